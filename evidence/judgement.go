@@ -1,0 +1,205 @@
+package evidence
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Judgement is what the checker found out about one tree, compared with the base.
+type Judgement struct {
+	Checks   []Check   `json:"checks"`
+	Proofs   []Proof   `json:"proofs"`
+	Findings []Finding `json:"findings"`
+	// Failures are the reasons why this tree is not done.
+	Failures []Failure `json:"failures,omitempty"`
+	// Gaps are sentences, written by code, on what was not run, fetched or analysed.
+	Gaps   []string `json:"gaps,omitempty"`
+	Impact Impact   `json:"impact"`
+}
+
+// Status is the result of a test, a check or a criterion.
+type Status int
+
+// The zero Status is NotRun, so that a forgotten field never shows green.
+const (
+	NotRun Status = iota // no proof either way
+	Passed
+	Failed
+	Skipped
+)
+
+var statusNames = []string{"not_run", "passed", "failed", "skipped"}
+
+func (s Status) String() string {
+	if s < 0 || int(s) >= len(statusNames) {
+		s = NotRun
+	}
+	return statusNames[s]
+}
+
+// MarshalText writes the status by name.
+func (s Status) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a status by name.
+func (s *Status) UnmarshalText(text []byte) error {
+	i := slices.Index(statusNames, string(text))
+	if i < 0 {
+		return fmt.Errorf("unknown status %q", text)
+	}
+	*s = Status(i)
+	return nil
+}
+
+// A Check is one of the repository's checks, on the base and on the head.
+type Check struct {
+	Name    string  `json:"name"`
+	Command string  `json:"command"`
+	Dir     string  `json:"dir,omitempty"` // empty for the repository's root
+	Base    Outcome `json:"base"`
+	Head    Outcome `json:"head"`
+
+	NewlyFailing   Names `json:"newly_failing,omitzero"`
+	AlreadyFailing Names `json:"already_failing,omitzero"` // red on both sides
+	Skipped        Names `json:"skipped,omitzero"`         // skipped on the head
+	Unreached      Names `json:"unreached,omitzero"`       // ran on the base and has no result on the head
+	// Flakes are tests whose result differed between attempts on the same tree.
+	Flakes []Flake `json:"flakes,omitempty"`
+}
+
+// An Outcome is one run of a check.
+type Outcome struct {
+	Status Status `json:"status"`
+	Exit   int    `json:"exit"`
+	// PerTest is set when single tests were read. Otherwise only the exit code is known.
+	PerTest bool `json:"per_test"`
+	Passed  int  `json:"passed"`
+	Failed  int  `json:"failed"`
+	Skipped int  `json:"skipped"`
+	// Note is a phrase, written by code, such as "timed out after 10m".
+	Note string `json:"note,omitempty"`
+	// Log is the bounded output of a run that did not pass.
+	Log string `json:"log,omitempty"`
+}
+
+// Names counts a set of tests and keeps the first few names.
+type Names struct {
+	Count int      `json:"count"`
+	First []string `json:"first"`
+}
+
+// Add counts one more name.
+func (n *Names) Add(name string) {
+	const keep = 20
+	if n.Count++; len(n.First) < keep {
+		n.First = append(n.First, name)
+	}
+}
+
+// A Flake is a test and the result of each attempt at it.
+type Flake struct {
+	Test     string   `json:"test"`
+	OnBase   bool     `json:"on_base,omitempty"` // the attempts ran on the base
+	Attempts []Status `json:"attempts"`
+}
+
+// A Proof is one criterion, tried on the base and on the head. The default
+// criterion has a Proof for each of the first few tests that show it.
+type Proof struct {
+	Criterion int         `json:"criterion"`      // counts from 1 in Spec.Done
+	Test      string      `json:"test,omitempty"` // the test behind it, if there is one
+	New       bool        `json:"new,omitempty"`  // the change adds or edits that test
+	Base      Observation `json:"base"`
+	Head      Observation `json:"head"`
+	// Weak is set when the test did not fail on the base but could not be compiled or loaded there.
+	Weak bool `json:"weak,omitempty"`
+}
+
+// Turned reports whether the criterion went from false to true.
+func (p Proof) Turned() bool { return p.Base.Status == Failed && p.Head.Status == Passed }
+
+// An Observation is a status, with the line of output or the reason behind it.
+type Observation struct {
+	Status Status `json:"status"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// A Failure is one thing that is wrong with a tree, in the words of the tool that found it.
+type Failure struct {
+	Check   string `json:"check"` // a check's name, "criterion N", "guard" or "builder"
+	Test    string `json:"test,omitempty"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`          // one line
+	Output  string `json:"output,omitempty"` // bounded, word for word
+}
+
+// String gives the failure as "file:line - what broke - which check".
+func (f Failure) String() string {
+	text := f.Message + " - " + f.Check
+	switch {
+	case f.File != "" && f.Line > 0:
+		return fmt.Sprintf("%s:%d - %s", f.File, f.Line, text)
+	case f.File != "":
+		return f.File + " - " + text
+	case f.Test != "":
+		return f.Test + " - " + text
+	}
+	return text
+}
+
+// A Finding is something that a guard noticed about a change.
+type Finding struct {
+	Kind     string   `json:"kind"`
+	Severity Severity `json:"severity"`
+	File     string   `json:"file"`
+	Line     int      `json:"line"`
+	Symbol   string   `json:"symbol"`
+	Message  string   `json:"message"`
+	// Old and New are a changed expectation, to be shown side by side.
+	Old string `json:"old,omitempty"`
+	New string `json:"new,omitempty"`
+}
+
+// Severity says who must act on a finding.
+type Severity string
+
+// The severities.
+const (
+	Info   Severity = "info"   // nobody
+	Review Severity = "review" // a person
+	Block  Severity = "block"  // the builder
+)
+
+// Impact is what a change touches.
+type Impact struct {
+	Files []FileChange `json:"files"`
+}
+
+// A FileChange is one path that differs between two trees.
+type FileChange struct {
+	Path    string `json:"path"`
+	OldPath string `json:"old_path,omitempty"` // set for a rename
+	// OldMode and NewMode are git modes, such as "100644". Each is empty where the file is absent.
+	OldMode string `json:"old_mode,omitempty"`
+	NewMode string `json:"new_mode,omitempty"`
+	Added   int    `json:"added"`
+	Deleted int    `json:"deleted"`
+	Binary  bool   `json:"binary,omitempty"`
+	// Hunks are the changed places, without context.
+	Hunks []Hunk `json:"-"`
+	// Line is the first changed line on the head, or 0.
+	Line int `json:"line,omitempty"`
+	// TestSide is set for tests, their helpers and fixtures, and runner config.
+	TestSide bool `json:"test_side,omitempty"`
+}
+
+// BasePath is where the file was on the base.
+func (c FileChange) BasePath() string {
+	if c.OldPath != "" {
+		return c.OldPath
+	}
+	return c.Path
+}
+
+// A Hunk replaces OldLines lines from OldStart by NewLines lines from NewStart, as in a unified diff.
+type Hunk struct{ OldStart, OldLines, NewStart, NewLines int }

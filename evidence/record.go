@@ -1,0 +1,164 @@
+// Package evidence holds the Record of a run and the pure functions over it.
+//
+// Nothing in this tree starts a process, opens a socket or reads a clock, so a
+// saved Record always gives the same verdict and the same card.
+package evidence
+
+import "time"
+
+// Version is the format version of the Record that this build writes.
+const Version = 1
+
+// A Record is everything that is known about one run. It is the one source for
+// the card and the JSON output. Its text is redacted but otherwise untrusted.
+type Record struct {
+	Version    int        `json:"version"`
+	ID         string     `json:"id"`
+	Verdict    Verdict    `json:"verdict"`     // empty while the run goes on
+	StopReason StopReason `json:"stop_reason"` // empty while the run goes on
+	Branch     string     `json:"branch"`      // empty when no branch was made
+	Commit     string     `json:"commit"`      // the commit that was judged
+	Tree       string     `json:"tree"`        // its tree, to which all evidence belongs
+	Base       Revision   `json:"base"`
+
+	Source  Source    `json:"source"`
+	Spec    Spec      `json:"spec"`
+	Limits  Limits    `json:"limits"`
+	Builder string    `json:"builder,omitempty"` // "claude" or "command"; empty when none took part
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
+	Spend   Spend     `json:"spend"`
+
+	Cycles []Cycle `json:"cycles"`
+	// Kept is the number of the cycle whose checkpoint is Commit, or 0 for none.
+	Kept int `json:"kept_cycle"`
+
+	Judgement
+	Dependencies []Dependency `json:"dependencies"`
+	Questions    []Question   `json:"questions,omitempty"` // at most three
+	Problem      *Problem     `json:"problem,omitempty"`
+	Permission   Permission   `json:"permission"`
+	Publication  Publication  `json:"publication,omitzero"`
+}
+
+// A Revision is a commit and the name by which a reader knows it.
+type Revision struct {
+	Name   string `json:"name"` // such as "main"; may be empty
+	Commit string `json:"commit"`
+}
+
+// Source says where a task came from.
+type Source struct {
+	Issue     int    `json:"issue,omitempty"` // 0 for a local task
+	Title     string `json:"title,omitempty"`
+	Requester string `json:"requester,omitempty"` // login of the person who applied the label
+	// Edited is set when the issue changed after it was labelled. The run used the approved text.
+	Edited bool `json:"edited,omitempty"`
+	// Stripped names the kinds of hidden text that were removed, such as "an HTML comment".
+	Stripped []string `json:"stripped,omitempty"`
+}
+
+// Limits bound one run.
+type Limits struct {
+	Cycles  int     `json:"cycles"`
+	Repeats int     `json:"repeats"`
+	Seconds int     `json:"seconds"`
+	CostUSD float64 `json:"cost_usd"`
+	// Tokens bounds the tokens of models that have no known price.
+	Tokens int64 `json:"tokens"`
+}
+
+// Spend is what the model proxy metered.
+type Spend struct {
+	Calls            int     `json:"calls"`
+	InputTokens      int64   `json:"input_tokens"`
+	OutputTokens     int64   `json:"output_tokens"`
+	CacheReadTokens  int64   `json:"cache_read_tokens"`
+	CacheWriteTokens int64   `json:"cache_write_tokens"`
+	CostUSD          float64 `json:"cost_usd"`
+	// UnpricedTokens were used by UnpricedModels, whose cost is not in CostUSD.
+	UnpricedTokens int64    `json:"unpriced_tokens,omitempty"`
+	UnpricedModels []string `json:"unpriced_models,omitempty"`
+}
+
+// A Cycle is one call of the builder and the check of its result.
+type Cycle struct {
+	Number int    `json:"number"`
+	Commit string `json:"commit,omitempty"` // the checkpoint; empty if the cycle was cut short
+	Tree   string `json:"tree,omitempty"`
+	// Failures are the unmet criteria and whatever fails that did not fail on the base.
+	Failures  []Failure `json:"failures,omitempty"`
+	Signature string    `json:"signature,omitempty"` // empty when nothing failed
+	// Unchanged is set when the builder left the tree as it found it.
+	Unchanged bool `json:"unchanged,omitempty"`
+	// Regressed names the tests that passed at the last kept checkpoint and fail here.
+	// Such a cycle is rolled back.
+	Regressed []string `json:"regressed,omitempty"`
+	// Held is set when the change needs a permission. It is neither checked nor published.
+	Held bool `json:"held,omitempty"`
+	// Unfinished is set when the run ended before this cycle was judged.
+	Unfinished bool  `json:"unfinished,omitempty"`
+	Claim      Claim `json:"claim,omitzero"`
+}
+
+// A Claim is what the builder said of its work. It is a model's word and proves nothing.
+type Claim struct {
+	Summary     string     `json:"summary,omitempty"`
+	Hypothesis  string     `json:"hypothesis,omitempty"`
+	Assumptions []string   `json:"assumptions,omitempty"`
+	Questions   []Question `json:"questions,omitempty"`
+}
+
+// A Question is a decision that belongs to a person.
+type Question struct {
+	Text    string   `json:"text"`
+	Options []string `json:"options,omitempty"`
+	// FromModel is set when the builder wrote the text and the options.
+	FromModel bool `json:"from_model,omitempty"`
+}
+
+// A Problem says why a run could not go on, and what to do about it.
+type Problem struct {
+	What string `json:"what"`
+	Next string `json:"next"`
+	Log  string `json:"log,omitempty"`
+}
+
+// A Dependency is one package whose version the change moves.
+type Dependency struct {
+	Ecosystem string `json:"ecosystem"`
+	Name      string `json:"name"`
+	From      string `json:"from"` // empty when added
+	To        string `json:"to"`   // empty when removed
+	Direct    bool   `json:"direct"`
+}
+
+// Permission is what the run was allowed, and what it was refused.
+type Permission struct {
+	Sandboxed       bool     `json:"sandboxed"`
+	Protected       []string `json:"protected,omitempty"`
+	NewDependencies bool     `json:"new_dependencies"`
+	BlockedHosts    []string `json:"blocked_hosts,omitempty"`
+	// Withheld is the redacted, bounded diff of a change that was not published.
+	Withheld string `json:"withheld,omitempty"`
+}
+
+// Publication says where the result went. Whoever publishes a Record fills it in.
+type Publication struct {
+	Kind PublicationKind `json:"kind,omitempty"`
+	// Pushed counts the commits that went to Record.Branch on GitHub.
+	Pushed int `json:"pushed,omitempty"`
+	// Problem says why the result could not go where it was meant to.
+	Problem *Problem `json:"problem,omitempty"`
+}
+
+// PublicationKind is the place where a card is shown.
+type PublicationKind string
+
+// The places where a card is shown.
+const (
+	Local     PublicationKind = ""        // a terminal
+	Draft     PublicationKind = "draft"   // the body of a draft PR
+	Commented PublicationKind = "comment" // a comment on the issue
+	Shadowed  PublicationKind = "shadow"  // nowhere: it is only recorded
+)

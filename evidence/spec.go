@@ -1,0 +1,97 @@
+package evidence
+
+import (
+	"fmt"
+	"strconv"
+)
+
+// A Spec says what done means. It is frozen before the first build.
+type Spec struct {
+	Goal   string   `json:"goal"`
+	Kind   Kind     `json:"kind,omitempty"`
+	Files  []string `json:"files,omitempty"` // globs; empty means any file
+	Origin Origin   `json:"origin,omitempty"`
+
+	Done        []Criterion `json:"done"`
+	Assumptions []string    `json:"assumptions,omitempty"`
+}
+
+// Kind is the sort of change that a task asks for.
+type Kind string
+
+// The kinds of change.
+const (
+	Fix      Kind = "fix"
+	Feature  Kind = "feature"
+	Refactor Kind = "refactor"
+	Docs     Kind = "docs"
+	Bump     Kind = "bump"
+)
+
+// Origin says who wrote a spec's criteria.
+type Origin string
+
+// The authors of criteria.
+const (
+	FromTask    Origin = "task"    // a spec block
+	FromModel   Origin = "model"   // the builder's proposal
+	FromDefault Origin = "default" // nobody: the default criterion applies
+)
+
+// A Criterion is one checkable condition. Exactly one of NewTest, Test, Command,
+// HTTP, File and Symbol is set.
+type Criterion struct {
+	// NewTest is the default criterion: a test fails on the base and passes on the head.
+	NewTest bool `json:"new_test,omitempty"`
+
+	Test string `json:"test,omitempty"`
+
+	Command string `json:"command,omitempty"`
+	Output  string `json:"output,omitempty"`
+
+	HTTP *HTTPProbe `json:"http,omitempty"`
+
+	File    string `json:"file,omitempty"`
+	Matches string `json:"matches,omitempty"`
+	Lacks   string `json:"lacks,omitempty"`
+
+	Symbol string `json:"symbol,omitempty"`
+	In     string `json:"in,omitempty"`
+}
+
+// An HTTPProbe starts a server and expects an answer from it.
+type HTTPProbe struct {
+	Start  string `json:"start"`
+	URL    string `json:"url"`
+	Status int    `json:"status"`
+	Body   string `json:"body,omitempty"`
+}
+
+// String states the criterion as a plain sentence without a full stop.
+func (c Criterion) String() string {
+	return c.Describe(strconv.Quote)
+}
+
+// Describe states the criterion, passing each piece of its author's text through quote.
+func (c Criterion) Describe(quote func(string) string) string {
+	clause := func(format, text string) string {
+		if text == "" {
+			return ""
+		}
+		return fmt.Sprintf(format, quote(text))
+	}
+	switch {
+	case c.Test != "":
+		return clause("%s runs and passes", c.Test)
+	case c.Command != "":
+		return clause("%s exits 0", c.Command) + clause(" and prints %s", c.Output)
+	case c.HTTP != nil:
+		return clause("After %s, ", c.HTTP.Start) + clause("%s answers ", c.HTTP.URL) +
+			strconv.Itoa(c.HTTP.Status) + clause(" with %s", c.HTTP.Body)
+	case c.File != "":
+		return clause("%s exists", c.File) + clause(" and matches %s", c.Matches) + clause(" and lacks %s", c.Lacks)
+	case c.Symbol != "":
+		return clause("%s is declared", c.Symbol) + clause(" in %s", c.In)
+	}
+	return "A test fails on the base and passes with the change"
+}

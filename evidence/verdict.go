@@ -1,0 +1,74 @@
+package evidence
+
+import "slices"
+
+// A Verdict is the first thing that a card says.
+type Verdict string
+
+// The verdicts.
+const (
+	Verified      Verdict = "verified"       // every criterion is proven, and nothing newly fails
+	NeedsReview   Verdict = "needs_review"   // checks pass, but something named needs a person's eyes
+	NeedsDecision Verdict = "needs_decision" // a question is open
+	Stopped       Verdict = "stopped"        // not done
+	Blocked       Verdict = "blocked"        // could not run
+)
+
+// A StopReason says why a run ended.
+type StopReason string
+
+// The stop reasons.
+const (
+	StopDone        StopReason = "done"
+	StopRepeated    StopReason = "repeated_failure"
+	StopOscillation StopReason = "oscillation"
+	StopRegression  StopReason = "regression"
+	StopMaxCycles   StopReason = "max_cycles"
+	StopBudget      StopReason = "budget"
+	StopTimeout     StopReason = "timeout"
+	StopQuestion    StopReason = "question"
+	StopPermission  StopReason = "permission"
+	StopCancelled   StopReason = "cancelled"
+	StopEnvironment StopReason = "environment"
+)
+
+// Judge gives the verdict that a finished run has earned. It takes nobody's word
+// for "done": the proofs and findings in the record must bear it out.
+func Judge(r *Record) Verdict {
+	switch r.StopReason {
+	case StopQuestion, StopPermission:
+		return NeedsDecision
+	case StopEnvironment:
+		return Blocked
+	case StopDone:
+	default:
+		return Stopped
+	}
+	switch {
+	case len(r.Failures) > 0 || r.Has(Block):
+		return Stopped
+	case r.Has(Review) || !r.Proves(r.Spec):
+		return NeedsReview
+	}
+	return Verified
+}
+
+// Has reports whether there is a finding of the given severity.
+func (j *Judgement) Has(s Severity) bool {
+	return slices.ContainsFunc(j.Findings, func(f Finding) bool { return f.Severity == s })
+}
+
+// Proves reports whether every criterion of spec holds on the head, and at least
+// one of them did not hold on the base. A refactor or a bump changes no
+// behaviour, so it needs tests that passed instead.
+func (j *Judgement) Proves(spec Spec) bool {
+	for i := range spec.Done {
+		if !slices.ContainsFunc(j.Proofs, func(p Proof) bool { return p.Criterion == i+1 && p.Head.Status == Passed }) {
+			return false
+		}
+	}
+	if spec.Kind == Refactor || spec.Kind == Bump {
+		return slices.ContainsFunc(j.Checks, func(c Check) bool { return c.Head.Passed > 0 })
+	}
+	return slices.ContainsFunc(j.Proofs, func(p Proof) bool { return p.Turned() && (!p.Weak || spec.Kind == Feature) })
+}
