@@ -1,0 +1,1 @@
+# US dollars per million tokens.

@@ -1,0 +1,124 @@
+// Package proxy is the only way out of a sandbox: an HTTP handler on the host
+// that reaches the model service and the package registries, and nothing else.
+//
+// It keeps their credentials on the host, meters every model call and refuses
+// calls past the budget. It does not hide what the sandbox sends from the
+// service or registry to which it is sent.
+package proxy
+
+import (
+	"crypto/rand"
+	"net/http"
+	"strings"
+	"sync"
+
+	"autonom/evidence"
+)
+
+// The places under which a Handler serves.
+const (
+	AnthropicPath = "/anthropic"
+	RegistryPath  = "/registry/" // followed by a Registry's name
+)
+
+// A Service is a model service and the key to it.
+type Service struct {
+	URL string // may have a path; empty means the service's public address
+	Key string
+}
+
+// Options configure a Proxy. A limit of zero leaves nothing to spend.
+type Options struct {
+	Anthropic Service
+	Prices    Prices
+	CostUSD   float64 // bounds the cost of models that have a price
+	Tokens    int64   // bounds the tokens of models that have none
+	// OnSpend, if set, gets the running total after each charged call, one at
+	// a time and in order. It must not call the Proxy.
+	OnSpend func(evidence.Spend)
+}
+
+// Access says what one sandbox may reach.
+type Access struct {
+	Model      bool
+	Registries []Registry
+}
+
+// A Fault is a failure of the model service, as opposed to one of the builder.
+type Fault struct {
+	Status    int    // the HTTP status, or 0 if the service gave none
+	Message   string // one bounded line, without the key
+	Permanent bool   // trying again cannot help
+}
+
+// A Proxy serves one run. It is safe for concurrent use.
+type Proxy struct {
+	service   Service
+	prices    Prices
+	token     string
+	transport http.RoundTripper
+	budget    *budget
+	blocked   hostSet
+
+	mu    sync.Mutex
+	fault *Fault
+}
+
+// New returns a Proxy that has spent nothing.
+func New(o Options) *Proxy {
+	return &Proxy{
+		service: o.Anthropic,
+		prices:  o.Prices,
+		token:   "autonom-" + rand.Text(),
+		// It follows the host's proxy and certificate settings, and undoes gzip.
+		transport: http.DefaultTransport,
+		budget:    newBudget(amount{usd: o.CostUSD, tokens: o.Tokens}, o.OnSpend),
+	}
+}
+
+// Token is the sandbox's stand-in for the model key. Only this Proxy accepts it.
+func (p *Proxy) Token() string { return p.token }
+
+// Handler serves what access allows. It refuses to act as a general HTTP proxy,
+// so a sandbox that is given it as one must be told to exempt loopback.
+func (p *Proxy) Handler(access Access) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Method == http.MethodConnect || r.URL.IsAbs():
+			host := p.blocked.add(r.URL.Hostname())
+			http.Error(w, "autonom: the sandbox may not reach "+host, http.StatusForbidden)
+		case access.Model && strings.HasPrefix(r.URL.Path, AnthropicPath+"/"):
+			p.serveModel(w, r)
+		case strings.HasPrefix(r.URL.Path, RegistryPath):
+			p.serveRegistry(w, r, access.Registries)
+		default:
+			http.Error(w, "autonom: this stage may not reach that service", http.StatusForbidden)
+		}
+	})
+}
+
+// Spend waits until the calls in flight are accounted for, and returns the total.
+// A call ends when its client goes away, so stop the sandbox first.
+func (p *Proxy) Spend() evidence.Spend { return p.budget.total() }
+
+// Exhausted reports whether a call was refused for budget, or nothing is left.
+// It does not wait for calls in flight; Spend does.
+func (p *Proxy) Exhausted() bool { return p.budget.exhausted() }
+
+// TakeFault waits as Spend does. It returns the failure of the latest model call
+// since the last TakeFault, or nil if there was no call or the service answered it.
+func (p *Proxy) TakeFault() *Fault {
+	p.budget.total()
+	return p.swapFault(nil)
+}
+
+func (p *Proxy) swapFault(next *Fault) *Fault {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	last := p.fault
+	p.fault = next
+	return last
+}
+
+// BlockedHosts lists, in order, the first few hosts that sandboxes asked for and were refused.
+func (p *Proxy) BlockedHosts() []string { return p.blocked.list() }
