@@ -1,0 +1,228 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"autonom/evidence"
+)
+
+// maxOpenOutputs is how many unfinished tests and packages have their output kept at once.
+const maxOpenOutputs = 1000
+
+// GoTest reads the stream of "go test -json", which may be mixed with other text.
+type GoTest struct {
+	Lines
+
+	text    io.Writer
+	place   Place
+	pkgDir  func(importPath string) string
+	report  *Report
+	outputs map[ID]*Log
+	running map[string]map[string]bool // package → tests that have started and not ended
+	last    map[string]string          // package → the running test that was heard of last
+}
+
+// NewGoTest returns a reader of a go command that ran at place. It passes the
+// stream on to text as "go test -v" would have printed it. pkgDir gives a
+// package's directory in the repository.
+func NewGoTest(text io.Writer, place Place, pkgDir func(importPath string) string) *GoTest {
+	g := &GoTest{text: text, place: place, pkgDir: pkgDir,
+		outputs: map[ID]*Log{}, running: map[string]map[string]bool{}, last: map[string]string{}}
+	g.Each = g.line
+	return g
+}
+
+type goEvent struct {
+	Action, Package, Test, Output string
+	ImportPath, FailedBuild       string
+}
+
+func (g *GoTest) line(line []byte) {
+	var e goEvent
+	if !bytes.HasPrefix(line, []byte(`{"`)) || json.Unmarshal(line, &e) != nil || e.Action == "" {
+		_, _ = g.text.Write(append(line, '\n'))
+		return
+	}
+	if g.report == nil {
+		g.report = &Report{}
+	}
+	_, _ = io.WriteString(g.text, e.Output)
+	id := ID{Clip(e.Package, maxName), Clip(e.Test, maxName)}
+	switch e.Action {
+	case "build-output":
+		g.keep(ID{Suite: "build " + Clip(e.ImportPath, maxName)}, e.Output)
+	case "output":
+		g.keep(id, e.Output)
+	case "run", "cont":
+		g.start(id)
+	case "pass":
+		g.end(id, evidence.Passed, "")
+	case "skip":
+		g.end(id, evidence.Skipped, "")
+	case "fail":
+		g.end(id, evidence.Failed, e.FailedBuild)
+	}
+}
+
+var goFraming = regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME)|\s*--- (PASS|FAIL|SKIP):|(PASS|FAIL)\s|ok  \t|coverage: )`)
+
+func (g *GoTest) keep(id ID, output string) {
+	if strings.HasPrefix(output, "    ") && !strings.Contains(output, "--- ") || !goFraming.MatchString(output) {
+		if g.outputs[id] == nil && len(g.outputs) < maxOpenOutputs {
+			g.outputs[id] = &Log{Limit: maxTestOutput}
+		}
+		if log := g.outputs[id]; log != nil {
+			_, _ = io.WriteString(log, output)
+		}
+	}
+}
+
+func (g *GoTest) output(id ID) string {
+	if log := g.outputs[id]; log != nil {
+		return log.String()
+	}
+	return ""
+}
+
+func (g *GoTest) start(id ID) {
+	if g.running[id.Suite] == nil && len(g.running) < maxOpenOutputs {
+		g.running[id.Suite] = map[string]bool{}
+	}
+	if tests := g.running[id.Suite]; tests != nil && len(tests) < MaxTests {
+		tests[id.Name], g.last[id.Suite] = true, id.Name
+	}
+}
+
+func (g *GoTest) end(id ID, status evidence.Status, failedBuild string) {
+	output := g.output(id)
+	delete(g.outputs, id)
+	switch {
+	case id.Name != "":
+		delete(g.running[id.Suite], id.Name)
+		g.report.Add(id, g.explain(id, status, output))
+	case failedBuild != "":
+		g.report.Add(id, g.unloadable(g.output(ID{Suite: "build " + failedBuild})))
+	case strings.Contains(output, "[build failed]") || strings.Contains(output, "[setup failed]"):
+		g.report.Add(id, g.unloadable(output))
+	default:
+		g.endPackage(id.Suite, status, output)
+	}
+}
+
+// endPackage accounts for a process that ended while tests were running, or that failed outside any test.
+func (g *GoTest) endPackage(pkg string, status evidence.Status, output string) {
+	running := g.running[pkg]
+	failed, crashed := false, false
+	if status == evidence.Failed {
+		for id, t := range g.report.Tests {
+			failed, crashed = failed || id.Suite == pkg && t.Status == evidence.Failed, crashed || id.Suite == pkg && t.Crashed
+		}
+	}
+	for name := range running {
+		id := ID{pkg, name}
+		if name == g.last[pkg] && !crashed {
+			t := g.explain(id, evidence.Failed, g.output(id)+output)
+			t.Crashed, t.Message = true, cmp.Or(t.Message, "the test process ended during this test")
+			g.report.Add(id, t)
+			failed = true
+		}
+		delete(g.outputs, id)
+	}
+	if status == evidence.Failed && !failed {
+		t := g.explain(ID{Suite: pkg}, status, output)
+		t.Message = cmp.Or(t.Message, "the package failed outside its tests")
+		g.report.Add(ID{Suite: pkg}, t)
+	}
+	delete(g.running, pkg)
+	delete(g.last, pkg)
+}
+
+// Report ends the stream. It returns nil if the stream held no event.
+func (g *GoTest) Report() *Report {
+	g.Flush()
+	for _, pkg := range slices.Sorted(maps.Keys(g.running)) {
+		g.endPackage(pkg, evidence.Failed, "")
+	}
+	sumUpSubtests(g.report)
+	return g.report
+}
+
+// sumUpSubtests marks the tests that say nothing beyond their subtests. A
+// parent passes even if all of its subtests skip, so that is turned into a skip.
+func sumUpSubtests(r *Report) {
+	worst := map[ID]Test{}
+	for _, id := range slices.Backward(r.IDs()) {
+		t := r.Tests[id]
+		// The go command books a subtest's panic to the test at the top.
+		top, _, _ := strings.Cut(id.Name, "/")
+		if crash := r.Tests[ID{id.Suite, top}]; crash.Crashed && t.Status == evidence.Failed && t.Output == "" {
+			t = crash
+			r.Tests[id] = t
+		}
+		if child, isParent := worst[id]; isParent {
+			t.Group = t.Status != evidence.Failed || child.Status == evidence.Failed && (t.Output == "" || t.Crashed)
+			if t.Status == evidence.Passed && child.Status == evidence.Skipped {
+				t.Status, t.Message = child.Status, child.Message
+			}
+			if t.Group && t.Status == evidence.Failed {
+				t.File, t.Line, t.Message = child.File, child.Line, child.Message
+			}
+			r.Tests[id] = t
+		}
+		for i := range len(id.Name) {
+			if parent := (ID{id.Suite, id.Name[:i]}); id.Name[i] == '/' && gravity[t.Status] >= gravity[worst[parent].Status] {
+				worst[parent] = t
+			}
+		}
+	}
+}
+
+func (g *GoTest) unloadable(output string) Test {
+	t := Test{Status: evidence.Failed, Unloadable: true, Output: output, Message: "does not compile"}
+	for line := range strings.Lines(output) {
+		if d, ok := g.place.Diagnostic(line); ok {
+			t.File, t.Line, t.Message = d.File, d.Line, d.Message
+			break
+		}
+	}
+	return t
+}
+
+var (
+	goLogEntry = regexp.MustCompile(`(?m)^ {4,}([^\s:]+\.go):(\d+): ?(.*(?:\n {8}.*)*)`)
+	goCrash    = regexp.MustCompile(`(?m)^(panic: |fatal error: ).*`)
+	goFrame    = regexp.MustCompile(`(?m)^\t(/.*\.go):(\d+)`)
+	goTrace    = regexp.MustCompile(`(?s)Error Trace:.*?Error:|\s+(Diff|Test): .*|\s+Diff:\n.*`)
+	goAdvice   = regexp.MustCompile(`\s+\[recovered.*`)
+)
+
+// explain finds the place and the reason in a test's output.
+func (g *GoTest) explain(id ID, status evidence.Status, output string) Test {
+	t := Test{Status: status, Output: output, Message: output}
+	if status == evidence.Passed {
+		return Test{Status: status}
+	}
+	if crash := goCrash.FindString(output); crash != "" && status == evidence.Failed {
+		t.Crashed, t.Message = true, goAdvice.ReplaceAllString(crash, "")
+		for _, m := range goFrame.FindAllStringSubmatch(output, -1) {
+			if file := g.place.Rel(m[1]); !path.IsAbs(file) {
+				t.File = file
+				t.Line, _ = strconv.Atoi(m[2])
+				break
+			}
+		}
+	} else if m := goLogEntry.FindStringSubmatch(output); m != nil {
+		t.File, t.Message = path.Join(g.pkgDir(id.Suite), m[1]), goTrace.ReplaceAllString(m[3], "")
+		t.Line, _ = strconv.Atoi(m[2])
+	}
+	return t
+}

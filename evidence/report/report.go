@@ -1,0 +1,144 @@
+// Package report reads what test runners and linters print.
+//
+// Every reader works on a stream and keeps a bounded amount of it. A reader
+// believes its input: whether a runner told the truth is its caller's question.
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+)
+
+// Limits on what one Report keeps.
+const (
+	MaxTests      = 200_000  // further tests set Report.Overflow
+	maxName       = 1 << 10  // bytes of a test's or a suite's name
+	maxTestOutput = 8 << 10  // bytes of one test's output
+	maxAllOutput  = 16 << 20 // bytes of all tests' output together
+	maxMessage    = 240      // bytes of a one-line message
+)
+
+// An ID names a test in the same way on every tree.
+type ID struct {
+	// Suite is what a runner loads as a unit: a Go package or a test file.
+	Suite string
+	// Name is empty for a failure of the suite itself, outside any test.
+	Name string
+}
+
+func (id ID) String() string { return cmp.Or(id.Name, id.Suite) }
+
+// Compare orders IDs by suite, then by name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(strings.Compare(id.Suite, other.Suite), strings.Compare(id.Name, other.Name))
+}
+
+// A Test is the result of one test.
+type Test struct {
+	Status  evidence.Status
+	File    string // where it failed, from the repository's root, if that is known
+	Line    int
+	Message string // why it failed or was skipped, on one line
+	Output  string // word for word; kept for failures only
+
+	// Group is set when the result only sums up subtests, which are listed too.
+	Group bool
+	// Crashed is set when the test took its suite's process down, so that later tests did not run.
+	Crashed bool
+	// Unloadable is set on a suite that could not be compiled or imported.
+	Unloadable bool
+}
+
+// A Report is the result of every test that a run told of.
+type Report struct {
+	Tests map[ID]Test
+	// Overflow is set when there were more than MaxTests tests.
+	Overflow bool
+
+	kept int // bytes of output
+}
+
+// Add notes a result. Of several results for one test the worst stands.
+func (r *Report) Add(id ID, t Test) {
+	id = ID{Clip(id.Suite, maxName), Clip(id.Name, maxName)}
+	old, seen := r.Tests[id]
+	switch {
+	case seen && gravity[old.Status] >= gravity[t.Status]:
+		return
+	case !seen && len(r.Tests) >= MaxTests:
+		r.Overflow = true
+		return
+	case r.Tests == nil:
+		r.Tests = map[ID]Test{}
+	}
+	if t.Status != evidence.Failed || r.kept > maxAllOutput {
+		t.Output = ""
+	}
+	t.Message, t.Output, t.File = oneLine(t.Message), Clip(t.Output, maxTestOutput), Clip(t.File, maxName)
+	r.kept += len(t.Output)
+	r.Tests[id] = t
+}
+
+var gravity = map[evidence.Status]int{evidence.Skipped: 1, evidence.Passed: 2, evidence.Failed: 3}
+
+// Merge adds every result of other, which may be nil.
+func (r *Report) Merge(other *Report) {
+	for _, id := range other.IDs() {
+		r.Add(id, other.Tests[id])
+	}
+	r.Overflow = r.Overflow || other != nil && other.Overflow
+}
+
+// IDs lists the tests in order. A nil Report has none.
+func (r *Report) IDs() []ID {
+	if r == nil {
+		return nil
+	}
+	return slices.SortedFunc(maps.Keys(r.Tests), ID.Compare)
+}
+
+// Get returns a test's result, which is NotRun if the report does not know it.
+func (r *Report) Get(id ID) Test {
+	if r == nil {
+		return Test{}
+	}
+	return r.Tests[id]
+}
+
+// With lists, in order, the tests that have the given status, groups aside.
+func (r *Report) With(s evidence.Status) []ID {
+	return slices.DeleteFunc(r.IDs(), func(id ID) bool { t := r.Tests[id]; return t.Status != s || t.Group })
+}
+
+// Named lists the tests that a person could mean by name: the full name, or
+// its end from a separator on, with the suite in front if they like.
+func (r *Report) Named(name string) []ID {
+	exact := func(id ID) bool { return id.Name == name || id.Name == strings.ReplaceAll(name, " ", "_") }
+	qualified := func(id ID) bool {
+		for _, sep := range []string{".", "::", " > ", " ", "/"} {
+			full := id.Suite + sep + id.Name
+			if full == name || strings.HasSuffix(full, "/"+name) || strings.HasSuffix(full, sep+name) && sep != " " {
+				return true
+			}
+		}
+		return false
+	}
+	for _, matches := range []func(ID) bool{exact, qualified} {
+		if ids := slices.DeleteFunc(r.IDs(), func(id ID) bool { return id.Name == "" || !matches(id) }); len(ids) > 0 {
+			return ids
+		}
+	}
+	return nil
+}
+
+func oneLine(s string) string {
+	s = strings.Join(strings.Fields(s), " ")
+	if len(s) <= maxMessage {
+		return s
+	}
+	return cutAtWord(s, maxMessage) + "…"
+}
