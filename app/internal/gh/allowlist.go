@@ -1,0 +1,87 @@
+package gh
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// errNotAllowed marks a request that was never sent.
+var errNotAllowed = errors.New("not on autonom's list of allowed GitHub requests")
+
+// A route is one allowed request. If body is set, it must accept the request's JSON object.
+type route struct {
+	pattern *regexp.Regexp
+	body    func(fields map[string]any) bool
+}
+
+// The permission that allows a push also allows a merge, so this list is what keeps autonom from merging.
+var routes = []route{
+	allow(`GET app`, nil),
+	allow(`POST app/installations/\d+/access_tokens`, nil),
+	allow(`GET REPO`, nil),
+	allow(`GET REPO/contents/.+`, nil),
+	allow(`GET REPO/collaborators/[^/]+/permission`, nil),
+	allow(`GET REPO/issues/\d+`, nil),
+	allow(`POST REPO/issues/\d+/reactions`, nil),
+	allow(`(GET|POST) REPO/issues/\d+/comments`, nil),
+	allow(`GET REPO/pulls(/\d+)?`, nil),
+	allow(`POST REPO/pulls`, func(f map[string]any) bool { return f["draft"] == true }),
+	allow(`PATCH REPO/pulls/\d+`, func(f map[string]any) bool { return len(f) == 1 && f["body"] != nil }),
+}
+
+func allow(pattern string, body func(map[string]any) bool) route {
+	// GitHub uses the second form in links to further pages, and to redirect after a rename.
+	const repo = `(repos/[^/]+/[^/]+|repositories/\d+)`
+	return route{regexp.MustCompile("^" + strings.Replace(pattern, "REPO", repo, 1) + "$"), body}
+}
+
+// allowList is a transport that sends only the routes above, and only to the
+// API's own address, so that a redirect cannot carry a token elsewhere.
+type allowList struct {
+	base *url.URL
+	next http.RoundTripper
+}
+
+func (a *allowList) RoundTrip(req *http.Request) (*http.Response, error) {
+	if a.allows(req) {
+		return a.next.RoundTrip(req)
+	}
+	if req.Body != nil {
+		req.Body.Close()
+	}
+	return nil, fmt.Errorf("%s %s is %w", req.Method, req.URL.Path, errNotAllowed)
+}
+
+func (a *allowList) allows(req *http.Request) bool {
+	u := req.URL
+	rest, inside := strings.CutPrefix(u.Path, a.base.Path)
+	if !inside || u.Scheme != a.base.Scheme || u.Host != a.base.Host || path.Clean(u.Path) != u.Path {
+		return false
+	}
+	return slices.ContainsFunc(routes, func(r route) bool {
+		return r.pattern.MatchString(req.Method+" "+rest) && (r.body == nil || r.body(fieldsOf(req)))
+	})
+}
+
+// fieldsOf returns the JSON object in a request's body, or nil.
+func fieldsOf(req *http.Request) (fields map[string]any) {
+	if req.GetBody == nil {
+		return nil
+	}
+	body, err := req.GetBody()
+	if err != nil {
+		return nil
+	}
+	defer body.Close()
+	if json.NewDecoder(body).Decode(&fields) != nil {
+		return nil
+	}
+	return fields
+}

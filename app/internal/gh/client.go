@@ -1,0 +1,105 @@
+// Package gh is the part of GitHub that autonom uses.
+//
+// It has no way to merge, approve or mark ready, and its transport refuses any
+// request that is not on a short list. Tokens cover one repository and live in memory only.
+package gh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/google/go-github/v88/github"
+)
+
+// requestTimeout bounds one request. GitHub itself gives up after 10 seconds of processing.
+const requestTimeout = 30 * time.Second
+
+// A Client acts as one GitHub App.
+type Client struct {
+	base      string
+	transport http.RoundTripper
+	app       *github.Client
+	login     atomic.Pointer[string]
+}
+
+// New returns the client of an App. It sends no request. An empty baseURL means github.com.
+func New(baseURL string, appID int64, privateKey []byte) (*Client, error) {
+	if baseURL == "" {
+		baseURL = "https://api.github.com"
+	}
+	base, err := url.Parse(strings.TrimRight(baseURL, "/") + "/")
+	if err != nil || base.Host == "" || base.User != nil || base.RawQuery != "" || (base.Scheme != "https" && base.Scheme != "http") {
+		return nil, errors.New("the GitHub URL is not usable: set AUTONOM_GITHUB_URL to the REST API's base, such as https://HOST/api/v3")
+	}
+	c := &Client{base: base.String(), transport: &allowList{base: base, next: http.DefaultTransport}}
+	signed, err := ghinstallation.NewAppsTransport(c.transport, appID, privateKey)
+	if err != nil {
+		return nil, fmt.Errorf("the App's private key is not usable: set AUTONOM_PRIVATE_KEY_FILE to the .pem file from the App's settings page (%w)", err)
+	}
+	c.app, err = c.api(github.WithTransport(signed))
+	return c, err
+}
+
+func (c *Client) api(auth ...github.ClientOptionsFunc) (*github.Client, error) {
+	return github.NewClient(append(auth,
+		github.WithURLs(&c.base, &c.base), github.WithUserAgent("autonom"), github.WithTimeout(requestTimeout))...)
+}
+
+// Login returns the name of the App's own account, such as "autonom[bot]".
+func (c *Client) Login(ctx context.Context) (string, error) {
+	if login := c.login.Load(); login != nil {
+		return *login, nil
+	}
+	app, _, err := c.app.Apps.Get(ctx, "")
+	if err != nil {
+		return "", fmt.Errorf("asking for the App's name: %w", err)
+	}
+	login := app.GetSlug() + "[bot]"
+	c.login.Store(&login)
+	return login, nil
+}
+
+// A Purpose decides the permissions of a token.
+type Purpose int
+
+// The purposes, from the least access to the most.
+const (
+	ToRead    Purpose = iota // fetch the code
+	ToReply                  // also read and answer issues
+	ToPublish                // also push, and open a draft
+)
+
+func (p Purpose) permissions() *github.InstallationPermissions {
+	read, write := github.Ptr("read"), github.Ptr("write")
+	granted := &github.InstallationPermissions{Metadata: read, Contents: read}
+	if p >= ToReply {
+		granted.Issues = write
+	}
+	if p >= ToPublish {
+		granted.Contents, granted.PullRequests = write, write
+	}
+	return granted
+}
+
+// Open mints a token for one repository. The Session is good for an hour; open one for each piece of work.
+func (c *Client) Open(ctx context.Context, repo Repository, purpose Purpose) (*Session, error) {
+	token, _, err := c.app.Apps.CreateInstallationToken(ctx, repo.Installation, &github.InstallationTokenOptions{
+		RepositoryIDs: []int64{repo.ID},
+		Permissions:   purpose.permissions(),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("getting a token for %s: %w", repo, err)
+	}
+	api, err := c.api(github.WithTransport(c.transport), github.WithAuthToken(token.GetToken()))
+	if err != nil {
+		return nil, err
+	}
+	return &Session{client: c, api: api, repo: repo, token: token.GetToken()}, nil
+}

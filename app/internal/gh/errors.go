@@ -1,0 +1,73 @@
+package gh
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v88/github"
+)
+
+// Refused reports whether err is a definite no, which asking again will not change.
+// An outage, a rate limit and a credential that was not accepted are not.
+func Refused(err error) bool {
+	if errors.Is(err, errNotAllowed) {
+		return true
+	}
+	code := status(err)
+	passing := []int{http.StatusUnauthorized, http.StatusRequestTimeout}
+	return code >= 400 && code < 500 && !slices.Contains(passing, code) && RetryAfter(err) == 0
+}
+
+// RetryAfter returns how long a rate limit asks us to wait, or 0 if err is no rate limit.
+func RetryAfter(err error) time.Duration {
+	const unstated = time.Minute // GitHub's advice when it names no time
+	if limit, ok := errors.AsType[*github.RateLimitError](err); ok {
+		return max(time.Until(limit.Rate.Reset.Time), time.Second)
+	}
+	if limit, ok := errors.AsType[*github.AbuseRateLimitError](err); ok {
+		if limit.RetryAfter == nil {
+			return unstated
+		}
+		return max(*limit.RetryAfter, time.Second)
+	}
+	answer, ok := errors.AsType[*github.ErrorResponse](err)
+	if !ok || answer.Response == nil {
+		return 0
+	}
+	if wait, err := time.ParseDuration(answer.Response.Header.Get("Retry-After") + "s"); err == nil {
+		return max(wait, time.Second)
+	}
+	if status(err) == http.StatusTooManyRequests || strings.Contains(strings.ToLower(answer.Message), "rate limit") {
+		return unstated
+	}
+	return 0
+}
+
+// Reason returns GitHub's own words for err, or else the error's text.
+func Reason(err error) string {
+	answer, ok := errors.AsType[*github.ErrorResponse](err)
+	if !ok || answer.Message == "" {
+		return err.Error()
+	}
+	words := []string{answer.Message}
+	for _, detail := range answer.Errors {
+		if detail.Message != "" {
+			words = append(words, detail.Message)
+		}
+	}
+	return strings.Join(words, ": ")
+}
+
+func status(err error) int {
+	if answer, ok := errors.AsType[*github.ErrorResponse](err); ok && answer.Response != nil {
+		return answer.Response.StatusCode
+	}
+	return 0
+}
+
+func gone(err error) bool {
+	return status(err) == http.StatusNotFound || status(err) == http.StatusGone
+}

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"autonom/app/internal/gh"
+)
+
+// deliveryMemory is how long a GUID is remembered. GitHub redelivers for 7 days at most.
+const deliveryMemory = 30 * 24 * time.Hour
+
+// AddDelivery stores a delivery together with the job that will handle it, and
+// reports whether its GUID is new. A nil event needs no handling.
+func (s *Store) AddDelivery(ctx context.Context, guid string, event *gh.Event) (fresh bool, err error) {
+	var subject string
+	var text sql.NullString
+	if event != nil {
+		data, err := json.Marshal(event)
+		if err != nil {
+			return false, err
+		}
+		subject, text = event.Subject(), sql.NullString{String: string(data), Valid: true}
+	}
+	now := time.Now()
+	err = s.commitWith(ctx, EventJob{Subject: subject}, func(tx *sql.Tx) (bool, error) {
+		_, err := tx.ExecContext(ctx, `DELETE FROM deliveries WHERE received_at < $1`, now.Add(-deliveryMemory).UnixNano())
+		if err != nil {
+			return false, err
+		}
+		fresh, err = changed(tx.ExecContext(ctx, `
+			INSERT INTO deliveries (guid, subject, event, received_at) VALUES ($1, $2, $3, $4)
+			ON CONFLICT DO NOTHING`, guid, subject, text, now.UnixNano()))
+		return fresh && event != nil, err
+	})
+	return fresh, err
+}
+
+// NextEvent returns the oldest event of a subject that is not yet handled, or nil.
+func (s *Store) NextEvent(ctx context.Context, subject string) (guid string, event *gh.Event, err error) {
+	var data []byte
+	err = s.db.QueryRowContext(ctx, `
+		SELECT guid, event FROM deliveries WHERE subject = $1 AND event IS NOT NULL
+		ORDER BY received_at LIMIT 1`, subject).Scan(&guid, &data)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", nil, nil
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	err = json.Unmarshal(data, &event)
+	return guid, event, err
+}
+
+// Handled drops a delivery's event and keeps its GUID.
+func (s *Store) Handled(ctx context.Context, guid string) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE deliveries SET event = NULL WHERE guid = $1`, guid)
+	return err
+}

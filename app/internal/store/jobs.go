@@ -1,0 +1,43 @@
+package store
+
+import "github.com/riverqueue/river"
+
+// The queues. Long runs have their own, so that they delay neither a reaction nor a draft.
+const (
+	EventQueue   = "events"
+	RunQueue     = "runs"
+	PublishQueue = "publish"
+)
+
+// An EventJob handles the pending events of one subject, oldest first.
+type EventJob struct {
+	Subject string `json:"subject"`
+}
+
+// Kind names the job in the queue.
+func (EventJob) Kind() string { return "event" }
+
+// InsertOpts chooses its queue.
+func (EventJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: EventQueue} }
+
+// A RunJob takes a run from Queued to Finished.
+type RunJob struct {
+	Run string `json:"run"`
+}
+
+// Kind names the job in the queue.
+func (RunJob) Kind() string { return "run" }
+
+// InsertOpts chooses its queue.
+func (RunJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: RunQueue} }
+
+// A PublishJob takes a run from Finished to Closed.
+type PublishJob struct {
+	Run string `json:"run"`
+}
+
+// Kind names the job in the queue.
+func (PublishJob) Kind() string { return "publish" }
+
+// InsertOpts chooses its queue.
+func (PublishJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: PublishQueue} }

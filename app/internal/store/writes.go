@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// A Write is the intent to change something on GitHub.
+type Write struct {
+	// Detail is what the first attempt meant to write, such as a commit's hash.
+	Detail string
+	// Tried is set when an earlier attempt may have reached GitHub.
+	Tried bool
+	// Done is set when an earlier attempt is known to have succeeded.
+	Done bool
+}
+
+// Intend records that the write with this name is about to be attempted.
+// The detail of its first call stands.
+func (s *Store) Intend(ctx context.Context, name, detail string) (Write, error) {
+	first, err := changed(s.db.ExecContext(ctx,
+		`INSERT INTO writes (name, detail) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, detail))
+	if first || err != nil {
+		return Write{Detail: detail}, err
+	}
+	return s.Write(ctx, name)
+}
+
+// Write returns what is known of a write, which is nothing if it was never intended.
+func (s *Store) Write(ctx context.Context, name string) (Write, error) {
+	var w Write
+	err := s.db.QueryRowContext(ctx, `SELECT detail, TRUE, done FROM writes WHERE name = $1`, name).
+		Scan(&w.Detail, &w.Tried, &w.Done)
+	if errors.Is(err, sql.ErrNoRows) {
+		return Write{}, nil
+	}
+	return w, err
+}
+
+// Wrote records that a write succeeded.
+func (s *Store) Wrote(ctx context.Context, name string) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE writes SET done = TRUE WHERE name = $1`, name)
+	return err
+}
