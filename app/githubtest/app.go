@@ -1,0 +1,109 @@
+package githubtest
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/golang-jwt/jwt/v4"
+)
+
+// The App's name, and the account that it acts as.
+const (
+	AppSlug  = "autonom"
+	BotLogin = AppSlug + "[bot]"
+)
+
+// appJWT is what a route needs if the App calls it as itself.
+const appJWT = "app"
+
+// maxJWTLifetime is how far ahead GitHub lets a JWT expire.
+const maxJWTLifetime = 10 * time.Minute
+
+var appRoutes = []route{
+	{"GET /app", appJWT, getApp},
+	{"GET " + repoPath + "/installation", appJWT, getInstallation},
+	{"POST /app/installations/{installation_id}/access_tokens", appJWT, createToken},
+	{"DELETE /installation/token", "", revokeToken},
+}
+
+var appEvents = []string{"issues", "issue_comment", "pull_request", "push"}
+
+// appKey is shared by all servers of a process, since making one is slow.
+var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
+
+func encodeKey(key *rsa.PrivateKey) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
+}
+
+// authenticate says what is wrong with the call's credential, if anything.
+func (c *call) authenticate(needs string) (problem string) {
+	scheme, secret, _ := strings.Cut(c.req.Header.Get("Authorization"), " ")
+	bearer := strings.EqualFold(scheme, "bearer")
+	switch {
+	case secret == "":
+		return "Requires authentication"
+	case needs == appJWT && bearer:
+		return c.s.checkJWT(secret)
+	case needs == appJWT:
+		return "A JSON web token could not be decoded"
+	}
+	if c.token = c.s.liveToken(secret); c.token == nil || !bearer && !strings.EqualFold(scheme, "token") {
+		return "Bad credentials"
+	}
+	return ""
+}
+
+func (s *Server) checkJWT(raw string) (problem string) {
+	var claims struct {
+		jwt.RegisteredClaims
+		Issuer any `json:"iss"` // GitHub takes a number too
+	}
+	parser := jwt.NewParser(jwt.WithValidMethods([]string{"RS256"}), jwt.WithoutClaimsValidation(), jwt.WithJSONNumber())
+	_, err := parser.ParseWithClaims(raw, &claims, func(*jwt.Token) (any, error) {
+		key, err := appKey()
+		return key.Public(), err
+	})
+	now := time.Now()
+	switch {
+	case err != nil:
+		return "A JSON web token could not be decoded"
+	case fmt.Sprint(claims.Issuer) != fmt.Sprint(s.AppID):
+		return "'Issuer' claim ('iss') must be the App's id"
+	case claims.IssuedAt == nil || claims.IssuedAt.After(now):
+		return "'Issued at' claim ('iat') must be a time in the past"
+	case claims.ExpiresAt == nil || !claims.ExpiresAt.After(now):
+		return "'Expiration time' claim ('exp') must be a time in the future"
+	case claims.ExpiresAt.After(now.Add(maxJWTLifetime)):
+		return "'Expiration time' claim ('exp') is too far in the future"
+	}
+	return ""
+}
+
+func getApp(c *call) reply {
+	s := c.s
+	return answer(http.StatusOK, object{
+		"id": s.AppID, "node_id": nodeID("A", s.AppID), "slug": AppSlug, "name": AppSlug, "description": nil,
+		"owner": s.userJSON(s.user("app-owner")), "external_url": s.URL, "html_url": s.URL + "/apps/" + AppSlug,
+		"created_at": stamp(s.started), "updated_at": stamp(s.started), "permissions": s.granted, "events": appEvents,
+	})
+}
+
+func getInstallation(c *call) reply {
+	s, owner := c.s, c.s.user(c.repo.Owner)
+	return answer(http.StatusOK, object{
+		"id": s.InstallationID, "app_id": s.AppID, "app_slug": AppSlug,
+		"account": s.userJSON(owner), "target_id": owner.id, "target_type": owner.kind,
+		"access_tokens_url": fmt.Sprintf("%s/app/installations/%d/access_tokens", s.URL, s.InstallationID),
+		"html_url":          fmt.Sprintf("%s/settings/installations/%d", s.URL, s.InstallationID),
+		"repositories_url":  s.URL + "/installation/repositories", "repository_selection": "all",
+		"permissions": s.granted, "events": appEvents, "single_file_name": nil,
+		"created_at": stamp(s.started), "updated_at": stamp(s.started), "suspended_at": nil, "suspended_by": nil,
+	})
+}

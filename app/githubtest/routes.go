@@ -1,0 +1,97 @@
+package githubtest
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	repoPath    = "/repos/{owner}/{repo}"
+	issuePath   = repoPath + "/issues/{issue_number}"
+	commentPath = repoPath + "/issues/comments/{comment_id}"
+	pullPath    = repoPath + "/pulls/{pull_number}"
+)
+
+// A route is one REST endpoint.
+type route struct {
+	pattern string // method and path, spelled as in GitHub's API description
+	needs   string // as in X-Accepted-GitHub-Permissions, or appJWT
+	handle  func(*call) reply
+}
+
+// routes are tried in order. Each subject's file lists its own.
+var routes = slices.Concat(appRoutes, userRoutes, repoRoutes, refRoutes, commentRoutes, reactionRoutes, issueRoutes, pullRoutes)
+
+func (r route) path() string {
+	_, path, _ := strings.Cut(r.pattern, " ")
+	return path
+}
+
+// serve authenticates the call and finds what its path names, then handles it.
+func (r route) serve(c *call) reply {
+	if c.req.UserAgent() == "" {
+		return failure(http.StatusForbidden, "Request forbidden by administrative rules. Please make sure your request has a User-Agent header")
+	}
+	if problem := c.authenticate(r.needs); problem != "" {
+		return failure(http.StatusUnauthorized, problem)
+	}
+	if name, ok := c.params["repo"]; ok {
+		if c.repo = c.visibleRepo(c.params["owner"] + "/" + name); c.repo == nil {
+			return notFound()
+		}
+	}
+	if c.token != nil && !c.token.permissions.allow(r.needs) {
+		return notAccessible(r.needs)
+	}
+	for _, key := range []string{"issue_number", "pull_number"} {
+		if _, ok := c.params[key]; !ok {
+			continue
+		}
+		c.issue = c.repo.findIssue(int(c.number(key)))
+		if c.issue == nil || key == "pull_number" && c.issue.pull == nil {
+			return notFound()
+		}
+	}
+	return r.handle(c)
+}
+
+// number reads a path parameter that match found to be numeric.
+func (c *call) number(key string) int64 {
+	n, _ := strconv.ParseInt(c.params[key], 10, 64)
+	return n
+}
+
+// match fits a request to a pattern. Parameters that end in _id or _number
+// take digits only, and a final {ref} or {path} takes the rest of the path.
+// http.ServeMux cannot do this job: it rejects GitHub's overlapping paths.
+func match(pattern string, req *http.Request) (map[string]string, bool) {
+	method, path, _ := strings.Cut(pattern, " ")
+	want := strings.Split(path, "/")
+	limit := -1
+	if last := want[len(want)-1]; last == "{ref}" || last == "{path}" {
+		limit = len(want)
+	}
+	got := strings.SplitN(req.URL.EscapedPath(), "/", limit)
+	if method != req.Method || len(got) != len(want) {
+		return nil, false
+	}
+	params := map[string]string{}
+	for i, segment := range want {
+		value, err := url.PathUnescape(got[i])
+		name := strings.Trim(segment, "{}")
+		numeric := strings.HasSuffix(name, "_id") || strings.HasSuffix(name, "_number")
+		switch {
+		case err != nil, name == segment && value != segment:
+			return nil, false
+		case name == segment:
+		case value == "", numeric && strings.Trim(value, "0123456789") != "":
+			return nil, false
+		default:
+			params[name] = value
+		}
+	}
+	return params, true
+}
