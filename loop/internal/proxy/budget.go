@@ -9,12 +9,8 @@ import (
 	"autonom/evidence"
 )
 
-const (
-	// maxCalls bounds the model calls in flight. Further calls wait their turn.
-	maxCalls = 8
-	// maxUnpricedModels bounds the names that a Spend lists. All tokens are counted.
-	maxUnpricedModels = 10
-)
+// maxUnpricedModels bounds the names that a Spend lists. All tokens are counted.
+const maxUnpricedModels = 10
 
 var errBudget = errors.New("the run's budget for the model is spent")
 
@@ -71,7 +67,7 @@ func (b *budget) reserve(ctx context.Context, r *reservation) error {
 			used.usd += other.most.usd
 			used.tokens += other.most.tokens
 		}
-		if len(b.inFlight) < maxCalls && b.admits(r, used) {
+		if b.admits(r, used) {
 			b.inFlight[r] = struct{}{}
 			return nil
 		}

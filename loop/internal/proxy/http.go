@@ -1,9 +1,12 @@
 package proxy
 
 import (
+	"crypto/tls"
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
+	"unicode"
 )
 
 func isHTTP(u *url.URL) bool {
@@ -24,4 +27,18 @@ func copyHeaders(to, from http.Header, names ...string) {
 			to.Add(name, value)
 		}
 	}
+}
+
+// maxMessageRunes bounds a Fault's message.
+const maxMessageRunes = 400
+
+func oneLine(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	line := []rune(strings.Join(words, " "))
+	return string(line[:min(len(line), maxMessageRunes)])
+}
+
+func networkFault(err error) Fault {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return Fault{Message: "calling the model service: " + withoutURL(err).Error(), Permanent: untrusted}
 }

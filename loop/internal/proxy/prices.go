@@ -25,6 +25,10 @@ type Price struct {
 	CacheRead float64
 	// CacheWrite is for a five-minute cache. One that lasts an hour costs twice Input.
 	CacheWrite float64
+	// A call whose prompt has more than LongAfter tokens costs LongFactor times
+	// as much. Both are zero for a model that has one rate.
+	LongAfter  int64
+	LongFactor float64
 }
 
 // Prices holds prices by model id. An id with a date or "-latest" at its end
@@ -60,6 +64,8 @@ func parsePrices(text []byte) (Prices, error) {
 		Output     *float64 `yaml:"output"`
 		CacheRead  *float64 `yaml:"cache_read"`
 		CacheWrite *float64 `yaml:"cache_write"`
+		LongAfter  int64    `yaml:"long_after"`
+		LongFactor float64  `yaml:"long_factor"`
 	}
 	var entries map[string]entry
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
@@ -75,7 +81,11 @@ func parsePrices(text []byte) (Prices, error) {
 				return nil, fmt.Errorf("%q needs four prices, each zero or more", model)
 			}
 		}
-		prices[model] = Price{*e.Input, *e.Output, *e.CacheRead, *e.CacheWrite}
+		tiered := e.LongAfter > 0 && e.LongFactor >= 1 && !math.IsInf(e.LongFactor, 0)
+		if !tiered && (e.LongAfter != 0 || e.LongFactor != 0) {
+			return nil, fmt.Errorf("%q needs both long_after and long_factor, each 1 or more, or neither", model)
+		}
+		prices[model] = Price{*e.Input, *e.Output, *e.CacheRead, *e.CacheWrite, e.LongAfter, e.LongFactor}
 	}
 	return prices, nil
 }
@@ -104,7 +114,11 @@ func (u usage) at(price *Price) amount {
 	if price == nil {
 		return amount{tokens: u.input + u.output + u.cacheRead + u.cacheWrite}
 	}
-	return amount{usd: (float64(u.input)*price.Input +
+	factor := 1.0
+	if price.LongAfter > 0 && u.input+u.cacheRead+u.cacheWrite > price.LongAfter {
+		factor = price.LongFactor
+	}
+	return amount{usd: factor * (float64(u.input)*price.Input +
 		float64(u.output)*price.Output +
 		float64(u.cacheRead)*price.CacheRead +
 		float64(u.cacheWrite-u.cacheWriteHour)*price.CacheWrite +

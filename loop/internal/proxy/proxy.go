@@ -58,6 +58,7 @@ type Proxy struct {
 	token     string
 	transport http.RoundTripper
 	budget    *budget
+	turns     chan struct{} // one for each model call being served
 	blocked   hostSet
 
 	mu    sync.Mutex
@@ -73,6 +74,7 @@ func New(o Options) *Proxy {
 		// It follows the host's proxy and certificate settings, and undoes gzip.
 		transport: http.DefaultTransport,
 		budget:    newBudget(amount{usd: o.CostUSD, tokens: o.Tokens}, o.OnSpend),
+		turns:     make(chan struct{}, maxCalls),
 	}
 }
 
