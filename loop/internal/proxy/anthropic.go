@@ -199,12 +199,16 @@ func (c counts) usage() usage {
 // observe takes in one event, or a whole message.
 func (m *meter) observe(data []byte) {
 	var e event
-	if json.Unmarshal(data, &e) != nil {
+	err := json.Unmarshal(data, &e)
+	if err != nil || !m.events {
 		m.generated += int64(len(data))
+	}
+	if err != nil {
 		return
 	}
 	m.generated += int64(len(e.Delta.Text) + len(e.Delta.Thinking) + len(e.Delta.PartialJSON))
 	m.usage.raise(e.Message.Usage.usage())
+	m.complete = m.complete || e.Type == "message" || e.Type == "message_stop"
 	switch {
 	case e.Type == "error":
 		m.fault = &Fault{

@@ -101,10 +101,10 @@ func (x *exchange) relayAnswer(w http.ResponseWriter, r *http.Request, resp *htt
 	switch {
 	case x.meter.fault != nil:
 		x.fail(*x.meter.fault)
-	case x.meter.final || ended && x.call.free:
+	case x.meter.complete || ended && x.call.free:
 		x.proxy.swapFault(nil)
 	case ended:
-		x.fail(Fault{Message: "the model service's answer ended without a final count of tokens"})
+		x.fail(Fault{Message: "the model service's answer was cut short, or is no message"})
 	case writeErr == nil && r.Context().Err() == nil:
 		x.fail(networkFault(readErr))
 	}

@@ -23,6 +23,7 @@ type meter struct {
 
 	usage     usage
 	final     bool  // usage is the service's last word
+	complete  bool  // the answer reached its end
 	generated int64 // bytes of output so far
 	fault     *Fault
 }

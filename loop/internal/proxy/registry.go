@@ -2,10 +2,12 @@ package proxy
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -27,6 +29,8 @@ const (
 	// maxPathBytes bounds the path of a download.
 	maxPathBytes = 1024
 )
+
+var errRedirect = errors.New("it redirected")
 
 // A Registry is a package registry, served read-only under RegistryPath + Name + "/".
 type Registry struct {
@@ -119,7 +123,7 @@ func (p *Proxy) open(r *http.Request, source Source, file *url.URL) (*http.Respo
 	}
 	out, err := http.NewRequestWithContext(r.Context(), r.Method, base.JoinPath(file.EscapedPath()).String(), nil)
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, safeCause(err)
 	}
 	copyHeaders(out.Header, r.Header, "Accept")
 	if source.Authorization != "" {
@@ -127,7 +131,17 @@ func (p *Proxy) open(r *http.Request, source Source, file *url.URL) (*http.Respo
 	}
 	client := http.Client{Transport: p.transport, CheckRedirect: checkRedirect}
 	resp, err := client.Do(out)
-	return resp, withoutURL(err)
+	return resp, safeCause(err)
+}
+
+// safeCause keeps only the errors that cannot quote what a source said.
+func safeCause(err error) error {
+	_, network := errors.AsType[*net.OpError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if err == nil || network || untrusted || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errRedirect) {
+		return withoutURL(err)
+	}
+	return errors.New("it gave no valid answer")
 }
 
 // checkRedirect keeps credentials to the source's own scheme, host and port.
@@ -136,9 +150,9 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	first := via[0]
 	switch {
 	case len(via) > maxRedirects:
-		return fmt.Errorf("it redirected more than %d times", maxRedirects)
+		return fmt.Errorf("%w more than %d times", errRedirect, maxRedirects)
 	case via[len(via)-1].URL.Scheme == "https" && next.URL.Scheme != "https":
-		return errors.New("it redirected from https to an unencrypted address")
+		return fmt.Errorf("%w from https to an unencrypted address", errRedirect)
 	}
 	next.Header.Del("Referer")
 	if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
