@@ -1,0 +1,155 @@
+package git
+
+import (
+	"context"
+	"crypto/sha1"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The limits on what one Snapshot takes in. Untouched and ignored files do not count.
+const (
+	// MaxNewFileSize bounds one new or changed file.
+	MaxNewFileSize = 50 << 20
+	// MaxNewTotalSize bounds all of them together.
+	MaxNewTotalSize = 200 << 20
+	// blockSize is the least that a file counts for, which bounds their number at 51,200.
+	blockSize = 4 << 10
+)
+
+// A survey is how a worktree differs from its last Checkout.
+type survey struct {
+	now     stamps
+	touched []string // tracked files and directories whose stamps differ
+	changed []string // tracked files and submodules that do differ, sorted
+}
+
+func (w *Worktree) survey(ctx context.Context) (s survey, err error) {
+	if w.commit == "" {
+		return s, errors.New("nothing is checked out: call Checkout first")
+	}
+	if s.now, err = tidy(ctx, w.Dir, nil); err != nil {
+		return s, err
+	}
+	for path, was := range w.tracked {
+		if !s.now.intact(path, was) {
+			s.touched = append(s.touched, path)
+		}
+	}
+	if len(s.touched) == 0 {
+		return s, nil
+	}
+	index, err := w.repo.run(ctx, "ls-files", "-z", "--format=%(objectname) %(path)")
+	for _, record := range splitNUL(index) {
+		id, path, _ := strings.Cut(record, " ")
+		if was := w.tracked[path]; !s.now.intact(path, was) && !w.holds(s.now, path, id) {
+			s.changed = append(s.changed, path)
+		}
+	}
+	return s, err
+}
+
+// holds reports whether a file that was touched still has its mode and the blob id.
+func (w *Worktree) holds(now stamps, path, id string) bool {
+	const tracked = fs.ModeType | 0o100
+	is, ok := now[path]
+	if was := w.tracked[path]; !ok || is.size != was.size || is.mode&tracked != was.mode&tracked {
+		return false
+	}
+	hash := sha1.New()
+	fmt.Fprintf(hash, "blob %d\x00", is.size)
+	// The walk that stamped the path followed no link on the way to it.
+	name := filepath.Join(w.Dir, path)
+	if is.mode.Type() == fs.ModeSymlink {
+		target, _ := os.Readlink(name)
+		hash.Write([]byte(target))
+	} else if file, err := os.Open(name); err == nil {
+		defer file.Close()
+		_, _ = io.Copy(hash, file) // a short read gives another hash
+	}
+	return hex.EncodeToString(hash.Sum(nil)) == id
+}
+
+// Snapshot stores the files in Dir as a tree, less the untracked ones that a
+// .gitignore names. A submodule stays as it was unless its directory is gone.
+// Past MaxNewFileSize or MaxNewTotalSize, it gives a *TooLargeError.
+func (w *Worktree) Snapshot(ctx context.Context) (tree string, err error) {
+	state, err := w.survey(ctx)
+	if err == nil {
+		tree, err = w.store(ctx, state)
+		err = errors.Join(err, w.writeDotGit(w.commit))
+	}
+	if err != nil {
+		return "", fmt.Errorf("taking a snapshot of the worktree: %w", err)
+	}
+	return tree, nil
+}
+
+func (w *Worktree) scratchIndex() string { return w.index() + ".snapshot" }
+
+func (w *Worktree) store(ctx context.Context, s survey) (string, error) {
+	// The real index goes on describing the last Checkout.
+	index, err := os.ReadFile(w.index())
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(w.scratchIndex())
+	if err := os.WriteFile(w.scratchIndex(), index, 0o600); err != nil {
+		return "", err
+	}
+	r := w.repo.withIndex(w.scratchIndex())
+	if len(s.changed) > 0 {
+		if _, err := r.feed(ctx, terminated(s.changed, "\x00"), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	files, err := newContent(ctx, r, s)
+	if err != nil {
+		return "", err
+	}
+	if len(files) > 0 {
+		if _, err := r.feed(ctx, terminated(files, "\x00"), "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	return r.run(ctx, "write-tree")
+}
+
+// newContent lists the changed and the new files, if they are within the limits.
+func newContent(ctx context.Context, r repo, s survey) ([]string, error) {
+	for path, is := range s.now {
+		// Git would read this one into memory whole, even if it is ignored.
+		if is.size > MaxNewFileSize && filepath.Base(path) == ".gitignore" {
+			return nil, &TooLargeError{path, is.size, MaxNewFileSize}
+		}
+	}
+	others, err := r.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	files := slices.DeleteFunc(append(splitNUL(others), s.changed...), func(path string) bool {
+		is, ok := s.now[path]
+		return !ok || is.mode.IsDir()
+	})
+	slices.Sort(files)
+	files = slices.Compact(files)
+	var total int64
+	for _, path := range files {
+		size := s.now[path].size
+		if size > MaxNewFileSize {
+			return nil, &TooLargeError{path, size, MaxNewFileSize}
+		}
+		total += max(size, blockSize)
+	}
+	if total > MaxNewTotalSize {
+		return nil, &TooLargeError{Size: total, Limit: MaxNewTotalSize}
+	}
+	return files, nil
+}

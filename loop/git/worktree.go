@@ -1,0 +1,220 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// A Worktree is a directory of files for untrusted code to work in. That code
+// must be dead whenever a method runs. A Worktree serves one goroutine at a time.
+type Worktree struct {
+	// Dir holds the files. It stays the same directory until Remove.
+	Dir string
+	// ObjectsPath is where the code in Dir finds the mirror's ObjectsDir.
+	// Set it before Checkout.
+	ObjectsPath string
+
+	mirror   *Mirror
+	repo     repo
+	home     string // holds Dir and the index
+	uid, gid int
+
+	commit  string // of the last Checkout; empty unless it succeeded
+	tracked stamps // as that commit's files and directories were handed over
+}
+
+// NewWorktree makes an empty worktree inside dir, and discards what an earlier
+// one left there. Its files belong to uid and gid; -1 leaves either as it is.
+func (m *Mirror) NewWorktree(ctx context.Context, dir string, uid, gid int) (*Worktree, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	w := &Worktree{Dir: filepath.Join(dir, "files"), ObjectsPath: m.ObjectsDir(), mirror: m, home: dir, uid: uid, gid: gid}
+	// Stamps notice changes, so git need not mind a new owner or time of change.
+	w.repo = m.repo.withIndex(w.index()).with(setting{"core.checkStat", "minimal"}, setting{"core.trustCtime", "false"},
+		setting{"core.fileMode", "true"}, setting{"core.symlinks", "true"})
+	w.repo.workTree = w.Dir
+	if err = w.empty(ctx); err == nil {
+		err = os.MkdirAll(w.Dir, 0o755)
+	}
+	if err == nil {
+		err = errors.Join(os.Chmod(dir, 0o755), os.Chmod(w.Dir, 0o755), os.Lchown(w.Dir, uid, gid))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making a worktree in %s: %w", dir, err)
+	}
+	return w, nil
+}
+
+func (w *Worktree) index() string { return filepath.Join(w.home, "index") }
+
+// Checkout makes Dir hold exactly the files of commit, byte for byte, and a
+// disposable .git. Files that are right already are not written again.
+func (w *Worktree) Checkout(ctx context.Context, commit string) error {
+	id, err := w.repo.resolve(ctx, commit, "commit")
+	if err == nil {
+		err = w.checkout(ctx, id)
+	}
+	if err != nil {
+		return fmt.Errorf("checking out %s: %w", commit, err)
+	}
+	return nil
+}
+
+func (w *Worktree) checkout(ctx context.Context, commit string) error {
+	now, err := tidy(ctx, w.Dir, nil)
+	if err != nil {
+		return err
+	}
+	var foreign []string
+	for path := range now {
+		if !now.intact(path, w.tracked[path]) {
+			foreign = append(foreign, path)
+		}
+	}
+	return w.reset(ctx, commit, foreign, func(string) bool { return true })
+}
+
+// Restore puts the tracked files back as they were at the last Checkout, and
+// keeps untracked ones. It returns, sorted, those whose content or mode had changed.
+func (w *Worktree) Restore(ctx context.Context) (changed []string, err error) {
+	state, err := w.survey(ctx)
+	if err == nil {
+		tracked := w.tracked
+		err = w.reset(ctx, w.commit, state.touched, func(path string) bool {
+			_, ok := tracked[path]
+			return ok
+		})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("restoring the worktree: %w", err)
+	}
+	return state.changed, nil
+}
+
+// reset removes the given paths, has git write whatever commit then lacks, and
+// hands the tracked paths over. After a failure, the next Checkout trusts nothing.
+func (w *Worktree) reset(ctx context.Context, commit string, remove []string, isTracked func(string) bool) error {
+	w.commit, w.tracked = "", nil
+	if err := w.removePaths(remove); err != nil {
+		return err
+	}
+	// Git reads again each file that is no older than the index. Stamps have settled that.
+	if err := os.Chtimes(w.index(), time.Time{}, time.Now().Add(time.Minute)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if _, err := w.repo.run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err != nil {
+		return err
+	}
+	tracked, err := tidy(ctx, w.Dir, func(dir *os.Root, path string, info fs.FileInfo) (bool, error) {
+		if !isTracked(path) {
+			return false, nil
+		}
+		return w.adopt(dir, info)
+	})
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(tracked, func(path string, _ stamp) bool { return !isTracked(path) })
+	if err := w.writeDotGit(commit); err != nil {
+		return err
+	}
+	if err := w.outwait(ctx, tracked); err != nil {
+		return err
+	}
+	w.commit, w.tracked = commit, tracked
+	return nil
+}
+
+// removePaths removes those of the paths that exist and are reached by no link.
+func (w *Worktree) removePaths(paths []string) error {
+	root, err := os.OpenRoot(w.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	// A parent sorts first, so a link in a directory's place is gone before the paths below it.
+	removed := map[string]bool{}
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		if removed[path] = true; removed[filepath.Dir(path)] {
+			continue
+		}
+		if err := root.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// adopt gives an entry the worktree's owner, and a mode that no umask has touched.
+func (w *Worktree) adopt(dir *os.Root, info fs.FileInfo) (changed bool, err error) {
+	mode := fs.FileMode(0o644)
+	if info.IsDir() || info.Mode()&0o100 != 0 {
+		mode = 0o755
+	}
+	if info.Mode().Type() != fs.ModeSymlink && info.Mode()&^fs.ModeType != mode {
+		changed, err = true, dir.Chmod(info.Name(), mode)
+	}
+	stat := info.Sys().(*syscall.Stat_t)
+	if err == nil && (w.uid >= 0 && int(stat.Uid) != w.uid || w.gid >= 0 && int(stat.Gid) != w.gid) {
+		changed, err = true, dir.Lchown(info.Name(), w.uid, w.gid)
+	}
+	return changed, err
+}
+
+// outwait returns once the file system's clock, which moves in ticks, has left
+// the tick of the newest stamp. From then on every write changes a stamp.
+func (w *Worktree) outwait(ctx context.Context, tracked stamps) error {
+	var newest int64
+	for _, s := range tracked {
+		newest = max(newest, s.changed)
+	}
+	for {
+		if err := os.Chtimes(w.index(), time.Time{}, time.Now()); err != nil {
+			return err
+		}
+		info, err := os.Stat(w.index())
+		if err != nil {
+			return err
+		}
+		// A clock that was set far back is in another tick too.
+		if ahead := time.Duration(stampOf(info).changed - newest); ahead > 0 || ahead < -time.Second {
+			return nil
+		}
+		if err := pause(ctx, time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+// Remove deletes the worktree, and the directory given to NewWorktree if that is then empty.
+func (w *Worktree) Remove() error {
+	w.commit, w.tracked = "", nil
+	if err := w.empty(context.Background()); err != nil {
+		return fmt.Errorf("removing the worktree in %s: %w", w.home, err)
+	}
+	_ = os.Remove(w.home) // the caller may keep files of its own there
+	return nil
+}
+
+func (w *Worktree) empty(ctx context.Context) error {
+	if os.RemoveAll(w.Dir) != nil {
+		if _, err := tidy(ctx, w.Dir, nil); err != nil {
+			return err
+		}
+	}
+	var errs []error
+	for _, name := range []string{w.Dir, w.index(), w.index() + ".lock", w.scratchIndex(), w.scratchIndex() + ".lock"} {
+		errs = append(errs, os.RemoveAll(name))
+	}
+	return errors.Join(errs...)
+}
