@@ -124,7 +124,7 @@ func (s *Server) userJSON(u *user) object {
 	login := url.PathEscape(u.login)
 	api := s.URL + "/users/" + login
 	o := object{
-		"id": u.id, "node_id": nodeID("U", u.id), "login": u.login, "type": u.kind, "site_admin": false,
+		"id": u.id, "node_id": nodeID("U", u.id), "login": u.login, "type": u.kind, "site_admin": false, "user_view_type": "public",
 		"url": api, "html_url": s.URL + "/" + login, "avatar_url": s.URL + "/" + login + ".png", "gravatar_id": "",
 	}
 	addLinks(o, api, "events followers following gists organizations received_events repos starred subscriptions")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"sync"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -42,12 +43,12 @@ func (d description) validate(x githubtest.Exchange) error {
 	operation := item.GetOperation(x.Request.Method)
 
 	ctx := context.Background()
-	req, body := x.Request.Clone(ctx), x.RequestBody
+	req := x.Request.Clone(ctx)
+	req.Body, req.ContentLength, req.GetBody = http.NoBody, 0, nil
 	// ghinstallation posts null when it has no token options, and GitHub takes that for no body.
-	if string(bytes.TrimSpace(body)) == "null" {
-		body = nil
+	if body := bytes.TrimSpace(x.RequestBody); len(body) > 0 && string(body) != "null" {
+		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	}
-	req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	options := &openapi3filter.Options{SkipSettingDefaults: true, AuthenticationFunc: openapi3filter.NoopAuthenticationFunc}
 	input := &openapi3filter.RequestValidationInput{
 		Request: req, PathParams: x.Params, Options: options,
