@@ -1,0 +1,62 @@
+package card
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"autonom/evidence"
+)
+
+const (
+	maxTitle   = 120 // bytes; GitHub takes 256 characters
+	maxSubject = 72  // bytes; git's convention
+)
+
+// Title gives a pull request's title. It prefers a person's words to a model's,
+// and leaves out the verdict, so that it stays true in later runs.
+func Title(r *evidence.Record) string {
+	v := newView(r)
+	goal, title := headline(v.Spec.Goal), headline(v.Source.Title)
+	if v.Spec.Origin == evidence.FromModel {
+		goal, title = title, goal
+	}
+	return cut(cmp.Or(goal, title, v.untitled()), maxTitle)
+}
+
+// CommitMessage gives the message of a run's commits. It closes no issue and
+// claims no result, since it is written before the verdict is known.
+func CommitMessage(r *evidence.Record) string {
+	v := newView(r)
+	subject := cut(cmp.Or(headline(v.Spec.Goal), headline(v.Source.Title), v.untitled()), maxSubject)
+	task := "a local task"
+	if v.Source.Issue > 0 {
+		task = fmt.Sprintf("issue #%d", v.Source.Issue)
+	}
+	return fmt.Sprintf("%s\n\nMade by autonom for %s. The run's card says what was proven.\n", subject, task)
+}
+
+func (v view) untitled() string {
+	if v.Source.Issue > 0 {
+		return fmt.Sprintf("Work on issue %d", v.Source.Issue)
+	}
+	return "Work on a task"
+}
+
+// Titles and commit messages are not Markdown, so code spans protect nothing
+// there. Whatever GitHub, git or a CI service would act on is reworded.
+var headlineRewrites = []rewrite{
+	{regexp.MustCompile(`\*{2,}|\w*://`), " "}, // ***NO_CI*** and links
+	{regexp.MustCompile(`\[`), "("},            // [skip ci] and its kin
+	{regexp.MustCompile(`\]`), ")"},
+	{regexp.MustCompile(`@`), "(at)"},
+	{regexp.MustCompile(`(?i)(#|gh-|/issues/|/pull/)(\d)`), " no. $2"},
+	{regexp.MustCompile(`(?i)(-by|skip-checks|request-checks|change-id|breaking.change)[\s:]*:`), "$1 "}, // trailers
+	{regexp.MustCompile(`^[\s#/>-]+`), ""}, // comments, commands and options
+	{regexp.MustCompile(`^(fixup|squash|amend)!+`), "$1 "},
+}
+
+func headline(s string) string {
+	return strings.Join(strings.Fields(apply(lookalikes, apply(headlineRewrites, oneLine(s)))), " ")
+}

@@ -1,0 +1,138 @@
+package card
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/redact"
+)
+
+// A view is a redacted record, with the questions that the templates ask of it.
+// Its methods return raw text unless they say that they return Markdown.
+type view struct{ *evidence.Record }
+
+func newView(r *evidence.Record) view { return view{(*redact.Redactor)(nil).Record(r)} }
+
+func (v view) Local() bool {
+	return !v.Draft() && !v.Shadow() && v.Publication.Kind != evidence.Commented
+}
+func (v view) Draft() bool  { return v.Publication.Kind == evidence.Draft }
+func (v view) Shadow() bool { return v.Publication.Kind == evidence.Shadowed }
+func (v view) Done() bool   { return v.Verdict == evidence.Verified || v.Verdict == evidence.NeedsReview }
+
+// Existing reports whether the run judged a change that it did not make.
+func (v view) Existing() bool {
+	return v.Builder == "" && len(v.Cycles) == 0 && v.Branch == "" && v.Commit != ""
+}
+
+// Changed reports whether Commit holds a change to look at.
+func (v view) Changed() bool {
+	kept := v.KeptCycle()
+	return v.Commit != "" && v.Commit != v.Base.Commit &&
+		(len(v.Impact.Files) > 0 || v.Existing() || kept.Number > 0 && !kept.Unchanged)
+}
+
+// Issue is the source's number where it can be referred to, and otherwise 0.
+func (v view) Issue() int {
+	if v.Local() {
+		return 0
+	}
+	return max(v.Source.Issue, 0)
+}
+
+var login = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{0,38}(_[A-Za-z0-9]{1,8})?$`)
+
+// Mention is the requester as Markdown, or empty unless that is one well-formed login.
+func (v view) Mention() string {
+	if !login.MatchString(v.Source.Requester) {
+		return ""
+	}
+	return "@" + v.Source.Requester
+}
+
+// BaseName is empty when the base is known only by its hash.
+func (v view) BaseName() string {
+	const shortHash = 7
+	name := oneLine(v.Base.Name)
+	if len(name) >= shortHash && strings.HasPrefix(v.Base.Commit, name) {
+		return ""
+	}
+	if strings.Contains(name, " ") { // not a ref, so it must not read as our prose
+		return "`" + strings.ReplaceAll(name, "`", "'") + "`"
+	}
+	return name
+}
+
+// Seconds is how long the run took, or 0 if that is unknown.
+func (v view) Seconds() int {
+	if v.Started.IsZero() || !v.Ended.After(v.Started) {
+		return 0
+	}
+	return max(1, int(v.Ended.Sub(v.Started).Seconds()))
+}
+
+func (v view) KeptCycle() evidence.Cycle {
+	if i := slices.IndexFunc(v.Cycles, func(c evidence.Cycle) bool { return c.Number == v.Kept }); i >= 0 && v.Kept > 0 {
+		return v.Cycles[i]
+	}
+	return evidence.Cycle{}
+}
+
+// maxCycleRows bounds the table of cycles.
+const maxCycleRows = 6
+
+// LastCycles is the end of the list of cycles.
+func (v view) LastCycles() page {
+	earlier := max(0, len(v.Cycles)-maxCycleRows)
+	return page{v.Cycles[earlier:], earlier}
+}
+
+// Assumptions are the model's, from scoping and from the kept cycle, each once.
+func (v view) Assumptions() []string {
+	var out []string
+	seen := map[string]bool{"": true}
+	for _, a := range slices.Concat(v.Spec.Assumptions, v.KeptCycle().Claim.Assumptions) {
+		if a = oneLine(a); !seen[a] {
+			seen[a], out = true, append(out, a)
+		}
+	}
+	return out
+}
+
+// Total sums the changed lines of all files.
+func (v view) Total() (sum evidence.FileChange) {
+	for _, f := range v.Impact.Files {
+		sum.Added += f.Added
+		sum.Deleted += f.Deleted
+	}
+	return sum
+}
+
+// Files are the changed files, tests last.
+func (v view) Files() []evidence.FileChange {
+	return slices.Concat(
+		filter(v.Impact.Files, func(f evidence.FileChange) bool { return !f.TestSide }),
+		filter(v.Impact.Files, func(f evidence.FileChange) bool { return f.TestSide }))
+}
+
+// Start is where to begin reviewing.
+func (v view) Start() string {
+	if files := v.Files(); len(files) > 0 {
+		return v.Place(files[0].Path, files[0].Line)
+	}
+	return ""
+}
+
+func (view) Place(file string, line int) string {
+	if file == "" || line <= 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+func filter[T any](list []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
+}

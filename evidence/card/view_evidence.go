@@ -1,0 +1,114 @@
+package card
+
+import (
+	"slices"
+
+	"autonom/evidence"
+)
+
+// A proofRow is a proof and the criterion that it is about.
+type proofRow struct {
+	evidence.Proof
+	Of *evidence.Criterion // nil if the spec has no such criterion
+}
+
+// ProofRows has a row for every proof, and one that is not run for each criterion without any.
+func (v view) ProofRows() []proofRow {
+	var rows []proofRow
+	tried := map[int]bool{}
+	for _, p := range v.Proofs {
+		row := proofRow{Proof: p}
+		if p.Criterion >= 1 && p.Criterion <= len(v.Spec.Done) {
+			row.Of = &v.Spec.Done[p.Criterion-1]
+		}
+		rows, tried[p.Criterion] = append(rows, row), true
+	}
+	for i := range v.Spec.Done {
+		if !tried[i+1] {
+			rows = append(rows, proofRow{evidence.Proof{Criterion: i + 1}, &v.Spec.Done[i]})
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b proofRow) int { return a.Criterion - b.Criterion })
+	return rows
+}
+
+// Turned are the proofs that failed outright on the base and pass on the head.
+func (v view) Turned() []evidence.Proof {
+	return filter(v.Proofs, func(p evidence.Proof) bool { return p.Turned() && !p.Weak })
+}
+
+// Weak are the proofs that pass on the head and could not be loaded on the base.
+func (v view) Weak() []evidence.Proof {
+	return filter(v.Proofs, func(p evidence.Proof) bool { return p.Weak && p.Head.Status == evidence.Passed })
+}
+
+func (v view) Proven() bool { return v.Proves(v.Spec) }
+
+// Ran reports whether any of the repository's code was run.
+func (v view) Ran() bool {
+	return slices.ContainsFunc(v.Checks, func(c evidence.Check) bool {
+		return c.Base.Status != evidence.NotRun || c.Head.Status != evidence.NotRun
+	}) || slices.ContainsFunc(v.Proofs, func(p evidence.Proof) bool {
+		return p.Base.Status != evidence.NotRun || p.Head.Status != evidence.NotRun
+	})
+}
+
+// NoNewFailures holds only if every check ran on the head: unknown is not a pass.
+func (v view) NoNewFailures() bool {
+	return len(v.Checks) > 0 && len(v.Failures) == 0 && !slices.ContainsFunc(v.Checks, func(c evidence.Check) bool {
+		return c.Head.Status == evidence.NotRun || c.NewlyFailing.Count > 0
+	})
+}
+
+// Serious are the findings that somebody must act on, blocking ones first.
+func (v view) Serious() []evidence.Finding {
+	return slices.Concat(
+		filter(v.Findings, func(f evidence.Finding) bool { return f.Severity == evidence.Block }),
+		filter(v.Findings, func(f evidence.Finding) bool { return f.Severity != evidence.Block && !isInfo(f) }))
+}
+
+// EvidenceFindings, PermissionFindings and Notes hold every finding once.
+func (v view) EvidenceFindings() []evidence.Finding {
+	return slices.DeleteFunc(v.Serious(), isPermission)
+}
+
+func (v view) PermissionFindings() []evidence.Finding {
+	return filter(slices.Concat(v.Serious(), filter(v.Findings, isInfo)), isPermission)
+}
+
+func (v view) Notes() []evidence.Finding {
+	return slices.DeleteFunc(filter(v.Findings, isInfo), isPermission)
+}
+
+func isInfo(f evidence.Finding) bool { return f.Severity == evidence.Info }
+
+func isPermission(f evidence.Finding) bool {
+	return f.Kind == "protected_path" || f.Kind == "secret" || f.Kind == "new_dependency"
+}
+
+// A log is output and the name of what wrote it.
+type log struct {
+	Name, Text string
+	OnBase     bool
+}
+
+// Logs are the outputs that help to understand the result: each failure's own,
+// or else those of the checks that did not pass.
+func (v view) Logs() []log {
+	var logs []log
+	explained := map[string]bool{}
+	for _, f := range v.Failures {
+		if f.Output != "" {
+			logs, explained[f.Check] = append(logs, log{Name: f.String(), Text: f.Output}), true
+		}
+	}
+	for _, c := range v.Checks {
+		switch {
+		case c.Head.Log != "" && !explained[c.Name]:
+			logs = append(logs, log{Name: c.Name, Text: c.Head.Log})
+		case c.Base.Log != "" && c.Head.Status == evidence.NotRun:
+			logs = append(logs, log{Name: c.Name, Text: c.Base.Log, OnBase: true})
+		}
+	}
+	return logs
+}
