@@ -1,0 +1,51 @@
+package spec
+
+import (
+	"regexp"
+	"strings"
+
+	"autonom/evidence"
+)
+
+// opening skips what may come before a title's verb: "[api] ", "cli: " or "Please".
+const opening = `(?i)^(?:\[[^\]]*\]\s*|[\w./()-]+:\s+)?(?:please\s+)?`
+
+var (
+	featureWords = regexp.MustCompile(opening + `(?:(?:add|implement|support|introduce)\s|(?:feat|feature|feature request)(?:\([^)]*\))?!?:|\[feat(?:ure(?: request)?)?\])`)
+	bugWords     = regexp.MustCompile(`(?i)\b(?:bugs?|fix(?:es)?|broken?|breaks|crash\w*|panic\w*|regress\w*|wrong\w*|incorrect\w*|fail(?:s|ed|ing)|hangs|does(?: not|n['’]t) work)\b`)
+	// describes is a title whose first word is a name, as in "Add returns the difference".
+	describes = regexp.MustCompile(opening + `\w+\s+(?:is|does|doesn['’]t|should|must|returns|gives|ignores|drops|subtracts|overflows|throws)\b`)
+
+	kindWords = map[evidence.Kind]*regexp.Regexp{
+		evidence.Refactor: regexp.MustCompile(opening + `(?:\[?refactor\w*|rename|restructure|reorgani[sz]e|simplify|extract|inline|deduplicate|clean ?up|tidy)\b`),
+		evidence.Bump:     regexp.MustCompile(opening + `(?:(?:bump|upgrade|downgrade)\b|update\b.*(?:\bdependenc|\bdeps\b|\bto (?:version )?v?\d))`),
+	}
+	sameBehaviour = regexp.MustCompile(`(?i)\b(?:(?:pure|is a|only a|just a) refactor|no (?:behaviou?r(?:al)?|functional) change|without changing (?:\w+ )?behaviou?r)`)
+)
+
+// Default is the spec of a task for which nobody wrote criteria. It leans to
+// Fix, the kind that needs the strongest proof.
+func Default(t Task) evidence.Spec {
+	kind := evidence.Fix
+	if featureWords.MatchString(t.Title) && !describes.MatchString(t.Title) && !bugWords.MatchString(t.Title+"\n"+t.prose()) {
+		kind = evidence.Feature
+	}
+	return evidence.Spec{Goal: t.Title, Kind: kind, Origin: evidence.FromDefault, Done: []evidence.Criterion{{NewTest: true}}}
+}
+
+// needsNoProof reports whether a kind is excused from turning a criterion from false to true.
+func needsNoProof(kind evidence.Kind) bool { return kind == evidence.Refactor || kind == evidence.Bump }
+
+// asksFor reports whether the task's own wording asks for a refactor, or for a bump.
+func (t Task) asksFor(kind evidence.Kind) bool {
+	if bugWords.MatchString(t.Title) || describes.MatchString(t.Title) {
+		return false
+	}
+	return kindWords[kind].MatchString(t.Title) || kind == evidence.Refactor && sameBehaviour.MatchString(t.prose())
+}
+
+// prose is the task's wording, without its code blocks.
+func (t Task) prose() string {
+	lines, _ := parse(t.Text).lines()
+	return strings.Join(lines, "\n")
+}

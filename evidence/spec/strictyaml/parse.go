@@ -1,0 +1,102 @@
+// Package strictyaml reads YAML that people write by hand. Nothing is ignored or
+// guessed, and each error gives its line and says what was expected.
+package strictyaml
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+const (
+	// maxDepth bounds nesting, and so stops an alias that contains itself.
+	maxDepth = 20
+	// maxValues and maxText bound a document with its aliases expanded, in values and in bytes.
+	maxValues = 20_000
+	maxText   = 1 << 20
+)
+
+// An Error is a fault at one line. Line is 0 when it is not known.
+type Error struct {
+	Line    int
+	Message string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.Message
+	}
+	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
+}
+
+// Errorf returns an *Error at the line of n.
+func Errorf(n *yaml.Node, format string, args ...any) error {
+	return &Error{Line: n.Line, Message: fmt.Sprintf(format, args...)}
+}
+
+// Parse reads one document of bounded size. An empty text gives a null node.
+func Parse(text []byte) (*yaml.Node, error) {
+	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1}
+	for dec := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var doc yaml.Node
+		switch err := dec.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return root, new(budget).spend(root, 0)
+		case err != nil:
+			return nil, syntaxError(err)
+		case len(doc.Content) == 0 || isNull(doc.Content[0]):
+		case !isNull(root):
+			return nil, Errorf(&doc, "a second YAML document starts here; remove the --- line")
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
+
+var syntaxMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+func syntaxError(err error) error {
+	m := syntaxMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(m[1])
+	hint := "indent with spaces, and quote values that contain : or # or start with a symbol"
+	if strings.Contains(m[2], "UTF") || strings.Contains(m[2], "control char") {
+		hint = "save the text as UTF-8"
+	}
+	return &Error{Line: line, Message: fmt.Sprintf("invalid YAML (%.100s); %s", m[2], hint)}
+}
+
+type budget struct{ values, text int }
+
+func (b *budget) spend(n *yaml.Node, depth int) error {
+	b.values++
+	b.text += len(n.Value)
+	switch {
+	case depth > maxDepth:
+		return Errorf(n, "values nest more than %d deep, or an alias contains itself; flatten them", maxDepth)
+	case b.values > maxValues || b.text > maxText:
+		return Errorf(n, "with its aliases expanded the YAML passes %d values or %d bytes; shorten it", maxValues, maxText)
+	case strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!"):
+		return Errorf(n, "%.40q reads as a YAML tag; quote a value that starts with !", n.Tag)
+	}
+	for _, child := range resolve(n).Content {
+		if err := b.spend(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func resolve(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+func isNull(n *yaml.Node) bool { return resolve(n).ShortTag() == "!!null" }

@@ -1,0 +1,114 @@
+// Package config reads a repository's policy from .github/autonom.yml.
+//
+// The caller chooses the tree, which must be the base: a change never sets its own rules.
+package config
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"gopkg.in/yaml.v3"
+
+	"autonom/evidence"
+	"autonom/evidence/spec"
+	"autonom/evidence/spec/strictyaml"
+)
+
+// Path is where the config lives. The ending .yaml is read too.
+const Path = ".github/autonom.yml"
+
+// paths are both spellings. Each is protected, since adding the second breaks the first.
+var paths = []string{Path, ".github/autonom.yaml"}
+
+// The upper bounds are far above any sensible value. They catch a slip of the keyboard.
+const (
+	maxCycles    = 100
+	maxTime      = 24 * time.Hour
+	maxCostUSD   = 1_000_000
+	maxTokens    = 1_000_000_000_000
+	maxChecks    = 50
+	maxProtected = 200
+	maxName      = 50 // characters in a label, as on GitHub, and in the name given to a check
+)
+
+// Config is a repository's policy.
+type Config struct {
+	Label  string
+	Shadow bool // run and record, but write nothing to GitHub
+	// Checks is empty when they are to be detected.
+	Checks           []Check
+	Limits           evidence.Limits
+	DailyCostUSD     float64
+	StopOnRegression bool
+	// Protected holds globs for spec.InScope. They always cover the config itself.
+	Protected        []string
+	NewDependencies  bool
+	CommentUnchanged bool
+}
+
+// Default is the policy of a repository that has no config.
+func Default() Config {
+	return Config{
+		Label:        "autonom",
+		Limits:       evidence.Limits{Cycles: 5, Repeats: 2, Seconds: 30 * 60, CostUSD: 5, Tokens: 5_000_000},
+		DailyCostUSD: 50,
+		Protected:    []string{".github/**"},
+	}
+}
+
+// keys is the whole format: one line for each key.
+func (c *Config) keys() strictyaml.Keys {
+	return strictyaml.Keys{
+		"label":  strictyaml.Parsed(&c.Label, parseName),
+		"mode":   strictyaml.Switch(&c.Shadow, "draft", "shadow"),
+		"checks": readChecks(&c.Checks),
+		"limits": strictyaml.Keys{
+			"cycles":         strictyaml.Int(&c.Limits.Cycles, 1, maxCycles),
+			"repeats":        strictyaml.Int(&c.Limits.Repeats, 1, maxCycles),
+			"time":           readSeconds(&c.Limits.Seconds),
+			"cost_usd":       strictyaml.Positive(&c.Limits.CostUSD, maxCostUSD),
+			"daily_cost_usd": strictyaml.Positive(&c.DailyCostUSD, maxCostUSD),
+			"tokens":         strictyaml.Int(&c.Limits.Tokens, 1, maxTokens),
+		}.Read,
+		"on_regression": strictyaml.Switch(&c.StopOnRegression, "rollback", "stop"),
+		"permissions": strictyaml.Keys{
+			"protected":        strictyaml.List(&c.Protected, maxProtected, spec.Glob),
+			"new_dependencies": strictyaml.Bool(&c.NewDependencies),
+		}.Read,
+		"publish": strictyaml.Keys{
+			"unchanged": strictyaml.Switch(&c.CommentUnchanged, "draft", "comment"),
+		}.Read,
+	}
+}
+
+// decode stores every value that is right, even when others are wrong.
+func (c *Config) decode(text []byte) error {
+	root, err := strictyaml.Parse(text)
+	if err != nil {
+		return err
+	}
+	return c.keys().Read("the file", root)
+}
+
+func (c *Config) protectItself() {
+	c.Protected = append(c.Protected, slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return spec.InScope(c.Protected, p) })...)
+}
+
+func parseName(text string) (string, error) {
+	if text == "" || utf8.RuneCountInString(text) > maxName || strings.Contains(text, "\n") {
+		return "", errors.New("one line of at most 50 characters")
+	}
+	return text, nil
+}
+
+func readSeconds(to *int) strictyaml.Reader {
+	return func(key string, n *yaml.Node) error {
+		var d time.Duration
+		err := strictyaml.Duration(&d, maxTime)(key, n)
+		*to = int(d / time.Second)
+		return err
+	}
+}
