@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -97,9 +98,12 @@ func getApp(c *call) reply {
 
 func getInstallation(c *call) reply {
 	s, owner := c.s, c.s.user(c.repo.Owner)
+	// The API description wants an account to be a user and an enterprise at once.
+	account := s.userJSON(owner)
+	maps.Copy(account, object{"name": owner.login, "slug": owner.login, "created_at": nil, "updated_at": nil})
 	return answer(http.StatusOK, object{
 		"id": s.InstallationID, "app_id": s.AppID, "app_slug": AppSlug,
-		"account": s.userJSON(owner), "target_id": owner.id, "target_type": owner.kind,
+		"account": account, "target_id": owner.id, "target_type": owner.kind,
 		"access_tokens_url": fmt.Sprintf("%s/app/installations/%d/access_tokens", s.URL, s.InstallationID),
 		"html_url":          fmt.Sprintf("%s/settings/installations/%d", s.URL, s.InstallationID),
 		"repositories_url":  s.URL + "/installation/repositories", "repository_selection": "all",

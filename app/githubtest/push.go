@@ -111,7 +111,7 @@ func (c *call) judge(u refUpdate) refusal {
 	if c.token.permissions.allow("workflows=write") {
 		return refusal{}
 	}
-	path, err := c.repo.changedWorkflow(u.to)
+	path, err := c.repo.changedWorkflow(u)
 	if err != nil {
 		return refusal{reason: "missing necessary objects"}
 	}
@@ -122,10 +122,14 @@ func (c *call) judge(u refUpdate) refusal {
 	return refusal{}
 }
 
-// changedWorkflow names a workflow file that any commit new to the repository touches.
-func (r *Repo) changedWorkflow(sha string) (string, error) {
-	out, err := r.git(nil, "log", "--format=", "--name-only", "--no-renames", "--full-history", "-c", "-z",
-		sha, "--not", "--all", "--", ".github/workflows/")
+// changedWorkflow names a workflow file that any commit touches which is
+// on neither the ref nor the default branch.
+func (r *Repo) changedWorkflow(u refUpdate) (string, error) {
+	args := []string{"log", "--format=", "--name-only", "--no-renames", "--full-history", "-c", "-z", u.to, "^" + heads + r.DefaultBranch}
+	if u.from != noCommit {
+		args = append(args, "^"+u.from)
+	}
+	out, err := r.git(nil, append(args, "--", ".github/workflows/")...)
 	path, _, _ := strings.Cut(strings.TrimLeft(out, "\x00\n"), "\x00")
 	return path, err
 }

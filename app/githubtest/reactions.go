@@ -8,8 +8,8 @@ import (
 )
 
 var reactionRoutes = []route{
-	{"GET " + issuePath + "/reactions", readIssuesOrPulls, func(c *call) reply { return listReactions(c, c.issue.reactions) }},
-	{"POST " + issuePath + "/reactions", writeIssuesOrPulls, func(c *call) reply { return react(c, &c.issue.reactions) }},
+	{"GET " + issuePath + "/reactions", "issues=read", func(c *call) reply { return listReactions(c, c.issue.reactions) }},
+	{"POST " + issuePath + "/reactions", "issues=write", func(c *call) reply { return react(c, &c.issue.reactions) }},
 	{"GET " + commentPath + "/reactions", readIssuesOrPulls, onComment(func(c *call, m *comment) reply { return listReactions(c, m.reactions) })},
 	{"POST " + commentPath + "/reactions", writeIssuesOrPulls, onComment(func(c *call, m *comment) reply { return react(c, &m.reactions) })},
 }

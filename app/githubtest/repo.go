@@ -2,6 +2,7 @@ package githubtest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -54,7 +55,7 @@ func (s *Server) CreateRepo(spec RepoSpec) (r *Repo, err error) {
 func (s *Server) createRepo(spec RepoSpec) (*Repo, error) {
 	name, key := repoName.FindStringSubmatch(spec.FullName), strings.ToLower(spec.FullName)
 	if name == nil || s.repos[key] != nil {
-		return nil, fmt.Errorf("the name must be of the form owner/name, and not taken")
+		return nil, errors.New("the name must be of the form owner/name, and not taken")
 	}
 	id := s.nextID()
 	r := &Repo{

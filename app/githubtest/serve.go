@@ -65,7 +65,8 @@ func (s *Server) serve(w http.ResponseWriter, req *http.Request) {
 	}
 	var rep reply
 	s.locked(func() {
-		if fault.Status != 0 {
+		// An injected failure must not hide an attempt to merge.
+		if fault.Status != 0 && c.forbidden() == "" {
 			rep = fault.reply()
 		} else {
 			rep = c.dispatch()

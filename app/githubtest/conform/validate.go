@@ -43,11 +43,16 @@ func (d description) validate(x githubtest.Exchange) error {
 	operation := item.GetOperation(x.Request.Method)
 
 	ctx := context.Background()
-	req := x.Request.Clone(ctx)
-	req.Body, req.ContentLength, req.GetBody = http.NoBody, 0, nil
-	// ghinstallation posts null when it has no token options, and GitHub takes that for no body.
-	if body := bytes.TrimSpace(x.RequestBody); len(body) > 0 && string(body) != "null" {
-		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	req, body := x.Request.Clone(ctx), x.RequestBody
+	// ghinstallation posts null when it has no token options, and GitHub takes that for no fields.
+	if string(bytes.TrimSpace(body)) == "null" {
+		body = []byte("{}")
+	}
+	req.Body, req.ContentLength = http.NoBody, int64(len(body))
+	if len(body) > 0 {
+		req.Body = io.NopCloser(bytes.NewReader(body))
+	} else {
+		req.Header.Del("Content-Type") // or the validator would parse the missing body
 	}
 	options := &openapi3filter.Options{SkipSettingDefaults: true, AuthenticationFunc: openapi3filter.NoopAuthenticationFunc}
 	input := &openapi3filter.RequestValidationInput{
