@@ -1,0 +1,34 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+var errNeedsLinux = errors.New("the sandbox needs Linux: run autonom in a Linux container or virtual machine, " +
+	"or pass --sandbox none to run code that you trust without isolation")
+
+type method struct{ overlays bool }
+
+func (s *Sandbox) isolate(context.Context) error { return errNeedsLinux }
+
+func (s *Sandbox) inBubblewrap(*launch, Command, string) error { return errNeedsLinux }
+
+func stage([]string) error { return errNeedsLinux }
+
+func (s *Sandbox) ownBinary() string { return s.self }
+
+func guardSupervisor() error { return nil }
+
+// userTasks counts the processes that RLIMIT_NPROC already charges to this user.
+func userTasks() int {
+	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.ruid", os.Getuid())
+	return len(processes)
+}
+
+// killCommand kills the command's process group. A process that left the group survives.
+func killCommand(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }

@@ -1,0 +1,60 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// ownBinary still names the running binary after an upgrade has replaced its file.
+func (s *Sandbox) ownBinary() string { return "/proc/self/exe" }
+
+// guardSupervisor bars the command from the supervisor's memory and descriptors, and adopts its orphans.
+func guardSupervisor() error {
+	return errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+}
+
+func processIDs() []int {
+	dir, err := os.Open("/proc")
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	return numbers(names)
+}
+
+// userTasks counts the threads that RLIMIT_NPROC already charges to this user: in the sandbox, only the supervisor's.
+func userTasks() int {
+	total := 0
+	for _, pid := range processIDs() {
+		var st syscall.Stat_t
+		if syscall.Stat(fmt.Sprintf("/proc/%d/task", pid), &st) == nil && int(st.Uid) == os.Getuid() {
+			total += int(st.Nlink) - 2
+		}
+	}
+	return total
+}
+
+// killCommand kills the command's group and the supervisor's children. Their children are adopted in turn,
+// so repeated calls reach every descendant.
+func killCommand(group int) {
+	if os.Getpid() == 1 {
+		_ = syscall.Kill(-1, syscall.SIGKILL) // everything else in the sandbox's PID namespace
+		return
+	}
+	_ = syscall.Kill(-group, syscall.SIGKILL)
+	self := strconv.Itoa(os.Getpid())
+	for _, pid := range processIDs() {
+		data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+		stat := string(data)
+		if fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && fields[1] == self {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// grace is how long the supervisor, open pipes and proxy requests each get to finish once a command is over.
+const grace = 3 * time.Second
+
+var (
+	errTimedOut = errors.New("time limit reached")
+	errFlooded  = errors.New("output limit reached")
+)
+
+// A launch is a command made ready to start.
+type launch struct {
+	cmd      *exec.Cmd // becomes, or starts, the supervisor
+	spec     spec
+	leftover []string // directories to remove afterwards
+}
+
+// Run runs c and returns when every process of it is dead. A command that fails is a Result, with exit code 127 if
+// its program was not found. An error means that the outcome is unknown: the sandbox failed, or ctx ended.
+func (s *Sandbox) Run(ctx context.Context, c Command) (Result, error) {
+	if err := cmp.Or(ctx.Err(), c.validate()); err != nil {
+		return Result{Exit: -1}, err
+	}
+	c.Limits = c.Limits.withDefaults()
+	l := &launch{spec: spec{Proxy: c.Proxy != nil, Processes: c.Limits.Processes, FileSize: c.Limits.FileSize}}
+	defer func() {
+		for _, dir := range l.leftover {
+			_ = Remove(dir) // litter does not change the outcome
+		}
+	}()
+	if err := s.prepare(ctx, l, c); err != nil {
+		return Result{Exit: -1}, fmt.Errorf("preparing to run %s: %w", c.Argv[0], err)
+	}
+	result, err := s.execute(ctx, l, c)
+	if err != nil {
+		return Result{Exit: -1}, fmt.Errorf("running %s: %w", c.Argv[0], err)
+	}
+	return result, nil
+}
+
+func (s *Sandbox) prepare(ctx context.Context, l *launch, c Command) error {
+	scratch, err := l.tempDir(s.opts.Dir, "run-")
+	if err != nil {
+		return err
+	}
+	if c.Mounts, err = s.prepareLayers(ctx, c.Mounts); err != nil {
+		return err
+	}
+	if s.opts.Off {
+		return s.onHost(l, c, scratch)
+	}
+	return s.inBubblewrap(l, c, scratch)
+}
+
+func (l *launch) tempDir(parent, prefix string) (string, error) {
+	dir, err := os.MkdirTemp(parent, prefix)
+	if err == nil {
+		l.leftover = append(l.leftover, dir)
+	}
+	return dir, err
+}
+
+func (s *Sandbox) execute(ctx context.Context, l *launch, c Command) (Result, error) {
+	// The kernel ties --die-with-parent to the thread that forked, so that thread must outlive the command.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	ch, err := s.openChannels()
+	if err != nil {
+		return Result{}, err
+	}
+	defer ch.close()
+	var diagnostics bytes.Buffer
+	ch.attach(l.cmd, sameWriter(c.Stdout, c.Stderr))
+	l.cmd.Env, l.cmd.Dir, l.cmd.Stderr, l.cmd.WaitDelay = []string{}, "/", &diagnostics, grace
+	l.cmd.SysProcAttr = cmp.Or(l.cmd.SysProcAttr, &syscall.SysProcAttr{})
+	l.cmd.SysProcAttr.Setsid = true // Ctrl-C reaches only autonom
+	if err := l.cmd.Start(); err != nil {
+		return Result{}, fmt.Errorf("the sandbox did not start: %w", err)
+	}
+	ch.closeTheirs()
+
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer time.AfterFunc(c.Limits.Time, func() { stop(errTimedOut) }).Stop()
+	out := &output{left: c.Limits.Output, stop: stop}
+	var workers sync.WaitGroup
+	workers.Go(func() { _ = json.NewEncoder(ch.lifeline.ours).Encode(l.spec) }) // a failure shows as "not started"
+	workers.Go(func() { out.copy(c.Stdout, ch.stdout.ours) })
+	workers.Go(func() { out.copy(c.Stderr, ch.stderr.ours) })
+	if c.Proxy != nil {
+		defer serveProxy(ctx, c.Proxy, ch.proxy.ours, stop)()
+	}
+	waitErr := wait(running, l.cmd, ch)
+	workers.Wait()
+
+	last := readStatus(ch.status.ours)
+	cause := context.Cause(running)
+	timedOut := errors.Is(cause, errTimedOut) && last.Exit == nil
+	switch {
+	case ctx.Err() != nil:
+		return Result{}, ctx.Err()
+	case out.err != nil:
+		return Result{}, fmt.Errorf("saving its output: %w", out.err)
+	case out.flooded || timedOut && (last.Started || diagnostics.Len() == 0):
+		return Result{Exit: exitKilled, TimedOut: timedOut, Flooded: out.flooded}, nil
+	case last.Exit != nil:
+		return Result{Exit: *last.Exit}, nil
+	}
+	why := cmp.Or(strings.TrimSpace(diagnostics.String()), fmt.Sprint(cmp.Or(cause, waitErr, errors.New("it gave no reason"))))
+	if last.Started {
+		return Result{}, fmt.Errorf("the sandbox died before the command ended: %s", why)
+	}
+	return Result{}, fmt.Errorf("the sandbox did not start: %s", why)
+}
+
+// wait returns when cmd has exited, and makes it exit when running ends. The supervisor outlives the command's
+// processes and bwrap outlives the supervisor, so by then all are dead.
+func wait(running context.Context, cmd *exec.Cmd, ch *channels) error {
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	defer ch.drain()
+	select {
+	case err := <-exited:
+		return err
+	case <-running.Done():
+	}
+	ch.lifeline.ours.Close()
+	select {
+	case err := <-exited:
+		return err
+	case <-time.After(grace):
+	}
+	// Killing PID 1 empties the namespace, and leaves bwrap to wait until that is done.
+	var info struct {
+		PID int `json:"child-pid"`
+	}
+	_ = ch.info.ours.SetReadDeadline(time.Now().Add(grace))
+	if json.NewDecoder(ch.info.ours).Decode(&info) != nil || info.PID <= 1 || syscall.Kill(info.PID, syscall.SIGKILL) != nil {
+		_ = cmd.Process.Kill()
+	}
+	return <-exited
+}
