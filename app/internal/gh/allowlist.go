@@ -26,12 +26,11 @@ var routes = []route{
 	allow(`GET app`, nil),
 	allow(`POST app/installations/\d+/access_tokens`, nil),
 	allow(`GET REPO`, nil),
-	allow(`GET REPO/contents/.+`, nil),
 	allow(`GET REPO/collaborators/[^/]+/permission`, nil),
 	allow(`GET REPO/issues/\d+`, nil),
 	allow(`POST REPO/issues/\d+/reactions`, nil),
 	allow(`(GET|POST) REPO/issues/\d+/comments`, nil),
-	allow(`GET REPO/pulls(/\d+)?`, nil),
+	allow(`GET REPO/pulls`, nil),
 	allow(`POST REPO/pulls`, func(f map[string]any) bool { return f["draft"] == true }),
 	allow(`PATCH REPO/pulls/\d+`, func(f map[string]any) bool { return len(f) == 1 && f["body"] != nil }),
 }

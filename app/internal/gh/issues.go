@@ -5,17 +5,19 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v88/github"
 )
 
 // An Issue is an issue at one moment.
 type Issue struct {
-	Number int      `json:"number"`
-	Title  string   `json:"title"`
-	Body   string   `json:"body"`
-	Open   bool     `json:"open"`
-	Labels []string `json:"labels"`
+	Number  int       `json:"number"`
+	Title   string    `json:"title"`
+	Body    string    `json:"body"`
+	Open    bool      `json:"open"`
+	Labels  []string  `json:"labels"`
+	Updated time.Time `json:"updated"` // by GitHub's clock
 }
 
 // Asks reports whether the issue is open and has a label, in whatever case.
@@ -24,7 +26,10 @@ func (i Issue) Asks(label string) bool {
 }
 
 func issueOf(i *github.Issue) Issue {
-	issue := Issue{Number: i.GetNumber(), Title: i.GetTitle(), Body: i.GetBody(), Open: i.GetState() == "open"}
+	issue := Issue{
+		Number: i.GetNumber(), Title: i.GetTitle(), Body: i.GetBody(),
+		Open: i.GetState() == "open", Updated: i.GetUpdatedAt().Time,
+	}
 	for _, label := range i.Labels {
 		issue.Labels = append(issue.Labels, label.GetName())
 	}

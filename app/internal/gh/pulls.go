@@ -3,6 +3,7 @@ package gh
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/google/go-github/v88/github"
 )
@@ -13,19 +14,15 @@ type Pull struct {
 	Body   string
 	Open   bool
 	Draft  bool
+	Merged bool
+	Closed time.Time // zero while it is open
 }
 
 func pullOf(p *github.PullRequest) *Pull {
-	return &Pull{Number: p.GetNumber(), Body: p.GetBody(), Open: p.GetState() == "open", Draft: p.GetDraft()}
-}
-
-// Pull asks for a pull request as it is now.
-func (s *Session) Pull(ctx context.Context, number int) (*Pull, error) {
-	pull, _, err := s.api.PullRequests.Get(ctx, s.repo.Owner, s.repo.Name, number)
-	if err != nil {
-		return nil, fmt.Errorf("reading %s#%d: %w", s.repo, number, err)
+	return &Pull{
+		Number: p.GetNumber(), Body: p.GetBody(), Open: p.GetState() == "open", Draft: p.GetDraft(),
+		Merged: p.MergedAt != nil, Closed: p.GetClosedAt().Time,
 	}
-	return pullOf(pull), nil
 }
 
 // LatestPull returns the open pull request from a branch of this repository,

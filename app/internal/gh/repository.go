@@ -2,11 +2,13 @@ package gh
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
-	"io/fs"
 	"net/url"
 
 	"github.com/google/go-github/v88/github"
+
+	"autonom/loop/git"
 )
 
 // A Repository is one that the App is installed on.
@@ -36,8 +38,11 @@ type Session struct {
 	token  string
 }
 
-// Token returns the password for git. It must reach no log, record or file.
-func (s *Session) Token() string { return s.token }
+// Remote returns the repository as git reaches it. Its header must reach no log, record or file.
+func (s *Session) Remote() git.Remote {
+	basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + s.token))
+	return git.Remote{URL: s.repo.CloneURL, Header: "Authorization: Basic " + basic}
+}
 
 // Repository asks for the repository as it is now.
 func (s *Session) Repository(ctx context.Context) (Repository, error) {
@@ -47,25 +52,6 @@ func (s *Session) Repository(ctx context.Context) (Repository, error) {
 	}
 	s.repo = repositoryOf(r, s.repo.Installation)
 	return s.repo, nil
-}
-
-// ReadFile returns a file of the default branch. The error is fs.ErrNotExist
-// if there is none, and fs.ErrInvalid if it is no file or larger than 1 MB.
-func (s *Session) ReadFile(ctx context.Context, path string) ([]byte, error) {
-	file, _, _, err := s.api.Repositories.GetContents(ctx, s.repo.Owner, s.repo.Name, path, nil)
-	switch {
-	case gone(err):
-		return nil, fs.ErrNotExist
-	case err != nil:
-		return nil, fmt.Errorf("reading %s of %s: %w", path, s.repo, err)
-	case file == nil:
-		return nil, fs.ErrInvalid
-	}
-	text, err := file.GetContent()
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", fs.ErrInvalid, err)
-	}
-	return []byte(text), nil
 }
 
 // CanWrite reports whether a person may push to the repository.

@@ -45,8 +45,8 @@ func (s *Store) CloseRun(ctx context.Context, id string, rec *evidence.Record, t
 			return false, err
 		}
 		_, err = tx.ExecContext(ctx, `
-			UPDATE tasks SET branch = $1, head = $2, pull = $3, has_work = $4, yielded = $5 WHERE repo_id = $6 AND issue = $7`,
-			t.Branch, t.Head, t.Pull, t.HasWork, t.Yielded, t.ID.Repo, t.ID.Issue)
+			UPDATE tasks SET branch = $1, head = $2, has_work = $3, yielded = $4 WHERE repo_id = $5 AND issue = $6`,
+			t.Branch, t.Head, t.HasWork, t.Yielded, t.ID.Repo, t.ID.Issue)
 		return false, err
 	})
 }

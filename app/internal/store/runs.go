@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"autonom/app/internal/gh"
 	"autonom/evidence"
@@ -23,10 +24,12 @@ const (
 
 // A Request is what a person approved, and the rules under which they did.
 type Request struct {
-	Repo      gh.Repository `json:"repo"`
-	Issue     gh.Issue      `json:"issue"` // as it stood when it was labelled
-	Label     string        `json:"label"`
-	Requester string        `json:"requester"`
+	Repo      gh.Repository     `json:"repo"`
+	Issue     gh.Issue          `json:"issue"`   // as it stood when it was labelled
+	Base      evidence.Revision `json:"base"`    // its Commit is empty if the repository has none
+	Fetched   time.Time         `json:"fetched"` // when Base was the default branch's tip
+	Label     string            `json:"label"`
+	Requester string            `json:"requester"`
 
 	Shadow           bool `json:"shadow,omitempty"`
 	CommentUnchanged bool `json:"comment_unchanged,omitempty"`

@@ -13,7 +13,6 @@ type Task struct {
 	ID     TaskID
 	Branch string // empty before the first push
 	Head   string // the last commit that we pushed
-	Pull   int    // the draft, or 0
 	// HasWork is set when Head changes any file.
 	HasWork bool
 	// Yielded is set when a card has said that a person's change to the branch or the draft stands.
@@ -24,7 +23,7 @@ type Task struct {
 func (s *Store) Task(ctx context.Context, id TaskID) (Task, error) {
 	t := Task{ID: id}
 	err := s.db.QueryRowContext(ctx, `
-		SELECT branch, head, pull, has_work, yielded FROM tasks WHERE repo_id = $1 AND issue = $2`,
-		id.Repo, id.Issue).Scan(&t.Branch, &t.Head, &t.Pull, &t.HasWork, &t.Yielded)
+		SELECT branch, head, has_work, yielded FROM tasks WHERE repo_id = $1 AND issue = $2`,
+		id.Repo, id.Issue).Scan(&t.Branch, &t.Head, &t.HasWork, &t.Yielded)
 	return t, err
 }

@@ -8,7 +8,7 @@ import (
 
 // A Write is the intent to change something on GitHub.
 type Write struct {
-	// Detail is what the first attempt meant to write, such as a commit's hash.
+	// Detail is what the latest attempt meant to write, such as a commit's hash.
 	Detail string
 	// Tried is set when an earlier attempt may have reached GitHub.
 	Tried bool
@@ -16,15 +16,17 @@ type Write struct {
 	Done bool
 }
 
-// Intend records that the write with this name is about to be attempted.
-// The detail of its first call stands.
+// Intend records that the write with this name is about to be attempted,
+// and returns what was known of it before.
 func (s *Store) Intend(ctx context.Context, name, detail string) (Write, error) {
-	first, err := changed(s.db.ExecContext(ctx,
-		`INSERT INTO writes (name, detail) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, detail))
-	if first || err != nil {
-		return Write{Detail: detail}, err
+	before, err := s.Write(ctx, name)
+	if err != nil {
+		return before, err
 	}
-	return s.Write(ctx, name)
+	_, err = s.db.ExecContext(ctx, `
+		INSERT INTO writes (name, detail) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET detail = excluded.detail`, name, detail)
+	return before, err
 }
 
 // Write returns what is known of a write, which is nothing if it was never intended.

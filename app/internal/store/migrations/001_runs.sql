@@ -16,7 +16,6 @@ CREATE TABLE tasks (
     issue    INTEGER NOT NULL,
     branch   TEXT NOT NULL DEFAULT '',
     head     TEXT NOT NULL DEFAULT '',
-    pull     INTEGER NOT NULL DEFAULT 0,
     has_work BOOLEAN NOT NULL DEFAULT FALSE,
     yielded  BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (repo_id, issue)

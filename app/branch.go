@@ -1,0 +1,97 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"autonom/app/internal/store"
+	"autonom/evidence/card"
+)
+
+const heads = "refs/heads/"
+
+// errGit marks a failure to reach the repository with git, which may or may not pass.
+var errGit = errors.New("talking to GitHub with git")
+
+// look reads the task's branch and pull request from GitHub. It settles the
+// branch's name, and notices a push that an earlier attempt made.
+func (h *handover) look(ctx context.Context) (now branchState, err error) {
+	intent, err := h.store.Write(ctx, h.run.ID+"/push")
+	if err != nil {
+		return now, err
+	}
+	usual, other := branchName(h.run.Issue.Number, false), branchName(h.run.Issue.Number, true)
+	refs, err := h.repo.RemoteRefs(ctx, h.session.Remote(), heads+"autonom", heads+usual, heads+other)
+	if err != nil {
+		return now, fmt.Errorf("%w: %w", errGit, err)
+	}
+	free := branchName(h.run.Issue.Number, refs[heads+"autonom"] != "")
+	if branch, commit, _ := strings.Cut(intent.Detail, " "); intent.Done || (intent.Tried && refs[heads+branch] == commit) {
+		h.pushed(branch, commit)
+	}
+	if h.task.Head == "" {
+		h.task.Branch = free
+	}
+	now.tip = refs[heads+h.task.Branch]
+	if now.pull, err = h.session.LatestPull(ctx, h.task.Branch); err != nil {
+		return now, err
+	}
+	if startsAfresh(h.task, now) {
+		h.task = store.Task{ID: h.task.ID, Branch: free}
+		now.tip = refs[heads+free]
+	}
+	return now, nil
+}
+
+// push fast-forwards the task's branch to the judged tree, unless that is already done.
+// If a person gets in first it fails, and the next attempt finds out what they did.
+func (h *handover) push(ctx context.Context) error {
+	if h.rec.Publication.Pushed > 0 {
+		return nil
+	}
+	commit, err := h.onTop(ctx)
+	if err != nil {
+		return err
+	}
+	name := h.run.ID + "/push"
+	if _, err := h.store.Intend(ctx, name, h.task.Branch+" "+commit); err != nil {
+		return err
+	}
+	if err := h.repo.Push(ctx, h.session.Remote(), commit, h.task.Branch, h.task.Head); err != nil {
+		return fmt.Errorf("%w: %w", errGit, err)
+	}
+	h.pushed(h.task.Branch, commit)
+	return h.store.Wrote(ctx, name)
+}
+
+func (h *handover) pushed(branch, commit string) {
+	h.task = store.Task{ID: h.task.ID, Branch: branch, Head: commit, HasWork: h.changes}
+	h.rec.Branch, h.rec.Commit, h.rec.Publication.Pushed = branch, commit, 1
+}
+
+// onTop returns a commit with the judged tree that descends from both our last commit and the run's base.
+func (h *handover) onTop(ctx context.Context) (string, error) {
+	if h.task.Head == "" {
+		return h.rec.Commit, nil
+	}
+	// The mirror may have been cleared since the last run.
+	if _, err := h.repo.Fetch(ctx, h.session.Remote(), heads+h.task.Branch); err != nil {
+		return "", fmt.Errorf("%w: %w", errGit, err)
+	}
+	parents, base := []string{h.task.Head}, h.run.Base.Commit
+	if shared, err := h.repo.MergeBase(ctx, h.task.Head, base); err != nil || shared != base {
+		parents = append(parents, base)
+	}
+	author, err := h.author(ctx)
+	if err != nil {
+		return "", err
+	}
+	tree, err := h.repo.Tree(ctx, h.rec.Commit)
+	if err != nil {
+		return "", err
+	}
+	defer tree.Close()
+	return h.repo.Commit(ctx, tree.ID, parents, card.CommitMessage(h.rec), author)
+}

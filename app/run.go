@@ -1,0 +1,149 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"autonom/app/internal/gh"
+	"autonom/app/internal/store"
+	"autonom/evidence"
+	"autonom/loop"
+	"autonom/loop/git"
+)
+
+const (
+	// baseLifetime is how long a queued run may wait before it fetches the default branch again.
+	baseLifetime = 10 * time.Second
+	// turnInterval is how often a run that cannot start yet asks again.
+	turnInterval = time.Second
+)
+
+// run takes a run to its final record. The loop is called at most once for it.
+func (a *App) run(ctx context.Context, job store.RunJob, attempt int) error {
+	waiting, err := a.store.Waiting(ctx, job.Run)
+	if err != nil {
+		return err
+	}
+	// Entering comes before reading, so that a cancellation shows in one or the other.
+	runCtx, leave, err := a.active.enter(ctx, job.Run)
+	if err != nil {
+		return river.JobSnooze(turnInterval)
+	}
+	defer leave()
+	if waiting {
+		return river.JobSnooze(turnInterval)
+	}
+	ctx = context.WithoutCancel(ctx) // what was spent is stored, however the run ends
+	run, err := a.store.Run(ctx, job.Run)
+	switch {
+	case err != nil || !run.Active():
+		return err
+	case run.State == store.Running:
+		return a.finish(ctx, run, a.salvage(ctx, run))
+	case run.Cancelled:
+		a.active.cancel(run.ID)
+	}
+	task, err := a.prepare(runCtx, run)
+	if errors.Is(context.Cause(runCtx), errShutdown) {
+		return river.JobSnooze(turnInterval)
+	}
+	if err != nil && attempt < maxAttempts && !gh.Refused(err) {
+		return err
+	}
+	if err != nil {
+		a.log.Error("a run could not start", "run", run.ID, "error", err)
+		return a.finish(ctx, run, blocked(run, unpreparedProblem))
+	}
+	if run.Base.Commit == "" {
+		return a.finish(ctx, run, blocked(run, emptyProblem))
+	}
+	if err := a.store.Start(ctx, run); err != nil {
+		return err
+	}
+	return a.finish(ctx, run, a.build(runCtx, task))
+}
+
+// prepare gives the loop its job, from the default branch as it is now.
+// A cancelled run needs no fresh base, only its card.
+func (a *App) prepare(runCtx context.Context, run *store.Run) (job loop.Job, err error) {
+	if err := a.refresh(runCtx, &run.Request); err != nil && runCtx.Err() == nil {
+		return job, err
+	}
+	ctx := context.WithoutCancel(runCtx)
+	job = loop.Job{
+		ID:       run.ID,
+		Base:     run.Base,
+		Branch:   branchName(run.Issue.Number, false),
+		Task:     run.Issue.Title + "\n\n" + run.Issue.Body,
+		Source:   sourceOf(run),
+		Progress: func(line string) { a.log.Info(line, "run", run.ID) },
+		Save:     func(rec *evidence.Record) error { return a.store.Save(ctx, run.ID, rec) },
+	}
+	if job.Repo, err = a.mirror(ctx, run.Repo); err != nil {
+		return job, err
+	}
+	if job.Author, err = a.author(ctx); err != nil {
+		return job, err
+	}
+	midnight := time.Now().UTC().Truncate(24 * time.Hour)
+	job.SpentTodayUSD, err = a.store.SpentSince(ctx, run.Repo.ID, midnight)
+	return job, err
+}
+
+// refresh moves a request that has waited on to the default branch's tip.
+func (a *App) refresh(ctx context.Context, req *store.Request) error {
+	if time.Since(req.Fetched) < baseLifetime {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	session, err := a.github.Open(ctx, req.Repo, gh.ToRead)
+	if err != nil {
+		return err
+	}
+	fresh := *req
+	if err := a.pinBase(ctx, session, &fresh); err != nil {
+		return err
+	}
+	// The label that started the run can still cancel it, and what began in shadow stays there.
+	fresh.Label, fresh.Shadow = req.Label, req.Shadow || fresh.Shadow
+	*req = fresh
+	return nil
+}
+
+func (a *App) build(ctx context.Context, job loop.Job) *evidence.Record {
+	a.metrics.active.Inc()
+	defer a.metrics.active.Dec()
+	rec := a.runner.Run(ctx, job)
+	if rec.StopReason == evidence.StopCancelled && errors.Is(context.Cause(ctx), errShutdown) {
+		rec.Problem = &shutdownProblem
+	}
+	return rec
+}
+
+func (a *App) finish(ctx context.Context, run *store.Run, rec *evidence.Record) error {
+	if err := a.store.Finish(ctx, run.ID, a.redactor.Record(rec)); err != nil {
+		return fmt.Errorf("storing the record of run %s: %w", run.ID, err)
+	}
+	a.metrics.runs.WithLabelValues(string(rec.Verdict)).Inc()
+	a.metrics.cost.Add(rec.Spend.CostUSD)
+	a.log.Info("run finished", "run", run.ID, "verdict", rec.Verdict, "reason", rec.StopReason)
+	return nil
+}
+
+func (a *App) mirror(ctx context.Context, repo gh.Repository) (*git.Mirror, error) {
+	return a.runner.Mirror(ctx, fmt.Sprintf("github-%d", repo.ID))
+}
+
+func (a *App) author(ctx context.Context) (git.Author, error) {
+	login, err := a.github.Login(ctx)
+	return git.Author{Name: login, Email: login + "@users.noreply.github.com"}, err
+}
+
+func sourceOf(run *store.Run) evidence.Source {
+	return evidence.Source{Issue: run.Issue.Number, Title: run.Issue.Title, Requester: run.Requester}
+}
