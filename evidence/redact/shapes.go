@@ -39,7 +39,7 @@ var shapes = []shape{
 	{"Google OAuth token", "ya29.", regexp.MustCompile(`(ya29\.[\w.-]{30,}[\w-])`), random},
 	{"JSON web token", ".eyj", regexp.MustCompile(`(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,})`), never},
 	{"password in a URL", "://", regexp.MustCompile(`://[^\s:/?#@"'<>\[]*:([^\s/?#"'<>` + "`" + `]+)@[\w.\[\]:-]+`), realLogin},
-	{"Authorization header", "authorization", regexp.MustCompile(`(?i)authorization[\\"'\]]*[ \t]*[:=,][ \t\\"'\[]*(?:bearer|basic|token)[ \t]+([\w.~+/-]{8,}=*)`), never},
+	{"Authorization header", "authorization", regexp.MustCompile(`(?i)authorization[\\"'\]]*[ \t]*[:=,][ \t\\"'\[]*(?:bearer|basic|token)[ \t]+([\w.~+/-]{16,}=*|(?-i:[\w.~+/-]{2,}[0-9A-Z][\w.~+/-]*=*))`), never},
 	{"API key header", "api-key", regexp.MustCompile(`(?i)api-key[\\"']*:[ \t\\"'\[]*([\w+/-]{24,}=*)`), never},
 }
 

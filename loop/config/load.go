@@ -38,6 +38,9 @@ func (e *Error) Error() string {
 // slip never takes a repository out of shadow mode.
 func Load(tree fs.FS) (Config, error) {
 	c, fallback := Default(), Default()
+	if dir, err := fs.Lstat(tree, path.Dir(Path)); err == nil && dir.Mode()&fs.ModeSymlink != 0 {
+		return fallback, &Error{File: Path, Message: ".github is a symbolic link; make it a real directory"}
+	}
 	var failure error
 	found := false
 	for _, name := range paths {
@@ -66,10 +69,6 @@ func Load(tree fs.FS) (Config, error) {
 
 // readFile returns the file as UTF-8. Of a file that is too large it returns the start, with an error.
 func readFile(tree fs.FS, name string) ([]byte, error) {
-	dir, err := fs.Lstat(tree, path.Dir(name))
-	if err == nil && dir.Mode()&fs.ModeSymlink != 0 {
-		return nil, errors.New(".github is a symbolic link; make it a real directory")
-	}
 	info, err := fs.Lstat(tree, name)
 	switch {
 	case err != nil:

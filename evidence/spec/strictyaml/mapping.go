@@ -37,6 +37,9 @@ func (k Keys) Read(key string, n *yaml.Node) error {
 func (k Keys) nearest(key string) string {
 	key = strings.ToLower(key[:min(len(key), 60)])
 	distance := func(known string) int {
+		if slices.Equal(slices.Sorted(slices.Values([]byte(key))), slices.Sorted(slices.Values([]byte(known)))) {
+			return 0 // the same letters in another order
+		}
 		if len(key) > 2 && len(known) > 2 && (strings.HasPrefix(known, key) || strings.HasPrefix(key, known)) {
 			return 1 // "cost" means "cost_usd", though "time" takes no more edits
 		}

@@ -47,7 +47,10 @@ func Parse(text []byte) (*yaml.Node, error) {
 		var doc yaml.Node
 		switch err := dec.Decode(&doc); {
 		case errors.Is(err, io.EOF):
-			return root, new(budget).spend(root, 0)
+			if err := new(budget).spend(root, 0); err != nil {
+				return nil, err
+			}
+			return root, bareTag(root, strings.Split(string(text), "\n"))
 		case err != nil:
 			return nil, syntaxError(err)
 		case len(doc.Content) == 0 || isNull(doc.Content[0]):
@@ -86,6 +89,26 @@ func (b *budget) spend(n *yaml.Node, depth int) error {
 	}
 	for _, child := range resolve(n).Content {
 		if err := b.spend(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bareTag refuses `run: ! grep x`, which YAML reads as `grep x`: the opposite check.
+func bareTag(n *yaml.Node, lines []string) error {
+	if n.Kind == yaml.ScalarNode && n.Style == 0 && n.Value != "" && n.Line <= len(lines) {
+		column := 0
+		for _, r := range lines[n.Line-1] {
+			if column++; column == n.Column && r == '!' {
+				return Errorf(n, "YAML drops this !; quote a value that starts with !")
+			} else if column >= n.Column {
+				break
+			}
+		}
+	}
+	for _, child := range n.Content {
+		if err := bareTag(child, lines); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,123 @@
+package spec
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"autonom/evidence"
+)
+
+func fenced(yaml string) string { return "```autonom\n" + yaml + "\n```\n" }
+
+func TestHiddenTextIsStrippedAndNamed(t *testing.T) {
+	for _, c := range [][3]string{
+		{"a <!-- HIDE --> b", "a  b", hiddenComment},
+		{"> <!--\n> HIDE\n> -->b", "> b", hiddenComment},
+		{"a\n\n<div><!--\n\nHIDE\n\n--> b", "a\n\n<div> b", hiddenComment},
+		{"a <?HIDE?>", "a ", hiddenComment},
+		{"a <!<!-- x -->-- HIDE -->", "a ", hiddenComment},
+		{"\u200b```\n<!-- HIDE -->", "```\n", hiddenComment},
+		{"a [![HIDE *x*\ny](u)](v) b", "a [![](u)](v) b", hiddenAlt},
+		{"> a ![HIDE][r]\n\n[r]: u", "> a ![][r]\n\n[r]: u", hiddenAlt},
+		{"a ![HIDE]\n\n[HIDE]: u", "a ![](u)\n\n", hiddenAlt},
+		{`a <img alt="HIDE" src="u">`, `a <img src="u">`, hiddenAlt},
+		{"[a](u\n'HIDE') b", "[a](u) b", hiddenTitle},
+		{"[a]\n\n[a]: u \"HIDE\"\nb", "[a]\n\n[a]: u\nb", hiddenTitle},
+		{"a\n\n[//]: # (HIDE)\n[x]:\n  HIDE\nb", "a\n\n\n\nb", hiddenDefinition},
+		{"a\n\n[^1]: HIDE this", "a\n\n", hiddenDefinition},
+		{"<p title='>HIDE' HIDE>a</p HIDE>", "<p>a</p>", hiddenAttribute},
+		{"```go HIDE\nx\n```", "```go\nx\n```", hiddenInfo},
+		{"a\u200b\u200d\u202e\x1bb&#xE0041;`\U000E0041c`", "ab`c`", hiddenCharacters},
+	} {
+		if got := Read(c[0]); got.Text != c[1] || !slices.Contains(got.Stripped, c[2]) {
+			t.Errorf("%q: got %q, %q", c[0], got.Text, got.Stripped)
+		}
+	}
+}
+
+func TestVisibleTextStaysIntact(t *testing.T) {
+	for _, text := range []string{
+		"`<!-- a -->` and \\<!-- b --> and List<String>, a < b\n\n```html\n<!-- c -->\n![d](e 'f')\n```\n\n    <!-- g -->",
+		"👩\u200d💻 ❤\ufe0f\u200d🔥 1\ufe0f\u20e3 می\u200cخواهم " + flags[1],
+		"[a][b] [c](d) ![](e) x[^1] &amp;\n\n[b]: u\n\n[^1]: a note\n\n<details open><summary>s</summary>\n\nt\n</details>",
+	} {
+		if got := Read(text); got.Text != text || got.Stripped != nil {
+			t.Errorf("%q: got %q, %q", text, got.Text, got.Stripped)
+		}
+	}
+}
+
+func TestTheBlockIsUsedAsWritten(t *testing.T) {
+	text := "# Fix `a_b` *now*\n" + fenced("files: '*.go'\ndone:\n- test: T\n- {command: c, output: 42}\n"+
+		"- http: {start: s, url: 'http://[::1]:80/'}\n- {file: ./f, lacks: <!-- x -->}\n- {symbol: S, in: p.go}")
+	want := &evidence.Spec{Goal: "Fix a_b now", Kind: evidence.Fix, Origin: evidence.FromTask, Files: []string{"*.go"}, Done: []evidence.Criterion{
+		{Test: "T"}, {Command: "c", Output: "42"}, {HTTP: &evidence.HTTPProbe{Start: "s", URL: "http://[::1]:80/", Status: 200}},
+		{File: "f", Lacks: "<!-- x -->"}, {Symbol: "S", In: "p.go"},
+	}}
+	got := Read(text)
+	if !reflect.DeepEqual(got.Spec, want) || !reflect.DeepEqual(got, Read("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))) {
+		t.Errorf("got %+v, %+v", got.Spec, got.Questions)
+	}
+	for kind, criteria := range map[string]int{"fix": 1, "docs": 1, "refactor": 0, "bump": 0} {
+		if s := Read(fenced("goal: g\nkind: " + kind)).Spec; len(s.Done) != criteria {
+			t.Errorf("%s: got %+v", kind, s)
+		}
+	}
+}
+
+func TestOnlyARealBlockCounts(t *testing.T) {
+	b := fenced("goal: g")
+	for _, text := range []string{"<!--\n\n" + b + "-->", "<div><!--\n\n" + b + "\n-->", "<!-- -->" + b, "````\n" + b + "````", "> " + strings.ReplaceAll(b, "\n", "\n> ")} {
+		if got := Read("Title\n\n" + text); got.Spec != nil || got.Questions != nil {
+			t.Errorf("%q: got %+v", text, got)
+		}
+	}
+}
+
+func TestWhatCannotBeCheckedIsAQuestion(t *testing.T) {
+	for text, cause := range map[string]string{
+		"":                                             "empty",
+		"<!-- a -->":                                   "empty",
+		fenced(""):                                     "empty",
+		strings.Repeat("é", MaxTask+1):                 "limit",
+		fenced("") + fenced(""):                        "2 spec blocks",
+		fenced("done: [a, b, c, d]"):                   `not "a"`,
+		"t\n" + fenced("gaol: g"):                      `Line 3 of the task: unknown key "gaol"; the nearest known key is "goal"`,
+		fenced("done: ["):                              "invalid YAML",
+		fenced("kind: chore"):                          "one of fix",
+		fenced("done: [{file: ../x}]"):                 "inside the repository",
+		fenced("done: [{test: }]"):                     "needs a value",
+		fenced("done: {test: a, in: b}"):               "goes with symbol",
+		fenced("done: {test: a, file: b}"):             "both",
+		fenced("done:\n- file: a\n  matches: # Usage"): "no value",
+		fenced("done: {http: {start: s, url: 'http://localhost@host.invalid/'}}"): "loopback",
+	} {
+		got := Read(text)
+		if q := got.Questions; got.Spec != nil || len(q) == 0 || len(q) > 3 || !strings.Contains(q[0].Text, cause) || len(q[0].Options) < 2 {
+			t.Errorf("%.60q: got %+v", text, q)
+		}
+	}
+}
+
+func TestOnlyClearWordingMakesAFeature(t *testing.T) {
+	for text, feature := range map[string]bool{
+		"Add a --json flag": true, "feat(cli): colours": true, "cli: Support YAML": true,
+		"Add returns the difference": false, "Add a guard\n\nIt panics.": false, "Address is lost": false,
+	} {
+		if got := Default(Read(text)); (got.Kind == evidence.Feature) != feature {
+			t.Errorf("%q: got %s", text, got.Kind)
+		}
+	}
+}
+
+func FuzzReadLeavesNothingHidden(f *testing.F) {
+	f.Add("> ![a](b 'c') <p q>\n\n- [r]: s 't'\n\t[r] <!-- u -->\n" + fenced("done: [{test: T}]"))
+	f.Fuzz(func(t *testing.T, text string) {
+		first := Read(text)
+		if again := Read(first.Text); again.Text != first.Text {
+			t.Errorf("%q, then %q", first.Text, again.Text)
+		}
+	})
+}

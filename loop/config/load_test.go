@@ -1,0 +1,144 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+	"unicode/utf16"
+
+	"autonom/evidence"
+	"autonom/evidence/spec"
+)
+
+func load(text string) (Config, error) { return Load(fstest.MapFS{Path: {Data: []byte(text)}}) }
+
+const everyKey = `label: Bot # a comment
+mode: shadow
+checks:
+  - &go {name: test, run: go test ./..., dir: ./server/, timeout: 90s}
+  - <<: *go
+    name: again
+  - {name: readme, file: README.md, lacks: TODO}
+  - run: true
+limits: {cycles: 7, repeats: 3, time: 1h, cost_usd: 2.5, daily_cost_usd: 9, tokens: 1_000}
+on_regression: stop
+permissions:
+  protected: [db]
+  new_dependencies: yes
+publish: {unchanged: comment}
+`
+
+func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
+	want := Config{
+		Label: "Bot", Shadow: true, DailyCostUSD: 9, StopOnRegression: true, NewDependencies: true, CommentUnchanged: true,
+		Limits:    evidence.Limits{Cycles: 7, Repeats: 3, Seconds: 3600, CostUSD: 2.5, Tokens: 1000},
+		Protected: append([]string{"db"}, paths...),
+		Checks: []Check{
+			{Name: "test", Run: "go test ./...", Dir: "server", Timeout: 90 * time.Second},
+			{Name: "again", Run: "go test ./...", Dir: "server", Timeout: 90 * time.Second},
+			{Name: "readme", Criterion: &evidence.Criterion{File: "README.md", Lacks: "TODO"}},
+			{Name: "true", Run: "true"},
+		},
+	}
+	var little, big []byte
+	for _, u := range utf16.Encode([]rune("\ufeff" + everyKey)) {
+		little, big = append(little, byte(u), byte(u>>8)), append(big, byte(u>>8), byte(u))
+	}
+	for i, text := range []string{everyKey, "\ufeff" + strings.ReplaceAll(everyKey, "\n", "\r\n"), "---\n" + everyKey + "---\n", string(little), string(big)} {
+		if got, err := load(text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("form %d: got %+v, %v", i, got, err)
+		}
+	}
+}
+
+func TestNothingSetMeansTheDefaults(t *testing.T) {
+	trees := []fstest.MapFS{{}, {".github": {}}}
+	for _, text := range []string{"", "# nothing\n", "---\n", "{}", "label:\nlimits: ~\nchecks: []\npermissions: {protected: }"} {
+		trees = append(trees, fstest.MapFS{paths[1]: {Data: []byte(text)}})
+	}
+	for i, tree := range trees {
+		if got, err := Load(tree); err != nil || !reflect.DeepEqual(got, Default()) {
+			t.Errorf("tree %d: got %+v, %v", i, got, err)
+		}
+	}
+}
+
+func TestAFaultIsNamedAndShadowStaysShadow(t *testing.T) {
+	bomb := "a0: &a0 [x, x]"
+	for i := range 15 {
+		bomb += fmt.Sprintf("\na%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]", i+1, i)
+	}
+	want := Default()
+	want.Label, want.Shadow = "bot", true
+	for text, message := range map[string]string{
+		"limts: {}":                          `:3: unknown key "limts"; the nearest known key is "limits"`,
+		"limits:\n  cycles: 2\n  cost: 1":    `:5: unknown key "cost"; the nearest known key is "cost_usd"`,
+		"limits: {time: 30}":                 "with its unit",
+		"limits: {cost_usd: NaN}":            "above 0",
+		"limits: {cost_usd: -1}":             "above 0",
+		"limits: {cycles: 1.5}":              "whole number",
+		"limits: 5":                          "key: value",
+		"mode: draft":                        `:3: duplicate key "mode"`,
+		"checks: [go test]":                  "like {name",
+		"checks: [{name: a}]":                "needs run",
+		"checks: [{rnu: a}]":                 `is "run"`,
+		"checks: [{run: a, file: b}]":        "both run and file",
+		"checks: [{run: a, dir: ../b}]":      "inside the repository",
+		"checks: [{run: a}, {run: a}]":       "duplicate check name",
+		"checks: [{new_test: true}]":         "no check",
+		"checks:\n- run: ! grep x y":         "starts with !",
+		"permissions: {protected: ['a[']}":   "glob",
+		"permissions: {protected: ['!a']}":   "leading !",
+		"permissions: {new_dependencies: 2}": "true or false",
+		"limits:\n\tcycles: 1":               ":4: invalid YAML",
+		"---\nlabel: b":                      "second YAML document",
+		"limits: &a {<<: *a}":                "contains itself",
+		bomb:                                 "aliases expanded",
+		strings.Repeat("#", maxSize):         "larger than",
+	} {
+		got, err := load("label: bot\nmode: shadow\n" + text)
+		var fault *Error
+		if !errors.As(err, &fault) || !strings.Contains(err.Error(), message) || !reflect.DeepEqual(got, want) {
+			t.Errorf("%.40q: got %+v, %v; want %q", text, got, err, message)
+		}
+	}
+}
+
+func TestOnlyOneRealFileIsRead(t *testing.T) {
+	for message, tree := range map[string]fstest.MapFS{
+		"exists too":         {paths[0]: {}, paths[1]: {}},
+		"config is a symbol": {Path: {Mode: fs.ModeSymlink, Data: []byte("gone")}},
+		".github is a symb":  {".github": {Mode: fs.ModeSymlink, Data: []byte("x")}, "x/autonom.yml": {}},
+		"not a regular file": {Path + "/x": {}},
+	} {
+		if _, err := Load(tree); err == nil || !strings.Contains(err.Error(), message) {
+			t.Errorf("got %v, want %q", err, message)
+		}
+	}
+}
+
+func TestTheManualsExamplesLoad(t *testing.T) {
+	page, err := os.ReadFile("../../docs/config.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1)
+	if len(examples) == 0 {
+		t.Fatal("no examples")
+	}
+	for i, m := range examples {
+		if got, err := load(string(m[1])); err != nil || i == 0 && !reflect.DeepEqual(got, Default()) {
+			t.Errorf("example %d: got %+v, %v", i, got, err)
+		}
+	}
+	if task := spec.Read(string(page)); task.Spec == nil || len(task.Spec.Done) != 5 {
+		t.Errorf("the spec block gives %+v, %+v", task.Spec, task.Questions)
+	}
+}
