@@ -84,6 +84,8 @@ func TestAFaultIsNamedAndShadowStaysShadow(t *testing.T) {
 		"limits: {cost_usd: NaN}":            "above 0",
 		"limits: {cost_usd: -1}":             "above 0",
 		"limits: {cycles: 1.5}":              "whole number",
+		"limits:\u00a0{}\nchecks: []":        "no-break spaces",
+		"```\n":                              "Markdown fence",
 		"limits: 5":                          "key: value",
 		"mode: draft":                        `:3: duplicate key "mode"`,
 		"checks: [go test]":                  "like {name",

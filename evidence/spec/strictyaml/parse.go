@@ -52,7 +52,7 @@ func Parse(text []byte) (*yaml.Node, error) {
 			}
 			return root, bareTag(root, strings.Split(string(text), "\n"))
 		case err != nil:
-			return nil, syntaxError(err)
+			return nil, syntaxError(err, text)
 		case len(doc.Content) == 0 || isNull(doc.Content[0]):
 		case !isNull(root):
 			return nil, Errorf(&doc, "a second YAML document starts here; remove the --- line")
@@ -64,12 +64,17 @@ func Parse(text []byte) (*yaml.Node, error) {
 
 var syntaxMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-func syntaxError(err error) error {
+func syntaxError(err error, text []byte) error {
 	m := syntaxMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(m[1])
 	hint := "indent with spaces, and quote values that contain : or # or start with a symbol"
-	if strings.Contains(m[2], "UTF") || strings.Contains(m[2], "control char") {
+	switch {
+	case strings.Contains(m[2], "UTF") || strings.Contains(m[2], "control char"):
 		hint = "save the text as UTF-8"
+	case bytes.HasPrefix(text, []byte("```")) || bytes.Contains(text, []byte("\n```")):
+		hint = "remove the Markdown fence"
+	case bytes.ContainsRune(text, '\u00a0'):
+		hint = "replace the no-break spaces by plain ones"
 	}
 	return &Error{Line: line, Message: fmt.Sprintf("invalid YAML (%.100s); %s", m[2], hint)}
 }
