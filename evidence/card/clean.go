@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"autonom/evidence/redact"
 )
 
 var terminalEscape = regexp.MustCompile("\x1b(\\[[0-?]*[ -/]*[@-~]|\\][^\x07\x1b\n]*(\x07|\x1b\\\\))")
@@ -12,8 +14,7 @@ var terminalEscape = regexp.MustCompile("\x1b(\\[[0-?]*[ -/]*[@-~]|\\][^\x07\x1b
 // visible drops what a reader would not see or a terminal would obey, and leaves
 // only spaces, tabs and newlines as white space.
 func visible(s string) string {
-	s = strings.ReplaceAll(terminalEscape.ReplaceAllString(s, ""), "\r\n", "\n")
-	return strings.Map(func(r rune) rune {
+	out := strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n' || r == '\t':
 			return r
@@ -25,7 +26,12 @@ func visible(s string) string {
 			return -1
 		}
 		return r
-	}, s)
+	}, strings.ReplaceAll(terminalEscape.ReplaceAllString(s, ""), "\r\n", "\n"))
+	if out == s {
+		return s
+	}
+	// Dropping a colour code can join the halves of a secret.
+	return (*redact.Redactor)(nil).String(out)
 }
 
 var lineBreaks = strings.NewReplacer("\n", " ", "\t", " ")

@@ -7,8 +7,8 @@ import (
 
 // Text makes s one line of Markdown that is only text. Its `backtick spans` stay
 // code, and any word that Markdown, GitHub or a bot would act on becomes code,
-// so the result also reads well raw. It neither redacts nor cuts, and it is not
-// for table cells.
+// so the result also reads well raw. The caller redacts and cuts. It is not for
+// table cells.
 func Text(s string) string {
 	var w spanWriter
 	s = strings.Join(strings.Fields(oneLine(s)), " ")
@@ -31,8 +31,8 @@ func Text(s string) string {
 	return w.flush()
 }
 
-// Code makes s one code span, or nothing if s is blank. It neither redacts nor
-// cuts, and it is not for table cells.
+// Code makes s one code span, or nothing if s is blank. The caller redacts and
+// cuts. It is not for table cells.
 func Code(s string) string {
 	// Two backticks then always suffice as a delimiter, and no line can look like a fence.
 	s = backtickRun.ReplaceAllStringFunc(oneLine(s), func(run string) string { return strings.Repeat("'", len(run)) })

@@ -8,19 +8,17 @@ const (
 )
 
 // Splice puts card, as Render gave it, in place of the last card in a pull
-// request's body, and keeps all other text. A marker counts only on a line of
-// its own, so a quoted one is a person's text. Without a whole pair of markers
+// request's body, and keeps all other text. A marker counts only at the start
+// of a line, so a quoted one is a person's text. Without a whole pair of markers
 // nothing is known to be ours, and the card is appended.
 func Splice(body, card string) string {
 	open, start, end, offset := -1, -1, -1, 0
 	for line := range strings.Lines(body) {
-		switch strings.TrimRight(line, " \t\r\n") {
-		case beginMarker:
+		switch {
+		case strings.TrimRight(line, " \t\r\n") == beginMarker:
 			open = offset
-		case endMarker:
-			if open >= 0 {
-				start, end, open = open, offset+len(endMarker), -1
-			}
+		case open >= 0 && strings.HasPrefix(line, endMarker):
+			start, end, open = open, offset+len(endMarker), -1
 		}
 		offset += len(line)
 	}

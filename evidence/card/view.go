@@ -120,17 +120,14 @@ func (v view) Files() []evidence.FileChange {
 
 // Start is where to begin reviewing.
 func (v view) Start() string {
-	if files := v.Files(); len(files) > 0 {
-		return v.Place(files[0].Path, files[0].Line)
+	switch files := v.Files(); {
+	case len(files) == 0:
+		return ""
+	case files[0].Line <= 0:
+		return files[0].Path
+	default:
+		return fmt.Sprintf("%s:%d", files[0].Path, files[0].Line)
 	}
-	return ""
-}
-
-func (view) Place(file string, line int) string {
-	if file == "" || line <= 0 {
-		return file
-	}
-	return fmt.Sprintf("%s:%d", file, line)
 }
 
 func filter[T any](list []T, keep func(T) bool) []T {

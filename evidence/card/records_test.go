@@ -1,0 +1,147 @@
+package card_test
+
+import (
+	"strings"
+	"time"
+
+	ev "autonom/evidence"
+)
+
+var (
+	baseCommit = "1b7e004" + strings.Repeat("a", 33)
+	headCommit = "9f3c2ab" + strings.Repeat("b", 33)
+	tiesFail   = ev.Failure{
+		Check: "test", Test: "TestListOrders_Ties", File: "orders_test.go", Line: 231, Message: "order 17 returned twice",
+		Output: "--- FAIL: TestListOrders_Ties (0.00s)\n    orders_test.go:231: order 17 returned twice",
+	}
+)
+
+func names(first ...string) ev.Names { return ev.Names{Count: len(first), First: first} }
+
+// usual is a verified fix, published as a draft.
+func usual() *ev.Record {
+	start := time.Date(2026, 1, 2, 3, 4, 0, 0, time.UTC)
+	return &ev.Record{
+		Verdict: ev.Verified, StopReason: ev.StopDone, Branch: "autonom/issue-482", Commit: headCommit,
+		Base:   ev.Revision{Name: "main", Commit: baseCommit},
+		Source: ev.Source{Issue: 482, Title: "Orders missing from page 2", Requester: "labeller"},
+		Spec: ev.Spec{
+			Goal: "Return each order once when paging", Kind: ev.Fix, Origin: ev.FromModel,
+			Done: []ev.Criterion{{Test: "TestListOrders_Ties"}}, Assumptions: []string{"No client relies on the old order of ties."},
+		},
+		Limits:  ev.Limits{Cycles: 5, Repeats: 2, Seconds: 1800, CostUSD: 5},
+		Builder: "claude", Started: start, Ended: start.Add(7 * time.Minute), Spend: ev.Spend{Calls: 14, CostUSD: 0.58},
+		Cycles: []ev.Cycle{
+			{Number: 1, Failures: []ev.Failure{tiesFail}},
+			{Number: 2, Claim: ev.Claim{Summary: "Paging compared `created_at` alone, so ties at a page's edge were skipped."}},
+		},
+		Kept: 2,
+		Judgement: ev.Judgement{
+			Checks: []ev.Check{
+				{
+					Name: "test", Command: "go test ./...", AlreadyFailing: names("TestExportTZ"), Skipped: names("TestMigrate"),
+					Base: ev.Outcome{Status: ev.Failed, Exit: 1, PerTest: true, Passed: 411, Failed: 1, Skipped: 1},
+					Head: ev.Outcome{Status: ev.Failed, Exit: 1, PerTest: true, Passed: 412, Failed: 1, Skipped: 1},
+				},
+				{Name: "vet", Command: "go vet ./...", Base: ev.Outcome{Status: ev.Passed}, Head: ev.Outcome{Status: ev.Passed}},
+			},
+			Proofs: []ev.Proof{{
+				Criterion: 1, Test: "TestListOrders_Ties", New: true,
+				Base: ev.Observation{Status: ev.Failed, Detail: "got 20 orders, want 30"}, Head: ev.Observation{Status: ev.Passed},
+			}},
+			Impact: ev.Impact{Files: []ev.FileChange{
+				{Path: "orders_test.go", OldMode: "100644", NewMode: "100644", Added: 35, Line: 210, TestSide: true},
+				{Path: "orders.go", OldMode: "100644", NewMode: "100644", Added: 6, Deleted: 3, Line: 88},
+			}},
+		},
+		Permission:  ev.Permission{Sandboxed: true, Protected: []string{".github/**"}},
+		Publication: ev.Publication{Kind: ev.Draft, Pushed: 1},
+	}
+}
+
+func local(r *ev.Record) {
+	r.Source, r.Publication, r.Branch = ev.Source{}, ev.Publication{}, "autonom/return-each-order-once"
+	r.Spec.Origin, r.Spec.Assumptions = ev.FromTask, nil
+}
+
+func unchanged(r *ev.Record) {
+	r.Commit, r.Kept, r.Cycles, r.Proofs, r.Impact = baseCommit, 0, nil, nil, ev.Impact{}
+	for i, c := range r.Checks {
+		r.Checks[i] = ev.Check{Name: c.Name, Command: c.Command, Base: c.Base}
+	}
+}
+
+func failing(r *ev.Record, why ev.StopReason) {
+	r.StopReason, r.Failures, r.Cycles[1].Failures = why, []ev.Failure{tiesFail}, []ev.Failure{tiesFail}
+	r.Proofs[0].Head = ev.Observation{Status: ev.Failed, Detail: tiesFail.Message}
+	r.Checks[0].Head.Passed, r.Checks[0].Head.Failed, r.Checks[0].NewlyFailing = 411, 2, names(tiesFail.Test)
+}
+
+// stories each turn the usual record into another outcome.
+var stories = map[string]func(*ev.Record){
+	"verified":       func(*ev.Record) {},
+	"verified_local": local,
+	"verified_shadow": func(r *ev.Record) {
+		r.Publication = ev.Publication{Kind: ev.Shadowed}
+		r.Spec.Kind, r.Proofs[0].Weak, r.Proofs[0].Base.Detail = ev.Feature, true, "undefined: Cursor"
+	},
+	"verified_unpublished": func(r *ev.Record) {
+		r.Publication = ev.Publication{Kind: ev.Commented, Pushed: 1, Problem: &ev.Problem{
+			What: "GitHub refused to open a draft.", Next: "Open a pull request from `autonom/issue-482`.",
+		}}
+	},
+	"review_findings": func(r *ev.Record) {
+		r.Source.Edited, r.Source.Stripped = true, []string{"an HTML comment", "invisible characters"}
+		r.Spend.UnpricedTokens, r.Spend.UnpricedModels = 52_000, []string{"house-model"}
+		r.Permission.BlockedHosts = []string{"telemetry.example"}
+		r.Gaps = []string{"The submodule `vendor/ui` was not fetched."}
+		r.Checks[0].Unreached = names("TestSlow")
+		r.Checks[0].Flakes = []ev.Flake{{Test: "TestClock", Attempts: []ev.Status{ev.Failed, ev.Passed, ev.Passed}}}
+		r.Findings = []ev.Finding{
+			{Kind: "expectation_changed", Severity: ev.Review, File: "orders_test.go", Line: 40, Symbol: "TestPageSize", Message: "An expected value changed.", Old: "want := a || b", New: "want := a"},
+			{Kind: "test_renamed", Severity: ev.Info, File: "orders_test.go", Line: 12, Message: "A test was renamed."},
+		}
+	},
+	"review_existing": func(r *ev.Record) {
+		local(r)
+		r.Builder, r.Branch, r.Cycles, r.Kept, r.Proofs, r.Permission.Sandboxed = "", "", nil, 0, nil, false
+		r.Spec = ev.Spec{Origin: ev.FromDefault, Done: []ev.Criterion{{NewTest: true}}}
+	},
+	"question": func(r *ev.Record) {
+		unchanged(r)
+		r.StopReason, r.Spec = ev.StopQuestion, ev.Spec{}
+		r.Questions = []ev.Question{
+			{Text: "Which order should ties have?", Options: []string{"By `id`.", "By customer."}, FromModel: true},
+			{Text: "Criterion 2 is prose. What should check it?", Options: []string{"A `test`.", "A `command`."}},
+		}
+	},
+	"permission": func(r *ev.Record) {
+		unchanged(r)
+		r.StopReason, r.Cycles = ev.StopPermission, []ev.Cycle{{Number: 1, Held: true}}
+		r.Findings = []ev.Finding{{Kind: "protected_path", Severity: ev.Block, File: ".github/workflows/ci.yml", Message: "A protected path changed."}}
+		r.Permission.Withheld = "--- a/.github/workflows/ci.yml\n+++ b/.github/workflows/ci.yml\n@@ -1 +1 @@\n-on: push\n+on: [push, pull_request]\n"
+	},
+	"stopped_repeated": func(r *ev.Record) { failing(r, ev.StopRepeated) },
+	"stopped_local": func(r *ev.Record) {
+		local(r)
+		failing(r, ev.StopTimeout)
+		r.Cycles = append(r.Cycles, ev.Cycle{Number: 3, Regressed: []string{"TestTotals"}}, ev.Cycle{Number: 4, Unchanged: true}, ev.Cycle{Number: 5, Unfinished: true})
+	},
+	"blocked": func(r *ev.Record) {
+		*r = ev.Record{StopReason: ev.StopEnvironment, Source: r.Source, Publication: ev.Publication{Kind: ev.Commented}}
+		r.Problem = &ev.Problem{What: "The config has an unknown key, `limit`.", Next: "Rename it to `limits`.", Log: "line 3: unknown key"}
+	},
+	"blocked_empty": func(r *ev.Record) { *r = ev.Record{StopReason: ev.StopEnvironment} },
+}
+
+func story(name string) *ev.Record {
+	r := usual()
+	stories[name](r)
+	r.Verdict = ev.Judge(r)
+	return r
+}
+
+var stopReasons = []ev.StopReason{
+	ev.StopDone, ev.StopRepeated, ev.StopOscillation, ev.StopRegression, ev.StopMaxCycles, ev.StopBudget,
+	ev.StopTimeout, ev.StopQuestion, ev.StopPermission, ev.StopCancelled, ev.StopEnvironment,
+}
