@@ -95,3 +95,6 @@ func (c Criterion) Describe(quote func(string) string) string {
 	}
 	return "A test fails on the base and passes with the change"
 }
+
+// Executes reports whether trying the criterion runs a command of its own.
+func (c Criterion) Executes() bool { return c.Command != "" || c.HTTP != nil }

@@ -93,3 +93,9 @@ func (w *Lines) emit() {
 	w.Each(bytes.TrimSuffix(w.partial, []byte("\r")))
 	w.partial = w.partial[:0]
 }
+
+// LastLine is the last line of a log that says anything, cut to the length of a message.
+func LastLine(log string) string {
+	log = strings.TrimSpace(log)
+	return oneLine(log[strings.LastIndexByte(log, '\n')+1:])
+}

@@ -37,6 +37,11 @@ func (id ID) Compare(other ID) int {
 	return cmp.Or(strings.Compare(id.Suite, other.Suite), strings.Compare(id.Name, other.Name))
 }
 
+// Within reports whether id is a subtest of parent.
+func (id ID) Within(parent ID) bool {
+	return id.Suite == parent.Suite && strings.HasPrefix(id.Name, parent.Name+"/")
+}
+
 // A Test is the result of one test.
 type Test struct {
 	Status  evidence.Status
