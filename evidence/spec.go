@@ -98,3 +98,6 @@ func (c Criterion) Describe(quote func(string) string) string {
 
 // Executes reports whether trying the criterion runs a command of its own.
 func (c Criterion) Executes() bool { return c.Command != "" || c.HTTP != nil }
+
+// NeedsTests reports whether the criterion is read from the checks' reports.
+func (c Criterion) NeedsTests() bool { return c.NewTest || c.Test != "" }

@@ -62,8 +62,10 @@ func (j *Judgement) Has(s Severity) bool {
 // one of them did not hold on the base. A refactor or a bump changes no
 // behaviour, so it needs tests that passed instead.
 func (j *Judgement) Proves(spec Spec) bool {
-	for i := range spec.Done {
-		if !slices.ContainsFunc(j.Proofs, func(p Proof) bool { return p.Criterion == i+1 && p.Head.Status == Passed }) {
+	for i, want := range spec.Done {
+		if !slices.ContainsFunc(j.Proofs, func(p Proof) bool {
+			return p.Criterion == i+1 && p.Head.Status == Passed && (p.Turned() || !want.NewTest)
+		}) {
 			return false
 		}
 	}

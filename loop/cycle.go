@@ -1,0 +1,118 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/card"
+	"autonom/evidence/spec"
+	"autonom/loop/git"
+	"autonom/loop/internal/builder"
+	"autonom/loop/internal/prove"
+	"autonom/loop/internal/stop"
+)
+
+// maxDiff bounds a discarded or withheld diff, in bytes, before it is redacted and cut to size.
+const maxDiff = 1 << 20
+
+// cycle has the builder work once, and judges the result.
+func (r *run) cycle(ctx context.Context) error {
+	from, fromTree := r.job.Base.Commit, r.baseTree
+	if r.kept != nil {
+		from, fromTree = r.kept.Commit, r.kept.Tree
+	}
+	r.facts.Cycles, r.held = r.rec.Cycles, nil
+	r.rec.Cycles = append(slices.Clip(r.rec.Cycles), evidence.Cycle{Number: len(r.rec.Cycles) + 1, Unfinished: true})
+	c := &r.rec.Cycles[len(r.rec.Cycles)-1]
+	r.save()
+
+	r.progress("cycle %d: building", c.Number)
+	res, err := r.build(ctx, c, from)
+	r.facts.Discarded = ""
+	if large, ok := errors.AsType[*git.TooLargeError](err); ok {
+		c.Tree, c.Unchanged, r.facts.Discarded = fromTree, true, "(too large to show)"
+		r.conclude(c, []evidence.Failure{{Check: "builder", File: large.Path, Message: "the change was discarded: " + large.Error()}})
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if c.Tree == fromTree {
+		c.Commit, c.Unchanged = from, true
+		idle := evidence.Failure{Check: "builder", Message: strings.TrimSuffix("changed nothing; "+res.Trouble, "; ")}
+		if r.kept == nil {
+			r.conclude(c, []evidence.Failure{idle})
+		} else {
+			r.conclude(c, r.kept.Failures)
+		}
+		if res.Trouble != "" {
+			r.progress("the builder's last output:\n%s", res.Log)
+		}
+		return nil
+	}
+	r.save()
+
+	r.progress("cycle %d: checking", c.Number)
+	trial, err := r.prover.Judge(ctx, r.rec.Spec, c.Commit, r.kept)
+	if err != nil {
+		return err
+	}
+	c.Held, c.Regressed = trial.Held, trial.Regressed
+	r.conclude(c, trial.Failures)
+	if trial.Held {
+		r.held = trial
+	}
+	if trial.Held || len(trial.Regressed) > 0 {
+		r.progress("cycle %d is rolled back", c.Number)
+		r.facts.Discarded, err = r.job.Repo.Patch(ctx, from, c.Commit, maxDiff)
+		return err
+	}
+	r.kept, r.facts.Failures = trial, trial.Failures
+	if r.best == nil || trial.Better(r.best) {
+		r.show(c.Number, trial)
+	}
+	return nil
+}
+
+// build calls the builder and commits what it left, even if it was interrupted.
+// Every checkpoint sits directly on the base, so the commit that is judged is the one handed over.
+func (r *run) build(ctx context.Context, c *evidence.Cycle, from string) (builder.Result, error) {
+	res, err := r.call(ctx, from, builder.Task{Phase: builder.Build, Cycle: c.Number})
+	if !res.Started {
+		return res, err
+	}
+	var unreadable error
+	if c.Claim, unreadable = spec.Claim(res.Report); unreadable != nil {
+		r.progress("%v", unreadable)
+	}
+	ctx = context.WithoutCancel(ctx)
+	tree, saveErr := r.ws.Worktree.Snapshot(ctx)
+	if saveErr == nil {
+		c.Tree = tree
+		c.Commit, saveErr = r.job.Repo.Commit(ctx, tree, []string{r.job.Base.Commit}, card.CommitMessage(r.redacted()), r.job.Author)
+	}
+	return res, cmp.Or(err, saveErr)
+}
+
+func (r *run) conclude(c *evidence.Cycle, failures []evidence.Failure) {
+	c.Unfinished, c.Failures, c.Signature = false, failures, stop.Signature(r.rec.Spec.Goal, failures)
+	r.rec.Questions = c.Claim.Questions
+	switch {
+	case c.Unchanged:
+		r.progress("cycle %d: the builder changed nothing", c.Number)
+	case len(failures) > 0:
+		r.progress("cycle %d: %s", c.Number, failures[0])
+	default:
+		r.progress("cycle %d: no failures", c.Number)
+	}
+}
+
+// show makes a cycle's checkpoint the one that the record is about.
+func (r *run) show(cycle int, t *prove.Trial) {
+	r.best = t
+	r.rec.Kept, r.rec.Commit, r.rec.Tree = cycle, t.Commit, t.Tree
+	r.rec.Judgement, r.rec.Dependencies = t.Judgement, t.Dependencies
+}

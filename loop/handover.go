@@ -1,0 +1,77 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"autonom/evidence"
+	"autonom/evidence/report"
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/stop"
+)
+
+const (
+	// handOverTime bounds the last steps, which go on when the run is cancelled.
+	handOverTime = time.Minute
+	maxWithheld  = 24 << 10
+)
+
+// handOver finishes the record. cause is the error that ended the work, if one did.
+func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
+	rec := r.rec
+	if cause != nil {
+		state := r.state(ctx)
+		state.Broken, state.Cycles = true, nil
+		if rec.StopReason = stop.Decide(state); rec.StopReason == evidence.StopEnvironment {
+			rec.Problem = problemOf(cause)
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handOverTime)
+	defer cancel()
+	if err := errors.Join(r.rescue(ctx), r.withhold(ctx)); err != nil {
+		r.progress("handing over: %v", err)
+	}
+	if r.ws != nil {
+		rec.Spend, rec.Permission.BlockedHosts = r.ws.Proxy.Spend(), r.ws.Proxy.BlockedHosts()
+	}
+	rec.Ended, rec.Verdict = time.Now(), evidence.Judge(rec)
+	r.save()
+	return r.redacted()
+}
+
+func problemOf(err error) *evidence.Problem {
+	if fault, ok := errors.AsType[*check.Fault](err); ok {
+		return (*evidence.Problem)(fault)
+	}
+	return &evidence.Problem{What: "A step of the run failed on autonom's side.", Log: err.Error(),
+		Next: "Read the log below, check the disk and the sandbox where autonom runs, and try again."}
+}
+
+// rescue hands over work that was cut short, unchecked, if there is nothing better.
+func (r *run) rescue(ctx context.Context) error {
+	if r.best != nil || len(r.rec.Cycles) == 0 {
+		return nil
+	}
+	c := r.rec.Cycles[len(r.rec.Cycles)-1]
+	if !c.Unfinished || c.Commit == "" || c.Tree == r.baseTree {
+		return nil
+	}
+	trial, err := r.prover.Glance(ctx, r.rec.Spec, c.Commit)
+	if err == nil && !trial.Held {
+		r.show(c.Number, trial)
+	}
+	return err
+}
+
+// withhold shows the change that a run was not permitted to make.
+func (r *run) withhold(ctx context.Context) error {
+	if r.held == nil {
+		return nil
+	}
+	r.rec.Findings = slices.Concat(r.held.Findings, r.rec.Findings)
+	diff, err := r.job.Repo.Patch(ctx, r.job.Base.Commit, r.held.Commit, maxDiff)
+	r.rec.Permission.Withheld = report.Clip(r.redactor.String(diff), maxWithheld)
+	return err
+}

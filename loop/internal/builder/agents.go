@@ -1,0 +1,27 @@
+package builder
+
+import (
+	"autonom/loop/internal/toolchain"
+)
+
+// Command is the operator's own shell command.
+func Command(shell string) *Builder {
+	return &Builder{Name: "command", shell: shell, programs: append(toolchain.Programs(shell), toolchain.Files(shell)...)}
+}
+
+// Claude is Claude Code. An empty model leaves the choice to it.
+//
+// Its permission prompts are off because the sandbox is the boundary. The flags
+// from --bare on keep the repository's hooks, MCP servers, skills and settings out.
+func Claude(model string) *Builder {
+	return &Builder{
+		Name: "claude", programs: []string{"claude"}, metered: true,
+		shell: `exec claude -p --no-session-persistence --dangerously-skip-permissions --tools Bash,Read,Edit ` +
+			`--bare --setting-sources "" --strict-mcp-config --disable-slash-commands ` +
+			`${AUTONOM_MODEL:+"--model=$AUTONOM_MODEL"} <"$AUTONOM_PROMPT"`,
+		env: []string{
+			"AUTONOM_MODEL=" + model, "CLAUDE_CODE_MAX_RETRIES=3", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1",
+		},
+	}
+}

@@ -1,0 +1,139 @@
+// Package builder calls a coding agent in the sandbox.
+//
+// A builder's report is a claim; only checks produce evidence.
+package builder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strconv"
+	"time"
+
+	"autonom/evidence/report"
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/proxy"
+	"autonom/loop/internal/sandbox"
+	"autonom/loop/internal/workspace"
+)
+
+const (
+	// attempts is how often a call is made while the model service fails.
+	attempts   = 3
+	maxReport  = 256 << 10
+	maxLog     = 4 << 10
+	reportFile = "report.json"
+)
+
+// A Builder is a shell command that edits the worktree.
+type Builder struct {
+	Name string
+	// Pause is the wait before the second attempt at a call. It doubles.
+	Pause time.Duration
+
+	shell    string
+	programs []string
+	env      []string
+	// metered is set when the builder cannot work without calling a model.
+	metered bool
+}
+
+// A Phase is the purpose of a call.
+type Phase string
+
+// The phases.
+const (
+	Scope Phase = "scope"
+	Build Phase = "build"
+)
+
+// A Task is one call of a builder.
+type Task struct {
+	Phase  Phase
+	Cycle  int
+	Prompt string
+	// Registries lets the builder download packages.
+	Registries bool
+	Timeout    time.Duration
+}
+
+// A Result is what a call left, beside its edits.
+type Result struct {
+	// Started is set once the builder may have edited the worktree.
+	Started bool
+	Report  []byte
+	// Trouble says why the builder did not end well, or why its report is unusable.
+	Trouble string
+	Log     string
+}
+
+// Call runs the builder on the worktree as it is. Edits outlive a failed
+// attempt. A builder or a model service that cannot work gives a *check.Fault.
+func (b *Builder) Call(ctx context.Context, ws *workspace.Workspace, task Task, progress func(string, ...any)) (Result, error) {
+	for attempt := 1; ; attempt++ {
+		before := ws.Proxy.Spend().Calls
+		res, exit, err := b.exec(ctx, ws, task)
+		called := ws.Proxy.Spend().Calls > before
+		fault := ws.Proxy.TakeFault()
+		switch {
+		case err != nil || ws.Proxy.Exhausted() || fault != nil && exit == 0 && len(res.Report) > 0:
+			return res, err
+		case fault != nil && (fault.Permanent || attempt == attempts):
+			return res, serviceFault(fault)
+		case fault == nil && !called && exit != 0 && (b.metered || exit == 126 || exit == 127):
+			return res, &check.Fault{What: fmt.Sprintf("The builder could not start (exit %d).", exit), Log: res.Log,
+				Next: "Check the builder where autonom runs. If it needs files outside `/usr`, add them to `AUTONOM_SANDBOX_PATHS`."}
+		case fault == nil:
+			return res, nil
+		}
+		progress("the model service failed (%s); trying again", fault.Message)
+		select {
+		case <-time.After(b.Pause << (attempt - 1)):
+		case <-ctx.Done():
+			return res, ctx.Err()
+		}
+	}
+}
+
+func (b *Builder) exec(ctx context.Context, ws *workspace.Workspace, task Task) (res Result, exit int, err error) {
+	res.Started = true
+	log := &report.Log{Limit: maxLog}
+	env := []string{
+		"AUTONOM_PHASE=" + string(task.Phase), "AUTONOM_PROMPT=" + workspace.In + "/prompt.md", "AUTONOM_REPORT=" + workspace.Out + "/" + reportFile,
+		"ANTHROPIC_BASE_URL=" + sandbox.ProxyURL + proxy.AnthropicPath, "ANTHROPIC_API_KEY=" + ws.Proxy.Token(),
+	}
+	if task.Cycle > 0 {
+		env = append(env, "AUTONOM_CYCLE="+strconv.Itoa(task.Cycle))
+	}
+	ran, err := ws.Exec(ctx, workspace.Command{
+		Stage: workspace.Build, Shell: b.shell, Env: append(env, b.env...), Programs: b.programs, Registries: task.Registries,
+		Files: map[string]string{"prompt.md": task.Prompt}, Timeout: task.Timeout, Stdout: log, Stderr: log,
+	})
+	if err != nil {
+		return res, 0, fmt.Errorf("running the builder: %w", err)
+	}
+	res.Log = log.String()
+	err = ws.ReadOut(reportFile, maxReport, func(r io.Reader) (err error) {
+		res.Report, err = io.ReadAll(r)
+		return err
+	})
+	switch {
+	case ran.Flooded:
+		res.Trouble = "it printed more than the output limit"
+	case ran.Exit != 0:
+		res.Trouble = "it exited with " + strconv.Itoa(ran.Exit)
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		res.Trouble = err.Error()
+	}
+	return res, ran.Exit, nil
+}
+
+func serviceFault(f *proxy.Fault) *check.Fault {
+	fault := &check.Fault{What: fmt.Sprintf("The model service failed %d times in a row.", attempts), Next: "Try again later.", Log: f.Message}
+	if f.Permanent {
+		fault.What, fault.Next = "The model service refused the request.", "Check the model's key, address and name where autonom runs."
+	}
+	return fault
+}

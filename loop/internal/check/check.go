@@ -1,0 +1,82 @@
+// Package check runs a repository's checks on one commit at a time and reads their results.
+//
+// A failing check is a Result. An error means that we could not find out.
+package check
+
+import (
+	"context"
+	"time"
+
+	"autonom/evidence/report"
+	"autonom/loop/config"
+	"autonom/loop/git"
+	"autonom/loop/internal/workspace"
+)
+
+// An Ecosystem is a language's toolchain, with its package manager and its test runners.
+type Ecosystem interface {
+	// Detect lists the checks that tree has by convention, and sentences on what it left out.
+	Detect(tree *git.Tree) (checks []config.Check, gaps []string)
+	// Fetch makes the toolchain usable and downloads what tree, which is checked
+	// out, depends on. It runs none of the repository's code. It returns a key
+	// that changes when the dependencies do.
+	Fetch(ctx context.Context, tree *git.Tree) (key string, err error)
+	// Watch prepares a command so that single tests can be read from it. Once
+	// the command has run, read gives them, or nil if none of this ecosystem's runners ran.
+	Watch(inv *Invocation) (read func() *report.Report)
+}
+
+// An Invocation is a check that is about to run. Ecosystems may change its Command.
+type Invocation struct {
+	workspace.Command
+	Tree   *git.Tree
+	Place  report.Place
+	Select Selection
+}
+
+// A Selection narrows a check to some tests. A runner may run more than it is asked to.
+type Selection struct {
+	// Only lists tests, or whole suites by an ID without a name. Empty means all.
+	Only []report.ID
+	// Skip lists tests to leave out.
+	Skip []report.ID
+	// Timeout, if set, shortens the check's own.
+	Timeout time.Duration
+}
+
+// A Result is one run of a check.
+type Result struct {
+	Ran  bool
+	Exit int
+	// Cut says why the command was ended from outside, if it was.
+	Cut string
+	// Unmet says how a criterion was missed, if it was.
+	Unmet string
+	Log   string
+	// Report is nil when only the exit code is known.
+	Report      *report.Report
+	Diagnostics []report.Diagnostic
+	Took        time.Duration
+}
+
+// OK reports whether the command ran to its end and exited 0.
+func (r Result) OK() bool { return r.Ran && r.Exit == 0 && r.Cut == "" && r.Unmet == "" }
+
+// A Fault is a step before the checks that did not work, such as a download.
+type Fault struct {
+	What, Next, Log string
+}
+
+func (f *Fault) Error() string { return f.What }
+
+// Must runs a step before the checks. If it fails, the error is fault with the step's log.
+func Must(ctx context.Context, ws *workspace.Workspace, c workspace.Command, fault Fault) error {
+	out := newOutput(report.Place{})
+	c.Stdout, c.Stderr = out, out
+	res, err := ws.Exec(ctx, c)
+	if err != nil || res.Exit == 0 && !res.TimedOut && !res.Flooded {
+		return err
+	}
+	fault.Log = report.Clip(out.log.String(), 8<<10)
+	return &fault
+}

@@ -1,0 +1,128 @@
+package golang
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"autonom/loop/git"
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/proxy"
+	"autonom/loop/internal/workspace"
+)
+
+// hostSettings are the host's own "go env".
+type hostSettings struct {
+	GOVERSION, GOROOT, GOTOOLCHAIN, GOMODCACHE string
+	GOPROXY, GONOPROXY, GOSUMDB, GONOSUMDB     string
+}
+
+// warmStandardLibrary compiles and vets what nearly every test links.
+const warmStandardLibrary = `cd "$(mktemp -d)" && echo 'module warm' >go.mod &&
+echo 'package warm; import (_ "encoding/json"; _ "log"; _ "regexp"; "testing"); func TestWarm(*testing.T) {}' >warm_test.go &&
+go test >&2 && go vet`
+
+// Fetch downloads the modules that tree requires.
+func (g *Go) Fetch(ctx context.Context, tree *git.Tree) (string, error) {
+	var all []string
+	for i, m := range modules(tree) {
+		if err := g.setUp(ctx); err != nil {
+			return "", err
+		}
+		var manifests []string
+		for _, name := range []string{"go.mod", "go.sum", "go.work", "vendor/modules.txt"} {
+			data, _ := fs.ReadFile(tree, path.Join(m.dir, name)) // most are optional
+			manifests = append(manifests, string(data))
+		}
+		key := workspace.Key(manifests...)
+		all = append(all, key)
+		if vendored := manifests[3] != ""; vendored || g.fetched[key] || i >= maxModules {
+			continue
+		}
+		// A side module that cannot be fetched shows as failing checks, and stops nothing.
+		if err := g.download(ctx, m); err != nil && (i == 0 || ctx.Err() != nil) {
+			return "", err
+		}
+		g.fetched[key] = true
+	}
+	return workspace.Key(all...), nil
+}
+
+func (g *Go) download(ctx context.Context, m module) error {
+	shell := "go mod download"
+	if g.local {
+		shell = `GOPROXY="$AUTONOM_GO_LOCAL" GONOPROXY=none go mod download 2>/dev/null || ` + shell
+	}
+	err := check.Must(ctx, g.ws, workspace.Command{Stage: workspace.Fetch, Shell: shell, Dir: m.dir, Env: g.fetchEnv}, check.Fault{
+		What: fmt.Sprintf("`go mod download` failed for `%s`.", path.Join(m.dir, "go.mod")),
+		Next: "Check that file, and that the host's `GOPROXY` serves its modules. Modules are never fetched straight from version control.",
+	})
+	if err == nil {
+		_, err = g.ws.Worktree.Restore(ctx) // the go command may have added to go.sum
+	}
+	return err
+}
+
+// setUp brings the host's toolchain and its settings into the workspace, once.
+func (g *Go) setUp(ctx context.Context) error {
+	if g.host != nil {
+		return nil
+	}
+	cmd := exec.CommandContext(ctx, "go", "env", "-json")
+	cmd.Dir = "/" // where no go.mod has a say
+	var host hostSettings
+	if out, err := cmd.Output(); err != nil || json.Unmarshal(out, &host) != nil || !g.ws.Use(ctx, "go") {
+		return &check.Fault{What: "This repository needs Go, and there is no working `go` on the host's PATH.", Next: "Install Go where autonom runs."}
+	}
+	registry := proxy.Registry{Name: "go"}
+	for _, source := range strings.FieldsFunc(host.GOPROXY, func(r rune) bool { return r == ',' || r == '|' }) {
+		if source == "off" {
+			break
+		} else if source != "direct" {
+			registry.Sources = append(registry.Sources, proxy.Source{URL: withScheme(source)})
+		}
+	}
+	// Only a stage that may download can reach these addresses.
+	g.ws.Setenv("GOPROXY="+g.ws.Serve(registry), "GOSUMDB="+g.serveChecksums(host.GOSUMDB, registry.Sources),
+		"GONOPROXY="+host.GONOPROXY, "GONOSUMDB="+host.GONOSUMDB, "GOTOOLCHAIN="+host.GOTOOLCHAIN, "GOFLAGS=-buildvcs=false",
+		"GOMODCACHE="+workspace.Downloads+"/go", "GOCACHE="+workspace.Cache+"/go", "GOLANGCI_LINT_CACHE="+workspace.Cache+"/golangci-lint")
+	if g.local {
+		// The name is known to the fetch stage alone, so a builder cannot browse the host's cache.
+		cache := url.URL{Scheme: "file", Path: filepath.Join(host.GOMODCACHE, "cache", "download")}
+		g.fetchEnv = []string{"AUTONOM_GO_LOCAL=" + g.ws.Serve(proxy.Registry{Name: "go-" + strings.ToLower(rand.Text()), Sources: []proxy.Source{{URL: cache.String()}}})}
+	}
+	g.host = &host
+	return g.ws.Warm(ctx, "go-"+workspace.Key(host.GOVERSION, host.GOROOT), warmStandardLibrary)
+}
+
+// serveChecksums routes the checksum database through the proxy, and returns the GOSUMDB that says so.
+func (g *Go) serveChecksums(setting string, proxies []proxy.Source) string {
+	key, address, _ := strings.Cut(setting, " ")
+	if key == "off" || key == "" {
+		return "off"
+	}
+	name, _, _ := strings.Cut(key, "+")
+	registry := proxy.Registry{Name: "go-sums"}
+	if address == "" {
+		for _, p := range proxies {
+			registry.Sources = append(registry.Sources, proxy.Source{URL: strings.TrimSuffix(p.URL, "/") + "/sumdb/" + name})
+		}
+		address = name
+	}
+	registry.Sources = append(registry.Sources, proxy.Source{URL: withScheme(strings.TrimSpace(address))})
+	return key + " " + g.ws.Serve(registry)
+}
+
+func withScheme(address string) string {
+	if strings.Contains(address, "://") {
+		return address
+	}
+	return "https://" + address
+}

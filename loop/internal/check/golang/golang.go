@@ -1,0 +1,104 @@
+// Package golang is the Go ecosystem: modules, go test, go build and go vet.
+package golang
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"autonom/loop/config"
+	"autonom/loop/git"
+	"autonom/loop/internal/workspace"
+)
+
+// maxModules is how many modules of one repository get detected checks.
+const maxModules = 20
+
+// Go is the Go ecosystem of one run.
+type Go struct {
+	ws       *workspace.Workspace
+	host     *hostSettings // nil until a tree with a module was fetched
+	local    bool
+	fetched  map[string]bool
+	fetchEnv []string
+}
+
+// New returns the ecosystem. With local set, the host's own module cache is
+// tried before the registries, which suits a person's own repository.
+func New(ws *workspace.Workspace, local bool) *Go {
+	return &Go{ws: ws, local: local, fetched: map[string]bool{}}
+}
+
+type module struct {
+	dir  string // "." for the root
+	path string
+}
+
+// modules lists the modules that the go command would not ignore, shallowest first.
+func modules(tree *git.Tree) []module {
+	var found []module
+	for _, file := range tree.Paths() {
+		if path.Base(file) == "go.mod" && !ignored(path.Dir(file)) {
+			data, _ := fs.ReadFile(tree, file) // the go command reports an unreadable one
+			found = append(found, module{path.Dir(file), modfile.ModulePath(data)})
+		}
+	}
+	depth := func(m module) int { return strings.Count(path.Join(m.dir, "go.mod"), "/") }
+	slices.SortStableFunc(found, func(a, b module) int { return cmp.Compare(depth(a), depth(b)) })
+	return found
+}
+
+func ignored(dir string) bool {
+	return dir != "." && slices.ContainsFunc(strings.Split(dir, "/"), func(name string) bool {
+		return name == "testdata" || name == "vendor" || name == "node_modules" || name[0] == '.' || name[0] == '_'
+	})
+}
+
+// packageDir gives the directory of a package of one of the modules, or "".
+func packageDir(mods []module, importPath string) string {
+	dir, longest := "", -1
+	for _, m := range mods {
+		if rest, ok := strings.CutPrefix(importPath+"/", m.path+"/"); ok && len(m.path) > longest {
+			dir, longest = path.Join(m.dir, rest), len(m.path)
+		}
+	}
+	return dir
+}
+
+// Detect gives each module its tests, a build and go vet, and golangci-lint where that is configured.
+func (g *Go) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
+	mods := modules(tree)
+	if len(mods) > maxModules {
+		gaps = append(gaps, fmt.Sprintf("Only %d of %d Go modules were checked. List `checks` in the config to choose.", maxModules, len(mods)))
+		mods = mods[:maxModules]
+	}
+	for _, m := range mods {
+		add := func(name, run string) {
+			c := config.Check{Name: name, Run: run}
+			if m.dir != "." {
+				c.Name, c.Dir = name+" in "+m.dir, m.dir
+			}
+			checks = append(checks, c)
+		}
+		add("test", "go test ./...")
+		add("build", "go build -o /dev/null ./...")
+		add("vet", "go vet ./...")
+		if !slices.ContainsFunc(tree.Paths(), func(file string) bool {
+			return path.Dir(file) == m.dir && strings.HasPrefix(path.Base(file), ".golangci.")
+		}) {
+			continue
+		}
+		if _, err := exec.LookPath("golangci-lint"); err == nil {
+			add("lint", "golangci-lint run")
+		} else {
+			gaps = append(gaps, "`golangci-lint` is configured here, but it is not installed, so it did not run.")
+		}
+	}
+	return checks, slices.Compact(gaps)
+}

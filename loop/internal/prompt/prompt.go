@@ -1,0 +1,93 @@
+// Package prompt writes what a builder is told. The wording is in templates/prompt.
+//
+// A prompt has at most Max bytes, however long the history or the logs are.
+// Text from the task, the repository and the checks is redacted and fenced.
+package prompt
+
+import (
+	"io/fs"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"autonom/evidence"
+	"autonom/evidence/redact"
+	"autonom/evidence/report"
+	"autonom/loop/config"
+	"autonom/templates"
+)
+
+// Max bounds a prompt in bytes.
+const Max = 96 << 10
+
+// Facts are what a prompt may draw on.
+type Facts struct {
+	Task   string
+	Spec   evidence.Spec
+	Config config.Config
+	// Guide is the repository's own advice to agents.
+	Guide  string
+	Checks []evidence.Check
+	// RedOnBase are the tests that fail without any change.
+	RedOnBase []evidence.Failure
+
+	Cycles []evidence.Cycle // the earlier ones
+	// Failures are those of the worktree as the builder will find it.
+	Failures []evidence.Failure
+	// Discarded is the diff of the last cycle, if that was rolled back or held.
+	Discarded string
+}
+
+// Cycle is the number of the cycle that is about to run.
+func (f Facts) Cycle() int { return len(f.Cycles) + 1 }
+
+// Last is the cycle before it.
+func (f Facts) Last() evidence.Cycle { return f.Cycles[len(f.Cycles)-1] }
+
+// Guide reads the first file of advice to agents that tree has.
+func Guide(tree fs.FS) string {
+	for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"} {
+		if text, err := fs.ReadFile(tree, name); err == nil { // a link to the other name is no regular file
+			return string(text)
+		}
+	}
+	return ""
+}
+
+var (
+	escapes   = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]|\x00`)
+	longFence = regexp.MustCompile("`{4,}")
+)
+
+// Render fills in the prompt of a phase.
+func Render(phase string, f Facts, secrets *redact.Redactor) (string, error) {
+	clip := func(limit int, s string) string {
+		return strings.TrimSpace(report.Clip(secrets.String(escapes.ReplaceAllString(s, "")), limit))
+	}
+	t := template.New(phase + ".tmpl")
+	t.Funcs(template.FuncMap{
+		"line":   func(s string) string { return strings.Join(strings.Fields(clip(400, s)), " ") },
+		"fenced": func(kB int, s string) string { return fenced(clip(kB<<10, s)) },
+		"join":   strings.Join,
+		"inc":    func(i int) int { return i + 1 },
+		"recent": func(n int, cycles []evidence.Cycle) []evidence.Cycle { return cycles[max(len(cycles)-n, 0):] },
+		// part bounds a whole list, whose items are bounded and redacted already.
+		"part": func(kB int, name string, data any) (string, error) {
+			var b strings.Builder
+			err := t.ExecuteTemplate(&b, name, data)
+			return strings.TrimSpace(report.Clip(b.String(), kB<<10)), err
+		},
+	})
+	if _, err := t.ParseFS(templates.FS, "prompt/*.tmpl"); err != nil {
+		return "", err
+	}
+	var b strings.Builder
+	err := t.Execute(&b, f)
+	return strings.TrimSpace(b.String()) + "\n", err
+}
+
+// fenced puts s in a code block that it cannot end.
+func fenced(s string) string {
+	s = longFence.ReplaceAllString(s, "```")
+	return "````\n" + s + "\n````"
+}

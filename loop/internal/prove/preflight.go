@@ -1,0 +1,143 @@
+package prove
+
+import (
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/report"
+	"autonom/loop/internal/atomicfile"
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/workspace"
+)
+
+// baselineFormat changes whenever a cached baseline would be read differently.
+const baselineFormat = "1"
+
+// Preflight fetches the base's dependencies and runs its checks, or recalls their
+// results. An environment in which they cannot run gives a *check.Fault.
+func (p *Prover) Preflight(ctx context.Context, commit string) (err error) {
+	if p.base, err = p.open(ctx, commit); err != nil {
+		return err
+	}
+	if p.checks = p.Config.Checks; len(p.checks) == 0 {
+		p.checks, p.gaps = p.Runner.Detect(p.base.tree)
+	}
+	p.noteUnfetched()
+
+	p.Progress("fetching dependencies")
+	dependencies, err := p.Runner.Load(ctx, commit, p.base.tree)
+	if err != nil {
+		return err
+	}
+	p.loaded = p.base
+	for _, c := range p.checks {
+		p.Runner.Provide(ctx, describe(c))
+	}
+
+	ws := p.Runner.Workspace
+	checks, _ := json.Marshal(p.checks) // plain values cannot fail
+	key := workspace.Key(baselineFormat, p.base.tree.ID, string(checks), ws.Fingerprint())
+	keepBuilt := ws.Reuse(workspace.Key(dependencies, ws.Fingerprint()), key)
+	file := filepath.Join(ws.RepoDir, "baseline", key)
+	if recall(file, &p.base.results) {
+		p.Progress("the base's results are known from an earlier run")
+		return nil
+	}
+	for _, c := range p.checks {
+		p.Progress("on the base: running %s", describe(c))
+		res, err := p.runPast(ctx, p.base, c, check.Selection{}, always)
+		if err != nil {
+			return err
+		}
+		if fault := cannotRun(c.Name, res); fault != nil && c.Criterion == nil {
+			return fault
+		}
+		p.base.results[c.Name] = res
+	}
+	keepBuilt()
+	return atomicfile.Write(file, func(w io.Writer) error { return gob.NewEncoder(w).Encode(p.base.results) })
+}
+
+func recall(file string, results *map[string]check.Result) bool {
+	f, err := os.Open(file)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return gob.NewDecoder(f).Decode(results) == nil
+}
+
+// cannotRun tells a check that gives no answer from one that is merely red.
+func cannotRun(name string, res check.Result) *check.Fault {
+	fault := &check.Fault{Log: report.Clip(res.Log, 6<<10)}
+	switch {
+	case res.Cut != "":
+		fault.What = fmt.Sprintf("The check `%s` gave no result on the base: %s.", name, res.Cut)
+		fault.Next = "Correct that check, or give it a longer `timeout`, under `checks` in `.github/autonom.yml`."
+	case res.Report == nil && !res.OK() && (res.Exit == 126 || res.Exit == 127 || strings.Contains(res.Log, "] Error 127")):
+		fault.What = fmt.Sprintf("The check `%s` could not start on the base: a program that it needs is missing or not executable.", name)
+		fault.Next = "Install the program where autonom runs. If it is outside `/usr` and a script calls it, add its directory to `AUTONOM_SANDBOX_PATHS`."
+	default:
+		return nil
+	}
+	return fault
+}
+
+func (p *Prover) noteUnfetched() {
+	note := func(what string, files []string) {
+		if len(files) > 0 {
+			p.gaps = append(p.gaps, fmt.Sprintf("%s were not fetched (%d): `%s`.", what, len(files), strings.Join(files[:min(len(files), 5)], "`, `")))
+		}
+	}
+	note("Submodules", p.base.tree.Submodules())
+	note("Git LFS files", p.base.tree.LFSPointers())
+	if len(p.checks) == 0 {
+		p.gaps = append(p.gaps, "No checks are configured, and none was detected.")
+	}
+}
+
+// Baseline is what is known before any change: the checks on the base, and what fails there.
+func (p *Prover) Baseline() (j evidence.Judgement, failing []evidence.Failure) {
+	j.Gaps = p.gaps
+	for _, c := range p.checks {
+		res := p.base.results[c.Name]
+		j.Checks = append(j.Checks, evidence.Check{Name: c.Name, Command: describe(c), Dir: c.Dir, Base: outcome(res)})
+		for _, id := range res.Report.With(evidence.Failed) {
+			if len(failing) < maxFailures {
+				failing = append(failing, testFailure(c.Name, id, res.Report.Get(id)))
+			}
+		}
+	}
+	return j, failing
+}
+
+// Provable says, before any model is paid, why no change could be proven
+// against spec. It returns nil if one could.
+func (p *Prover) Provable(ctx context.Context, spec evidence.Spec) (*evidence.Question, error) {
+	holds := spec.Kind != evidence.Refactor && spec.Kind != evidence.Bump
+	for i, want := range spec.Done {
+		if want.NeedsTests() {
+			holds = false
+			continue
+		}
+		res, err := p.onBase(ctx, i+1, want)
+		if err != nil {
+			return nil, err
+		}
+		holds = holds && res.OK()
+	}
+	if !holds {
+		return nil, nil
+	}
+	return &evidence.Question{
+		Text:    "Every criterion already holds on the base, so none could show that a change did anything. What should be different afterwards?",
+		Options: []string{"Add a criterion that fails today, such as a `test`.", "Set `kind: refactor` if behaviour is to stay the same.", "Drop the task: it is already done."},
+	}, nil
+}

@@ -1,0 +1,210 @@
+// Package prove judges a commit against the base: checks, criteria and guards.
+//
+// It takes nothing from a builder but the commit. Every check runs on a fresh
+// checkout, so ignored and untracked files cannot help it.
+package prove
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"autonom/evidence"
+	"autonom/evidence/deps"
+	"autonom/evidence/guard"
+	"autonom/evidence/redact"
+	"autonom/evidence/report"
+	"autonom/loop/config"
+	"autonom/loop/git"
+	"autonom/loop/internal/check"
+)
+
+// maxFailures is how many failures of one tree are kept.
+const maxFailures = 30
+
+// A Prover judges the commits of one run. Call Preflight first, and Close last.
+type Prover struct {
+	Runner   *check.Runner
+	Repo     *git.Mirror
+	Config   config.Config
+	Secrets  *redact.Redactor
+	Progress func(format string, args ...any)
+
+	base   *side
+	checks []config.Check
+	gaps   []string
+	loaded *side // what the worktree holds, if a check may run on it
+}
+
+// A side is a commit that checks run on.
+type side struct {
+	commit  string
+	tree    *git.Tree
+	results map[string]check.Result // of whole checks, by name
+}
+
+// A Trial is the judgement of one commit.
+type Trial struct {
+	evidence.Judgement
+	Commit, Tree string
+	Dependencies []evidence.Dependency
+	// Regressed names the tests that passed before and fail here, reruns included.
+	Regressed []string
+	// Held is set when the commit does something forbidden. No check ran on it.
+	Held bool
+
+	results map[string]check.Result
+}
+
+// trial is a Trial in the making.
+type trial struct {
+	*Prover
+	*Trial
+	spec   evidence.Spec
+	last   *Trial
+	change guard.Change
+	checks []config.Check
+	head   *side
+	mixed  *side // the base with the head's test side; made on first use
+}
+
+// Judge tries commit against spec. last is the last kept checkpoint's Trial, or nil.
+func (p *Prover) Judge(ctx context.Context, spec evidence.Spec, commit string, last *Trial) (*Trial, error) {
+	return p.try(ctx, spec, commit, last, (*trial).diff, (*trial).permit, (*trial).runChecks, (*trial).compare, (*trial).criteria)
+}
+
+// Glance tells what commit changes and whether it may be published. It runs nothing, and proves nothing.
+func (p *Prover) Glance(ctx context.Context, spec evidence.Spec, commit string) (*Trial, error) {
+	t, err := p.try(ctx, spec, commit, nil, (*trial).diff, (*trial).permit)
+	if err == nil {
+		t.Gaps = append(t.Gaps, "The run ended before any check had judged this change.")
+	}
+	return t, err
+}
+
+// Lend checks out commit for the builder.
+func (p *Prover) Lend(ctx context.Context, commit string) error {
+	p.loaded = nil
+	return p.Runner.Workspace.Checkout(ctx, commit)
+}
+
+func (p *Prover) try(ctx context.Context, spec evidence.Spec, commit string, last *Trial, steps ...func(*trial, context.Context) error) (*Trial, error) {
+	head, err := p.open(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{Prover: p, spec: spec, last: last, head: head, Trial: &Trial{Commit: commit, Tree: head.tree.ID, results: head.results}}
+	defer t.close()
+	for _, step := range steps {
+		var fault *check.Fault
+		if err := step(t, ctx); errors.As(err, &fault) {
+			// The base got this far, so the change is at fault.
+			t.fail(evidence.Failure{Check: "setup", Message: fault.What, Output: fault.Log})
+		} else if err != nil {
+			return nil, err
+		}
+		if fault != nil || t.Held {
+			break
+		}
+	}
+	for _, f := range t.Findings {
+		if f.Severity == evidence.Block {
+			t.fail(evidence.Failure{Check: "guard", Test: f.Symbol, File: f.File, Line: f.Line, Message: f.Message})
+		}
+	}
+	return t.Trial, errors.Join(head.tree.Err(), p.base.tree.Err())
+}
+
+func (t *trial) diff(ctx context.Context) error {
+	files, err := t.Repo.Diff(ctx, t.base.commit, t.head.commit)
+	for i, f := range files {
+		files[i].TestSide = guard.TestSide(f.Path)
+	}
+	t.change = guard.Change{Base: t.base.tree, Head: t.head.tree, Files: files}
+	t.Impact.Files, t.Gaps = files, slices.Clone(t.gaps)
+	for _, d := range deps.Diff(t.base.tree, t.head.tree, files) {
+		t.Dependencies = append(t.Dependencies, d.Dependency)
+	}
+	return err
+}
+
+func (t *trial) permit(context.Context) error {
+	t.Findings = guard.Forbidden(t.change, guard.Policy{Protected: t.Config.Protected, NewDependencies: t.Config.NewDependencies, Secrets: t.Secrets})
+	t.Held = len(t.Findings) > 0
+	return nil
+}
+
+// runChecks runs the base's checks on the head, and those of any project that the change adds.
+func (t *trial) runChecks(ctx context.Context) error {
+	t.checks = slices.Clone(t.Prover.checks)
+	if len(t.Config.Checks) == 0 {
+		detected, _ := t.Runner.Detect(t.head.tree)
+		for _, c := range detected {
+			if !slices.ContainsFunc(t.checks, func(old config.Check) bool { return old.Name == c.Name }) {
+				t.checks = append(t.checks, c)
+			}
+		}
+	}
+	for _, c := range t.checks {
+		t.Progress("running %s", describe(c))
+		// A test that crashes on the base too must not hide the tests after it.
+		res, err := t.runPast(ctx, t.head, c, check.Selection{}, func(id report.ID) bool { return t.base.results[c.Name].Report.Get(id).Crashed })
+		if err != nil {
+			return err
+		}
+		t.head.results[c.Name] = res
+	}
+	return nil
+}
+
+// fail notes a failure, unless another check has already named it.
+func (t *trial) fail(f evidence.Failure) {
+	f.Output = report.Clip(f.Output, 4<<10)
+	known := slices.ContainsFunc(t.Failures, func(old evidence.Failure) bool {
+		return old.File == f.File && old.Line == f.Line && old.Message == f.Message && (f.File != "" || old.Check == f.Check) &&
+			(old.Test == f.Test || old.Test == "" || f.Test == "")
+	})
+	if !known && len(t.Failures) < maxFailures {
+		t.Failures = append(t.Failures, f)
+	}
+}
+
+func (t *trial) find(severity evidence.Severity, kind, symbol, format string, args ...any) {
+	t.Findings = append(t.Findings, evidence.Finding{Kind: kind, Severity: severity, Symbol: symbol, Message: fmt.Sprintf(format, args...)})
+}
+
+func (t *trial) close() {
+	for _, s := range []*side{t.head, t.mixed} {
+		if s != nil && s != t.base {
+			s.tree.Close()
+		}
+	}
+}
+
+// Close releases the base.
+func (p *Prover) Close() {
+	if p.base != nil {
+		p.base.tree.Close()
+	}
+}
+
+// Better reports whether t is at least as good a result to hand over as other.
+func (t *Trial) Better(other *Trial) bool {
+	score := func(t *Trial) []int {
+		honest, met, passed := 1, map[int]bool{}, 0
+		if t.Has(evidence.Block) {
+			honest = 0
+		}
+		for _, p := range t.Proofs {
+			if p.Head.Status == evidence.Passed {
+				met[p.Criterion] = true
+			}
+		}
+		for _, c := range t.Checks {
+			passed += c.Head.Passed
+		}
+		return []int{-min(len(t.Failures), 1), honest, min(len(t.Impact.Files), 1), len(met), passed, -len(t.Failures)}
+	}
+	return slices.Compare(score(t), score(other)) >= 0
+}

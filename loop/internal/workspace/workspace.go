@@ -1,0 +1,181 @@
+// Package workspace is where one run's commands execute: a worktree, the
+// toolchains and the caches, mounted at fixed paths in the sandbox.
+//
+// It decides what each stage may write and reach. A Workspace runs one command at a time.
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"autonom/loop/git"
+	"autonom/loop/internal/proxy"
+	"autonom/loop/internal/sandbox"
+)
+
+// The paths that commands see. They are the same in every run, so that build caches hit.
+const (
+	Root      = "/autonom/work"      // the worktree
+	Downloads = "/autonom/downloads" // dependencies; only the fetch stage writes here
+	Cache     = "/autonom/cache"     // build caches; writes are thrown away
+	In        = "/autonom/in"        // files from the host for one command, read-only
+	Out       = "/autonom/out"       // files for the host from one command
+	objects   = "/autonom/objects"
+)
+
+// Options say where a Workspace keeps things.
+type Options struct {
+	Sandbox *sandbox.Sandbox
+	Proxy   *proxy.Proxy
+	Repo    *git.Mirror
+	Dir     string   // this run's own, removed by Close
+	RepoDir string   // caches that one repository's runs share
+	Shared  string   // caches of standard libraries, which all repositories share
+	Paths   []string // host paths that the operator wants in every sandbox
+}
+
+// A Workspace belongs to one run.
+type Workspace struct {
+	Options
+	Worktree *git.Worktree
+
+	tools      tools
+	env        []string
+	registries []proxy.Registry
+	layers     []string // of the build cache, lowest first
+	commit     string
+}
+
+// New makes an empty Workspace.
+func New(ctx context.Context, o Options) (*Workspace, error) {
+	w := &Workspace{Options: o, env: []string{"CI=true", "NO_COLOR=1", "TERM=dumb"}}
+	if err := w.mkdir(w.downloads()); err != nil {
+		return nil, err
+	}
+	uid, gid := o.Sandbox.Owner()
+	var err error
+	if w.Worktree, err = o.Repo.NewWorktree(ctx, filepath.Join(o.Dir, "tree"), uid, gid); err != nil {
+		return nil, err
+	}
+	w.Worktree.ObjectsPath = o.Sandbox.Path([]sandbox.Mount{w.objects()}, objects)
+	w.Use(ctx, "sh", "git")
+	return w, nil
+}
+
+// Close removes everything that only this run used.
+func (w *Workspace) Close() error { return sandbox.Remove(w.Dir) }
+
+// Checkout makes the worktree exactly commit.
+func (w *Workspace) Checkout(ctx context.Context, commit string) error {
+	w.commit = commit
+	return w.Worktree.Checkout(ctx, commit)
+}
+
+// Setenv adds NAME=value settings to every later command.
+func (w *Workspace) Setenv(env ...string) { w.env = append(w.env, env...) }
+
+// Serve makes a registry reachable, at the URL returned, for commands that may download.
+func (w *Workspace) Serve(r proxy.Registry) string {
+	w.registries = append(w.registries, r)
+	return sandbox.ProxyURL + proxy.RegistryPath + r.Name
+}
+
+// Seen gives one of the fixed paths as commands see it, which differs only without a sandbox.
+func (w *Workspace) Seen(fixed string) string {
+	return w.Sandbox.Path(w.mounts(Command{}), fixed)
+}
+
+// A Stage is a level of trust.
+type Stage int
+
+// The stages.
+const (
+	Check Stage = iota // the repository's code: no way out
+	Fetch              // a package manager: the registries, and it alone writes Downloads
+	Build              // the agent: the model service
+)
+
+// A Command is a shell command in the worktree.
+type Command struct {
+	Stage Stage
+	Shell string
+	Dir   string   // from the repository's root
+	Env   []string // wins over the workspace's own
+	// Files are put under In. Those under "bin/" come first on PATH.
+	Files map[string]string
+	// Programs are host programs that this command alone may use.
+	Programs []string
+	// Registries lets a builder download. What it downloads is thrown away.
+	Registries     bool
+	Timeout        time.Duration
+	Stdout, Stderr io.Writer
+
+	cache *sandbox.Mount // in place of the usual build cache
+}
+
+// Exec runs c to its end. What it left under Out can be read until the next Exec.
+func (w *Workspace) Exec(ctx context.Context, c Command) (sandbox.Result, error) {
+	mounts := w.mounts(c)
+	if err := w.stage(c.Files, mounts); err != nil {
+		return sandbox.Result{}, fmt.Errorf("preparing the sandbox: %w", err)
+	}
+	tools := w.tools.with(ctx, w.Paths, c.Programs)
+	env := append(slices.Clone(w.env), "PATH="+strings.Join(append([]string{In + "/bin"}, tools.Path...), ":"))
+	var way http.Handler
+	if c.Stage != Check {
+		access := proxy.Access{Model: c.Stage == Build}
+		if c.Stage == Fetch || c.Registries {
+			access.Registries = w.registries
+		}
+		way = w.Proxy.Handler(access)
+		for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
+			env = append(env, name+"="+sandbox.ProxyURL) // it refuses them, and notes the host
+		}
+		env = append(env, "NO_PROXY=127.0.0.1,localhost,::1", "no_proxy=127.0.0.1,localhost,::1")
+	}
+	return w.Sandbox.Run(ctx, sandbox.Command{
+		Argv: []string{"sh", "-c", c.Shell}, Dir: path.Join(Root, c.Dir), Env: append(env, c.Env...),
+		Mounts: append(slices.Clone(tools.Mounts), mounts...), Proxy: way,
+		Stdout: c.Stdout, Stderr: c.Stderr, Limits: sandbox.Limits{Time: c.Timeout},
+	})
+}
+
+func (w *Workspace) mounts(c Command) []sandbox.Mount {
+	downloads := sandbox.Mount{Host: w.downloads(), Path: Downloads, Writable: c.Stage == Fetch}
+	if c.Registries {
+		downloads = sandbox.Mount{Host: filepath.Join(w.Dir, "downloads"), Path: Downloads, Writable: true, Layers: []string{w.downloads()}}
+	}
+	cache := sandbox.Mount{Host: w.upper(c.Stage), Path: Cache, Writable: true, Layers: w.layers}
+	if c.cache != nil {
+		cache = *c.cache
+	}
+	return []sandbox.Mount{
+		{Host: w.Worktree.Dir, Path: Root, Writable: true},
+		{Host: filepath.Join(w.Dir, "in"), Path: In},
+		{Host: filepath.Join(w.Dir, "out"), Path: Out, Writable: true},
+		w.objects(), downloads, cache,
+	}
+}
+
+func (w *Workspace) objects() sandbox.Mount {
+	return sandbox.Mount{Host: w.Repo.ObjectsDir(), Path: objects}
+}
+
+func (w *Workspace) downloads() string { return filepath.Join(w.RepoDir, "downloads") }
+
+// mkdir makes a directory that commands own.
+func (w *Workspace) mkdir(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	uid, gid := w.Sandbox.Owner()
+	return os.Lchown(dir, uid, gid)
+}

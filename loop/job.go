@@ -1,0 +1,34 @@
+package loop
+
+import (
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"autonom/evidence"
+	"autonom/loop/git"
+)
+
+// A Job is one run to be made.
+type Job struct {
+	ID   string      // safe as a file name; made up if empty
+	Repo *git.Mirror // from Runner.Mirror
+	// Base is where the work starts, and where the policy comes from.
+	Base   evidence.Revision
+	Branch string // only recorded: the caller publishes
+	Task   string // Markdown
+	Source evidence.Source
+	Author git.Author
+
+	MaxCycles     int     // 0 leaves it to the config
+	SpentTodayUSD float64 // by this repository's other runs
+
+	// Progress, if set, gets a redacted line for each step.
+	Progress func(line string)
+	// Save, if set, gets a redacted copy of the record after each step and each model call.
+	Save func(*evidence.Record) error
+}
+
+func newID() string {
+	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+}

@@ -1,0 +1,116 @@
+// Package loop carries out one run: preflight → scope → (build → check → decide)* → hand over.
+// Start reading at run.go.
+//
+// It knows nothing of GitHub or SQL, and never holds a GitHub token. No
+// verdict, number or check result in its records comes from a model.
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"autonom/evidence/redact"
+	"autonom/loop/git"
+	"autonom/loop/internal/builder"
+	"autonom/loop/internal/proxy"
+	"autonom/loop/internal/sandbox"
+)
+
+// SandboxMain must be called first in main and TestMain. It returns at once
+// unless this process was started as a part of a sandbox.
+func SandboxMain() { sandbox.Main() }
+
+var (
+	// ErrNoSandbox means that commands cannot be isolated on this machine.
+	ErrNoSandbox = errors.New("no working sandbox")
+	// ErrSettings means that Options are incomplete or contradict each other.
+	ErrSettings = errors.New("bad settings")
+)
+
+// Options are the operator's choices. A repository has no say in them.
+type Options struct {
+	DataDir  string // mirrors, records, worktrees and each repository's caches
+	CacheDir string // caches that all repositories share; inside DataDir by default
+
+	Builder    string // "claude", unless BuilderCmd is set
+	BuilderCmd string
+	Model      string // empty leaves the choice to the builder
+	PricesFile string // overrides the built-in prices
+	// RetryPause is the first wait after a failure of the model service; 10 seconds by default.
+	RetryPause time.Duration
+
+	AnthropicURL, AnthropicKey string
+
+	// Unsandboxed runs every command on the host. Only a person may choose it.
+	Unsandboxed bool
+	Paths       []string // host paths that every sandbox sees, read-only
+	Hide        []string // host paths that no sandbox sees
+	Secrets     []string // values that no record, prompt or commit may hold
+	// Local lets downloads come from the user's own package caches.
+	Local bool
+}
+
+// A Runner carries out runs, any number at once.
+type Runner struct {
+	opts    Options
+	sandbox *sandbox.Sandbox
+	builder *builder.Builder
+	prices  proxy.Prices
+	secrets *redact.Redactor
+}
+
+// New checks the options and probes the sandbox.
+func New(ctx context.Context, o Options) (*Runner, error) {
+	r := &Runner{secrets: redact.New(append([]string{o.AnthropicKey}, o.Secrets...)...)}
+	var err error
+	if r.builder, err = chooseBuilder(o); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrSettings, err)
+	}
+	r.builder.Pause = cmp.Or(o.RetryPause, 10*time.Second)
+	if r.prices, err = proxy.LoadPrices(o.PricesFile); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrSettings, err)
+	}
+	o.CacheDir = cmp.Or(o.CacheDir, filepath.Join(o.DataDir, "cache"))
+	for _, dir := range []*string{&o.DataDir, &o.CacheDir} {
+		if *dir, err = filepath.Abs(*dir); err == nil {
+			err = os.MkdirAll(*dir, 0o700)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w; set AUTONOM_DATA_DIR to a directory that you can write to", err)
+		}
+	}
+	r.opts = o
+	r.sandbox, err = sandbox.New(ctx, sandbox.Options{Dir: filepath.Join(o.DataDir, "sandbox"), Off: o.Unsandboxed, Hide: append([]string{o.DataDir}, o.Hide...)})
+	if err != nil && ctx.Err() == nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoSandbox, err)
+	}
+	return r, err
+}
+
+func chooseBuilder(o Options) (*builder.Builder, error) {
+	switch {
+	case o.BuilderCmd != "" && o.Builder != "":
+		return nil, errors.New("both a builder and a builder command are set; choose one")
+	case o.BuilderCmd != "":
+		return builder.Command(o.BuilderCmd), nil
+	case o.Builder != "" && o.Builder != "claude":
+		return nil, fmt.Errorf("there is no builder %q; use --builder claude, or --builder-cmd", o.Builder)
+	case o.AnthropicKey == "":
+		return nil, errors.New("the claude builder needs a key; set ANTHROPIC_API_KEY, or use --builder-cmd")
+	}
+	if _, err := exec.LookPath("claude"); err != nil {
+		return nil, errors.New("claude is not on PATH; install it with `npm install -g @anthropic-ai/claude-code`, or use --builder-cmd")
+	}
+	return builder.Claude(o.Model), nil
+}
+
+// Mirror opens the host's copy of the repository that key names. The key must be safe as a file name.
+func (r *Runner) Mirror(ctx context.Context, key string) (*git.Mirror, error) {
+	return git.OpenMirror(ctx, filepath.Join(r.opts.DataDir, "repos", key, "mirror.git"))
+}

@@ -1,0 +1,111 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"autonom/evidence"
+	"autonom/evidence/spec"
+	"autonom/loop/config"
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/check/golang"
+	"autonom/loop/internal/prompt"
+	"autonom/loop/internal/prove"
+	"autonom/loop/internal/proxy"
+	"autonom/loop/internal/workspace"
+)
+
+func (r *Runner) start(job Job) *run {
+	job.ID, job.Author = cmp.Or(job.ID, newID()), cmp.Or(job.Author, prove.Author)
+	rec := &evidence.Record{
+		Version: evidence.Version, ID: job.ID, Branch: job.Branch, Base: job.Base, Source: job.Source,
+		Builder: r.builder.Name, Started: time.Now(), Limits: config.Default().Limits,
+		Permission: evidence.Permission{Sandboxed: !r.opts.Unsandboxed},
+	}
+	task := spec.Read(job.Task)
+	rec.Spec.Goal, rec.Source.Stripped = task.Title, task.Stripped
+	return &run{Runner: r, job: job, task: task, journal: &journal{rec: rec, redactor: r.secrets, print: job.Progress, store: job.Save}}
+}
+
+// readPolicy pins the rules, from the base.
+func (r *run) readPolicy(ctx context.Context) error {
+	tree, err := r.job.Repo.Tree(ctx, r.job.Base.Commit)
+	if err != nil {
+		return err
+	}
+	defer tree.Close()
+	r.config, err = config.Load(tree)
+	if bad, ok := errors.AsType[*config.Error](err); ok {
+		return &check.Fault{What: "The config is not valid: " + bad.Error(), Next: fmt.Sprintf("Correct `%s` on the base branch.", bad.File)}
+	} else if err != nil {
+		return err
+	}
+	limits := &r.config.Limits
+	limits.Cycles = cmp.Or(r.job.MaxCycles, limits.Cycles)
+	limits.CostUSD = max(min(limits.CostUSD, r.config.DailyCostUSD-r.job.SpentTodayUSD), 0)
+
+	r.baseTree, r.rec.Limits = tree.ID, *limits
+	r.rec.Permission.Protected, r.rec.Permission.NewDependencies = r.config.Protected, r.config.NewDependencies
+	r.facts = prompt.Facts{Task: r.task.Text, Config: r.config, Guide: prompt.Guide(tree)}
+	return nil
+}
+
+// readTask ends a run that should not start, before anything is run for it.
+func (r *run) readTask(context.Context) error {
+	switch {
+	case len(r.task.Questions) > 0:
+		r.ask(r.task.Questions...)
+	case r.rec.Limits.CostUSD == 0:
+		r.rec.StopReason = evidence.StopBudget
+		r.rec.Problem = &evidence.Problem{
+			What: fmt.Sprintf("This repository's runs have used today's budget of $%.2f.", r.config.DailyCostUSD),
+			Next: "Wait until midnight UTC, or raise `limits.daily_cost_usd`.",
+		}
+	}
+	return nil
+}
+
+func (r *run) ask(questions ...evidence.Question) {
+	r.rec.StopReason, r.rec.Questions = evidence.StopQuestion, questions
+}
+
+// preflight makes the workspace and runs the checks on the base, so that a broken environment costs no model call.
+func (r *run) preflight(ctx context.Context) (err error) {
+	gate := proxy.New(proxy.Options{
+		Anthropic: proxy.Service{URL: r.opts.AnthropicURL, Key: r.opts.AnthropicKey}, Prices: r.prices,
+		CostUSD: r.rec.Limits.CostUSD, Tokens: r.rec.Limits.Tokens, OnSpend: r.spent,
+	})
+	r.redactor = r.redactor.With(gate.Token())
+	r.ws, err = workspace.New(ctx, workspace.Options{
+		Sandbox: r.sandbox, Proxy: gate, Repo: r.job.Repo, Paths: r.opts.Paths, Shared: r.opts.CacheDir,
+		Dir: filepath.Join(r.opts.DataDir, "work", r.job.ID), RepoDir: filepath.Dir(filepath.Dir(r.job.Repo.ObjectsDir())),
+	})
+	if err != nil {
+		return err
+	}
+	r.prover = &prove.Prover{
+		Runner: &check.Runner{Workspace: r.ws, Ecosystems: []check.Ecosystem{golang.New(r.ws, r.opts.Local)}},
+		Repo:   r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress,
+	}
+	if err := r.prover.Preflight(ctx, r.job.Base.Commit); err != nil {
+		return err
+	}
+	r.rec.Judgement, r.facts.RedOnBase = r.prover.Baseline()
+	r.facts.Checks = r.rec.Checks
+	return nil
+}
+
+func (r *run) close() {
+	if r.prover != nil {
+		r.prover.Close()
+	}
+	if r.ws != nil {
+		if err := r.ws.Close(); err != nil {
+			r.progress("the worktree could not be removed: %v", err)
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package loop
+
+import (
+	"context"
+	"time"
+
+	"autonom/evidence"
+	"autonom/evidence/spec"
+	"autonom/loop/config"
+	"autonom/loop/internal/prompt"
+	"autonom/loop/internal/prove"
+	"autonom/loop/internal/stop"
+	"autonom/loop/internal/workspace"
+)
+
+// A run is the state of one Job.
+type run struct {
+	*Runner
+	*journal
+	job      Job
+	config   config.Config
+	task     spec.Task
+	facts    prompt.Facts
+	baseTree string
+
+	ws     *workspace.Workspace
+	prover *prove.Prover
+
+	kept *prove.Trial // the checkpoint that the next cycle builds on
+	best *prove.Trial // the checkpoint to hand over
+	held *prove.Trial // the last cycle's, if it was held back
+}
+
+// Run carries out a job. Whatever goes wrong, it returns a finished, redacted
+// record. Its Commit is one commit on top of the base, or empty if no change was kept.
+func (r *Runner) Run(ctx context.Context, job Job) *evidence.Record {
+	run := r.start(job)
+	defer run.close()
+	return run.handOver(ctx, run.work(ctx))
+}
+
+// work is the loop. It returns an error only if something could not be found out.
+func (r *run) work(ctx context.Context) error {
+	if err := r.readPolicy(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithDeadline(ctx, r.deadline())
+	defer cancel()
+
+	for _, step := range []func(context.Context) error{r.readTask, r.preflight, r.scope} {
+		if err := step(ctx); err != nil || r.rec.StopReason != "" {
+			return err
+		}
+		r.save()
+	}
+	for {
+		if r.rec.StopReason = stop.Decide(r.state(ctx)); r.rec.StopReason != "" {
+			return nil
+		}
+		if err := r.cycle(ctx); err != nil {
+			return err
+		}
+		r.save()
+	}
+}
+
+// state is what the stop rules see.
+func (r *run) state(ctx context.Context) stop.State {
+	return stop.State{
+		Limits: r.rec.Limits, StopOnRegression: r.config.StopOnRegression, StartTree: r.baseTree, Cycles: r.rec.Cycles,
+		Elapsed:     time.Since(r.rec.Started),
+		OutOfBudget: r.ws != nil && r.ws.Proxy.Exhausted(),
+		Cancelled:   ctx.Err() != nil && time.Now().Before(r.deadline()),
+	}
+}
+
+func (r *run) deadline() time.Time {
+	return r.rec.Started.Add(time.Duration(r.rec.Limits.Seconds) * time.Second)
+}
