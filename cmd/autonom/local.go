@@ -1,0 +1,98 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"autonom/evidence"
+	"autonom/evidence/card"
+	"autonom/evidence/spec"
+	"autonom/loop"
+)
+
+const exitCodesHelp = `
+The card goes to standard output, and progress to standard error. Exit codes:
+0 verified, 1 blocked or an error, 2 usage or bad config, 3 needs review, 4 needs a decision, 5 stopped.`
+
+// localSettings are those of the commands that work on a local repository.
+type localSettings struct {
+	loopSettings
+	repo string
+	json bool
+}
+
+func (s *localSettings) declare(flags *pflag.FlagSet) {
+	s.loopSettings.declare(flags)
+	s.declareSandbox(flags)
+	flags.StringVar(&s.repo, "repo", ".", "the repository")
+	flags.BoolVar(&s.json, "json", false, "print the record instead of the card")
+}
+
+// runner makes the runner, and has job tell its progress.
+func (s *localSettings) runner(cmd *cobra.Command, job *loop.Job) (*loop.Runner, error) {
+	opts, err := s.options()
+	if err != nil {
+		return nil, err
+	}
+	opts.Local = true
+	start := time.Now()
+	job.Progress = func(line string) { cmd.PrintErrf("[%3.0fs] %s\n", time.Since(start).Seconds(), line) }
+	return loop.New(cmd.Context(), opts)
+}
+
+// print shows a record, if there is one, and returns the command's error.
+func (s *localSettings) print(cmd *cobra.Command, rec *evidence.Record, cause error) (err error) {
+	switch {
+	case rec == nil:
+		return cause
+	case s.json:
+		out := json.NewEncoder(cmd.OutOrStdout())
+		out.SetIndent("", "  ")
+		err = out.Encode(rec)
+	default:
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.TrimSpace(card.Render(rec)))
+	}
+	if err := errors.Join(cause, err); err != nil {
+		return err
+	}
+	code, known := verdictExits[rec.Verdict]
+	if !known {
+		code = exitError
+	}
+	return exitCode(code)
+}
+
+// readTask reads the TASK argument. Several words that name no file are the task itself.
+func readTask(cmd *cobra.Command, arg string) (string, error) {
+	in := cmd.InOrStdin()
+	if arg != "-" {
+		file, err := os.Open(arg)
+		missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.ENOTDIR)
+		if missing && len(strings.Fields(arg)) > 1 && (strings.Contains(arg, "\n") || !strings.HasSuffix(arg, ".md")) {
+			return arg, nil
+		} else if err != nil {
+			return "", usageError{fmt.Errorf("reading the task: %w; TASK is a Markdown file, or - for standard input", err)}
+		}
+		defer file.Close()
+		in = file
+	}
+	text, err := io.ReadAll(io.LimitReader(in, utf8.UTFMax*spec.MaxTask+1))
+	switch {
+	case err != nil:
+		return "", usageError{fmt.Errorf("reading the task: %w", err)}
+	case utf8.RuneCount(text) > spec.MaxTask:
+		return "", usageError{fmt.Errorf("the task is longer than %d characters; shorten it", spec.MaxTask)}
+	}
+	return string(text), nil
+}

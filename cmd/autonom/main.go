@@ -1,0 +1,80 @@
+// Command autonom does unattended work on a repository, and hands it over with a card that says what was proven.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"autonom/evidence"
+	"autonom/loop"
+	"autonom/loop/config"
+	"autonom/loop/git"
+)
+
+const (
+	exitError = 1
+	exitUsage = 2
+)
+
+var verdictExits = map[evidence.Verdict]int{
+	evidence.Verified: 0, evidence.Blocked: exitError, evidence.NeedsReview: 3, evidence.NeedsDecision: 4, evidence.Stopped: 5,
+}
+
+// A usageError is a mistake in the command line or the settings.
+type usageError struct{ error }
+
+// An exitCode ends a command that has said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func main() {
+	loop.SandboxMain()
+	os.Exit(execute())
+}
+
+func execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal kills
+
+	started := false
+	root := &cobra.Command{
+		Use:           "autonom",
+		Short:         "A coding agent writes the change; code decides whether it is done",
+		Version:       version(),
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(applyEnvironment(cmd.Flags()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			started = err == nil
+			return err
+		},
+	}
+	root.AddCommand(runCommand(), serveCommand(), demoCommand(), versionCommand())
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	fmt.Fprintln(os.Stderr, "autonom:", err)
+	if !started {
+		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", cmd.CommandPath())
+	}
+	if !started || isUsage(err) {
+		return exitUsage
+	}
+	return exitError
+}
+
+func isUsage(err error) bool {
+	_, usage := errors.AsType[usageError](err)
+	_, badConfig := errors.AsType[*config.Error](err)
+	return usage || badConfig || errors.Is(err, loop.ErrSettings) ||
+		errors.Is(err, git.ErrNotRepository) || errors.Is(err, git.ErrNoCommits) || errors.Is(err, git.ErrNoRef)
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"autonom/loop"
+)
+
+const envAnnotation = "env"
+
+// fromEnv lets a variable stand in for a flag. Help names the variable, and never shows its value.
+func fromEnv(flags *pflag.FlagSet, name, variable string) {
+	flag := flags.Lookup(name)
+	flag.Usage += " [$" + variable + "]"
+	flag.Annotations = map[string][]string{envAnnotation: {variable}}
+}
+
+// setting declares a text flag that a variable may stand in for.
+func setting(flags *pflag.FlagSet, to *string, name, variable, usage string) {
+	flags.StringVar(to, name, *to, usage)
+	fromEnv(flags, name, variable)
+}
+
+// applyEnvironment gives the flags that were not typed their variables' values.
+func applyEnvironment(flags *pflag.FlagSet) (err error) {
+	builderTyped := flags.Changed("builder") || flags.Changed("builder-cmd")
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed || builderTyped && strings.HasPrefix(flag.Name, "builder") {
+			return
+		}
+		for _, variable := range flag.Annotations[envAnnotation] {
+			if value := os.Getenv(variable); value != "" && flag.Value.Set(value) != nil {
+				err = errors.Join(err, fmt.Errorf("%s is not a valid %s", variable, flag.Value.Type()))
+			}
+		}
+	})
+	return err
+}
+
+// loopSettings are the settings of every command that runs the loop.
+type loopSettings struct {
+	loop.Options
+	paths   string
+	sandbox string
+}
+
+func (s *loopSettings) declare(flags *pflag.FlagSet) {
+	setting(flags, &s.DataDir, "data-dir", "AUTONOM_DATA_DIR", "directory for the database, mirrors, caches and records (default: the user's data directory)")
+	setting(flags, &s.CacheDir, "cache-dir", "AUTONOM_CACHE_DIR", "directory for the caches that all repositories share (default: in the data directory)")
+	setting(flags, &s.paths, "sandbox-paths", "AUTONOM_SANDBOX_PATHS", "more host paths for the sandbox to see, read-only, separated by colons")
+}
+
+func (s *loopSettings) declareBuilder(flags *pflag.FlagSet) {
+	setting(flags, &s.Builder, "builder", "AUTONOM_BUILDER", "the coding agent: claude (the default)")
+	setting(flags, &s.BuilderCmd, "builder-cmd", "AUTONOM_BUILDER_CMD", "a shell command to use as the builder")
+	setting(flags, &s.Model, "model", "AUTONOM_MODEL", "the model that the agent is to use")
+	setting(flags, &s.PricesFile, "prices", "AUTONOM_PRICES", "a YAML file of model prices, which override the built-in ones")
+	setting(flags, &s.AnthropicKey, "anthropic-api-key", "ANTHROPIC_API_KEY", "the model key; prefer the variable, since others can list flags")
+	setting(flags, &s.AnthropicURL, "anthropic-base-url", "ANTHROPIC_BASE_URL", "the model service's address")
+}
+
+// declareSandbox has no variable: only a person, typing, may turn the sandbox off.
+func (s *loopSettings) declareSandbox(flags *pflag.FlagSet) {
+	flags.StringVar(&s.sandbox, "sandbox", "bwrap", "bwrap, or none to run the repository's code and the builder unisolated")
+}
+
+func (s *loopSettings) options() (loop.Options, error) {
+	o := s.Options
+	if s.sandbox != "" && s.sandbox != "bwrap" && s.sandbox != "none" {
+		return o, usageError{fmt.Errorf("--sandbox is bwrap or none, not %q", s.sandbox)}
+	}
+	o.Unsandboxed, o.Secrets = s.sandbox == "none", append(o.Secrets, secretsInEnvironment()...)
+	for _, path := range filepath.SplitList(s.paths) {
+		if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) {
+			return o, usageError{fmt.Errorf("the sandbox path %q must be absolute, and exist", path)}
+		}
+		o.Paths = append(o.Paths, path)
+	}
+	if o.DataDir == "" {
+		home, err := os.UserHomeDir()
+		if err != nil && os.Getenv("XDG_DATA_HOME") == "" {
+			return o, usageError{errors.New("there is no home directory; set AUTONOM_DATA_DIR")}
+		}
+		o.DataDir = filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "autonom")
+	}
+	return o, nil
+}
+
+var secretName = regexp.MustCompile(`(?i)(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)$`)
+
+// secretsInEnvironment lists the values to redact. No sandbox gets them, but a task or a file might hold one.
+func secretsInEnvironment() (secrets []string) {
+	const minLength = 12 // a shorter one, such as "postgres", is likely to be an ordinary word too
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); secretName.MatchString(name) && len(value) >= minLength {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
