@@ -1,0 +1,42 @@
+package demo_test
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"testing"
+
+	"autonom/app/demo"
+	"autonom/loop"
+)
+
+func TestMain(m *testing.M) {
+	loop.SandboxMain()
+	m.Run()
+}
+
+func TestDemoPrintsAVerifiedCardAfterThreeCycles(t *testing.T) {
+	cache, scratch := cmp.Or(os.Getenv("AUTONOM_CACHE_DIR"), t.TempDir()), t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	var stdout, stderr strings.Builder
+	err := demo.Run(t.Context(), demo.Options{CacheDir: cache, Stdout: &stdout, Stderr: &stderr})
+	card := stdout.String()
+	t.Logf("%s%s", &stderr, card)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.HasPrefix(card, "<!-- autonom:begin -->\n**Verified") || !strings.HasSuffix(card, "<!-- autonom:end -->\n") {
+		t.Error("standard output is not one verified card")
+	}
+	for _, want := range []string{"3 cycles", "differ by more than a cent", "add up to 999"} {
+		if !strings.Contains(card, want) {
+			t.Errorf("the card lacks %q", want)
+		}
+	}
+	if !strings.Contains(stderr.String(), "Stand-ins") {
+		t.Error("the stand-ins are not named")
+	}
+	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
+		t.Errorf("left behind: %v, %v", left, err)
+	}
+}

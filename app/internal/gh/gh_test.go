@@ -1,0 +1,113 @@
+package gh
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/google/go-github/v88/github"
+
+	"autonom/app/githubtest"
+)
+
+var errSent = errors.New("sent")
+
+// wire stands where the network would be.
+type wire struct{}
+
+func (wire) RoundTrip(*http.Request) (*http.Response, error) { return nil, errSent }
+
+func TestTransportSendsOnlyListedRequests(t *testing.T) {
+	const api = "https://github.example/api/v3/"
+	const repo = api + "repos/acme/shop/"
+	base, _ := url.Parse(api)
+	transport := &allowList{base: base, next: wire{}}
+	for _, c := range []struct {
+		method, url, body string
+		want              error
+	}{
+		{"POST", repo + "pulls", `{"draft":true}`, errSent},
+		{"PATCH", repo + "pulls/2", `{"body":"x"}`, errSent},
+		{"GET", api + "repositories/7/issues/1/comments?page=2", "", errSent},
+		{"POST", repo + "pulls", `{"draft":false}`, errNotAllowed},
+		{"POST", repo + "pulls", `{"body":"\"draft\":true"}`, errNotAllowed},
+		{"POST", repo + "pulls", `{"draft":true,"draft":false}`, errNotAllowed},
+		{"PATCH", repo + "pulls/2", `{"body":"x","base":"other"}`, errNotAllowed},
+		{"PUT", repo + "pulls/2/merge", "", errNotAllowed},
+		{"PUT", repo + "pulls/2/merge-async", "", errNotAllowed},
+		{"POST", repo + "merges", "", errNotAllowed},
+		{"POST", repo + "pulls/2/reviews", `{"event":"APPROVE"}`, errNotAllowed},
+		{"PATCH", repo + "git/refs/heads/main", "", errNotAllowed},
+		{"POST", api + "graphql", "", errNotAllowed},
+		{"DELETE", api + "repos/acme/shop", "", errNotAllowed},
+		{"GET", api + "repos/../user", "", errNotAllowed},
+		{"GET", "https://other.example/api/v3/app", "", errNotAllowed},
+		{"GET", "http://github.example/api/v3/app", "", errNotAllowed},
+		{"GET", "https://github.example/app", "", errNotAllowed},
+	} {
+		req, _ := http.NewRequest(c.method, c.url, strings.NewReader(c.body))
+		if _, err := transport.RoundTrip(req); !errors.Is(err, c.want) { //nolint:bodyclose // wire gives no response
+			t.Errorf("%s %s %s: got %v, want %v", c.method, c.url, c.body, err, c.want)
+		}
+	}
+}
+
+func TestOnlyADefiniteNoIsARefusal(t *testing.T) {
+	for _, c := range []struct {
+		status  int
+		message string
+		want    bool
+	}{
+		{403, "Resource not accessible by integration", true},
+		{404, "Not Found", true},
+		{422, "Validation Failed", true},
+		{401, "Bad credentials", false},
+		{403, "You have exceeded a secondary rate limit", false},
+		{429, "", false},
+		{502, "", false},
+	} {
+		err := &github.ErrorResponse{Response: &http.Response{StatusCode: c.status}, Message: c.message}
+		if got := Refused(err); got != c.want {
+			t.Errorf("%d %s: got %v", c.status, c.message, got)
+		}
+	}
+}
+
+func TestTokenCoversOneRepositoryAndItsPurpose(t *testing.T) {
+	hub, err := githubtest.Start(githubtest.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer hub.Close()
+	repo, err := hub.CreateRepo(githubtest.RepoSpec{FullName: "acme/shop", Files: map[string]string{"a": ""}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	client, err := New(hub.URL, hub.AppID, hub.PrivateKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{
+		ToRead:    "map[contents:read metadata:read]",
+		ToReply:   "map[contents:read issues:write metadata:read]",
+		ToPublish: "map[contents:write issues:write metadata:read pull_requests:write]",
+	} {
+		if _, err := client.Open(t.Context(), Repository{ID: repo.ID, Installation: hub.InstallationID}, Purpose(i)); err != nil {
+			t.Fatal(err)
+		}
+		var asked struct {
+			IDs         []int64 `json:"repository_ids"`
+			Permissions map[string]string
+		}
+		if err := json.Unmarshal([]byte(hub.Requests()[i].Body), &asked); err != nil {
+			t.Fatal(err)
+		}
+		if got, want := fmt.Sprint(asked), fmt.Sprintf("{[%d] %s}", repo.ID, want); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
