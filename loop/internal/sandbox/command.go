@@ -21,9 +21,9 @@ const SystemPath = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin
 // A Mount makes a host file or directory visible at Path.
 type Mount struct {
 	Host, Path string
-	Writable   bool
+	Writable   bool // a missing Host is then created as a directory
 	// Layers makes the mount an overlay, which is always writable. They are read-only directories, lowest first.
-	// Host, created if missing, receives the changes: it serves one command at a time, and may later be a layer.
+	// Host receives the changes: it serves one command at a time, and may later be a layer.
 	// Where overlays do not work the layers are copied into Host once; a file deleted there does not hide
 	// the same file in a lower layer when Host becomes a layer.
 	Layers []string

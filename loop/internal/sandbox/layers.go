@@ -17,19 +17,20 @@ import (
 // each command copies whatever is missing again.
 const copiedMark = "user.autonom.copied"
 
-// prepareLayers creates upper directories. Where overlays do not work, it turns them into plain mounts of a copy.
+// prepareLayers creates missing writable directories. Where overlays do not work, it turns each into a plain mount
+// of a copy.
 func (s *Sandbox) prepareLayers(ctx context.Context, mounts []Mount) ([]Mount, error) {
 	mounts = slices.Clone(mounts)
 	for i := range mounts {
 		m := &mounts[i]
-		if len(m.Layers) == 0 {
-			continue
+		layered := len(m.Layers) > 0
+		m.Writable = m.Writable || layered
+		if _, err := os.Lstat(m.Host); layered || m.Writable && errors.Is(err, fs.ErrNotExist) {
+			if err := errors.Join(os.MkdirAll(m.Host, 0o755), s.own(m.Host)); err != nil {
+				return nil, err
+			}
 		}
-		m.Writable = true
-		if err := errors.Join(os.MkdirAll(m.Host, 0o755), s.own(m.Host)); err != nil {
-			return nil, err
-		}
-		if s.method.overlays {
+		if !layered || s.method.overlays {
 			continue
 		}
 		if _, err := unix.Getxattr(m.Host, copiedMark, make([]byte, 1)); err != nil {

@@ -48,6 +48,12 @@ func (s *Sandbox) layout(mounts []Mount, scratch string) (layout, error) {
 				return nil, fmt.Errorf("mounting %s: %w", m.Path, err)
 			}
 		}
+		m.Layers = slices.Clone(m.Layers)
+		for i, layer := range m.Layers {
+			if m.Layers[i], err = filepath.EvalSymlinks(layer); err != nil {
+				return nil, fmt.Errorf("mounting %s: %w", m.Path, err)
+			}
+		}
 		lay[m.Path] = entry{Mount: m}
 	}
 	s.mask(lay)

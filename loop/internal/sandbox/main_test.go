@@ -1,18 +1,29 @@
+//go:build linux
+
 package sandbox
 
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 )
 
 // hostVariable makes the test binary act as an autonom that runs the variable's script, for a test to kill.
 const hostVariable = "SANDBOX_TEST_SCRIPT"
 
+// keyVariable makes the test binary print the key of that name from its session keyring.
+const keyVariable = "SANDBOX_TEST_KEY"
+
 func TestMain(m *testing.M) {
 	Main()
+	if name := os.Getenv(keyVariable); name != "" {
+		fmt.Print(sessionKey(name))
+		syscall.Exit(0)
+	}
 	if script := os.Getenv(hostVariable); script != "" {
 		s, err := New(context.Background(), Options{Dir: os.Args[1], Off: os.Args[2] == "true"})
 		if err == nil {

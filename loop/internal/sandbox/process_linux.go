@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -14,8 +15,14 @@ import (
 // ownBinary still names the running binary after an upgrade has replaced its file.
 func (s *Sandbox) ownBinary() string { return "/proc/self/exe" }
 
-// guardSupervisor bars the command from the supervisor's memory and descriptors, and adopts its orphans.
+// guardSupervisor bars the command from the supervisor's memory, descriptors and keyring, and adopts its orphans.
 func guardSupervisor() error {
+	// No namespace hides the session keyring, which can hold the operator's tickets. It belongs to a thread,
+	// so the command must be started from this one. Where the call is refused, it is refused to the command too.
+	runtime.LockOSThread()
+	if _, err := unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0); errors.Is(err, unix.EDQUOT) {
+		return fmt.Errorf("leaving the session keyring (raise kernel.keys.maxkeys): %w", err)
+	}
 	return errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 }
 
