@@ -129,12 +129,15 @@ func (s *script) call(args []string) {
 // unknown stands for a part of a word whose value only the shell can tell.
 const unknown = "$_"
 
+// bareExpansions disarms braces, since {1..999999999} would fill the memory, and the home directory.
+var bareExpansions = strings.NewReplacer("{", unknown, "~", unknown)
+
 // literal returns word without its quotes.
 func literal(word *syntax.Word) string {
 	if word == nil {
 		return ""
 	}
-	fields, err := expand.Fields(nil, &syntax.Word{Parts: withoutExpansions(word.Parts, false)})
+	fields, err := expand.Fields(&expand.Config{}, &syntax.Word{Parts: withoutExpansions(word.Parts, false)})
 	if err != nil || len(fields) != 1 {
 		return unknown
 	}
@@ -149,8 +152,8 @@ func withoutExpansions(parts []syntax.WordPart, quoted bool) []syntax.WordPart {
 		case *syntax.DblQuoted:
 			parts[i] = &syntax.DblQuoted{Parts: withoutExpansions(part.Parts, true)}
 		case *syntax.Lit:
-			if !quoted && strings.ContainsAny(part.Value, "{~") { // {1..999999999} would fill the memory
-				parts[i] = &syntax.Lit{Value: unknown}
+			if !quoted {
+				parts[i] = &syntax.Lit{Value: bareExpansions.Replace(part.Value)}
 			}
 		default:
 			parts[i] = &syntax.Lit{Value: unknown}
