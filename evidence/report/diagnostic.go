@@ -17,8 +17,11 @@ type Diagnostic struct {
 	Message string
 }
 
-// Both "file:line:column: message" and "file(line,column): message".
-var diagnosticLine = regexp.MustCompile(`^(?:vet: )?([^\s:(][^:(]*\.\w+)(?::(\d+)(?::\d+)?|\((\d+),\d+\)): (.+)`)
+var (
+	// Both "file:line:column: message" and "file(line,column): message".
+	diagnosticLine = regexp.MustCompile(`^(?:vet: )?([^\s:(][^:]*?\.[A-Za-z]\w*)(?::(\d+)(:\d+)?|\((\d+)(,\d+)\)): (.+)`)
+	colour         = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+)
 
 // A Place is where a tool ran.
 type Place struct {
@@ -37,10 +40,11 @@ func (p Place) Rel(file string) string {
 
 // Diagnostic reads one line of the tool's output.
 func (p Place) Diagnostic(line string) (Diagnostic, bool) {
-	m := diagnosticLine.FindStringSubmatch(line[:min(len(line), maxName)])
-	if m == nil {
+	m := diagnosticLine.FindStringSubmatch(colour.ReplaceAllString(line[:min(len(line), maxName)], ""))
+	// With spaces and no column it is likelier prose, such as "dial tcp host.test:443: refused".
+	if m == nil || strings.Contains(m[1], " ") && m[3]+m[5] == "" {
 		return Diagnostic{}, false
 	}
-	n, _ := strconv.Atoi(m[2] + m[3])
-	return Diagnostic{File: p.Rel(m[1]), Line: n, Message: oneLine(m[4])}, true
+	n, _ := strconv.Atoi(m[2] + m[4])
+	return Diagnostic{File: p.Rel(m[1]), Line: n, Message: oneLine(m[6])}, true
 }

@@ -41,7 +41,7 @@ func Decide(s State) evidence.StopReason {
 	switch {
 	case len(last.Claim.Questions) > 0: // a model may raise a doubt, even about finished work
 		return evidence.StopQuestion
-	case len(cycles) > 0 && len(last.Failures) == 0:
+	case len(cycles) > 0 && len(last.Failures) == 0 && !last.Unchanged && !discarded(last):
 		return evidence.StopDone
 	case s.Cancelled:
 		return evidence.StopCancelled
@@ -89,7 +89,7 @@ func recurs(cycles []evidence.Cycle) bool {
 func returned(tree string, cycles []evidence.Cycle) bool {
 	left := map[string]bool{}
 	for _, c := range cycles {
-		if c.Held || len(c.Regressed) > 0 || c.Tree == tree {
+		if discarded(c) || c.Tree == tree {
 			continue
 		}
 		if left[c.Tree] {
@@ -99,6 +99,8 @@ func returned(tree string, cycles []evidence.Cycle) bool {
 	}
 	return false
 }
+
+func discarded(c evidence.Cycle) bool { return c.Held || len(c.Regressed) > 0 }
 
 func count(cycles []evidence.Cycle, is func(evidence.Cycle) bool) int {
 	n := 0
