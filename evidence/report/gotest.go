@@ -27,8 +27,15 @@ type GoTest struct {
 	pkgDir  func(importPath string) string
 	report  *Report
 	outputs map[ID]*Log
-	running map[string]map[string]bool // package → tests that have started and not ended
-	last    map[string]string          // package → the running test that was heard of last
+	running map[string]map[string]*runningTest // by package and name
+	events  int
+}
+
+// A runningTest has started and not ended.
+type runningTest struct {
+	resumed int // the number of the event that last set it going, or 0 while it is paused
+	// exited is set when its package's closing line came in place of its own.
+	exited bool
 }
 
 // NewGoTest returns a reader of a go command that ran at place. It passes the
@@ -36,7 +43,7 @@ type GoTest struct {
 // package's directory in the repository.
 func NewGoTest(text io.Writer, place Place, pkgDir func(importPath string) string) *GoTest {
 	g := &GoTest{text: text, place: place, pkgDir: pkgDir,
-		outputs: map[ID]*Log{}, running: map[string]map[string]bool{}, last: map[string]string{}}
+		outputs: map[ID]*Log{}, running: map[string]map[string]*runningTest{}}
 	g.Each = g.line
 	return g
 }
@@ -56,15 +63,29 @@ func (g *GoTest) line(line []byte) {
 		g.report = &Report{}
 	}
 	_, _ = io.WriteString(g.text, e.Output)
+	if strings.HasPrefix(e.Test, "Benchmark") {
+		// One that succeeds gets no result, so benchmarks count as part of their package.
+		if e.Test = ""; e.Action != "output" {
+			return
+		}
+	}
 	id := ID{Clip(e.Package, maxName), Clip(e.Test, maxName)}
+	test := cmp.Or(g.running[id.Suite][id.Name], &runningTest{})
 	switch e.Action {
 	case "build-output":
 		g.keep(ID{Suite: "build " + Clip(e.ImportPath, maxName)}, e.Output)
 	case "output":
+		test.exited = strings.HasPrefix(e.Output, "ok  \t"+e.Package+"\t")
 		g.keep(id, e.Output)
 	case "run", "cont":
 		g.start(id)
+	case "pause":
+		test.resumed = 0
 	case "pass":
+		// If the process exits 0 in mid-test, the go command books the package's pass to that test.
+		if test.exited {
+			id.Name = ""
+		}
 		g.end(id, evidence.Passed, "")
 	case "skip":
 		g.end(id, evidence.Skipped, "")
@@ -73,17 +94,27 @@ func (g *GoTest) line(line []byte) {
 	}
 }
 
-var goFraming = regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME)|\s*--- (PASS|FAIL|SKIP):|(PASS|FAIL)\s|ok  \t|coverage: )`)
+var (
+	goFraming     = regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME)|\s*--- (PASS|FAIL|SKIP):|(PASS|FAIL)\s|ok  \t|coverage: )`)
+	goBuildFailed = regexp.MustCompile(`(?m)^FAIL\t\S+ \[(build|setup) failed\]`)
+)
 
 func (g *GoTest) keep(id ID, output string) {
-	if strings.HasPrefix(output, "    ") && !strings.Contains(output, "--- ") || !goFraming.MatchString(output) {
-		if g.outputs[id] == nil && len(g.outputs) < maxOpenOutputs {
-			g.outputs[id] = &Log{Limit: maxTestOutput}
-		}
-		if log := g.outputs[id]; log != nil {
-			_, _ = io.WriteString(log, output)
-		}
+	if goFraming.MatchString(output) && !goBuildFailed.MatchString(output) {
+		return
 	}
+	log := g.outputs[id]
+	switch {
+	case log == nil && len(g.outputs) >= maxOpenOutputs:
+		return
+	case log == nil:
+		log = &Log{Limit: maxTestOutput}
+	case goCrash.MatchString(output):
+		// A crash must not be lost between a long log and a long stack trace.
+		log, output = &Log{Limit: maxTestOutput}, Clip(log.String(), maxTestOutput/4)+output
+	}
+	g.outputs[id] = log
+	_, _ = io.WriteString(log, output)
 }
 
 func (g *GoTest) output(id ID) string {
@@ -95,10 +126,11 @@ func (g *GoTest) output(id ID) string {
 
 func (g *GoTest) start(id ID) {
 	if g.running[id.Suite] == nil && len(g.running) < maxOpenOutputs {
-		g.running[id.Suite] = map[string]bool{}
+		g.running[id.Suite] = map[string]*runningTest{}
 	}
 	if tests := g.running[id.Suite]; tests != nil && len(tests) < MaxTests {
-		tests[id.Name], g.last[id.Suite] = true, id.Name
+		g.events++
+		tests[id.Name] = &runningTest{resumed: g.events}
 	}
 }
 
@@ -110,8 +142,8 @@ func (g *GoTest) end(id ID, status evidence.Status, failedBuild string) {
 		delete(g.running[id.Suite], id.Name)
 		g.report.Add(id, g.explain(id, status, output))
 	case failedBuild != "":
-		g.report.Add(id, g.unloadable(g.output(ID{Suite: "build " + failedBuild})))
-	case strings.Contains(output, "[build failed]") || strings.Contains(output, "[setup failed]"):
+		g.report.Add(id, g.unloadable(g.output(ID{Suite: "build " + Clip(failedBuild, maxName)})))
+	case goBuildFailed.MatchString(output): // before Go 1.24
 		g.report.Add(id, g.unloadable(output))
 	default:
 		g.endPackage(id.Suite, status, output)
@@ -127,9 +159,15 @@ func (g *GoTest) endPackage(pkg string, status evidence.Status, output string) {
 			failed, crashed = failed || id.Suite == pkg && t.Status == evidence.Failed, crashed || id.Suite == pkg && t.Crashed
 		}
 	}
+	last := ""
+	for _, name := range slices.Sorted(maps.Keys(running)) {
+		if last == "" || running[name].resumed > running[last].resumed {
+			last = name
+		}
+	}
 	for name := range running {
 		id := ID{pkg, name}
-		if name == g.last[pkg] && !crashed {
+		if name == last && !crashed {
 			t := g.explain(id, evidence.Failed, g.output(id)+output)
 			t.Crashed, t.Message = true, cmp.Or(t.Message, "the test process ended during this test")
 			g.report.Add(id, t)
@@ -143,7 +181,6 @@ func (g *GoTest) endPackage(pkg string, status evidence.Status, output string) {
 		g.report.Add(ID{Suite: pkg}, t)
 	}
 	delete(g.running, pkg)
-	delete(g.last, pkg)
 }
 
 // Report ends the stream. It returns nil if the stream held no event.
@@ -198,11 +235,13 @@ func (g *GoTest) unloadable(output string) Test {
 }
 
 var (
-	goLogEntry = regexp.MustCompile(`(?m)^ {4,}([^\s:]+\.go):(\d+): ?(.*(?:\n {8}.*)*)`)
-	goCrash    = regexp.MustCompile(`(?m)^(panic: |fatal error: ).*`)
-	goFrame    = regexp.MustCompile(`(?m)^\t(/.*\.go):(\d+)`)
-	goTrace    = regexp.MustCompile(`(?s)Error Trace:.*?Error:|\s+(Diff|Test): .*|\s+Diff:\n.*`)
-	goAdvice   = regexp.MustCompile(`\s+\[recovered.*`)
+	goLogEntry  = regexp.MustCompile(`(?m)^ {4,}([^\s:]+\.go):(\d+): ?(.*(?:\n {8}.*)*)`)
+	goCrash     = regexp.MustCompile(`(?m)^(panic: |fatal error: ).*`)
+	goStack     = regexp.MustCompile(`(?m)^(goroutine \d+ |runtime stack:)|\[recovered`)
+	goComplaint = regexp.MustCompile(`(?i)\b(got|want|wanted|expected|unexpected|should|mismatch|Error Trace)\b`)
+	goFrame     = regexp.MustCompile(`(?m)^\t(/.*\.go):(\d+)`)
+	goTrace     = regexp.MustCompile(`(?s)Error Trace:.*?Error:|\s+(Diff|Test): .*|\s+Diff:\n.*`)
+	goAdvice    = regexp.MustCompile(`\s+\[recovered.*`)
 )
 
 // explain finds the place and the reason in a test's output.
@@ -211,7 +250,7 @@ func (g *GoTest) explain(id ID, status evidence.Status, output string) Test {
 	if status == evidence.Passed {
 		return Test{Status: status}
 	}
-	if crash := goCrash.FindString(output); crash != "" && status == evidence.Failed {
+	if crash := goCrash.FindString(output); crash != "" && status == evidence.Failed && goStack.MatchString(output) {
 		t.Crashed, t.Message = true, goAdvice.ReplaceAllString(crash, "")
 		for _, m := range goFrame.FindAllStringSubmatch(output, -1) {
 			if file := g.place.Rel(m[1]); !path.IsAbs(file) {
@@ -220,9 +259,17 @@ func (g *GoTest) explain(id ID, status evidence.Status, output string) Test {
 				break
 			}
 		}
-	} else if m := goLogEntry.FindStringSubmatch(output); m != nil {
+	} else if entries := goLogEntry.FindAllStringSubmatch(output, -1); entries != nil {
+		// t.Log and t.Error print alike. Take the first entry that reads like an assertion, or else the last.
+		m := entries[len(entries)-1]
+		if i := slices.IndexFunc(entries, func(m []string) bool { return goComplaint.MatchString(m[3]) }); i >= 0 && status == evidence.Failed {
+			m = entries[i]
+		}
 		t.File, t.Message = path.Join(g.pkgDir(id.Suite), m[1]), goTrace.ReplaceAllString(m[3], "")
 		t.Line, _ = strconv.Atoi(m[2])
+		if path.IsAbs(m[1]) { // -fullpath
+			t.File = g.place.Rel(m[1])
+		}
 	}
 	return t
 }

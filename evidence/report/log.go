@@ -39,7 +39,7 @@ func (l *Log) String() string {
 	if i := strings.IndexByte(tail, '\n'); i >= 0 && i < len(tail)/2 {
 		tail = tail[i+1:]
 	} else {
-		tail = strings.TrimLeftFunc(tail, isWord)
+		tail = strings.TrimLeftFunc(strings.ToValidUTF8(tail, ""), isWord)
 	}
 	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, l.total-int64(len(head)+len(tail)), strings.ToValidUTF8(tail, ""))
 }
