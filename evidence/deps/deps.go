@@ -4,11 +4,8 @@ package deps
 import (
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
-	"strings"
-
-	"golang.org/x/mod/modfile"
+	"sync"
 
 	"autonom/evidence"
 )
@@ -29,21 +26,29 @@ type requirement struct {
 	line    int
 }
 
-// Diff compares the manifests among changes.
+// Diff compares the manifests among changes. It passes over one that is
+// malformed on the head: the package manager will say what is wrong with it.
 func Diff(base, head fs.FS, changes []evidence.FileChange) []Change {
+	known := sync.OnceValue(func() map[string]bool { return sources(base) })
 	var out []Change
 	for _, c := range changes {
-		if path.Base(c.Path) != "go.mod" || slices.Contains(strings.Split(c.Path, "/"), "testdata") {
+		before, _ := goRequirements(base, c.BasePath())
+		after, err := goRequirements(head, c.Path)
+		if err != nil {
 			continue
 		}
-		before, after := goRequirements(base, c.BasePath()), goRequirements(head, c.Path)
-		all := maps.Clone(before)
+		file := c.Path
+		if !isGoManifest(file) {
+			file = c.BasePath()
+		}
+		all := map[string]requirement{}
+		maps.Copy(all, before)
 		maps.Copy(all, after)
 		for _, name := range slices.Sorted(maps.Keys(all)) {
 			if from, to := before[name], after[name]; from.version != to.version {
 				out = append(out, Change{
 					Dependency: evidence.Dependency{Ecosystem: "go", Name: name, From: from.version, To: to.version, Direct: all[name].direct},
-					File:       c.Path, Line: to.line, Foreign: to.source != "" && to.source != from.source,
+					File:       file, Line: to.line, Foreign: to.source != "" && to.source != from.source && !known()[to.source],
 				})
 			}
 		}
@@ -51,33 +56,16 @@ func Diff(base, head fs.FS, changes []evidence.FileChange) []Change {
 	return out
 }
 
-// goRequirements reads a go.mod. One that is missing or malformed requires
-// nothing: the go command will say what is wrong with it.
-func goRequirements(tree fs.FS, file string) map[string]requirement {
-	found := map[string]requirement{}
-	data, _ := fs.ReadFile(tree, file)
-	mod, err := modfile.Parse(file, data, nil)
-	if err != nil {
-		if mod, err = modfile.ParseLax(file, data, nil); err != nil {
-			return found
+// sources is where the manifests of a tree take code from.
+func sources(tree fs.FS) map[string]bool {
+	found := map[string]bool{}
+	// What cannot be read makes no source known.
+	_ = fs.WalkDir(tree, ".", func(file string, _ fs.DirEntry, _ error) error {
+		requirements, _ := goRequirements(tree, file)
+		for _, r := range requirements {
+			found[r.source] = true
 		}
-	}
-	for _, r := range mod.Require {
-		found[r.Mod.Path] = requirement{r.Mod.Version, r.Mod.Path, !r.Indirect, r.Syntax.Start.Line}
-	}
-	for _, r := range mod.Replace {
-		req := found[r.Old.Path]
-		if r.Old.Version != "" && r.Old.Version != req.version {
-			continue
-		}
-		req.version, req.source, req.line = r.New.Version, r.New.Path, r.Syntax.Start.Line
-		if r.New.Path != r.Old.Path {
-			req.version = strings.TrimSpace(r.New.Path + " " + r.New.Version)
-		}
-		if modfile.IsDirectoryPath(r.New.Path) {
-			req.source = ""
-		}
-		found[r.Old.Path] = req
-	}
+		return nil
+	})
 	return found
 }

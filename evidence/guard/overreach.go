@@ -18,8 +18,8 @@ type Policy struct {
 	Secrets         *redact.Redactor
 }
 
-// Forbidden finds what must never be pushed: a protected path, a secret, or a
-// dependency that is not permitted.
+// Forbidden finds what must never be pushed: a protected path, a secret, a file
+// that could not be searched for one, or a dependency that is not permitted.
 func Forbidden(c Change, p Policy) []evidence.Finding {
 	var found []evidence.Finding
 	for _, f := range c.Files {
@@ -29,8 +29,8 @@ func Forbidden(c Change, p Policy) []evidence.Finding {
 					Message: "changes a protected path"})
 			}
 		}
-		found = append(found, secrets(c, f, p.Secrets)...)
 	}
+	found = append(found, secrets(c, p.Secrets)...)
 	for _, d := range deps.Diff(c.Base, c.Head, c.Files) {
 		if d.Foreign && !p.NewDependencies {
 			found = append(found, evidence.Finding{Kind: "new_dependency", Severity: evidence.Block, File: d.File, Line: d.Line, Symbol: d.Name,
@@ -40,30 +40,46 @@ func Forbidden(c Change, p Policy) []evidence.Finding {
 	return found
 }
 
-// secrets finds the secrets in a file's name or content that it did not hold on the base.
-func secrets(c Change, f evidence.FileChange, known *redact.Redactor) []evidence.Finding {
-	if f.NewMode == "" {
-		return nil
-	}
-	before := known.Find(f.BasePath() + "\n" + content(c.Base, f.BasePath()))
-	if f.OldMode == "" {
-		before = nil
+// secrets finds the secrets in the names and contents of the changed files that
+// none of them held on the base.
+func secrets(c Change, known *redact.Redactor) []evidence.Finding {
+	old := map[string]bool{}
+	for _, f := range c.Files {
+		if f.OldMode != "" {
+			text, _ := content(c.Base, f.BasePath()) // what cannot be read excuses nothing
+			for _, m := range known.Find(f.BasePath() + "\n" + text) {
+				old[m.Text] = true
+			}
+		}
 	}
 	var found []evidence.Finding
-	for _, m := range known.Find(f.Path + "\n" + content(c.Head, f.Path)) {
-		if !slices.ContainsFunc(before, func(old redact.Match) bool { return old.Text == m.Text }) {
-			found = append(found, evidence.Finding{Kind: "secret", Severity: evidence.Block, File: f.Path, Line: m.Line - 1,
-				Message: "adds what looks like a secret (" + m.Kind + ")"})
+	for _, f := range c.Files {
+		if f.NewMode == "" {
+			continue
+		}
+		text, err := content(c.Head, f.Path)
+		if err != nil {
+			found = append(found, evidence.Finding{Kind: "unreadable_file", Severity: evidence.Block, File: f.Path,
+				Message: "cannot be searched for secrets, so leave it out of the change: " + err.Error()})
+		}
+		for _, m := range known.Find(f.Path + "\n" + text) {
+			if !old[m.Text] {
+				found = append(found, evidence.Finding{Kind: "secret", Severity: evidence.Block, File: f.Path, Line: m.Line - 1,
+					Message: "adds what looks like a secret (" + m.Kind + ")"})
+			}
 		}
 	}
 	return found
 }
 
-// content is a file's text or a link's target, and empty if there is neither.
-func content(tree fs.FS, file string) string {
-	if target, err := fs.ReadLink(tree, file); err == nil {
-		return target
+// content is a file's text or a link's target. A submodule has none.
+func content(tree fs.FS, file string) (string, error) {
+	switch info, err := fs.Lstat(tree, file); {
+	case err != nil || info.IsDir():
+		return "", err
+	case info.Mode().Type() == fs.ModeSymlink:
+		return fs.ReadLink(tree, file)
 	}
-	data, _ := fs.ReadFile(tree, file)
-	return string(data)
+	data, err := fs.ReadFile(tree, file)
+	return string(data), err
 }

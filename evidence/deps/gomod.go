@@ -1,0 +1,93 @@
+package deps
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/semver"
+)
+
+// maxLinks is how many symbolic links are followed to a manifest, as on Linux.
+const maxLinks = 40
+
+func isGoManifest(file string) bool {
+	name := path.Base(file)
+	return (name == "go.mod" || name == "go.work") && !slices.ContainsFunc(strings.Split(file, "/"), func(dir string) bool {
+		return dir == "testdata" || dir == "vendor" || dir == "node_modules"
+	})
+}
+
+// goRequirements reads a go.mod or a go.work. Any other file, and a missing one, requires nothing.
+func goRequirements(tree fs.FS, file string) (map[string]requirement, error) {
+	if !isGoManifest(file) {
+		return nil, nil
+	}
+	data, err := readThroughLinks(tree, file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	mod, err := parseGoMod(file, data)
+	if err != nil {
+		return nil, err
+	}
+
+	required := map[string]string{}
+	found := map[string]requirement{}
+	for _, r := range mod.Require {
+		if semver.Compare(r.Mod.Version, required[r.Mod.Path]) > 0 {
+			required[r.Mod.Path] = r.Mod.Version
+			found[r.Mod.Path] = requirement{r.Mod.Version, r.Mod.Path, !r.Indirect, r.Syntax.Start.Line}
+		}
+	}
+	// The replacement of one version wins over that of all, so it comes last.
+	slices.SortStableFunc(mod.Replace, func(a, b *modfile.Replace) int { return strings.Compare(a.Old.Version, b.Old.Version) })
+	for _, r := range mod.Replace {
+		name := r.Old.Path
+		if r.Old.Version != "" && r.Old.Version != required[name] {
+			name = r.Old.String() // a dependency may require that version
+		}
+		req := requirement{r.New.Version, r.New.Path, found[name].direct, r.Syntax.Start.Line}
+		if r.New.Path != r.Old.Path {
+			req.version = strings.TrimSpace(r.New.Path + " " + r.New.Version)
+		}
+		if modfile.IsDirectoryPath(r.New.Path) && !path.IsAbs(r.New.Path) && fs.ValidPath(path.Join(path.Dir(file), r.New.Path)) {
+			req.source = ""
+		}
+		found[name] = req
+	}
+	return found, nil
+}
+
+// parseGoMod reads the require and replace directives alone, and so also suits
+// a go.work and the go.mod of a later Go. ParseLax would drop replace.
+func parseGoMod(file string, data []byte) (*modfile.File, error) {
+	lax, err := modfile.ParseLax(file, data, nil)
+	if err != nil {
+		return nil, err
+	}
+	lines := strings.Split(string(data), "\n")
+	for _, stmt := range lax.Syntax.Stmt {
+		start, end := stmt.Span()
+		if text := string(data[start.Byte:end.Byte]); !strings.HasPrefix(text, "require") && !strings.HasPrefix(text, "replace") {
+			clear(lines[start.Line-1 : end.Line])
+		}
+	}
+	return modfile.Parse(file, []byte(strings.Join(lines, "\n")), nil)
+}
+
+func readThroughLinks(tree fs.FS, file string) ([]byte, error) {
+	for range maxLinks {
+		target, err := fs.ReadLink(tree, file)
+		if err != nil {
+			break
+		}
+		file = path.Join(path.Dir(file), target)
+	}
+	return fs.ReadFile(tree, file)
+}
