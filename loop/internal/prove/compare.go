@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -161,6 +162,7 @@ func (t *trial) compareExits(ctx context.Context, c config.Check, row *evidence.
 		return nil
 	case redOnBase && head.Cut == base.Cut && len(head.Diagnostics) > 0 && head.Report == nil:
 		t.Gaps = append(t.Gaps, fmt.Sprintf("`%s` fails on the base too, and has no new complaint.", row.Command))
+		row.Head.Log = ""
 		return nil
 	case redOnBase && head.Cut == base.Cut:
 		t.find(evidence.Review, "check_red_on_base", c.Name, "fails with and without the change, and its exit code cannot show whether anything new broke")
@@ -183,14 +185,17 @@ func (t *trial) compareExits(ctx context.Context, c config.Check, row *evidence.
 	return nil
 }
 
-// newDiagnostics returns the head's complaints beyond the base's. Lines move, and files may be renamed.
+var number = regexp.MustCompile(`\b\d+\b`)
+
+// newDiagnostics returns the head's complaints beyond the base's. Lines move,
+// counts in a message drift, and files may be renamed.
 func (t *trial) newDiagnostics(base, head []report.Diagnostic) []report.Diagnostic {
 	renamed := map[string]string{}
 	for _, f := range t.change.Files {
 		renamed[f.BasePath()] = f.Path
 	}
 	key := func(file string, d report.Diagnostic) string {
-		return file + " " + strings.Join(report.Normalise(d.Message), " ")
+		return file + " " + number.ReplaceAllString(d.Message, "N")
 	}
 	known := map[string]int{}
 	for _, d := range base {

@@ -95,7 +95,8 @@ func (g *Go) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 			continue
 		}
 		if _, err := exec.LookPath("golangci-lint"); err == nil {
-			add("lint", "golangci-lint run")
+			// Its default caps would hide a new complaint behind old ones.
+			add("lint", "golangci-lint run --max-issues-per-linter 0 --max-same-issues 0")
 		} else {
 			gaps = append(gaps, "`golangci-lint` is configured here, but it is not installed, so it did not run.")
 		}
