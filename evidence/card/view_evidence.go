@@ -83,7 +83,7 @@ func (v view) Notes() []evidence.Finding {
 func isInfo(f evidence.Finding) bool { return f.Severity == evidence.Info }
 
 func isPermission(f evidence.Finding) bool {
-	return f.Kind == "protected_path" || f.Kind == "secret" || f.Kind == "new_dependency"
+	return f.Kind == "protected_path" || f.Kind == "secret" || f.Kind == "new_dependency" || f.Kind == "unreadable_file"
 }
 
 // A log is output and the name of what wrote it.
