@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,26 +73,39 @@ func (h *handover) pushed(branch, commit string) {
 }
 
 // onTop returns a commit with the judged tree that descends from both our last commit and the run's base.
+// A run that kept no change gets one with the base's tree, since a draft needs a commit of its own.
 func (h *handover) onTop(ctx context.Context) (string, error) {
-	if h.task.Head == "" {
+	if h.task.Head == "" && h.rec.Commit != "" {
 		return h.rec.Commit, nil
 	}
-	// The mirror may have been cleared since the last run.
-	if _, err := h.repo.Fetch(ctx, h.session.Remote(), heads+h.task.Branch); err != nil {
-		return "", fmt.Errorf("%w: %w", errGit, err)
-	}
-	parents, base := []string{h.task.Head}, h.run.Base.Commit
-	if shared, err := h.repo.MergeBase(ctx, h.task.Head, base); err != nil || shared != base {
-		parents = append(parents, base)
+	parents, err := h.parents(ctx)
+	if err != nil {
+		return "", err
 	}
 	author, err := h.author(ctx)
 	if err != nil {
 		return "", err
 	}
-	tree, err := h.repo.Tree(ctx, h.rec.Commit)
+	tree, err := h.repo.Tree(ctx, cmp.Or(h.rec.Commit, h.run.Base.Commit))
 	if err != nil {
 		return "", err
 	}
 	defer tree.Close()
 	return h.repo.Commit(ctx, tree.ID, parents, card.CommitMessage(h.rec), author)
+}
+
+// parents are our last commit, if there is one, and the run's base, unless that commit holds it.
+func (h *handover) parents(ctx context.Context) ([]string, error) {
+	head, base := h.task.Head, h.run.Base.Commit
+	if head == "" {
+		return []string{base}, nil
+	}
+	// The mirror may have been cleared since the last run.
+	if _, err := h.repo.Fetch(ctx, h.session.Remote(), heads+h.task.Branch); err != nil {
+		return nil, fmt.Errorf("%w: %w", errGit, err)
+	}
+	if shared, err := h.repo.MergeBase(ctx, head, base); err == nil && shared == base {
+		return []string{head}, nil
+	}
+	return []string{head, base}, nil
 }

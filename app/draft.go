@@ -11,14 +11,17 @@ import (
 // toDraft pushes the run's tree and puts its card in the task's draft. If the card
 // belongs on the issue it leaves Publication.Kind alone, and may say why.
 func (h *handover) toDraft(ctx context.Context) (*evidence.Problem, error) {
-	if h.rec.Commit == "" {
-		return nil, nil
+	var files []evidence.FileChange
+	if h.rec.Commit != "" {
+		var err error
+		if files, err = h.repo.Diff(ctx, h.run.Base.Commit, h.rec.Commit); err != nil {
+			return nil, err
+		}
 	}
-	files, err := h.repo.Diff(ctx, h.run.Base.Commit, h.rec.Commit)
 	h.changes = len(files) > 0
 	switch {
-	case err != nil:
-		return nil, err
+	case h.run.Base.Commit == "":
+		return nil, nil
 	case touchesWorkflows(files):
 		return &workflowProblem, nil
 	case !h.changes && h.run.CommentUnchanged:

@@ -111,18 +111,18 @@ func TestShadowModeWritesNothing(t *testing.T) {
 func TestRunUsesTheTextThatWasApproved(t *testing.T) {
 	w := start(t, setup{builder: plainBuilder + `; cp "$AUTONOM_PROMPT" prompt.txt`})
 	w.hub.Hold()
-	w.ask("Visible wish. <!-- hidden wish -->\n\n" + plainTask)
+	w.ask("Visible wish.\U000E0041 <!-- hidden wish --> ![hidden wish](a.png)\n\n```html\n<!-- in code -->\n```\n\n" + plainTask)
 	w.repo.EditBody("reporter", 1, "Later wish.")
 	w.hub.Release()
 	w.settle()
 
 	prompt, source := must(w.repo.File(branch, "prompt.txt")), w.records(1)[0].Source
-	w.contains(prompt, "Visible wish.")
+	w.contains(prompt, "Visible wish. ", "<!-- in code -->")
 	if strings.Contains(prompt, "Later wish") || strings.Contains(prompt, "hidden wish") {
 		t.Errorf("the prompt holds text that nobody approved:\n%s", prompt)
 	}
 	w.equal("edited", source.Edited, true)
-	w.contains(w.draft().Body, "HTML comment")
+	w.contains(w.draft().Body, "HTML comment", "alt text", "invisible", "changed after it was labelled")
 }
 
 func TestNullBodyFromADeletedAuthorGetsAQuestion(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,7 +14,9 @@ import (
 
 func (w *world) git(args ...string) string {
 	w.Helper()
-	out, err := exec.Command("git", append([]string{"--git-dir", w.repo.GitDir}, args...)...).CombinedOutput()
+	cmd := exec.Command("git", append([]string{"--git-dir", w.repo.GitDir}, args...)...)
+	cmd.Env = append(cmd.Environ(), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1")
+	out, err := cmd.CombinedOutput()
 	if err != nil {
 		w.Fatalf("git %v: %v\n%s", args, err, out)
 	}
@@ -99,6 +102,19 @@ func TestRunThatChangesNothingKeepsEarlierWork(t *testing.T) {
 	w.contains(w.reply(1), "**Blocked.**", "keeps the earlier")
 }
 
+func TestRunWithNoChangeOpensADraftThatALaterRunFills(t *testing.T) {
+	w := start(t, setup{builder: `echo '{"summary": "Done."}' > "$AUTONOM_REPORT"; grep -q Really "$AUTONOM_PROMPT" || exit 0; ` + plainBuilder})
+	w.hub.Inject(githubtest.Fault{Path: "/git-receive-pack", Drop: true})
+	w.finish()
+	w.contains(w.draft().Body, "**Stopped.**", "No change was kept.")
+	w.equal("tree and parent", w.git("log", "-1", "--format=%T %P", branch), w.git("log", "-1", "--format=%T %H", "main"))
+
+	w.repo.EditBody("maintainer", 1, "Really.\n\n"+plainTask)
+	w.relabel()
+	w.contains(w.draft().Body, "**Verified")
+	w.equal("commits", w.git("rev-list", "--count", "main.."+branch), 2)
+}
+
 func TestUnchangedResultCanBeAComment(t *testing.T) {
 	w := start(t, setup{config: "publish: {unchanged: comment}\n", builder: "true"})
 	w.finish()
@@ -124,6 +140,22 @@ func TestUnusualNamesReachTheDraft(t *testing.T) {
 	w.finish()
 	w.equal("base", w.draft().Base, base)
 	w.equal("file", must(w.repo.File(branch, file)), "odd\n")
+}
+
+func TestSubmodulesAndLFSPointersAreKeptAndListed(t *testing.T) {
+	pointer := "version https://git-lfs.github.com/spec/v1\noid sha256:" + strings.Repeat("a", 64) + "\nsize 9\n"
+	w := start(t, setup{repo: githubtest.RepoSpec{Files: map[string]string{
+		".gitattributes": "*.bin filter=lfs\n", "logo.bin": pointer, ".gitmodules": "[submodule \"ui\"]\npath = ui\nurl = ../ui\n",
+	}}})
+	work := t.TempDir()
+	w.git("clone", "--quiet", w.repo.GitDir, work)
+	clone := []string{"--git-dir", filepath.Join(work, ".git"), "--work-tree", work, "-c", "user.name=maintainer", "-c", "user.email=m@example.com"}
+	w.git(append(clone, "update-index", "--add", "--cacheinfo", "160000,"+w.repo.Head("main")+",ui")...)
+	w.git(append(clone, "commit", "--quiet", "--message", "Add a submodule")...)
+	w.git("fetch", "--quiet", work, "main:main")
+	w.finish()
+	w.contains(w.draft().Body, "**Verified", "Submodules were not fetched", "`ui`", "`logo.bin`")
+	w.equal("changed files", w.git("diff", "--name-only", "main", branch), "greeting.txt")
 }
 
 func TestWorkflowChangeIsHandedOverAsADiff(t *testing.T) {

@@ -7,8 +7,10 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"autonom/app"
 	"autonom/app/githubtest"
@@ -85,7 +87,7 @@ func TestCrashWhilePublishingOpensOnePR(t *testing.T) {
 		close(killed)
 	}})
 	w.ask(plainTask)
-	<-killed
+	w.await(killed)
 	w.serve()
 	w.settle()
 	w.contains(w.draft().Body, "**Verified")
@@ -99,6 +101,27 @@ func TestShutdownHandsOverTheRunInProgress(t *testing.T) {
 	w.stop()
 	w.contains(w.draft().Body, "**Stopped.**", "server was stopped")
 	w.equal("reason", w.records(1)[0].StopReason, evidence.StopCancelled)
+}
+
+func TestShutdownLetsADraftUnderWayFinish(t *testing.T) {
+	w := start(t, setup{})
+	arrived := make(chan struct{})
+	w.hub.Inject(githubtest.Fault{Method: "POST", Path: "/pulls", Before: func() {
+		close(arrived)
+		for w.listening() {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}})
+	w.ask(plainTask)
+	w.await(arrived)
+	w.stop()
+	w.equal("publication", w.records(1)[0].Publication.Kind, evidence.Draft)
+	w.equal("a job failed", strings.Contains(w.log.String(), "a job failed"), false)
+}
+
+func (w *world) listening() bool {
+	conn, err := net.Dial("tcp", strings.TrimPrefix(w.url, "http://"))
+	return err == nil && conn.Close() == nil
 }
 
 func TestDeliveryOutlastsAnOutageAndARestart(t *testing.T) {

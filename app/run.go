@@ -43,7 +43,7 @@ func (a *App) run(ctx context.Context, job store.RunJob, attempt int) error {
 	case err != nil || !run.Active():
 		return err
 	case run.State == store.Running:
-		return a.finish(ctx, run, a.salvage(ctx, run))
+		return a.finish(ctx, run, salvage(run))
 	case run.Cancelled:
 		a.active.cancel(run.ID)
 	}

@@ -3,12 +3,10 @@ package app
 // This file ends the runs that the loop could not end itself.
 
 import (
-	"context"
 	"time"
 
 	"autonom/app/internal/store"
 	"autonom/evidence"
-	"autonom/evidence/card"
 )
 
 var (
@@ -30,8 +28,8 @@ var (
 	}
 )
 
-// blocked gives a run's last saved record, or a new one, a final verdict and no commit.
-// Whatever was spent stays in it.
+// blocked gives a run's last saved record, or a new one, a final verdict.
+// Whatever was spent stays in it, and so does its best checkpoint.
 func blocked(run *store.Run, problem evidence.Problem) *evidence.Record {
 	now := time.Now()
 	rec := evidence.Record{
@@ -42,51 +40,16 @@ func blocked(run *store.Run, problem evidence.Problem) *evidence.Record {
 	if run.Record != nil {
 		rec = *run.Record
 	}
-	rec.Commit, rec.Ended = "", now
+	rec.Ended = now
 	rec.StopReason, rec.Problem = evidence.StopEnvironment, &problem
 	rec.Verdict = evidence.Judge(&rec)
 	return &rec
 }
 
-// salvage ends a run that a crash interrupted, with its last kept checkpoint if there is one.
-func (a *App) salvage(ctx context.Context, run *store.Run) *evidence.Record {
+// salvage ends a run that a crash interrupted.
+func salvage(run *store.Run) *evidence.Record {
 	if saved := run.Record; saved != nil && saved.Verdict != "" {
 		return saved // the loop had finished
 	}
-	rec := blocked(run, crashProblem)
-	if err := a.commitCheckpoint(ctx, run, rec); err != nil {
-		a.log.Error("an interrupted run is handed over without its work", "run", run.ID, "error", err)
-		rec.Tree, rec.Kept, rec.Judgement = "", 0, evidence.Judgement{}
-	}
-	return rec
-}
-
-func (a *App) commitCheckpoint(ctx context.Context, run *store.Run, rec *evidence.Record) error {
-	mirror, err := a.mirror(ctx, run.Repo)
-	if err != nil {
-		return err
-	}
-	author, err := a.author(ctx)
-	if err != nil {
-		return err
-	}
-	rev := run.Base.Commit
-	for _, cycle := range rec.Cycles {
-		if cycle.Number == rec.Kept {
-			rev = cycle.Tree
-		}
-	}
-	tree, err := mirror.Tree(ctx, rev)
-	if err != nil {
-		return err
-	}
-	defer tree.Close()
-	if rec.Tree != tree.ID {
-		rec.Tree, rec.Judgement = tree.ID, evidence.Judgement{} // evidence belongs to one tree
-	}
-	if rec.Impact.Files, err = mirror.Diff(ctx, run.Base.Commit, tree.ID); err != nil {
-		return err
-	}
-	rec.Commit, err = mirror.Commit(ctx, tree.ID, []string{run.Base.Commit}, card.CommitMessage(rec), author)
-	return err
+	return blocked(run, crashProblem)
 }

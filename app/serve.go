@@ -15,7 +15,7 @@ import (
 const (
 	// readTimeout bounds the arrival of one request. GitHub waits 30 seconds at most.
 	readTimeout = 30 * time.Second
-	// shutdownGrace is how long a shutdown waits for the cards of the runs that it stopped.
+	// shutdownGrace is how long a shutdown waits for jobs under way, and for the cards of the runs that it stopped.
 	shutdownGrace = 20 * time.Second
 )
 
@@ -37,7 +37,7 @@ func (a *App) Serve(ctx context.Context, l net.Listener) (err error) {
 	}
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(l) }()
-	a.log.Info("listening", "address", l.Addr().String())
+	a.log.Info("waiting for webhooks", "address", l.Addr().String())
 	select {
 	case <-ctx.Done():
 	case err = <-served:
@@ -52,7 +52,11 @@ func (a *App) Serve(ctx context.Context, l net.Listener) (err error) {
 	for _, id := range interrupted {
 		a.awaitHandover(grace, id)
 	}
-	return errors.Join(err, a.store.Queue.StopAndCancel(lasting))
+	// A write to GitHub that is under way gets the rest of the grace.
+	if a.store.Queue.Stop(grace) != nil {
+		err = errors.Join(err, a.store.Queue.StopAndCancel(lasting))
+	}
+	return err
 }
 
 // awaitHandover returns when a run is closed or was never started, or when ctx ends.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"encoding/json"
 	"fmt"
@@ -27,9 +28,15 @@ import (
 // cacheDir is shared by all tests, because a cold Go cache is slow.
 var cacheDir = os.Getenv("AUTONOM_CACHE_DIR")
 
+// hostCanary is in the server's environment, as an operator's credentials are.
+var hostCanary = "host-" + rand.Text()
+
 func TestMain(m *testing.M) {
 	loop.SandboxMain()
 	serveIfAsked()
+	for _, name := range []string{"GITHUB_TOKEN", "ANTHROPIC_API_KEY", "AUTONOM_WEBHOOK_SECRET", "DEPLOY_TARGET"} {
+		os.Setenv(name, hostCanary)
+	}
 	if cacheDir == "" {
 		cacheDir = must(os.MkdirTemp("", "autonom-cache-"))
 		defer os.RemoveAll(cacheDir)
@@ -153,12 +160,24 @@ func (w *world) exec(statement string) {
 	must(db.Exec(statement))
 }
 
+// patience ends a wait for something that will not come. It leaves room for a cold Go cache on a busy machine.
+const patience = 5 * time.Minute
+
+func (w *world) await(event <-chan struct{}) {
+	w.Helper()
+	select {
+	case <-event:
+	case <-time.After(patience):
+		w.Fatal("the event never came")
+	}
+}
+
 // until waits for an SQL condition to hold in the server's database.
 func (w *world) until(condition string) {
 	w.Helper()
 	db := w.db()
 	defer db.Close()
-	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(25 * time.Millisecond) {
 		var holds bool
 		if db.QueryRow("SELECT "+condition).Scan(&holds) == nil && holds {
 			return

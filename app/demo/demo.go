@@ -64,10 +64,12 @@ func Run(ctx context.Context, opts Options) (err error) {
 	if err != nil {
 		return err
 	}
-	card, err := story.play(ctx, hub, log)
+	draft, err := story.play(ctx, hub, log)
 	if err := errors.Join(err, stop()); err != nil {
 		return err
 	}
+	log.Info(fmt.Sprintf("Draft pull request #%d is open, from %s. This is its description.\n", draft.Number, draft.Head))
+	card := draft.Body
 	if _, err := fmt.Fprintln(opts.Stdout, strings.TrimSpace(card)); err != nil {
 		return err
 	}

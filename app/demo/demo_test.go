@@ -36,6 +36,9 @@ func TestDemoPrintsAVerifiedCardAfterThreeCycles(t *testing.T) {
 	if !strings.Contains(stderr.String(), "Stand-ins") {
 		t.Error("the stand-ins are not named")
 	}
+	if strings.Contains(stderr.String(), "a job failed") || !strings.HasSuffix(stderr.String(), "This is its description.\n\n") {
+		t.Error("the story does not end cleanly before the card")
+	}
 	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
 		t.Errorf("left behind: %v, %v", left, err)
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // A narrator is a log handler for a person who is watching: it prints the
-// message alone, and adds the error if there is one.
+// message, and only those details that mean something to them.
 type narrator struct{ out *log.Logger }
 
 func newNarrator(w io.Writer) narrator { return narrator{log.New(w, "", 0)} }
@@ -20,7 +20,10 @@ func (n narrator) WithGroup(string) slog.Handler                  { return n }
 func (n narrator) Handle(_ context.Context, r slog.Record) error {
 	line := r.Message
 	for attr := range r.Attrs {
-		if attr.Key == "error" {
+		switch attr.Key {
+		case "address":
+			line += " at " + attr.Value.String()
+		case "verdict", "error":
 			line += ": " + attr.Value.String()
 		}
 	}

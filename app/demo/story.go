@@ -35,11 +35,11 @@ func loadSample() (story, error) {
 	return story{repo, string(issue), string(builder)}, errors.Join(repoErr, issueErr, builderErr)
 }
 
-// play has a maintainer label the issue, and returns the card that comes of it.
-func (s story) play(ctx context.Context, hub *githubtest.Server, log *slog.Logger) (card string, err error) {
+// play has a maintainer label the issue, and returns the draft that comes of it.
+func (s story) play(ctx context.Context, hub *githubtest.Server, log *slog.Logger) (draft githubtest.Pull, err error) {
 	repo, err := hub.CreateRepo(githubtest.RepoSpec{FullName: "example/till", FS: s.repo})
 	if err != nil {
-		return "", err
+		return draft, err
 	}
 	repo.SetRole("maintainer", githubtest.Write)
 	title, body, _ := strings.Cut(s.issue, "\n\n")
@@ -48,12 +48,11 @@ func (s story) play(ctx context.Context, hub *githubtest.Server, log *slog.Logge
 	repo.Label("maintainer", issue, "autonom")
 
 	if err := hub.WaitFor(ctx, func() bool { return len(repo.Pulls())+len(repo.Comments(issue)) > 0 }); err != nil {
-		return "", fmt.Errorf("waiting for the draft: %w", err)
+		return draft, fmt.Errorf("waiting for the draft: %w", err)
 	}
 	pulls := repo.Pulls()
 	if len(pulls) == 0 {
-		return "", fmt.Errorf("no draft was opened; the issue got this comment instead:\n%s", repo.Comments(issue)[0].Body)
+		return draft, fmt.Errorf("no draft was opened; the issue got this comment instead:\n%s", repo.Comments(issue)[0].Body)
 	}
-	log.Info(fmt.Sprintf("Draft pull request #%d is open, from %s. This is its description.\n", pulls[0].Number, pulls[0].Head))
-	return pulls[0].Body, nil
+	return pulls[0], nil
 }
