@@ -125,15 +125,20 @@ func TestRunUsesTheTextThatWasApproved(t *testing.T) {
 	w.contains(w.draft().Body, "HTML comment", "alt text", "invisible", "changed after it was labelled")
 }
 
-func TestNullBodyFromADeletedAuthorGetsAQuestion(t *testing.T) {
-	w := start(t, setup{builder: "true"})
-	w.repo.OpenIssue(githubtest.Issue{Author: "leaver", Title: "Broken"})
-	w.hub.DeleteUser("leaver")
-	w.repo.Label("maintainer", 1, "autonom")
-	w.settle()
-	draft := w.draft()
-	w.contains(draft.Body, "**Needs a decision.**", "Q1")
-	w.contains(w.reply(draft.Number), "@maintainer")
+func TestEmptyBodyFromADeletedAuthorGetsAQuestion(t *testing.T) {
+	for name, body := range map[string]string{"null": "", "unfilled template": "<!-- Describe the bug. -->\r\n"} {
+		t.Run(name, func(t *testing.T) {
+			w := start(t, setup{})
+			w.repo.OpenIssue(githubtest.Issue{Author: "leaver", Title: "Broken", Body: body})
+			w.hub.DeleteUser("leaver")
+			w.repo.Label("maintainer", 1, "autonom")
+			w.settle()
+			draft := w.draft()
+			w.contains(draft.Title, "Broken")
+			w.contains(draft.Body, "**Needs a decision.**", "what does done mean")
+			w.contains(w.reply(draft.Number), "@maintainer")
+		})
+	}
 }
 
 func TestWithdrawingAnIssueCancelsItsRun(t *testing.T) {

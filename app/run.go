@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -11,6 +12,7 @@ import (
 	"autonom/app/internal/gh"
 	"autonom/app/internal/store"
 	"autonom/evidence"
+	"autonom/evidence/spec"
 	"autonom/loop"
 	"autonom/loop/git"
 )
@@ -78,7 +80,7 @@ func (a *App) prepare(runCtx context.Context, run *store.Run) (job loop.Job, err
 		ID:       run.ID,
 		Base:     run.Base,
 		Branch:   branchName(run.Issue.Number, false),
-		Task:     run.Issue.Title + "\n\n" + run.Issue.Body,
+		Task:     taskOf(run.Issue),
 		Source:   sourceOf(run),
 		Progress: func(line string) { a.log.Info(line, "run", run.ID) },
 		Save:     func(rec *evidence.Record) error { return a.store.Save(ctx, run.ID, rec) },
@@ -142,6 +144,15 @@ func (a *App) mirror(ctx context.Context, repo gh.Repository) (*git.Mirror, erro
 func (a *App) author(ctx context.Context) (git.Author, error) {
 	login, err := a.github.Login(ctx)
 	return git.Author{Name: login, Email: login + "@users.noreply.github.com"}, err
+}
+
+// taskOf gives the loop an issue's text. A title alone does not say what done
+// means, so an issue with no visible body makes an empty task, which gets a question.
+func taskOf(issue gh.Issue) string {
+	if strings.TrimSpace(spec.Read(issue.Body).Text) == "" {
+		return issue.Body
+	}
+	return issue.Title + "\n\n" + issue.Body
 }
 
 func sourceOf(run *store.Run) evidence.Source {
