@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"maps"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -250,7 +251,7 @@ func (w *world) reply(number int) string {
 func (w *world) wroteNothing() {
 	w.Helper()
 	for _, r := range w.hub.Requests() {
-		if r.Method != "GET" && !strings.HasSuffix(r.Path, "/access_tokens") && !strings.HasSuffix(r.Path, "/git-upload-pack") {
+		if r.Method != http.MethodGet && !strings.HasSuffix(r.Path, "/access_tokens") && !strings.HasSuffix(r.Path, "/git-upload-pack") {
 			w.Errorf("unexpected write: %v", r)
 		}
 	}
