@@ -19,6 +19,8 @@ type Check struct {
 	Dir       string        // empty for the repository's root
 	Timeout   time.Duration // 0 for the default
 	Criterion *evidence.Criterion
+	// JUnit is a glob, from Dir, of the JUnit XML files that Run writes.
+	JUnit string
 }
 
 func readChecks(to *[]Check) strictyaml.Reader {

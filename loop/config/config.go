@@ -47,6 +47,8 @@ type Config struct {
 	Protected        []string
 	NewDependencies  bool
 	CommentUnchanged bool
+	// Areas name parts of the repository, for IMPACT.
+	Areas []evidence.Area
 }
 
 // Default is the policy of a repository that has no config.

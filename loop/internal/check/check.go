@@ -7,6 +7,7 @@ import (
 	"context"
 	"time"
 
+	"autonom/evidence"
 	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/git"
@@ -18,17 +19,24 @@ type Ecosystem interface {
 	// Detect lists the checks that tree has by convention, and sentences on what it left out.
 	Detect(tree *git.Tree) (checks []config.Check, gaps []string)
 	// Fetch makes the toolchain usable and downloads what tree, which is checked
-	// out, depends on. It runs none of the repository's code. It returns a key
-	// that changes when the dependencies do.
-	Fetch(ctx context.Context, tree *git.Tree) (key string, err error)
+	// out, depends on. No code of the repository or its dependencies runs in the fetch stage.
+	Fetch(ctx context.Context, tree *git.Tree) (Fetched, error)
 	// Watch prepares a command so that single tests can be read from it. Once
-	// the command has run, read gives them, or nil if none of this ecosystem's runners ran.
-	Watch(inv *Invocation) (read func() *report.Report)
+	// the command has run, read adds to the result what this ecosystem's runners told.
+	// It is nil if there is nothing to watch.
+	Watch(inv *Invocation) (read func(*Result))
+}
+
+// Fetched says what a tree's dependencies are.
+type Fetched struct {
+	Key  string   // changes when they do
+	Gaps []string // sentences on what was not fetched
 }
 
 // An Invocation is a check that is about to run. Ecosystems may change its Command.
 type Invocation struct {
 	workspace.Command
+	Check  config.Check
 	Tree   *git.Tree
 	Place  report.Place
 	Select Selection
@@ -42,6 +50,11 @@ type Selection struct {
 	Skip []report.ID
 	// Timeout, if set, shortens the check's own.
 	Timeout time.Duration
+	// Canary, if set, is a random word of lower-case letters. A runner under our
+	// control gets a test named after it that must fail. See Result.Challenge.
+	Canary string
+	// Cover lists the source files, from the repository's root, whose coverage is wanted.
+	Cover []string
 }
 
 // A Result is one run of a check.
@@ -57,6 +70,29 @@ type Result struct {
 	Report      *report.Report
 	Diagnostics []report.Diagnostic
 	Took        time.Duration
+	// Challenge is Passed if every planted test was reported as failing, Failed if
+	// a suite reported results without that, and NotRun if none was planted.
+	// Planted tests show nowhere else in a Result, nor in its exit code.
+	Challenge evidence.Status
+	Coverage  report.Coverage
+}
+
+// Add takes in a runner's report, which may be nil.
+func (r *Result) Add(tests *report.Report) {
+	if r.Report == nil {
+		r.Report = tests
+	} else {
+		r.Report.Merge(tests)
+	}
+}
+
+// Challenged notes whether one planted test was reported as failing. One miss decides.
+func (r *Result) Challenged(caught bool) {
+	if !caught {
+		r.Challenge = evidence.Failed
+	} else if r.Challenge == evidence.NotRun {
+		r.Challenge = evidence.Passed
+	}
 }
 
 // OK reports whether the command ran to its end and exited 0.

@@ -27,6 +27,7 @@ const (
 type Runner struct {
 	Workspace  *workspace.Workspace
 	Ecosystems []Ecosystem
+	Config     config.Config
 
 	tree *git.Tree
 	used bool // a command may have changed the worktree
@@ -46,21 +47,20 @@ func (r *Runner) Provide(ctx context.Context, shell string) {
 	r.Workspace.Use(ctx, toolchain.Programs(shell)...)
 }
 
-// Load checks out commit afresh, with its dependencies. tree is its tree. The
-// key returned changes when the dependencies do.
-func (r *Runner) Load(ctx context.Context, commit string, tree *git.Tree) (key string, err error) {
+// Load checks out commit afresh, with its dependencies. tree is its tree.
+func (r *Runner) Load(ctx context.Context, commit string, tree *git.Tree) (all Fetched, err error) {
 	if err := r.Workspace.Checkout(ctx, commit); err != nil {
-		return "", err
+		return all, err
 	}
 	r.tree, r.used = tree, false
 	for _, e := range r.Ecosystems {
-		k, err := e.Fetch(ctx, tree)
+		f, err := e.Fetch(ctx, tree)
 		if err != nil {
-			return "", err
+			return all, err
 		}
-		key = workspace.Key(key, k)
+		all = Fetched{Key: workspace.Key(all.Key, f.Key), Gaps: append(all.Gaps, f.Gaps...)}
 	}
-	return key, nil
+	return all, nil
 }
 
 // Run runs one check. It sees the tracked files as they were committed, and
@@ -84,12 +84,14 @@ func (r *Runner) Run(ctx context.Context, c config.Check, sel Selection) (Result
 	timeout = min(timeout, cmp.Or(sel.Timeout, timeout))
 	place := report.Place{Root: r.Workspace.Seen(workspace.Root), Dir: c.Dir}
 	out := newOutput(place)
-	inv := &Invocation{Tree: r.tree, Place: place, Select: sel, Command: workspace.Command{
+	inv := &Invocation{Check: c, Tree: r.tree, Place: place, Select: sel, Command: workspace.Command{
 		Shell: c.Run, Dir: c.Dir, Files: map[string]string{}, Timeout: timeout, Stdout: out, Stderr: out,
 	}}
-	var readers []func() *report.Report
+	var readers []func(*Result)
 	for _, e := range r.Ecosystems {
-		readers = append(readers, e.Watch(inv))
+		if read := e.Watch(inv); read != nil {
+			readers = append(readers, read)
+		}
 	}
 
 	start := time.Now()
@@ -99,11 +101,7 @@ func (r *Runner) Run(ctx context.Context, c config.Check, sel Selection) (Result
 	}
 	res := Result{Ran: true, Exit: exec.Exit, Took: time.Since(start)}
 	for _, read := range readers {
-		if tests := read(); res.Report == nil {
-			res.Report = tests
-		} else {
-			res.Report.Merge(tests)
-		}
+		read(&res)
 	}
 	switch {
 	case exec.TimedOut:
@@ -114,7 +112,7 @@ func (r *Runner) Run(ctx context.Context, c config.Check, sel Selection) (Result
 		res.Cut = fmt.Sprintf("reported more than %d tests", report.MaxTests)
 	}
 	out.lines.Flush()
-	res.Log, res.Diagnostics = out.log.String(), out.diagnostics
+	res.Log, res.Diagnostics = out.log.String(), append(out.diagnostics, res.Diagnostics...)
 	return res, nil
 }
 

@@ -32,11 +32,11 @@ func (p *Prover) Preflight(ctx context.Context, commit string) (err error) {
 	p.noteUnfetched()
 
 	p.Progress("fetching dependencies")
-	dependencies, err := p.Runner.Load(ctx, commit, p.base.tree)
+	fetched, err := p.Runner.Load(ctx, commit, p.base.tree)
 	if err != nil {
 		return err
 	}
-	p.loaded = p.base
+	p.loaded, p.gaps = p.base, append(p.gaps, fetched.Gaps...)
 	for _, c := range p.checks {
 		p.Runner.Provide(ctx, describe(c))
 	}
@@ -44,7 +44,7 @@ func (p *Prover) Preflight(ctx context.Context, commit string) (err error) {
 	ws := p.Runner.Workspace
 	checks, _ := json.Marshal(p.checks) // plain values cannot fail
 	key := workspace.Key(baselineFormat, p.base.tree.ID, string(checks), ws.Fingerprint())
-	keepBuilt := ws.Reuse(workspace.Key(dependencies, ws.Fingerprint()), key)
+	keepBuilt := ws.Reuse(workspace.Key(fetched.Key, ws.Fingerprint()), key)
 	file := filepath.Join(ws.RepoDir, "baseline", key)
 	if recall(file, &p.base.results) {
 		p.Progress("the base's results are known from an earlier run")

@@ -52,6 +52,7 @@ type Workspace struct {
 	registries []proxy.Registry
 	layers     []string // of the build cache, lowest first
 	commit     string
+	attached   []sandbox.Mount // inside the worktree, until the next Checkout
 }
 
 // New makes an empty Workspace.
@@ -75,7 +76,7 @@ func (w *Workspace) Close() error { return sandbox.Remove(w.Dir) }
 
 // Checkout makes the worktree exactly commit.
 func (w *Workspace) Checkout(ctx context.Context, commit string) error {
-	w.commit = commit
+	w.commit, w.attached = commit, nil
 	return w.Worktree.Checkout(ctx, commit)
 }
 
@@ -157,12 +158,12 @@ func (w *Workspace) mounts(c Command) []sandbox.Mount {
 	if c.cache != nil {
 		cache = *c.cache
 	}
-	return []sandbox.Mount{
+	return append([]sandbox.Mount{
 		{Host: w.Worktree.Dir, Path: Root, Writable: true},
 		{Host: filepath.Join(w.Dir, "in"), Path: In},
 		{Host: filepath.Join(w.Dir, "out"), Path: Out, Writable: true},
 		w.objects(), downloads, cache,
-	}
+	}, w.attached...)
 }
 
 func (w *Workspace) objects() sandbox.Mount {

@@ -30,11 +30,11 @@ echo 'package warm; import (_ "encoding/json"; _ "log"; _ "regexp"; "testing"); 
 go test >&2 && go vet`
 
 // Fetch downloads the modules that tree requires.
-func (g *Go) Fetch(ctx context.Context, tree *git.Tree) (string, error) {
+func (g *Go) Fetch(ctx context.Context, tree *git.Tree) (check.Fetched, error) {
 	var all []string
 	for i, m := range modules(tree) {
 		if err := g.setUp(ctx); err != nil {
-			return "", err
+			return check.Fetched{}, err
 		}
 		var manifests []string
 		for _, name := range []string{"go.mod", "go.sum", "go.work", "vendor/modules.txt"} {
@@ -48,11 +48,11 @@ func (g *Go) Fetch(ctx context.Context, tree *git.Tree) (string, error) {
 		}
 		// A side module that cannot be fetched shows as failing checks, and stops nothing.
 		if err := g.download(ctx, m); err != nil && (i == 0 || ctx.Err() != nil) {
-			return "", err
+			return check.Fetched{}, err
 		}
 		g.fetched[key] = true
 	}
-	return workspace.Key(all...), nil
+	return check.Fetched{Key: workspace.Key(all...)}, nil
 }
 
 func (g *Go) download(ctx context.Context, m module) error {

@@ -30,9 +30,9 @@ var wholeModule = regexp.MustCompile(`^(go test(?: [\w=.,/-]+)*?) \./\.\.\.((?: 
 var plainImportPath = regexp.MustCompile(`^\w[\w./~+-]*$`)
 
 // Watch reads "go test" wherever the command calls it.
-func (g *Go) Watch(inv *check.Invocation) func() *report.Report {
+func (g *Go) Watch(inv *check.Invocation) func(*check.Result) {
 	if g.host == nil {
-		return func() *report.Report { return nil }
+		return nil
 	}
 	inv.Files["bin/go"] = shim
 	inv.Env = append(inv.Env, "GOPROXY=off", "AUTONOM_GO_RUN="+pattern(inv.Select.Only), "AUTONOM_GO_SKIP="+pattern(inv.Select.Skip))
@@ -50,7 +50,7 @@ func (g *Go) Watch(inv *check.Invocation) func() *report.Report {
 	mods := modules(inv.Tree)
 	reader := report.NewGoTest(inv.Stdout, inv.Place, func(pkg string) string { return packageDir(mods, pkg) })
 	inv.Stdout = reader
-	return reader.Report
+	return func(res *check.Result) { res.Add(reader.Report()) }
 }
 
 // pattern matches the top-level tests behind ids. It is empty, which narrows
