@@ -56,7 +56,7 @@ func (p *Prover) Preflight(ctx context.Context, commit string) (err error) {
 		if err != nil {
 			return err
 		}
-		if fault := cannotRun(c.Name, res); fault != nil && c.Criterion == nil {
+		if fault := cannotRun(c.Name, res); fault != nil && (c.Criterion == nil || !res.Ran) {
 			return fault
 		}
 		p.base.results[c.Name] = res
@@ -130,6 +130,10 @@ func (p *Prover) Provable(ctx context.Context, spec evidence.Spec) (*evidence.Qu
 		res, err := p.onBase(ctx, i+1, want)
 		if err != nil {
 			return nil, err
+		}
+		if !res.Ran {
+			return nil, &check.Fault{What: fmt.Sprintf("Criterion %d gave no result on the base: %s.", i+1, res.Cut),
+				Next: "State it as a `test`, a `command` or a `file`."}
 		}
 		holds = holds && res.OK()
 	}
