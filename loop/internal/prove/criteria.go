@@ -3,6 +3,7 @@ package prove
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"autonom/evidence"
@@ -11,6 +12,8 @@ import (
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 )
+
+var document = regexp.MustCompile(`(?i)(\.(md|markdown|rst|adoc|png|jpe?g|gif|svg)|(^|/)(docs?/.*\.txt|(readme|changelog|licen[cs]e|notice|authors)(\.txt)?))$`)
 
 // criteria tries each criterion on the head and without the change.
 func (t *trial) criteria(ctx context.Context) error {
@@ -23,6 +26,13 @@ func (t *trial) criteria(ctx context.Context) error {
 		}
 		if err := prove(ctx, i+1, want); err != nil {
 			return err
+		}
+	}
+	// A model that calls a task docs is excused from a test, so its word is held to the diff.
+	if t.spec.Origin == evidence.FromModel && t.spec.Kind == evidence.Docs && !slices.ContainsFunc(t.spec.Done, evidence.Criterion.NeedsTests) {
+		if i := slices.IndexFunc(t.change.Files, func(f evidence.FileChange) bool { return !document.MatchString(f.Path) }); i >= 0 {
+			t.Findings = append(t.Findings, evidence.Finding{Kind: "untested_change", Severity: evidence.Review, File: t.change.Files[i].Path,
+				Line: t.change.Files[i].Line, Message: "is no document, but the model scoped the task as documentation, so no test was asked for"})
 		}
 	}
 	switch {
