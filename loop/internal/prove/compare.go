@@ -66,7 +66,7 @@ func (t *trial) confirm(ctx context.Context, c config.Check, row *evidence.Check
 	if len(suspects) == 0 {
 		return nil
 	}
-	t.Progress("rerunning %d failed tests to tell a flake", len(suspects))
+	t.Progress("rerunning what failed, to tell a flake")
 	onHead, err := t.again(ctx, t.head, c, check.Selection{Only: suites(suspects)}, suspects, evidence.Failed)
 	if err != nil {
 		return err
