@@ -25,7 +25,7 @@ func (r *run) cycle(ctx context.Context) error {
 	if r.kept != nil {
 		from, fromTree = r.kept.Commit, r.kept.Tree
 	}
-	r.facts.Cycles, r.held = r.rec.Cycles, nil
+	r.facts.Cycles, r.held, r.crash = r.rec.Cycles, nil, nil
 	r.rec.Cycles = append(slices.Clip(r.rec.Cycles), evidence.Cycle{Number: len(r.rec.Cycles) + 1, Unfinished: true})
 	c := &r.rec.Cycles[len(r.rec.Cycles)-1]
 	r.save()
@@ -34,7 +34,7 @@ func (r *run) cycle(ctx context.Context) error {
 	res, err := r.build(ctx, c, from)
 	r.facts.Discarded = ""
 	if large, ok := errors.AsType[*git.TooLargeError](err); ok {
-		c.Tree, c.Unchanged, r.facts.Discarded = fromTree, true, "(too large to show)"
+		c.Tree, r.facts.Discarded = fromTree, "(too large to show)"
 		r.conclude(c, []evidence.Failure{{Check: "builder", File: large.Path, Message: "the change was discarded: " + large.Error()}})
 		return nil
 	} else if err != nil {
@@ -49,8 +49,15 @@ func (r *run) cycle(ctx context.Context) error {
 			r.conclude(c, r.kept.Failures)
 		}
 		if res.Trouble != "" {
-			r.progress("the builder's last output:\n%s", res.Log)
+			r.crash = &evidence.Problem{What: "The builder changed nothing, and " + res.Trouble + ".", Log: res.Log,
+				Next: "Read its log, and check the builder where autonom runs."}
+			r.progress("%s Its last output:\n%s", r.crash.What, strings.TrimSpace(res.Log))
 		}
+		return nil
+	}
+	if c.Tree == r.baseTree { // the base would pass as a refactor of itself
+		r.kept, r.facts.Failures = nil, nil
+		r.conclude(c, []evidence.Failure{{Check: "builder", Message: "undid all of its work"}})
 		return nil
 	}
 	r.save()

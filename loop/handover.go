@@ -27,6 +27,8 @@ func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
 		if rec.StopReason = stop.Decide(state); rec.StopReason == evidence.StopEnvironment {
 			rec.Problem = problemOf(cause)
 		}
+	} else if rec.StopReason == evidence.StopRepeated || rec.StopReason == evidence.StopMaxCycles {
+		rec.Problem = r.crash
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handOverTime)
 	defer cancel()
@@ -60,6 +62,7 @@ func (r *run) rescue(ctx context.Context) error {
 	}
 	trial, err := r.prover.Glance(ctx, r.rec.Spec, c.Commit)
 	if err == nil && !trial.Held {
+		trial.Checks = r.rec.Checks // as they ran on the base
 		r.show(c.Number, trial)
 	}
 	return err

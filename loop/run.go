@@ -29,6 +29,8 @@ type run struct {
 	kept *prove.Trial // the checkpoint that the next cycle builds on
 	best *prove.Trial // the checkpoint to hand over
 	held *prove.Trial // the last cycle's, if it was held back
+
+	crash *evidence.Problem // the last cycle's, if the builder failed and changed nothing
 }
 
 // Run carries out a job. Whatever goes wrong, it returns a finished, redacted

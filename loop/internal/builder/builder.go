@@ -88,7 +88,7 @@ func (b *Builder) Call(ctx context.Context, ws *workspace.Workspace, task Task, 
 		case fault == nil:
 			return res, nil
 		}
-		progress("the model service failed (%s); trying again", fault.Message)
+		progress("%s; trying again", fault.Message)
 		select {
 		case <-time.After(b.Pause << (attempt - 1)):
 		case <-ctx.Done():
