@@ -68,6 +68,8 @@ func Render(phase string, f Facts, secrets *redact.Redactor) (string, error) {
 	t.Funcs(template.FuncMap{
 		"line":   func(s string) string { return strings.Join(strings.Fields(clip(400, s)), " ") },
 		"fenced": func(kB int, s string) string { return fenced(clip(kB<<10, s)) },
+		"exact":  func(s string) string { return clip(2<<10, s) },
+		"lines":  func(s string) int { return strings.Count(strings.TrimSpace(s), "\n") + 1 },
 		"join":   strings.Join,
 		"inc":    func(i int) int { return i + 1 },
 		"recent": func(n int, cycles []evidence.Cycle) []evidence.Cycle { return cycles[max(len(cycles)-n, 0):] },
@@ -75,7 +77,7 @@ func Render(phase string, f Facts, secrets *redact.Redactor) (string, error) {
 		"part": func(kB int, name string, data any) (string, error) {
 			var b strings.Builder
 			err := t.ExecuteTemplate(&b, name, data)
-			return strings.TrimSpace(report.Clip(b.String(), kB<<10)), err
+			return strings.TrimSpace(firstItems(b.String(), kB<<10)), err
 		},
 	})
 	if _, err := t.ParseFS(templates.FS, "prompt/*.tmpl"); err != nil {
@@ -86,8 +88,24 @@ func Render(phase string, f Facts, secrets *redact.Redactor) (string, error) {
 	return strings.TrimSpace(b.String()) + "\n", err
 }
 
+// firstItems cuts a list to about limit bytes, between lines and never inside a code block.
+func firstItems(list string, limit int) string {
+	size, whole, inside := 0, 0, false
+	for line := range strings.Lines(list) {
+		if size += len(line); size > limit {
+			return list[:whole] + "[the rest is left out]"
+		}
+		if inside = inside != (line == fence+"\n"); !inside {
+			whole = size
+		}
+	}
+	return list
+}
+
+const fence = "````"
+
 // fenced puts s in a code block that it cannot end.
 func fenced(s string) string {
 	s = longFence.ReplaceAllString(s, "```")
-	return "````\n" + s + "\n````"
+	return fence + "\n" + s + "\n" + fence
 }

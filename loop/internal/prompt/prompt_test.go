@@ -1,0 +1,86 @@
+package prompt
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"autonom/evidence"
+	"autonom/evidence/redact"
+	"autonom/loop/config"
+)
+
+// huge are facts in which every list is long, and every text is filler over and over.
+func huge(filler string, size int) Facts {
+	text := strings.Repeat(filler, size/len(filler))
+	texts := slices.Repeat([]string{text}, 40)
+	failures := slices.Repeat([]evidence.Failure{{Check: text, Test: text, File: text, Line: 1, Message: text, Output: strings.Repeat("LOG "+filler, size)}}, 30)
+	cycle := evidence.Cycle{Failures: failures, Claim: evidence.Claim{Hypothesis: text}}
+	long := strings.Repeat("LOG "+filler, 200_000/len(filler))
+	f := Facts{
+		Task: long, Guide: long, Discarded: long, Config: config.Default(), RedOnBase: failures, Failures: failures,
+		Spec:   evidence.Spec{Goal: text, Files: texts, Assumptions: texts, Done: slices.Repeat([]evidence.Criterion{{Command: text}}, 20)},
+		Checks: slices.Repeat([]evidence.Check{{Command: text, Dir: text}}, 50), Cycles: slices.Repeat([]evidence.Cycle{cycle}, 99),
+	}
+	f.Config.Protected = texts
+	return f
+}
+
+func render(t *testing.T, phase string, f Facts) string {
+	t.Helper()
+	text, err := Render(phase, f, redact.New())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+func TestPromptIsBoundedAndLogsStayFenced(t *testing.T) {
+	for i, filler := range []string{"word ", "é世\x00\xff ", "\n````\n", "`````x"} {
+		for _, size := range []int{150, 1000} {
+			t.Run(fmt.Sprint(i, size), func(t *testing.T) {
+				t.Parallel()
+				for _, phase := range []string{"scope", "build"} {
+					text := render(t, phase, huge(filler, size))
+					if len(text) > Max {
+						t.Errorf("the %s prompt has %d bytes, and the limit is %d", phase, len(text), Max)
+					}
+					inside := false
+					for line := range strings.Lines(text) {
+						if strings.HasPrefix(strings.TrimSpace(line), "````") {
+							inside = !inside
+						} else if !inside && strings.Contains(line, "LOG") || inside && strings.Contains(line, "$AUTONOM_REPORT") {
+							t.Fatalf("in the %s prompt, this line is on the wrong side of a fence: %.100s", phase, line)
+						}
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestCommandsReachTheBuilderAsWritten(t *testing.T) {
+	long := "grep -q 'two  spaces' " + strings.Repeat("some/file ", 60) + "last"
+	text := render(t, "build", Facts{
+		Config: config.Default(), Spec: evidence.Spec{Done: []evidence.Criterion{{Command: long}}},
+		Checks: []evidence.Check{{Command: "cd web\nmake test"}},
+	})
+	for _, want := range []string{long, "cd web\nmake test"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is missing from:\n%s", want, text)
+		}
+	}
+}
+
+func TestGuideIsTheFirstFileOfAdvice(t *testing.T) {
+	tree := fstest.MapFS{"CLAUDE.md": {Data: []byte("second")}}
+	if got := Guide(tree); got != "second" {
+		t.Errorf("got %q from CLAUDE.md", got)
+	}
+	tree["AGENTS.md"] = &fstest.MapFile{Data: []byte("first")}
+	if got := Guide(tree); got != "first" {
+		t.Errorf("got %q from both files", got)
+	}
+}
