@@ -4,20 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"strings"
-	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"autonom/evidence"
 	"autonom/evidence/card"
-	"autonom/evidence/spec"
 	"autonom/loop"
 )
 
@@ -71,28 +65,4 @@ func (s *localSettings) print(cmd *cobra.Command, rec *evidence.Record, cause er
 		code = exitError
 	}
 	return exitCode(code)
-}
-
-// readTask reads the TASK argument. Several words that name no file are the task itself.
-func readTask(cmd *cobra.Command, arg string) (string, error) {
-	in := cmd.InOrStdin()
-	if arg != "-" {
-		file, err := os.Open(arg)
-		missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.ENOTDIR)
-		if missing && len(strings.Fields(arg)) > 1 && (strings.Contains(arg, "\n") || !strings.HasSuffix(arg, ".md")) {
-			return arg, nil
-		} else if err != nil {
-			return "", usageError{fmt.Errorf("reading the task: %w; TASK is a Markdown file, or - for standard input", err)}
-		}
-		defer file.Close()
-		in = file
-	}
-	text, err := io.ReadAll(io.LimitReader(in, utf8.UTFMax*spec.MaxTask+1))
-	switch {
-	case err != nil:
-		return "", usageError{fmt.Errorf("reading the task: %w", err)}
-	case utf8.RuneCount(text) > spec.MaxTask:
-		return "", usageError{fmt.Errorf("the task is longer than %d characters; shorten it", spec.MaxTask)}
-	}
-	return string(text), nil
 }

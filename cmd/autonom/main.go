@@ -40,9 +40,8 @@ func main() {
 }
 
 func execute() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := interruptible()
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal kills
 
 	started := false
 	root := &cobra.Command{
@@ -62,6 +61,9 @@ func execute() int {
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
 	fmt.Fprintln(os.Stderr, "autonom:", err)
 	if !started {
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", cmd.CommandPath())
@@ -70,6 +72,19 @@ func execute() int {
 		return exitUsage
 	}
 	return exitError
+}
+
+// interruptible gives a context that the first signal ends. A second one kills.
+func interruptible() (context.Context, context.CancelFunc) {
+	// A reader that goes away, as tee does on Ctrl-C, must not kill a run before it has handed over.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }
 
 func isUsage(err error) bool {

@@ -17,14 +17,14 @@ func runCommand() *cobra.Command {
 		Long: `Run the loop on a local repository, from its HEAD. The work goes to one new branch,
 autonom/…; your files, index and HEAD are not touched.
 
-TASK is a Markdown file, read like an issue's body; - is standard input.
+TASK is Markdown, read like an issue's body: the text itself, a file, or - for standard input.
 ` + exitCodesHelp,
 		Example: `  autonom run task.md
-  echo "Split loses the remainder of a bill" | autonom run -
+  autonom run "Split loses the remainder of a bill"
   autonom run --builder-cmd 'my-agent "$AUTONOM_PROMPT"' --json task.md`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return errors.New("run takes one TASK: a Markdown file, or - for standard input")
+				return errors.New("run takes one TASK: " + taskForms)
 			}
 			return nil
 		},
