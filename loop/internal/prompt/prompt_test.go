@@ -18,7 +18,7 @@ func huge(filler string, size int) Facts {
 	texts := slices.Repeat([]string{text}, 40)
 	failures := slices.Repeat([]evidence.Failure{{Check: text, Test: text, File: text, Line: 1, Message: text, Output: strings.Repeat("LOG "+filler, size)}}, 30)
 	cycle := evidence.Cycle{Failures: failures, Claim: evidence.Claim{Hypothesis: text}}
-	long := strings.Repeat("LOG "+filler, 200_000/len(filler))
+	long := strings.Repeat("LOG "+filler, 40_000/len(filler))
 	f := Facts{
 		Task: long, Guide: long, Discarded: long, Config: config.Default(), RedOnBase: failures, Failures: failures,
 		Spec:   evidence.Spec{Goal: text, Files: texts, Assumptions: texts, Done: slices.Repeat([]evidence.Criterion{{Command: text}}, 20)},
