@@ -6,9 +6,6 @@ package guard
 
 import (
 	"io/fs"
-	"path"
-	"slices"
-	"strings"
 
 	"autonom/evidence"
 )
@@ -17,9 +14,4 @@ import (
 type Change struct {
 	Base, Head fs.FS
 	Files      []evidence.FileChange
-}
-
-// TestSide reports whether a file belongs to the tests and not to what they test.
-func TestSide(file string) bool {
-	return strings.HasSuffix(file, "_test.go") || slices.Contains(strings.Split(path.Dir(file), "/"), "testdata")
 }

@@ -1,0 +1,187 @@
+// Package settings reads the config of test runners, linters and type checkers,
+// also where it shares a file with a project's other settings.
+package settings
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"path"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+var (
+	packageKeys = []string{"jest", "mocha", "vitest", "ava", "tap", "c8", "nyc", "babel", "eslintConfig", "eslintIgnore", "xo", "standard"}
+	pythonTools = []string{"pytest", "ruff", "mypy", "pyright", "coverage", "tox", "pylint", "flake8"}
+
+	checkScript = regexp.MustCompile(`^(pre|post)?(tests?|unit|lint|eslint|types?|type-?check|tsc|check)([:_-].*)?$`)
+	lifecycle   = regexp.MustCompile(`^(pre|post)?(install|prepare)$|^prepublish$`)
+	scriptWord  = regexp.MustCompile(`[\w:.*-]+`)
+	cfgSection  = regexp.MustCompile(`^\[(tool:pytest|pytest|mypy|flake8|coverage:|tox:|testenv|pylint)`)
+)
+
+// Shared reports whether a file holds runner settings among others.
+func Shared(file string) bool {
+	return slices.Contains([]string{"package.json", "pyproject.toml", "setup.cfg"}, path.Base(file))
+}
+
+// Blend gives source with the runner settings of runner, and source itself if they agree.
+func Blend(file string, source, runner []byte) ([]byte, bool) {
+	switch path.Base(file) {
+	case "package.json":
+		return blendPackage(source, runner)
+	case "pyproject.toml":
+		return blendProject(source, runner)
+	case "setup.cfg":
+		rest, own := splitCfg(source)
+		if _, other := splitCfg(runner); strings.TrimSpace(other) != strings.TrimSpace(own) {
+			return []byte(rest + other), true
+		}
+		return source, true
+	}
+	return nil, false
+}
+
+func blendPackage(source, runner []byte) ([]byte, bool) {
+	var into, from map[string]json.RawMessage // raw, because the order within "exports" matters
+	if json.Unmarshal(source, &into) != nil || into == nil || runner != nil && json.Unmarshal(runner, &from) != nil {
+		return nil, false
+	}
+	own, other := Scripts(source), Scripts(runner)
+	scripts := map[string]string{}
+	maps.Copy(scripts, own)
+	for _, name := range slices.Concat(CheckScripts(own, nil), CheckScripts(other, nil)) {
+		take(scripts, other, name)
+	}
+	changed := !maps.Equal(scripts, own)
+	if changed {
+		into["scripts"], _ = json.Marshal(scripts) // strings cannot fail
+	}
+	for _, key := range packageKeys {
+		var a, b any
+		_, _ = json.Unmarshal(into[key], &a), json.Unmarshal(from[key], &b) // absent is nil
+		if !reflect.DeepEqual(a, b) {
+			take(into, from, key)
+			changed = true
+		}
+	}
+	if !changed {
+		return source, true
+	}
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	err := enc.Encode(into)
+	return out.Bytes(), err == nil
+}
+
+// Scripts returns the scripts of a package.json, or none if it is malformed.
+func Scripts(manifest []byte) map[string]string {
+	var keys map[string]json.RawMessage // a struct would also match "Scripts", which npm ignores
+	var all map[string]any
+	if json.Unmarshal(manifest, &keys) != nil || json.Unmarshal(keys["scripts"], &all) != nil {
+		return nil
+	}
+	scripts := map[string]string{}
+	for name, value := range all {
+		if text, ok := value.(string); ok {
+			scripts[name] = text
+		}
+	}
+	return scripts
+}
+
+// CheckScripts names the scripts that an install, a check or one of commands runs, directly or not.
+func CheckScripts(scripts map[string]string, commands []string) []string {
+	reached := map[string]bool{}
+	var follow func(command string)
+	reach := func(name string) {
+		for _, name := range []string{"pre" + name, name, "post" + name} {
+			if text, ok := scripts[name]; ok && !reached[name] {
+				reached[name] = true
+				follow(text)
+			}
+		}
+	}
+	follow = func(command string) {
+		words := scriptWord.FindAllString(command, -1)
+		start := slices.IndexFunc(words, func(w string) bool {
+			return strings.HasPrefix(w, "npm") || slices.Contains([]string{"yarn", "pnpm", "bun", "run-s", "run-p", "--run"}, w)
+		})
+		if start < 0 {
+			return
+		}
+		for _, word := range words[start:] {
+			for name := range scripts {
+				if ok, _ := path.Match(strings.TrimPrefix(word, "npm:"), name); ok {
+					reach(name)
+				}
+			}
+		}
+	}
+	for name := range scripts {
+		if checkScript.MatchString(name) || lifecycle.MatchString(name) {
+			reach(name)
+		}
+	}
+	for _, command := range commands {
+		follow(command)
+	}
+	return slices.Sorted(maps.Keys(reached))
+}
+
+func blendProject(source, runner []byte) ([]byte, bool) {
+	into, from := map[string]any{}, map[string]any{}
+	if toml.Unmarshal(source, &into) != nil || toml.Unmarshal(runner, &from) != nil {
+		return nil, false
+	}
+	own, other := table(into, "tool"), table(from, "tool")
+	changed := false
+	for _, key := range pythonTools {
+		changed = changed || !reflect.DeepEqual(own[key], other[key])
+		take(own, other, key)
+	}
+	if !changed {
+		return source, true
+	}
+	into["tool"] = own
+	out, err := toml.Marshal(into)
+	return out, err == nil
+}
+
+func table(parent map[string]any, key string) map[string]any {
+	if t, ok := parent[key].(map[string]any); ok {
+		return t
+	}
+	return map[string]any{}
+}
+
+// take makes into agree with from on key.
+func take[V any](into, from map[string]V, key string) {
+	if value, ok := from[key]; ok {
+		into[key] = value
+	} else {
+		delete(into, key)
+	}
+}
+
+// splitCfg parts a setup.cfg into the runners' sections and the rest.
+func splitCfg(data []byte) (rest, runner string) {
+	var parts [2]strings.Builder
+	part := 0
+	for line := range strings.Lines(string(data)) {
+		if cfgSection.MatchString(line) {
+			part = 1
+		} else if strings.HasPrefix(line, "[") {
+			part = 0
+		}
+		parts[part].WriteString(strings.TrimSuffix(line, "\n") + "\n")
+	}
+	return parts[0].String(), parts[1].String()
+}
