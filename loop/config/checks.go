@@ -1,11 +1,13 @@
 package config
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
 
 	"autonom/evidence"
@@ -21,6 +23,8 @@ type Check struct {
 	Criterion *evidence.Criterion
 	// JUnit is a glob, from Dir, of the JUnit XML files that Run writes.
 	JUnit string
+	// Env holds NAME=value settings, which win over the config's own.
+	Env []string
 }
 
 func readChecks(to *[]Check) strictyaml.Reader {
@@ -48,6 +52,8 @@ func (c *Check) read(key string, n *yaml.Node) error {
 		"run":     strictyaml.Text(&c.Run),
 		"dir":     strictyaml.Parsed(&c.Dir, spec.ParsePath),
 		"timeout": strictyaml.Duration(&c.Timeout, maxTime),
+		"junit":   strictyaml.Parsed(&c.JUnit, parseReports),
+		"env":     readEnv(&c.Env),
 	}
 	own := slices.Collect(maps.Keys(keys))
 	var criterionKey string
@@ -67,6 +73,8 @@ func (c *Check) read(key string, n *yaml.Node) error {
 		return strictyaml.Errorf(n, "a check has both run and %s; keep run alone, or a criterion alone", criterionKey)
 	case c.Run == "" && criterionKey == "":
 		return strictyaml.Errorf(n, "a check needs run, or one of test, command, http, file or symbol")
+	case c.Run == "" && c.JUnit != "":
+		return strictyaml.Errorf(n, "junit goes with run, not with %s", criterionKey)
 	case c.Run == "":
 		criterion, err := spec.DecodeCriterion(n, own...)
 		if err != nil {
@@ -79,6 +87,14 @@ func (c *Check) read(key string, n *yaml.Node) error {
 	}
 	c.nameItself()
 	return nil
+}
+
+func parseReports(text string) (string, error) {
+	glob, err := spec.ParsePath(text)
+	if err != nil || glob == "." || len(glob) > maxGlob || strings.Count(glob, "{") > maxGroups || !doublestar.ValidatePattern(glob) {
+		return "", errors.New("a glob inside the check's directory, such as build/reports/**/*.xml")
+	}
+	return glob, nil
 }
 
 // nameItself names a nameless check after what it does.

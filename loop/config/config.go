@@ -31,7 +31,14 @@ const (
 	maxTokens    = 1_000_000_000_000
 	maxChecks    = 50
 	maxProtected = 200
-	maxName      = 50 // characters in a label, as on GitHub, and in the name given to a check
+	maxSetup     = 50
+	maxServices  = 10
+	maxVariables = 100
+	maxAreas     = 100
+	maxAreaGlobs = 200
+	maxGlob      = 512 // bytes
+	maxGroups    = 4   // {} groups in a glob
+	maxName      = 50  // characters in a label, as on GitHub, and in the name given to a check
 )
 
 // Config is a repository's policy.
@@ -39,7 +46,12 @@ type Config struct {
 	Label  string
 	Shadow bool // run and record, but write nothing to GitHub
 	// Checks is empty when they are to be detected.
-	Checks           []Check
+	Checks []Check
+	// Setup holds the shell commands that prepare each checkout for its checks.
+	Setup    []string
+	Services []Service
+	// Env holds NAME=value settings for setup, the services and the checks.
+	Env              []string
 	Limits           evidence.Limits
 	DailyCostUSD     float64
 	StopOnRegression bool
@@ -64,9 +76,13 @@ func Default() Config {
 // keys is the whole format: one line for each key.
 func (c *Config) keys() strictyaml.Keys {
 	return strictyaml.Keys{
-		"label":  strictyaml.Parsed(&c.Label, parseName),
-		"mode":   strictyaml.Switch(&c.Shadow, "draft", "shadow"),
-		"checks": readChecks(&c.Checks),
+		"label":    strictyaml.Parsed(&c.Label, parseName),
+		"mode":     strictyaml.Switch(&c.Shadow, "draft", "shadow"),
+		"checks":   readChecks(&c.Checks),
+		"setup":    strictyaml.List(&c.Setup, maxSetup, strictyaml.Text),
+		"services": readServices(&c.Services),
+		"env":      readEnv(&c.Env),
+		"impact":   readAreas(&c.Areas),
 		"limits": strictyaml.Keys{
 			"cycles":         strictyaml.Int(&c.Limits.Cycles, 1, maxCycles),
 			"repeats":        strictyaml.Int(&c.Limits.Repeats, 1, maxCycles),

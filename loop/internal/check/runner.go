@@ -48,7 +48,17 @@ func (r *Runner) Provide(ctx context.Context, shell string) {
 }
 
 // Load checks out commit afresh, with its dependencies. tree is its tree.
-func (r *Runner) Load(ctx context.Context, commit string, tree *git.Tree) (all Fetched, err error) {
+func (r *Runner) Load(ctx context.Context, commit string, tree *git.Tree) (Fetched, error) {
+	return r.fetch(ctx, commit, tree)
+}
+
+// Prepare is Load without the repository's setup. It gives the builder its dependencies.
+func (r *Runner) Prepare(ctx context.Context, commit string, tree *git.Tree) error {
+	_, err := r.fetch(ctx, commit, tree)
+	return err
+}
+
+func (r *Runner) fetch(ctx context.Context, commit string, tree *git.Tree) (all Fetched, err error) {
 	if err := r.Workspace.Checkout(ctx, commit); err != nil {
 		return all, err
 	}
