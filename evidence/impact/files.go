@@ -1,0 +1,61 @@
+package impact
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/guard"
+)
+
+func anyOf(patterns ...string) *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|/)(?:` + strings.Join(patterns, "|") + `)$`)
+}
+
+// These match paths in lower case.
+var (
+	codeFile   = regexp.MustCompile(`^\.(go|[cm]?[jt]sx?|pyi?|pyx|vue|svelte|astro|rb|rs|java|kts?|scala|groovy|clj|cs|fs|php|swift|mm?|[ch](c|h|pp|xx)?|s|zig|dart|exs?|erl|hs|ml|lua|p[lm]|r|jl|sol|proto|(ba|z)?sh|ps1)$`)
+	proseFile  = regexp.MustCompile(`\.(mdx?|rst|adoc|txt|png|jpe?g|gif|svg)$`)
+	thirdParty = regexp.MustCompile(`(^|/)(vendor|node_modules)/`)
+
+	migrationFile = anyOf(
+		`(\w+[_-])?(migrations?|migrate|schema[_-]changes)/(.*/)?([^/]*\.(sql|cql|ddl|surql)|[vm]?\d[^/]*|\d[^/]*/[^/]+)`,
+		`(alembic|migrations?)/versions/[^/]+\.py|(db/changelog|liquibase|flyway)/.+|drizzle/[^/]+\.sql`,
+		`[^/]+\.(up|down)\.sql|(v[\d._]+|r)__[^/]+\.sql|(schema|structure)\.sql|db/schema\.rb|[^/]+\.prisma`,
+	)
+	deploymentFile = anyOf(
+		`([^/]+\.)?(docker|container)file([.-][^/]+)?|\.dockerignore|(docker-)?compose([.-][^/]+)?\.ya?ml|procfile|jenkinsfile|caddyfile|nginx[^/]*\.conf`,
+		`[^/]+\.(tf|tfvars|bicep|nomad|service|timer)|(chart|kustomization|skaffold|helmfile|serverless|render|cloudbuild|pulumi[^/]*|\.?goreleaser|\.gitlab-ci|azure-pipelines|\.travis)\.ya?ml`,
+		`(fly|netlify|wrangler|railway)\.(toml|jsonc?)|(vercel|cdk)\.json|\.github/(workflows|actions)/.+|\.(circleci|buildkite)/.+`,
+	)
+	// deploymentDir holds manifests and scripts, unless it is a package of the product's.
+	deploymentDir = anyOf(`(deploy(ments?)?|k8s|kubernetes|helm|terraform|ansible|infra)/.+|charts/.+\.(ya?ml|tpl)|deploy[^/]*\.sh`)
+	configFile    = anyOf(
+		`\.env(\.[^/]+)?|[^/]+\.(env|ini|cfg|conf|properties|toml)|\.github/autonom\.yml`,
+		`([^/]+[._-])?(config|configuration|settings|appsettings|application)([._-][^/]+)?\.(ya?ml|json[c5]?|xml|hcl)`,
+		`\.?(configs?|conf|settings|etc)/.+\.(ya?ml|json[c5]?|xml|hcl)`,
+		`[^/]+\.config\.[cm]?[jt]s|settings\.py|settings/(base|prod(uction)?|staging|dev(elopment)?|local)\.py`,
+	)
+)
+
+// isSource reports whether a file holds the product's own code, in any language.
+func isSource(f evidence.FileChange) bool {
+	return codeFile.MatchString(strings.ToLower(path.Ext(f.Path))) && !f.TestSide && !thirdParty.MatchString(f.Path)
+}
+
+// noteOperations lists the files that act on a running system. Only their paths tell.
+func noteOperations(out *evidence.Impact) {
+	for _, f := range out.Files {
+		name := strings.ToLower(f.Path)
+		switch code := codeFile.MatchString(path.Ext(name)) && path.Ext(name) != ".sh"; {
+		case proseFile.MatchString(name), thirdParty.MatchString(name), guard.RoleOf(f.Path) == guard.Test:
+		case migrationFile.MatchString(name):
+			out.Migrations = append(out.Migrations, f.Path)
+		case !code && (deploymentFile.MatchString(name) || deploymentDir.MatchString(name)):
+			out.Deployment = append(out.Deployment, f.Path)
+		case configFile.MatchString(name):
+			out.Config = append(out.Config, f.Path)
+		}
+	}
+}

@@ -1,0 +1,29 @@
+// Package impact works out what a change touches, from its two trees alone.
+//
+// It reads syntax and imports, never types, and runs nothing. What it could not
+// read, or left out to stay within its bounds, it names as not analysed.
+package impact
+
+import (
+	"io/fs"
+	"slices"
+
+	"autonom/evidence"
+	"autonom/evidence/report"
+	"autonom/evidence/spec"
+)
+
+// Of describes the change from base to head, whose differing paths are files.
+// covered is what the tests ran on the head, and may be nil.
+func Of(base, head fs.FS, files []evidence.FileChange, areas []evidence.Area, covered report.Coverage) evidence.Impact {
+	out := evidence.Impact{Files: files}
+	for _, area := range areas {
+		if !slices.Contains(out.Areas, area.Name) && slices.ContainsFunc(files, func(f evidence.FileChange) bool {
+			return spec.InScope(area.Globs, f.Path) || f.OldPath != "" && spec.InScope(area.Globs, f.OldPath)
+		}) {
+			out.Areas = append(out.Areas, area.Name)
+		}
+	}
+	noteOperations(&out)
+	return out
+}
