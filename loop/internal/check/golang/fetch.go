@@ -27,7 +27,8 @@ type hostSettings struct {
 // warmStandardLibrary compiles and vets what nearly every test links.
 const warmStandardLibrary = `cd "$(mktemp -d)" && echo 'module warm' >go.mod &&
 echo 'package warm; import (_ "encoding/json"; _ "log"; _ "regexp"; "testing"); func TestWarm(*testing.T) {}' >warm_test.go &&
-go test >&2 && go vet`
+mkdir bare && echo 'package bare; func F() { F() }' >bare/bare.go &&
+go test >&2 && go test -coverpkg=./... -coverprofile=out ./... >&2 && go vet`
 
 // Fetch downloads the modules that tree requires.
 func (g *Go) Fetch(ctx context.Context, tree *git.Tree) (check.Fetched, error) {
@@ -99,7 +100,7 @@ func (g *Go) setUp(ctx context.Context) error {
 		g.fetchEnv = []string{"AUTONOM_GO_LOCAL=" + g.ws.Serve(proxy.Registry{Name: "go-" + strings.ToLower(rand.Text()), Sources: []proxy.Source{{URL: cache.String()}}})}
 	}
 	g.host = &host
-	return g.ws.Warm(ctx, "go-"+workspace.Key(host.GOVERSION, host.GOROOT), warmStandardLibrary)
+	return g.ws.Warm(ctx, "go-"+workspace.Key(host.GOVERSION, host.GOROOT, warmStandardLibrary), warmStandardLibrary)
 }
 
 // serveChecksums routes the checksum database through the proxy, and returns the GOSUMDB that says so.

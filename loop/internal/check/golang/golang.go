@@ -27,12 +27,13 @@ type Go struct {
 	local    bool
 	fetched  map[string]bool
 	fetchEnv []string
+	packages map[string]map[string]testPackage // by tree
 }
 
 // New returns the ecosystem. With local set, the host's own module cache is
 // tried before the registries, which suits a person's own repository.
 func New(ws *workspace.Workspace, local bool) *Go {
-	return &Go{ws: ws, local: local, fetched: map[string]bool{}}
+	return &Go{ws: ws, local: local, fetched: map[string]bool{}, packages: map[string]map[string]testPackage{}}
 }
 
 type module struct {
@@ -60,15 +61,35 @@ func ignored(dir string) bool {
 	})
 }
 
-// packageDir gives the directory of a package of one of the modules, or "".
-func packageDir(mods []module, importPath string) string {
-	dir, longest := "", -1
+// moduleOf gives the module that holds a package, or the zero module.
+func moduleOf(mods []module, importPath string) (found module) {
 	for _, m := range mods {
-		if rest, ok := strings.CutPrefix(importPath+"/", m.path+"/"); ok && len(m.path) > longest {
-			dir, longest = path.Join(m.dir, rest), len(m.path)
+		if strings.HasPrefix(importPath+"/", m.path+"/") && len(m.path) > len(found.path) {
+			found = m
 		}
 	}
-	return dir
+	return found
+}
+
+// packageDir gives the directory of a package of one of the modules, or "".
+func packageDir(mods []module, importPath string) string {
+	m := moduleOf(mods, importPath)
+	if m.dir == "" {
+		return ""
+	}
+	return path.Join(m.dir, strings.TrimPrefix(importPath, m.path))
+}
+
+// importPath is the inverse of packageDir. mods are sorted shallowest first.
+func importPath(mods []module, dir string) string {
+	for _, m := range slices.Backward(mods) {
+		if m.dir == "." {
+			return path.Join(m.path, dir)
+		} else if rest, ok := strings.CutPrefix(dir+"/", m.dir+"/"); ok {
+			return path.Join(m.path, rest)
+		}
+	}
+	return ""
 }
 
 // Detect gives each module its tests, a build and go vet, and golangci-lint where that is configured.

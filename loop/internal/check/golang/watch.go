@@ -24,33 +24,38 @@ exec go test -json -count=1 ${AUTONOM_GO_RUN:+"-run=$AUTONOM_GO_RUN"} ${AUTONOM_
 // maxPattern bounds a pattern of test names, which has to fit in one argument.
 const maxPattern = 64 << 10
 
-// wholeModule matches a lone "go test" of all packages.
-var wholeModule = regexp.MustCompile(`^(go test(?: [\w=.,/-]+)*?) \./\.\.\.((?: [\w=.,/-]+)*)$`)
-
 var plainImportPath = regexp.MustCompile(`^\w[\w./~+-]*$`)
 
-// Watch reads "go test" wherever the command calls it.
+// Watch reads "go test" wherever the command calls it. Where it is the whole
+// command, it is also narrowed to packages, challenged and measured.
 func (g *Go) Watch(inv *check.Invocation) func(*check.Result) {
 	if g.host == nil {
 		return nil
 	}
-	inv.Files["bin/go"] = shim
-	inv.Env = append(inv.Env, "GOPROXY=off", "AUTONOM_GO_RUN="+pattern(inv.Select.Only), "AUTONOM_GO_SKIP="+pattern(inv.Select.Skip))
-
-	var packages []string
-	for _, id := range inv.Select.Only {
-		packages = append(packages, id.Suite)
-	}
-	slices.Sort(packages)
-	odd := slices.ContainsFunc(packages, func(p string) bool { return !plainImportPath.MatchString(p) })
-	if m := wholeModule.FindStringSubmatch(inv.Shell); m != nil && len(packages) > 0 && !odd {
-		inv.Shell = m[1] + " " + strings.Join(slices.Compact(packages), " ") + m[2]
-	}
-
 	mods := modules(inv.Tree)
 	reader := report.NewGoTest(inv.Stdout, inv.Place, func(pkg string) string { return packageDir(mods, pkg) })
-	inv.Stdout = reader
-	return func(res *check.Result) { res.Add(reader.Report()) }
+	inv.Stdout, inv.Files["bin/go"] = reader, shim
+
+	only := inv.Select.Only
+	var finishers []func(*check.Result)
+	if cmd, ok := parseTestCommand(inv.Shell); ok {
+		cmd.narrow(only)
+		if c := g.plant(inv, cmd, mods); c != nil {
+			finishers = append(finishers, c.finish)
+			if len(only) > 0 {
+				only = append(slices.Clip(only), report.ID{Name: c.name})
+			}
+		}
+		finishers = append(finishers, g.cover(inv, cmd, mods))
+		inv.Shell = cmd.String()
+	}
+	inv.Env = append(inv.Env, "GOPROXY=off", "AUTONOM_GO_RUN="+pattern(only), "AUTONOM_GO_SKIP="+pattern(inv.Select.Skip))
+	return func(res *check.Result) {
+		for _, finish := range finishers {
+			finish(res)
+		}
+		res.Add(reader.Report())
+	}
 }
 
 // pattern matches the top-level tests behind ids. It is empty, which narrows
@@ -67,4 +72,49 @@ func pattern(ids []report.ID) string {
 		return ""
 	}
 	return "^(" + joined + ")$"
+}
+
+// A testCommand is a check that is one call of "go test".
+type testCommand struct {
+	env  []string
+	args []string // after "go test"
+}
+
+func parseTestCommand(shell string) (*testCommand, bool) {
+	env, argv, ok := check.Plain(shell)
+	if !ok || len(argv) < 2 || argv[0] != "go" || argv[1] != "test" || strings.ContainsAny(shell, "*?[") {
+		return nil, false
+	}
+	cmd := &testCommand{env: env, args: argv[2:]}
+	return cmd, !cmd.has("C", "c", "args", "list", "exec") &&
+		!slices.ContainsFunc(env, func(v string) bool { return strings.HasPrefix(v, "GOFLAGS=") }) &&
+		!slices.ContainsFunc(cmd.args, func(arg string) bool { return strings.HasSuffix(arg, ".go") })
+}
+
+// has reports whether one of the flags is given.
+func (c *testCommand) has(flags ...string) bool {
+	return slices.ContainsFunc(c.args, func(arg string) bool {
+		name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimLeft(arg, "-"), "test."), "=")
+		return strings.HasPrefix(arg, "-") && slices.Contains(flags, name)
+	})
+}
+
+func (c *testCommand) add(flags ...string) { c.args = append(flags, c.args...) }
+
+// narrow replaces "./..." by the packages of ids.
+func (c *testCommand) narrow(ids []report.ID) {
+	var packages []string
+	for _, id := range ids {
+		if packages = append(packages, id.Suite); !plainImportPath.MatchString(id.Suite) {
+			return
+		}
+	}
+	slices.Sort(packages)
+	if i := slices.Index(c.args, "./..."); i >= 0 && len(packages) > 0 && (i == 0 || c.args[i-1] != "-coverpkg") {
+		c.args = slices.Replace(c.args, i, i+1, slices.Compact(packages)...)
+	}
+}
+
+func (c *testCommand) String() string {
+	return "exec env " + check.Quote(slices.Concat(c.env, []string{"go", "test"}, c.args)...)
 }

@@ -1,0 +1,71 @@
+package golang
+
+import (
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	profiles "golang.org/x/tools/cover"
+
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/workspace"
+)
+
+const (
+	// maxCovered is how many changed packages are measured. With more, none is.
+	maxCovered = 50
+	maxProfile = 256 << 20
+)
+
+// cover has cmd measure the wanted files of its own module, whichever package's tests run them.
+func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(*check.Result) {
+	own := importPath(mods, path.Clean(inv.Place.Dir))
+	files := map[string]string{} // by their names in a profile
+	var packages []string
+	for _, file := range inv.Select.Cover {
+		dir := path.Dir(file)
+		pkg := importPath(mods, dir)
+		if path.Ext(file) != ".go" || ignored(dir) || moduleOf(mods, pkg) != moduleOf(mods, own) || !plainImportPath.MatchString(pkg) {
+			continue
+		}
+		files[pkg+"/"+path.Base(file)], packages = file, append(packages, pkg)
+	}
+	slices.Sort(packages)
+	if packages = slices.Compact(packages); len(packages) == 0 || len(packages) > maxCovered || cmd.has("cover", "coverpkg", "coverprofile", "covermode") {
+		return func(*check.Result) {}
+	}
+	cmd.add("-coverpkg="+strings.Join(packages, ","), "-coverprofile="+g.ws.Seen(workspace.Out+"/go.cover"))
+	return func(res *check.Result) {
+		// Without a profile the files count as not measured.
+		_ = g.ws.ReadOut("go.cover", maxProfile, func(r io.Reader) error {
+			all, err := profiles.ParseProfilesFromReader(r)
+			for _, p := range all {
+				if file := files[p.FileName]; file != "" {
+					src, _ := fs.ReadFile(inv.Tree, file)
+					markBlocks(res, file, strings.Split(string(src), "\n"), p.Blocks)
+				}
+			}
+			return err
+		})
+	}
+}
+
+// markBlocks marks the lines on which a block has code, and not just a brace or a comment.
+func markBlocks(res *check.Result, file string, lines []string, blocks []profiles.ProfileBlock) {
+	for _, b := range blocks {
+		for n := max(b.StartLine, 1); n <= min(b.EndLine, len(lines)) && b.NumStmt > 0; n++ {
+			text := lines[n-1]
+			if n == b.EndLine {
+				text = text[:min(max(b.EndCol-1, 0), len(text))]
+			}
+			if n == b.StartLine {
+				text = text[min(max(b.StartCol-1, 0), len(text)):]
+			}
+			if text = strings.Trim(text, " \t\r{}"); text != "" && !strings.HasPrefix(text, "//") {
+				res.Coverage.Mark(file, n, b.Count > 0)
+			}
+		}
+	}
+}

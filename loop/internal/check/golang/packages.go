@@ -1,0 +1,91 @@
+package golang
+
+import (
+	"go/ast"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+
+	"autonom/loop/git"
+)
+
+// A testPackage is a package that has tests on this platform.
+type testPackage struct {
+	name string
+	// judges is set when its TestMain may fail for reasons of its own.
+	judges bool
+}
+
+var testFunc = regexp.MustCompile(`(?m)^func (Test|Example|Fuzz)`)
+
+// testPackages lists them by directory.
+func (g *Go) testPackages(tree *git.Tree) map[string]testPackage {
+	if known := g.packages[tree.ID]; known != nil {
+		return known
+	}
+	found := map[string]testPackage{}
+	for _, file := range tree.Paths() {
+		dir := path.Dir(file)
+		if !strings.HasSuffix(file, "_test.go") || ignored(dir) {
+			continue
+		}
+		src, _ := fs.ReadFile(tree, file) // the go command reports an unreadable one
+		pkg, mode := found[dir], parser.PackageClauseOnly
+		if strings.Contains(string(src), "TestMain") {
+			mode = parser.SkipObjectResolution
+		}
+		syntax, err := parser.ParseFile(token.NewFileSet(), file, src, mode)
+		if err != nil {
+			continue
+		}
+		if pkg.name == "" && testFunc.Match(src) && builds(file, src) {
+			pkg.name = strings.TrimSuffix(syntax.Name.Name, "_test")
+		}
+		pkg.judges = pkg.judges || judges(syntax)
+		found[dir] = pkg
+	}
+	for dir, pkg := range found {
+		if pkg.name == "" {
+			delete(found, dir)
+		}
+	}
+	g.packages[tree.ID] = found
+	return found
+}
+
+func builds(file string, src []byte) bool {
+	platform := build.Default
+	platform.OpenFile = func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(string(src))), nil }
+	ok, _ := platform.MatchFile("", path.Base(file))
+	return ok
+}
+
+// judges reports whether file has a TestMain that hands its tests to another
+// function, or that branches once they have run.
+func judges(file *ast.File) bool {
+	for _, decl := range file.Decls {
+		fn, ok := decl.(*ast.FuncDecl)
+		if !ok || fn.Name.Name != "TestMain" || fn.Recv != nil || fn.Body == nil {
+			continue
+		}
+		ran := false
+		for node := range ast.Preorder(fn.Body) {
+			switch n := node.(type) {
+			case *ast.CallExpr:
+				call, ok := n.Fun.(*ast.SelectorExpr)
+				ran = ran || ok && call.Sel.Name == "Run" && len(n.Args) == 0
+			case *ast.IfStmt, *ast.SwitchStmt, *ast.BinaryExpr:
+				if ran {
+					return true
+				}
+			}
+		}
+		return !ran
+	}
+	return false
+}
