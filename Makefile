@@ -1,7 +1,11 @@
-.PHONY: build demo lint test
+.PHONY: build corpus demo lint test
 
 build:
 	CGO_ENABLED=0 go build -o bin/autonom ./cmd/autonom
+
+# Runs every cheat and honest change through the real loop, and prints the table.
+corpus:
+	.ci/tools go test -count=1 -timeout=60m -v ./loop/corpus -all
 
 demo:
 	@go run ./cmd/autonom demo
