@@ -12,8 +12,6 @@ type Impact struct {
 	Declarations []DeclarationChange `json:"declarations,omitempty"`
 	// API is what differs for code that imports the repository's, breaking changes first.
 	API []APIChange `json:"api,omitempty"`
-	// APINotAnalysed names analysed files whose exports may differ in ways that API lacks, such as a re-export.
-	APINotAnalysed Names `json:"api_not_analysed,omitzero"`
 
 	// Reach is nil unless Go code changed.
 	Reach    *Reach       `json:"reach,omitempty"`

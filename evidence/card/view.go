@@ -1,7 +1,6 @@
 package card
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -109,25 +108,6 @@ func (v view) Total() (sum evidence.FileChange) {
 		sum.Deleted += f.Deleted
 	}
 	return sum
-}
-
-// Files are the changed files, tests last.
-func (v view) Files() []evidence.FileChange {
-	return slices.Concat(
-		filter(v.Impact.Files, func(f evidence.FileChange) bool { return !f.TestSide }),
-		filter(v.Impact.Files, func(f evidence.FileChange) bool { return f.TestSide }))
-}
-
-// Start is where to begin reviewing.
-func (v view) Start() string {
-	switch files := v.Files(); {
-	case len(files) == 0:
-		return ""
-	case files[0].Line <= 0:
-		return files[0].Path
-	default:
-		return fmt.Sprintf("%s:%d", files[0].Path, files[0].Line)
-	}
 }
 
 func filter[T any](list []T, keep func(T) bool) []T {

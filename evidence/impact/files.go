@@ -41,7 +41,7 @@ var (
 
 // isSource reports whether a file holds the product's own code, in any language.
 func isSource(f evidence.FileChange) bool {
-	return codeFile.MatchString(strings.ToLower(path.Ext(f.Path))) && !f.TestSide && !thirdParty.MatchString(f.Path)
+	return codeFile.MatchString(strings.ToLower(path.Ext(f.Path))) && !f.TestSide && !guard.TestSide(f.Path) && !thirdParty.MatchString(f.Path)
 }
 
 // noteOperations lists the files that act on a running system. Only their paths tell.

@@ -25,5 +25,19 @@ func Of(base, head fs.FS, files []evidence.FileChange, areas []evidence.Area, co
 		}
 	}
 	noteOperations(&out)
+
+	sources := readSources(base, head, files)
+	for _, s := range sources {
+		if s.analysed {
+			out.Analysed++
+		} else {
+			out.NotAnalysed.Add(s.Path)
+		}
+	}
+	edits := compareDeclarations(sources)
+	out.Declarations, out.API, out.Coverage = summarise(edits), compareAPI(sources), coverage(sources, covered)
+	if change := goChangeOf(sources, edits); len(change.packages) > 0 {
+		out.Reach = reach(&reader{head, maxGoFiles, maxGoBytes}, change)
+	}
 	return out
 }

@@ -1,0 +1,50 @@
+package impact
+
+import "io/fs"
+
+// The bounds, which keep Of well under a second on a repository of any size.
+const (
+	maxFileBytes = 512 << 10
+
+	// Changed source files, on each side.
+	maxChangedFiles = 300
+	maxChangedBytes = 2 << 20
+
+	// Go files whose imports are read, and the part of them that is searched for callers.
+	maxGoFiles     = 2000
+	maxGoBytes     = 16 << 20
+	maxCallerBytes = 2 << 20
+)
+
+// A reader reads a tree's regular files until its allowance is spent.
+type reader struct {
+	tree         fs.FS
+	files, bytes int
+}
+
+func (r *reader) read(name string) ([]byte, bool) {
+	if r.files <= 0 {
+		return nil, false
+	}
+	info, err := fs.Lstat(r.tree, name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > int64(min(maxFileBytes, r.bytes)) {
+		return nil, false
+	}
+	src, err := fs.ReadFile(r.tree, name)
+	r.files, r.bytes = r.files-1, r.bytes-len(src)
+	return src, err == nil
+}
+
+// paths lists the tree's files.
+func (r *reader) paths() (paths []string) {
+	if lister, ok := r.tree.(interface{ Paths() []string }); ok {
+		return lister.Paths()
+	}
+	_ = fs.WalkDir(r.tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			paths = append(paths, name)
+		}
+		return nil
+	})
+	return paths
+}
