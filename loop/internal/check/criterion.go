@@ -5,37 +5,73 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 
 	"autonom/evidence"
+	"autonom/evidence/report"
 	"autonom/evidence/spec"
 	"autonom/loop/config"
+	"autonom/loop/internal/sandbox"
 )
 
+// mayTest matches a command, or its output, that may involve a test runner.
+var mayTest = regexp.MustCompile(`(?i)test|jest|mocha|passing`)
+
 // try runs a check that is a criterion. Criteria about tests are read from the other checks' reports instead.
-func (r *Runner) try(ctx context.Context, c config.Check) (Result, error) {
+func (r *Runner) try(ctx context.Context, c config.Check, sel Selection) (Result, error) {
 	want := *c.Criterion
 	switch {
 	case want.Command != "":
 		c.Run, c.Criterion = want.Command, nil
-		res, err := r.Run(ctx, c, Selection{})
-		res.Unmet = commandUnmet(want, res)
-		return res, err
+		return r.tryCommand(ctx, c, want.Output, sel)
+	case want.HTTP != nil:
+		return r.tryHTTP(ctx, c, *want.HTTP, sel)
 	case want.File != "":
 		return Result{Ran: true, Unmet: fileUnmet(r.tree, path.Join(c.Dir, want.File), want)}, nil
+	case want.Symbol != "":
+		res := trySymbol(r.tree, want.Symbol, path.Join(".", c.Dir, want.In))
+		return res, r.tree.Err()
 	}
 	return Result{Cut: "this kind of criterion cannot be checked"}, nil
 }
 
-func commandUnmet(want evidence.Criterion, res Result) string {
+// tryCommand matches pattern, if there is one, against all that the command prints when nobody
+// watches, since watching changes what a test runner prints. A second run then tells whether tests ran.
+func (r *Runner) tryCommand(ctx context.Context, c config.Check, pattern string, sel Selection) (Result, error) {
+	if pattern == "" {
+		res, err := r.Run(ctx, c, sel)
+		res.Unmet = testsUnmet(res)
+		return res, err
+	}
+	out := newOutput(r.place(c))
+	out.log.Limit = sandbox.DefaultOutput
+	res, err := r.run(ctx, c, sel, nil, out)
+	whole := res.Log
+	res.Log = report.Clip(whole, maxLog)
+	switch {
+	case err != nil || !res.OK():
+	case !spec.Matches(pattern, whole):
+		res.Unmet = fmt.Sprintf("the output does not match %q", pattern)
+	case mayTest.MatchString(c.Run + "\n" + res.Log):
+		// Its exit code is left aside: a command need not work twice.
+		var watched Result
+		if watched, err = r.Run(ctx, c, sel); watched.Report != nil {
+			res.Report, res.Challenge, res.Cut = watched.Report, watched.Challenge, watched.Cut
+			res.Unmet = testsUnmet(res)
+		}
+	}
+	return res, err
+}
+
+// testsUnmet keeps an exit code of 0 from standing for tests that failed or did not run.
+func testsUnmet(res Result) string {
 	switch {
 	case !res.OK():
-		return ""
+		return res.Unmet
 	case len(res.Report.With(evidence.Failed)) > 0:
 		return "a test failed"
 	case res.Report != nil && len(res.Report.With(evidence.Passed)) == 0:
 		return "no test ran"
-	case want.Output != "" && !spec.Matches(want.Output, res.Log):
-		return fmt.Sprintf("the output does not match %q", want.Output)
 	}
 	return ""
 }

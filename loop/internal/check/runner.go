@@ -3,10 +3,11 @@ package check
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"path"
-	"sync"
+	"reflect"
 	"time"
 
 	"autonom/evidence/report"
@@ -16,12 +17,8 @@ import (
 	"autonom/loop/internal/workspace"
 )
 
-const (
-	// DefaultTimeout bounds a check that sets no timeout of its own.
-	DefaultTimeout = 10 * time.Minute
-	// maxLog is how much of a check's output is kept, from its start and its end.
-	maxLog = 1 << 20
-)
+// DefaultTimeout bounds a check that sets no timeout of its own, and each command of setup.
+const DefaultTimeout = 10 * time.Minute
 
 // A Runner runs checks on the commit that it last loaded.
 type Runner struct {
@@ -29,8 +26,9 @@ type Runner struct {
 	Ecosystems []Ecosystem
 	Config     config.Config
 
-	tree *git.Tree
-	used bool // a command may have changed the worktree
+	tree        *git.Tree
+	used        bool // a command may have changed the worktree
+	regenerated []string
 }
 
 // Detect lists the checks that tree has by convention, and sentences on what was left out.
@@ -42,14 +40,26 @@ func (r *Runner) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 	return checks, gaps
 }
 
-// Provide makes the programs that a command names usable in the sandbox.
+// Provide makes the programs that a command names usable in the sandbox, and those that its scripts are likely to call.
 func (r *Runner) Provide(ctx context.Context, shell string) {
-	r.Workspace.Use(ctx, toolchain.Programs(shell)...)
+	r.Workspace.Use(ctx, toolchain.Likely(shell)...)
 }
 
-// Load checks out commit afresh, with its dependencies. tree is its tree.
+// Load checks out commit afresh, with its dependencies, and runs the config's setup. tree is its tree.
 func (r *Runner) Load(ctx context.Context, commit string, tree *git.Tree) (Fetched, error) {
-	return r.fetch(ctx, commit, tree)
+	all, err := r.fetch(ctx, commit, tree)
+	if err != nil {
+		return all, err
+	}
+	// A result that was obtained with another setup, service or server must not be recalled.
+	settings, _ := json.Marshal([]any{r.Config.Setup, r.Config.Services, r.Config.Env}) // plain values cannot fail
+	r.Workspace.DependOn(string(settings))
+	if _, err := r.command(ctx, config.Check{}, ""); err != nil {
+		return all, err
+	}
+	gaps, err := r.setUp(ctx)
+	all.Gaps = append(all.Gaps, gaps...)
+	return all, err
 }
 
 // Prepare is Load without the repository's setup. It gives the builder its dependencies.
@@ -62,7 +72,7 @@ func (r *Runner) fetch(ctx context.Context, commit string, tree *git.Tree) (all 
 	if err := r.Workspace.Checkout(ctx, commit); err != nil {
 		return all, err
 	}
-	r.tree, r.used = tree, false
+	r.tree, r.used, r.regenerated = tree, false, nil
 	for _, e := range r.Ecosystems {
 		f, err := e.Fetch(ctx, tree)
 		if err != nil {
@@ -73,82 +83,72 @@ func (r *Runner) fetch(ctx context.Context, commit string, tree *git.Tree) (all 
 	return all, nil
 }
 
-// Run runs one check. It sees the tracked files as they were committed, and
-// what earlier checks of the same Load have built.
+// Run runs one check. It sees the tracked files as they were committed, what setup and
+// earlier checks of the same Load have built, and fresh services. One that does not start is a *Fault.
 func (r *Runner) Run(ctx context.Context, c config.Check, sel Selection) (Result, error) {
 	if info, err := fs.Stat(r.tree, path.Clean(c.Dir)); err != nil || !info.IsDir() {
 		return Result{Cut: "its directory does not exist"}, nil //nolint:nilerr // that is the result
 	}
 	if c.Criterion != nil {
-		return r.try(ctx, c)
+		return r.try(ctx, c, sel)
 	}
-	if r.used {
-		if _, err := r.Workspace.Worktree.Restore(ctx); err != nil {
-			return Result{}, err
-		}
-	}
-	r.used = true
-	r.Provide(ctx, c.Run)
+	return r.run(ctx, c, sel, r.Ecosystems, newOutput(r.place(c)))
+}
 
-	timeout := cmp.Or(c.Timeout, DefaultTimeout)
-	timeout = min(timeout, cmp.Or(sel.Timeout, timeout))
-	place := report.Place{Root: r.Workspace.Seen(workspace.Root), Dir: c.Dir}
-	out := newOutput(place)
-	inv := &Invocation{Check: c, Tree: r.tree, Place: place, Select: sel, Command: workspace.Command{
-		Shell: c.Run, Dir: c.Dir, Files: map[string]string{}, Timeout: timeout, Stdout: out, Stderr: out,
-	}}
+// run runs a check's command under the eyes of watchers. Their readers are called in
+// the same order, and find the Result's exit code, Cut, Log and Diagnostics filled in.
+func (r *Runner) run(ctx context.Context, c config.Check, sel Selection, watchers []Ecosystem, out *output) (Result, error) {
+	cmd, err := r.command(ctx, c, c.Run)
+	if err != nil {
+		return Result{}, err
+	}
+	cmd.Timeout, cmd.Stdout, cmd.Stderr = sel.within(cmp.Or(c.Timeout, DefaultTimeout)), out, out
+	inv := &Invocation{Command: cmd, Check: c, Tree: r.tree, Place: r.place(c), Select: sel}
 	var readers []func(*Result)
-	for _, e := range r.Ecosystems {
+	for _, e := range watchers {
 		if read := e.Watch(inv); read != nil {
 			readers = append(readers, read)
 		}
 	}
+	r.Workspace.Use(ctx, toolchain.Programs(inv.Shell)...) // a watcher may have changed it
+	stdout, stderr := &lineEnder{to: inv.Stdout}, &lineEnder{to: inv.Stderr}
+	if reflect.ValueOf(inv.Stdout).Comparable() && inv.Stdout == inv.Stderr {
+		stderr = stdout // one pipe keeps the order
+	}
+	inv.Stdout, inv.Stderr = stdout, stderr
 
 	start := time.Now()
-	exec, err := r.Workspace.Exec(ctx, inv.Command)
+	exec, err := r.exec(ctx, c.Name, inv.Command)
 	if err != nil {
-		return Result{}, fmt.Errorf("running check %q: %w", c.Name, err)
+		return Result{}, err
 	}
-	res := Result{Ran: true, Exit: exec.Exit, Took: time.Since(start)}
+	res := Result{Ran: true, Exit: exec.Exit, Cut: cut(exec, inv.Timeout), Took: time.Since(start)}
+	stdout.end()
+	stderr.end()
+	res.Log, res.Diagnostics = out.finish()
+	before := res.Log
 	for _, read := range readers {
 		read(&res)
 	}
-	switch {
-	case exec.TimedOut:
-		res.Cut = "timed out after " + timeout.Round(time.Second).String()
-	case exec.Flooded:
-		res.Cut = "printed more than the output limit"
-	case res.Report != nil && res.Report.Overflow:
+	// A reader may write to the log as it ends, or rewrite the Result's.
+	log, late := out.finish()
+	if res.Diagnostics = append(res.Diagnostics, late...); res.Log == before {
+		res.Log = log
+	}
+	if res.Cut == "" && res.Report != nil && res.Report.Overflow {
 		res.Cut = fmt.Sprintf("reported more than %d tests", report.MaxTests)
 	}
-	out.lines.Flush()
-	res.Log, res.Diagnostics = out.log.String(), append(out.diagnostics, res.Diagnostics...)
+	if !res.OK() {
+		res.Log += outageNote(exec.Outage)
+	}
 	return res, nil
 }
 
-// output takes a command's two streams, keeps a bounded log and picks out diagnostics.
-type output struct {
-	mu          sync.Mutex
-	log         report.Log
-	lines       report.Lines
-	diagnostics []report.Diagnostic
+func (r *Runner) place(c config.Check) report.Place {
+	return report.Place{Root: r.Workspace.Seen(workspace.Root), Dir: c.Dir}
 }
 
-func newOutput(place report.Place) *output {
-	o := &output{log: report.Log{Limit: maxLog}}
-	o.lines.Each = func(line []byte) {
-		if len(o.diagnostics) < report.MaxDiagnostics {
-			if d, ok := place.Diagnostic(string(line)); ok {
-				o.diagnostics = append(o.diagnostics, d)
-			}
-		}
-	}
-	return o
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	_, _ = o.lines.Write(p)
-	return o.log.Write(p)
+// within shortens a timeout to the selection's, if that has one.
+func (s Selection) within(timeout time.Duration) time.Duration {
+	return min(timeout, cmp.Or(s.Timeout, timeout))
 }

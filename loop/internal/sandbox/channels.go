@@ -26,6 +26,8 @@ type spec struct {
 	Proxy     bool
 	Processes int
 	FileSize  int64
+	Services  []Service
+	Request   *Request
 }
 
 func (sp *spec) set(argv, env []string, dir string) {
@@ -43,17 +45,23 @@ func convert[To, From string | []byte](from []From) []To {
 // A status is what the supervisor writes on fdStatus. Exit is set only if the command ended by itself.
 type status struct {
 	Started bool
+	Running bool // the services are ready, and the command starts now
 	Exit    *int
+	Outage  *Outage
+	Answer  *Answer
 }
 
-func readStatus(r io.Reader) status {
+// readStatus returns the last status in r, and calls running when the command starts.
+func readStatus(r io.Reader, running func()) status {
 	var last status
 	for decoder := json.NewDecoder(r); ; {
 		var next status
 		if decoder.Decode(&next) != nil {
 			return last
 		}
-		last = next
+		if last = next; last.Running {
+			running()
+		}
 	}
 }
 

@@ -40,6 +40,8 @@ type Command struct {
 	Proxy          http.Handler
 	Stdout, Stderr io.Writer // never written at the same time, nor after Run returns
 	Limits         Limits
+	Services       []Service // started in order
+	Request        *Request
 }
 
 // Limits bound a command. A zero field means its default.
@@ -62,6 +64,8 @@ const (
 type Result struct {
 	Exit              int // 128+n after signal n, and never 0 when a limit below was hit
 	TimedOut, Flooded bool
+	Outage            *Outage // of the first service that failed, if one did
+	Answer            *Answer // to Command.Request, if it came to that
 }
 
 // Exit codes, as a shell gives them.

@@ -34,6 +34,9 @@ func (s *Sandbox) onHost(l *launch, c Command, scratch string) error {
 		return all
 	}
 	l.spec.set(rewrite(c.Argv), environment(rewrite(c.Env), home, tmp), cmp.Or(toHost(c.Mounts, c.Dir), home))
+	for i, service := range c.Services {
+		l.spec.Services[i].Dir = toHost(c.Mounts, service.Dir)
+	}
 	l.cmd = &exec.Cmd{Path: s.ownBinary(), Args: []string{supervisorName}}
 	return nil
 }

@@ -3,8 +3,8 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"os"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,5 +30,10 @@ func userTasks() int {
 	return len(processes)
 }
 
-// killCommand kills the command's process group. A process that left the group survives.
-func killCommand(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }
+// killAdopted has nothing to kill, since orphans go to launchd: a process that left its group survives.
+func killAdopted() {}
+
+func adopted() []int { return nil }
+
+// strangerListens cannot tell, so only the look at the port before a server starts keeps strangers out.
+func strangerListens(netip.AddrPort) bool { return false }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"strconv"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -48,20 +48,25 @@ func userTasks() int {
 	return total
 }
 
-// killCommand kills the command's group and the supervisor's children. Their children are adopted in turn,
-// so repeated calls reach every descendant.
-func killCommand(group int) {
+// killAdopted kills the supervisor's children. Their children are adopted in turn, so repeated calls reach every descendant.
+func killAdopted() {
 	if os.Getpid() == 1 {
 		_ = syscall.Kill(-1, syscall.SIGKILL) // everything else in the sandbox's PID namespace
 		return
 	}
-	_ = syscall.Kill(-group, syscall.SIGKILL)
-	self := strconv.Itoa(os.Getpid())
-	for _, pid := range processIDs() {
+	for _, pid := range adopted() {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+}
+
+// adopted lists the supervisor's children: those that it started, and their orphans.
+func adopted() []int { return childrenOf(os.Getpid()) }
+
+func childrenOf(parents ...int) []int {
+	return slices.DeleteFunc(processIDs(), func(pid int) bool {
 		data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 		stat := string(data)
-		if fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && fields[1] == self {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
-	}
+		parent := numbers(strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]))
+		return len(parent) == 0 || !slices.Contains(parents, parent[0])
+	})
 }

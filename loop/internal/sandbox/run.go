@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -38,7 +39,9 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (Result, error) {
 		return Result{Exit: -1}, err
 	}
 	c.Limits = c.Limits.withDefaults()
-	l := &launch{spec: spec{Proxy: c.Proxy != nil, Processes: c.Limits.Processes, FileSize: c.Limits.FileSize}}
+	l := &launch{spec: spec{
+		Proxy: c.Proxy != nil, Processes: c.Limits.Processes, FileSize: c.Limits.FileSize, Services: slices.Clone(c.Services), Request: c.Request,
+	}}
 	defer func() {
 		for _, dir := range l.leftover {
 			_ = Remove(dir) // litter does not change the outcome
@@ -98,9 +101,16 @@ func (s *Sandbox) execute(ctx context.Context, l *launch, c Command) (Result, er
 
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer time.AfterFunc(c.Limits.Time, func() { stop(errTimedOut) }).Stop()
+	allowed := c.Limits.Time
+	for _, service := range c.Services {
+		allowed += service.Wait + grace
+	}
+	timer := time.AfterFunc(allowed, func() { stop(errTimedOut) })
+	defer timer.Stop()
 	out := &output{left: c.Limits.Output, stop: stop}
 	var workers sync.WaitGroup
+	var last status
+	workers.Go(func() { last = readStatus(ch.status.ours, func() { timer.Reset(c.Limits.Time) }) })
 	workers.Go(func() { _ = json.NewEncoder(ch.lifeline.ours).Encode(l.spec) }) // a failure shows as "not started"
 	workers.Go(func() { out.copy(c.Stdout, ch.stdout.ours) })
 	workers.Go(func() { out.copy(c.Stderr, ch.stderr.ours) })
@@ -110,7 +120,6 @@ func (s *Sandbox) execute(ctx context.Context, l *launch, c Command) (Result, er
 	waitErr := wait(running, l.cmd, ch)
 	workers.Wait()
 
-	last := readStatus(ch.status.ours)
 	cause := context.Cause(running)
 	timedOut := errors.Is(cause, errTimedOut) && last.Exit == nil
 	switch {
@@ -119,9 +128,9 @@ func (s *Sandbox) execute(ctx context.Context, l *launch, c Command) (Result, er
 	case out.err != nil:
 		return Result{}, fmt.Errorf("saving its output: %w", out.err)
 	case out.flooded || timedOut && (last.Started || diagnostics.Len() == 0):
-		return Result{Exit: exitKilled, TimedOut: timedOut, Flooded: out.flooded}, nil
+		return Result{Exit: exitKilled, TimedOut: timedOut, Flooded: out.flooded, Outage: last.Outage}, nil
 	case last.Exit != nil:
-		return Result{Exit: *last.Exit}, nil
+		return Result{Exit: *last.Exit, Outage: last.Outage, Answer: last.Answer}, nil
 	}
 	why := cmp.Or(strings.TrimSpace(diagnostics.String()), fmt.Sprint(cmp.Or(cause, waitErr, errors.New("it gave no reason"))))
 	if last.Started {

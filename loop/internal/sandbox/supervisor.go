@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -42,11 +43,19 @@ func supervise() error {
 	if err := report.Encode(status{Started: true}); err != nil {
 		return err
 	}
-	exit, err := sp.run(env)
-	if err != nil {
-		return err
+	processes := uint64(sp.Processes + userTasks())
+	if err := errors.Join(limit(unix.RLIMIT_CORE, 0, 0), limit(unix.RLIMIT_FSIZE, uint64(sp.FileSize), uint64(sp.FileSize))); err != nil {
+		return fmt.Errorf("setting limits: %w", err)
 	}
-	return report.Encode(status{Started: true, Exit: exit})
+	ctx, hangUp := context.WithCancel(context.Background())
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		hangUp()
+	}()
+	cs := newChildren(env, processes)
+	last := sp.run(ctx, cs, func() { _ = report.Encode(status{Started: true, Running: true}) })
+	cs.killAll()
+	return report.Encode(last)
 }
 
 // closeAllOnExec keeps every descriptor from the command, also those that autonom itself inherited.
@@ -83,18 +92,31 @@ func (sp *spec) enter() (env []string, err error) {
 	return env, err
 }
 
-// run returns the command's exit code, or nil if autonom hung up first.
-func (sp *spec) run(env []string) (*int, error) {
-	processes := uint64(sp.Processes + userTasks())
-	if err := errors.Join(
-		limit(unix.RLIMIT_CORE, 0, 0),
-		limit(unix.RLIMIT_FSIZE, uint64(sp.FileSize), uint64(sp.FileSize)),
-		limit(unix.RLIMIT_NPROC, processes+spareThreads/4, processes+spareThreads),
-	); err != nil {
-		return nil, fmt.Errorf("setting limits: %w", err)
+// run starts the services, calls running, and runs the command. ctx ends when autonom hangs up.
+func (sp *spec) run(ctx context.Context, cs *children, running func()) status {
+	services, outage, ok := cs.startServices(ctx, sp.Services)
+	defer services.stop(ctx, cs)
+	last := status{Started: true, Outage: outage}
+	if ok && ctx.Err() == nil {
+		running()
+		last.Exit, last.Answer = sp.runCommand(ctx, cs)
+		last.Outage = cmp.Or(outage, services.outage())
+	} else if ctx.Err() == nil {
+		last.Exit = new(exitCannotRun)
+	}
+	return last
+}
+
+// runCommand returns the command's exit code, or nil if autonom hung up first. A server that is still up counts as 0.
+func (sp *spec) runCommand(ctx context.Context, cs *children) (exit *int, answer *Answer) {
+	var asker *client
+	if sp.Request != nil {
+		if asker, answer = newClient(ctx, *sp.Request); answer != nil {
+			return new(exitCannotRun), answer
+		}
 	}
 	argv := convert[string](sp.Argv)
-	pid, err := spawn(argv, env)
+	command, err := cs.start(argv, "", fdStdout, fdStderr)
 	if err != nil {
 		_, _ = syscall.Write(fdStderr, fmt.Appendf(nil, "autonom: cannot run %s: %v\n", argv[0], err))
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
@@ -102,26 +124,15 @@ func (sp *spec) run(env []string) (*int, error) {
 		}
 		return new(exitCannotRun), nil
 	}
-	_ = limit(unix.RLIMIT_NPROC, processes+spareThreads, processes+spareThreads)
-
-	ended, childless := make(chan *int, 2), make(chan struct{})
-	go func() {
-		reap(pid, ended)
-		close(childless)
-	}()
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		ended <- nil
-	}()
-	exit := <-ended
-	for {
-		killCommand(pid)
-		select {
-		case <-childless:
-			return exit, nil
-		case <-time.After(5 * time.Millisecond):
-		}
+	defer cs.drop(command)
+	if asker == nil {
+		cs.await(ctx, command)
+		return command.exit, nil
 	}
+	if answer = asker.ask(ctx, cs, command); ctx.Err() != nil {
+		return nil, nil
+	}
+	return cmp.Or(command.exit, new(0)), answer
 }
 
 // limit sets a resource limit, but never above the one that autonom was given.
@@ -131,43 +142,6 @@ func limit(resource int, soft, hard uint64) error {
 		return err
 	}
 	return unix.Setrlimit(resource, &unix.Rlimit{Cur: min(soft, now.Max), Max: min(hard, now.Max)})
-}
-
-// spawn starts a program in its own process group.
-func spawn(argv, env []string) (pid int, err error) {
-	program, err := exec.LookPath(argv[0])
-	if err != nil && !errors.Is(err, exec.ErrDot) {
-		return 0, errors.Unwrap(err)
-	}
-	null, err := os.Open(os.DevNull)
-	if err != nil {
-		return 0, err
-	}
-	defer null.Close()
-	return syscall.ForkExec(program, argv, &syscall.ProcAttr{
-		Env:   env,
-		Files: []uintptr{null.Fd(), fdStdout, fdStderr},
-		Sys:   &syscall.SysProcAttr{Setpgid: true},
-	})
-}
-
-// reap collects children, adopted ones too, until none is left. It sends the exit code of command on ended.
-func reap(command int, ended chan<- *int) {
-	for {
-		var ws syscall.WaitStatus
-		switch pid, err := syscall.Wait4(-1, &ws, 0, nil); {
-		case errors.Is(err, syscall.EINTR):
-		case err != nil:
-			return
-		case pid != command:
-		case ws.Signaled():
-			command = 0
-			ended <- new(exitSignal + int(ws.Signal()))
-		default:
-			command = 0
-			ended <- new(ws.ExitStatus())
-		}
-	}
 }
 
 // numbers returns those of words that are decimal numbers.

@@ -27,6 +27,7 @@ var layouts = []layout{
 	{"include/node", []string{"include/node"}},
 	{"lib/rustlib", []string{"lib/rustlib"}},
 	{"lib/ruby", []string{"lib/ruby"}},
+	{"bin/initdb", []string{"lib/postgresql", "share/postgresql"}},
 	{"lib/jvm.cfg", []string{"conf", "jmods", "release"}},
 }
 

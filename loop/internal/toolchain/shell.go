@@ -20,6 +20,24 @@ func Programs(shell string) []string {
 	})
 }
 
+// commonTools are what scripts, Makefiles and tests tend to call.
+var commonTools = strings.Fields(`go gofmt golangci-lint node npm npx python python3 pytest ruff mypy make cargo rustc java ruby`)
+
+// selfContained are the programs that call none of commonTools by name, or only those beside them.
+var selfContained = strings.Fields(`go gofmt golangci-lint cat cmp diff grep sleep mkdir touch`)
+
+// Likely returns Programs and, unless it is clear that none of them starts others, the common toolchains.
+func Likely(shell string) []string {
+	var s script
+	s.read(shell)
+	if slices.ContainsFunc(s.commands, func(name string) bool {
+		return name == "." || name == "source" || !slices.Contains(builtins, name) && !slices.Contains(selfContained, name)
+	}) {
+		return append(Programs(shell), commonTools...)
+	}
+	return Programs(shell)
+}
+
 // Files returns the regular files of the host that a shell line names by absolute path, as a word, after an
 // equals sign, or as input. The line must be the operator's, since it can name any file.
 func Files(shell string) []string {

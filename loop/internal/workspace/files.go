@@ -10,10 +10,10 @@ import (
 	"autonom/loop/internal/sandbox"
 )
 
-// stage empties In and Out, writes files to In, and makes the writable mounts.
+// stage empties In and Out, resets Data, writes files to In, and makes the writable mounts.
 func (w *Workspace) stage(files map[string]string, mounts []sandbox.Mount) error {
 	in := filepath.Join(w.Dir, "in")
-	err := errors.Join(sandbox.Remove(in), sandbox.Remove(filepath.Join(w.Dir, "out")), w.mkdir(in))
+	err := errors.Join(sandbox.Remove(in), sandbox.Remove(filepath.Join(w.Dir, "out")), sandbox.Remove(filepath.Join(w.Dir, "data")), w.mkdir(in))
 	uid, gid := w.Sandbox.Owner()
 	for name, content := range files {
 		file := filepath.Join(in, name)

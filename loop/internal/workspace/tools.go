@@ -21,13 +21,20 @@ type tools struct {
 // reports whether all were found. Since a repository may choose the names, a
 // name with a slash is ignored: it could be any file on the host.
 func (w *Workspace) Use(ctx context.Context, programs ...string) bool {
-	for _, name := range programs {
-		if !strings.Contains(name, "/") && !slices.Contains(w.tools.names, name) {
-			w.tools = tools{names: append(w.tools.names, name)}
-		}
-	}
+	w.tools.add(slices.DeleteFunc(slices.Clone(programs), func(name string) bool { return strings.Contains(name, "/") }))
 	missing := w.tools.with(ctx, w.Paths, nil).Missing
 	return !slices.ContainsFunc(programs, func(name string) bool { return slices.Contains(missing, name) })
+}
+
+// UseFiles is Use for programs given by absolute path, which must not be a repository's choice.
+func (w *Workspace) UseFiles(files ...string) { w.tools.add(files) }
+
+func (t *tools) add(names []string) {
+	for _, name := range names {
+		if !slices.Contains(t.names, name) {
+			*t = tools{names: append(t.names, name)}
+		}
+	}
 }
 
 func (t *tools) with(ctx context.Context, paths, more []string) toolchain.Set {
@@ -40,9 +47,19 @@ func (t *tools) with(ctx context.Context, paths, more []string) toolchain.Set {
 	return *t.set
 }
 
+// DependOn makes Fingerprint cover one more fact.
+func (w *Workspace) DependOn(fact string) {
+	if !slices.Contains(w.facts, fact) {
+		w.facts = append(w.facts, fact)
+	}
+}
+
+// Isolated reports whether commands have a file system and a network of their own.
+func (w *Workspace) Isolated() bool { return w.Seen(Root) == Root }
+
 // Fingerprint changes whenever a program or a setting of the workspace does.
 func (w *Workspace) Fingerprint() string {
-	parts := slices.Concat(w.env, w.Paths, w.layers, []string{w.Seen(Root)})
+	parts := slices.Concat(w.env, w.facts, w.Paths, w.layers, []string{w.Seen(Root)})
 	for _, name := range w.tools.names {
 		file, _ := exec.LookPath(name)
 		if info, err := os.Stat(file); err == nil {

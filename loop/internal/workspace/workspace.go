@@ -28,6 +28,7 @@ const (
 	Cache     = "/autonom/cache"     // build caches; writes are thrown away
 	In        = "/autonom/in"        // files from the host for one command, read-only
 	Out       = "/autonom/out"       // files for the host from one command
+	Data      = "/autonom/data"      // the services' data; only what setup writes is kept
 	objects   = "/autonom/objects"
 )
 
@@ -49,6 +50,7 @@ type Workspace struct {
 
 	tools      tools
 	env        []string
+	facts      []string // for Fingerprint
 	registries []proxy.Registry
 	layers     []string // of the build cache, lowest first
 	commit     string
@@ -77,6 +79,9 @@ func (w *Workspace) Close() error { return sandbox.Remove(w.Dir) }
 // Checkout makes the worktree exactly commit.
 func (w *Workspace) Checkout(ctx context.Context, commit string) error {
 	w.commit, w.attached = commit, nil
+	if err := sandbox.Remove(w.dataSeed()); err != nil {
+		return err
+	}
 	return w.Worktree.Checkout(ctx, commit)
 }
 
@@ -118,6 +123,10 @@ type Command struct {
 	Registries     bool
 	Timeout        time.Duration
 	Stdout, Stderr io.Writer
+	// Services find Data as the commands with Seed have left it since the last Checkout.
+	Services []sandbox.Service
+	Seed     bool
+	Request  *sandbox.Request
 
 	cache *sandbox.Mount // in place of the usual build cache
 }
@@ -145,7 +154,7 @@ func (w *Workspace) Exec(ctx context.Context, c Command) (sandbox.Result, error)
 	return w.Sandbox.Run(ctx, sandbox.Command{
 		Argv: []string{"sh", "-c", c.Shell}, Dir: path.Join(Root, c.Dir), Env: append(env, c.Env...),
 		Mounts: append(slices.Clone(tools.Mounts), mounts...), Proxy: way,
-		Stdout: c.Stdout, Stderr: c.Stderr, Limits: sandbox.Limits{Time: c.Timeout},
+		Stdout: c.Stdout, Stderr: c.Stderr, Limits: sandbox.Limits{Time: c.Timeout}, Services: c.Services, Request: c.Request,
 	})
 }
 
@@ -158,13 +167,28 @@ func (w *Workspace) mounts(c Command) []sandbox.Mount {
 	if c.cache != nil {
 		cache = *c.cache
 	}
-	return append([]sandbox.Mount{
+	return slices.Concat([]sandbox.Mount{
 		{Host: w.Worktree.Dir, Path: Root, Writable: true},
 		{Host: filepath.Join(w.Dir, "in"), Path: In},
 		{Host: filepath.Join(w.Dir, "out"), Path: Out, Writable: true},
 		w.objects(), downloads, cache,
-	}, w.attached...)
+	}, w.data(c), w.attached)
 }
+
+func (w *Workspace) data(c Command) []sandbox.Mount {
+	if len(c.Services) == 0 {
+		return nil
+	}
+	m := sandbox.Mount{Host: filepath.Join(w.Dir, "data"), Path: Data, Writable: true}
+	if c.Seed {
+		m.Host = w.dataSeed()
+	} else if _, err := os.Stat(w.dataSeed()); err == nil {
+		m.Layers = []string{w.dataSeed()}
+	}
+	return []sandbox.Mount{m}
+}
+
+func (w *Workspace) dataSeed() string { return filepath.Join(w.Dir, "data-seed") }
 
 func (w *Workspace) objects() sandbox.Mount {
 	return sandbox.Mount{Host: w.Repo.ObjectsDir(), Path: objects}
