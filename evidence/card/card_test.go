@@ -151,3 +151,18 @@ func TestTitleAndCommitMessage(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAPIIsUnchangedOnlyWhereItWasAnalysed(t *testing.T) {
+	for want, impact := range map[string]ev.Impact{
+		"Exported API unchanged.":                {Analysed: 1},
+		"Exported API unchanged where analysed.": {Analysed: 1, NotAnalysed: names("a.rs")},
+		"":                                       {NotAnalysed: names("a.rs")},
+	} {
+		r := story("verified")
+		r.Impact = impact
+		text := card.Render(r)
+		if got := regexp.MustCompile(`Exported API.*`).FindString(text); got != want || strings.Contains(text, "**Not analysed**") != (impact.NotAnalysed.Count > 0) {
+			t.Errorf("want %q in\n%s", want, text)
+		}
+	}
+}

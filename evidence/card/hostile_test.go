@@ -51,13 +51,13 @@ var hostile = rapid.Custom(func(t *rapid.T) string {
 	return s + "¶"
 })
 
-// fill sets every field of type string to next(), or those that are set already
+// fill sets every field of type string by next, or those that are set already
 // if size is 0. Otherwise it also gives every list size items.
-func fill(v reflect.Value, size int, next func() string) {
+func fill(v reflect.Value, size int, next func(old string) string) {
 	switch v.Kind() {
 	case reflect.String:
 		if v.Type() == reflect.TypeFor[string]() && (size > 0 || v.String() != "") {
-			v.SetString(next())
+			v.SetString(next(v.String()))
 		}
 	case reflect.Pointer:
 		if v.IsNil() && size > 0 {
@@ -130,9 +130,9 @@ func sameShape(t *rapid.T, got, harmless string) {
 	}
 }
 
-func counter() func() string {
+func counter() func(string) string {
 	n := 0
-	return func() string { n++; return fmt.Sprint("¶", n) }
+	return func(string) string { n++; return fmt.Sprint("¶", n) }
 }
 
 func TestNoTextChangesACardsVerdictOrStructure(t *testing.T) {
@@ -144,7 +144,7 @@ func TestNoTextChangesACardsVerdictOrStructure(t *testing.T) {
 		r, harmless := story(name), story(name)
 		// The numbers keep strings that were different apart, since a card does not repeat itself.
 		pool, n := rapid.SliceOfN(hostile, 23, 23).Draw(t, "texts"), 0
-		fill(reflect.ValueOf(r), size, func() string { n++; return pool[n%23] + fmt.Sprint(" ", n, " ") + pool[n*7%23] })
+		fill(reflect.ValueOf(r), size, func(string) string { n++; return pool[n%23] + fmt.Sprint(" ", n, " ") + pool[n*7%23] })
 		fill(reflect.ValueOf(harmless), size, counter())
 
 		text := card.Render(r)
@@ -178,10 +178,29 @@ func TestNoRecordGivesMoreThan60000Bytes(t *testing.T) {
 		r := story("review_findings")
 		r.Findings = slices.Repeat(append(r.Findings, ev.Finding{Kind: "secret"}), 3)
 		long := strings.Repeat(unit, 60)
-		fill(reflect.ValueOf(r), 8, func() string { return long })
+		fill(reflect.ValueOf(r), 8, func(string) string { return long })
 		r.Gaps, r.Problem.Log = slices.Repeat(r.Gaps, 150), strings.Repeat(unit, 30_000)
 		if text := card.Render(r); len(text) > 60_000 || !strings.Contains(text, "Not shown: ") {
 			t.Errorf("with %q the card has %d bytes, or hides that it was cut", unit, len(text))
 		}
 	}
+}
+
+func TestNoNameFromTheRepositoryIsMoreThanTextUnderImpact(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		// Equal strings stay equal, so that files still group their declarations.
+		render := func(disguise func(id string) string) string {
+			r, ids := story("verified_wide"), map[string]string{}
+			fill(reflect.ValueOf(&r.Impact), 0, func(s string) string {
+				if ids[s] == "" {
+					ids[s] = disguise(fmt.Sprint(" ", len(ids), " "))
+				}
+				return ids[s]
+			})
+			r.Impact.API[1].Old, r.Impact.API[1].New = fmt.Sprintf("%.20s¶", r.Impact.API[1].Old), fmt.Sprintf("%.20s¶", r.Impact.API[1].New)
+			return card.Render(r)
+		}
+		sameShape(t, render(func(id string) string { return hostile.Draw(t, "before") + id + hostile.Draw(t, "after") }),
+			render(func(id string) string { return "¶" + id }))
+	})
 }

@@ -1,6 +1,8 @@
 package card_test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,7 +54,13 @@ func usual() *ev.Record {
 			Impact: ev.Impact{Files: []ev.FileChange{
 				{Path: "orders_test.go", OldMode: "100644", NewMode: "100644", Added: 35, Line: 210, TestSide: true},
 				{Path: "orders.go", OldMode: "100644", NewMode: "100644", Added: 6, Deleted: 3, Line: 88},
-			}},
+			},
+				Analysed:     1,
+				Declarations: []ev.DeclarationChange{{Name: "store.ListOrders", Edit: ev.Changed, File: "orders.go", Line: 88}},
+				Reach: &ev.Reach{Sought: true, Binaries: []string{"cmd/api", "cmd/export"},
+					Callers: []ev.Caller{{Name: "api.listOrders", File: "api/orders.go", Line: 31}}},
+				Coverage: ev.LineCoverage{Lines: 5, Run: 5},
+			},
 		},
 		Permission:  ev.Permission{Sandboxed: true, Protected: []string{".github/**"}},
 		Publication: ev.Publication{Kind: ev.Draft, Pushed: 1},
@@ -77,10 +85,38 @@ func failing(r *ev.Record, why ev.StopReason) {
 	r.Checks[0].Head.Passed, r.Checks[0].Head.Failed, r.Checks[0].NewlyFailing = 411, 2, names(tiesFail.Test)
 }
 
+// wide gives the change something for every line of IMPACT.
+func wide(r *ev.Record) {
+	const file = "100644"
+	i := &r.Impact
+	i.Areas, i.Migrations, i.Deployment, i.Config = []string{"billing"}, []string{"migrations/007_cursor.sql"}, []string{"Dockerfile"}, []string{"config/prod.yaml"}
+	i.NotAnalysed = names("native/sort.c")
+	for _, path := range slices.Concat(i.Migrations, i.Deployment, i.Config, i.NotAnalysed.First) {
+		i.Files = append(i.Files, ev.FileChange{Path: path, OldMode: file, NewMode: file, Added: 2, Line: 1})
+	}
+	i.Files = append(i.Files, ev.FileChange{Path: "page.go", OldPath: "paging.go", OldMode: file, NewMode: file}, ev.FileChange{Path: "run.sh", OldMode: file, NewMode: "100755"})
+	for n := range 7 {
+		i.Declarations = append(i.Declarations, ev.DeclarationChange{Name: fmt.Sprint("store.DB.query", n), Edit: ev.Changed, File: "db.go", Line: 10 + n})
+	}
+	i.Declarations = append(i.Declarations,
+		ev.DeclarationChange{Name: "store.Cursor", Edit: ev.Added, File: "orders.go", Line: 12},
+		ev.DeclarationChange{Name: "store.Offset", Edit: ev.Removed, File: "orders.go", Line: 9},
+		ev.DeclarationChange{Name: "store.pageSize", Edit: ev.Moved, File: "page.go", Line: 3})
+	i.API = []ev.APIChange{
+		{Name: "store.Offset", Edit: ev.Removed},
+		{Name: "store.ListOrders", Edit: ev.Changed, Old: "func ListOrders(at Offset)", New: "func ListOrders(after Cursor)"},
+		{Name: "store.Cursor", Edit: ev.Added},
+	}
+	i.Reach.Unread, i.Reach.Callers = 120, append(i.Reach.Callers, ev.Caller{Name: "store.warm", File: "cache.go", Line: 7, ByName: true})
+	i.Coverage = ev.LineCoverage{Lines: 30, Run: 25, NotMeasured: i.NotAnalysed, Unrun: []ev.LineRange{{File: "db.go", From: 40, To: 43}, {File: "orders.go", From: 91, To: 91}}}
+	r.Dependencies = []ev.Dependency{{Name: "example.test/cursor", From: "v1.0.0", To: "v1.1.0", Direct: true}}
+}
+
 // stories each turn the usual record into another outcome.
 var stories = map[string]func(*ev.Record){
 	"verified":       func(*ev.Record) {},
 	"verified_local": local,
+	"verified_wide":  wide,
 	"verified_shadow": func(r *ev.Record) {
 		r.Publication = ev.Publication{Kind: ev.Shadowed}
 		r.Spec.Kind, r.Proofs[0].Weak, r.Proofs[0].Base.Detail = ev.Feature, true, "undefined: Cursor"
@@ -106,6 +142,7 @@ var stories = map[string]func(*ev.Record){
 		local(r)
 		r.Builder, r.Branch, r.Cycles, r.Kept, r.Proofs, r.Permission.Sandboxed = "", "", nil, 0, nil, false
 		r.Spec = ev.Spec{Origin: ev.FromDefault, Done: []ev.Criterion{{NewTest: true}}}
+		r.Impact.Reach, r.Impact.Coverage = &ev.Reach{Sought: true}, ev.LineCoverage{NotMeasured: names("orders.go")}
 	},
 	"question": func(r *ev.Record) {
 		unchanged(r)

@@ -9,6 +9,33 @@ import (
 	"autonom/evidence"
 )
 
+// A site is a declaration and where it is.
+type site struct {
+	Name, File string
+	Line       int
+}
+
+// A fileSites is the names in one file, and the place of the first.
+type fileSites struct {
+	Names []string
+	Place string
+}
+
+// ByFile shows at most n of a page's sites, and names no file twice.
+func (view) ByFile(n int, p page) page {
+	var files []fileSites
+	index := map[string]int{}
+	shown := first(p.Items, n)
+	for _, s := range shown.Items.([]site) {
+		if _, seen := index[s.File]; !seen {
+			index[s.File], files = len(files), append(files, fileSites{Place: place(s.File, s.Line)})
+		}
+		f := &files[index[s.File]]
+		f.Names = append(f.Names, s.Name)
+	}
+	return page{files, p.More + shown.More}
+}
+
 // An editGroup is the declarations, or the parts of the API, that met one fate.
 type editGroup[T any] struct {
 	Label string
@@ -24,9 +51,16 @@ func group[T any](list []T, editOf func(T) evidence.Edit, order []evidence.Edit,
 	return groups
 }
 
-func (v view) Edits() []editGroup[evidence.DeclarationChange] {
-	return group(v.Impact.Declarations, func(d evidence.DeclarationChange) evidence.Edit { return d.Edit },
-		[]evidence.Edit{evidence.Changed, evidence.Added, evidence.Removed, evidence.Moved}, "Changed", "Added", "Removed", "Moved")
+func (v view) Edits() (groups []editGroup[site]) {
+	for _, g := range group(v.Impact.Declarations, func(d evidence.DeclarationChange) evidence.Edit { return d.Edit },
+		[]evidence.Edit{evidence.Changed, evidence.Added, evidence.Removed, evidence.Moved}, "Changed", "Added", "Removed", "Moved") {
+		var list []site
+		for _, d := range g.List {
+			list = append(list, site{d.Name, d.File, d.Line})
+		}
+		groups = append(groups, editGroup[site]{g.Label, list})
+	}
+	return groups
 }
 
 // APIEdits puts what can break a user of the API first.
@@ -36,10 +70,15 @@ func (v view) APIEdits() []editGroup[evidence.APIChange] {
 }
 
 // Legible reports whether two signatures are short enough to compare at a glance.
-func (view) Legible(c evidence.APIChange) bool { return len(c.Old)+len(c.New) <= maxBrief }
+func (view) Legible(c evidence.APIChange) bool { return max(len(c.Old), len(c.New)) <= 100 }
 
-func (v view) Callers(byName bool) []evidence.Caller {
-	return filter(v.Impact.Reach.Callers, func(c evidence.Caller) bool { return c.ByName == byName })
+func (v view) Callers(byName bool) (list []site) {
+	for _, c := range v.Impact.Reach.Callers {
+		if c.ByName == byName {
+			list = append(list, site{c.Name, c.File, c.Line})
+		}
+	}
+	return list
 }
 
 // Binaries are written as the go command takes them.

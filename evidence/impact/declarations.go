@@ -21,11 +21,16 @@ func (n named) same(other named) bool {
 	return slices.EqualFunc(n.decls, other.decls, func(a, b syntax.Declaration) bool { return a.Digest == b.Digest })
 }
 
-// sameCode is same but for words such as export, which a move can add.
-func (n named) sameCode(other named) bool {
-	return n.same(other) || slices.EqualFunc(n.decls, other.decls, func(a, b syntax.Declaration) bool {
-		return len(a.Body) > 0 && a.Signature == b.Signature && a.Body.Canonical() == b.Body.Canonical()
-	})
+// code identifies the declarations without words such as export, which a move can add.
+func (n named) code() (code string) {
+	for _, d := range n.decls {
+		if len(d.Body) > 0 && d.Kind != syntax.Class {
+			code += d.Signature + d.Body.Canonical()
+		} else {
+			code += d.Digest
+		}
+	}
+	return code
 }
 
 // byName groups a version's own declarations, in order. Re-exports are only API.
@@ -90,17 +95,21 @@ func compareDeclarations(sources []*source) (edits []edit) {
 		}
 	}
 
-	unpaired := map[string][]named{}
+	type candidate struct {
+		named
+		code string
+	}
+	unpaired := map[string][]candidate{}
 	for _, was := range gone {
-		unpaired[was.name()] = append(unpaired[was.name()], was)
+		unpaired[was.name()] = append(unpaired[was.name()], candidate{was, was.code()})
 	}
 	for _, now := range come {
-		candidates := unpaired[now.name()]
-		i := slices.IndexFunc(candidates, now.sameCode)
+		candidates, code := unpaired[now.name()], now.code()
+		i := slices.IndexFunc(candidates, func(was candidate) bool { return was.code == code })
 		if i >= 0 {
 			edits = append(edits, editOf(evidence.Moved, now))
-		} else if i = slices.IndexFunc(candidates, func(was named) bool { return was.in.module() == now.in.module() }); i >= 0 {
-			edits = append(edits, changed(candidates[i], now))
+		} else if i = slices.IndexFunc(candidates, func(was candidate) bool { return was.in.module() == now.in.module() }); i >= 0 {
+			edits = append(edits, changed(candidates[i].named, now))
 		} else {
 			edits = append(edits, editOf(evidence.Added, now))
 			continue
@@ -108,7 +117,7 @@ func compareDeclarations(sources []*source) (edits []edit) {
 		unpaired[now.name()] = slices.Delete(candidates, i, i+1)
 	}
 	for _, was := range gone {
-		if slices.ContainsFunc(unpaired[was.name()], func(n named) bool { return n.in == was.in }) {
+		if slices.ContainsFunc(unpaired[was.name()], func(c candidate) bool { return c.in == was.in }) {
 			edits = append(edits, editOf(evidence.Removed, was))
 		}
 	}

@@ -8,12 +8,12 @@ const (
 
 	// Changed source files, on each side.
 	maxChangedFiles = 300
-	maxChangedBytes = 2 << 20
+	maxChangedBytes = 1 << 20
 
 	// Go files whose imports are read, and the part of them that is searched for callers.
 	maxGoFiles     = 2000
 	maxGoBytes     = 16 << 20
-	maxCallerBytes = 2 << 20
+	maxCallerBytes = 1 << 20
 )
 
 // A reader reads a tree's regular files until its allowance is spent.
