@@ -22,11 +22,21 @@ func load(text string) (Config, error) { return Load(fstest.MapFS{Path: {Data: [
 const everyKey = `label: Bot # a comment
 mode: shadow
 checks:
-  - &go {name: test, run: go test ./..., dir: ./server/, timeout: 90s}
+  - &go {name: test, run: go test ./..., dir: ./server/, timeout: 90s, junit: ./out/*.xml, env: {A: 1}}
   - <<: *go
     name: again
   - {name: readme, file: README.md, lacks: TODO}
   - run: true
+setup: [make, make seed]
+env: &env {B: "", A: two words}
+services:
+  - PostgreSQL
+  - {name: cache, run: redis-server, port: 6379, ready: redis-cli ping, timeout: 5s, env: {<<: *env, B: b}}
+impact:
+  internal/auth/**: auth
+  auth: [login.go, /sso]
+  billing: pay/**
+  db: CI/CD and data
 limits: {cycles: 7, repeats: 3, time: 1h, cost_usd: 2.5, daily_cost_usd: 9, tokens: 1_000}
 on_regression: stop
 permissions:
@@ -40,9 +50,19 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 		Label: "Bot", Shadow: true, DailyCostUSD: 9, StopOnRegression: true, NewDependencies: true, CommentUnchanged: true,
 		Limits:    evidence.Limits{Cycles: 7, Repeats: 3, Seconds: 3600, CostUSD: 2.5, Tokens: 1000},
 		Protected: append([]string{"db"}, paths...),
+		Setup:     []string{"make", "make seed"}, Env: []string{"B=", "A=two words"},
+		Services: []Service{
+			{Name: Postgres},
+			{Name: "cache", Run: "redis-server", Port: 6379, Ready: "redis-cli ping", Timeout: 5 * time.Second, Env: []string{"B=b", "A=two words"}},
+		},
+		Areas: []evidence.Area{
+			{Name: "auth", Globs: []string{"internal/auth/**", "login.go", "/sso"}},
+			{Name: "billing", Globs: []string{"pay/**"}},
+			{Name: "CI/CD and data", Globs: []string{"db"}},
+		},
 		Checks: []Check{
-			{Name: "test", Run: "go test ./...", Dir: "server", Timeout: 90 * time.Second},
-			{Name: "again", Run: "go test ./...", Dir: "server", Timeout: 90 * time.Second},
+			{Name: "test", Run: "go test ./...", Dir: "server", Timeout: 90 * time.Second, JUnit: "out/*.xml", Env: []string{"A=1"}},
+			{Name: "again", Run: "go test ./...", Dir: "server", Timeout: 90 * time.Second, JUnit: "out/*.xml", Env: []string{"A=1"}},
 			{Name: "readme", Criterion: &evidence.Criterion{File: "README.md", Lacks: "TODO"}},
 			{Name: "true", Run: "true"},
 		},
@@ -78,32 +98,44 @@ func TestAFaultIsNamedAndShadowStaysShadow(t *testing.T) {
 	want := Default()
 	want.Label, want.Shadow = "bot", true
 	for text, message := range map[string]string{
-		"limts: {}":                          `:3: unknown key "limts"; the nearest known key is "limits"`,
-		"limits:\n  cycles: 2\n  cost: 1":    `:5: unknown key "cost"; the nearest known key is "cost_usd"`,
-		"limits: {time: 30}":                 "with its unit",
-		"limits: {cost_usd: NaN}":            "above 0",
-		"limits: {cost_usd: -1}":             "above 0",
-		"limits: {cycles: 1.5}":              "whole number",
-		"limits:\u00a0{}\nchecks: []":        "no-break spaces",
-		"```\n":                              "Markdown fence",
-		"limits: 5":                          "key: value",
-		"mode: draft":                        `:3: duplicate key "mode"`,
-		"checks: [go test]":                  "like {name",
-		"checks: [{name: a}]":                "needs run",
-		"checks: [{rnu: a}]":                 `is "run"`,
-		"checks: [{run: a, file: b}]":        "both run and file",
-		"checks: [{run: a, dir: ../b}]":      "inside the repository",
-		"checks: [{run: a}, {run: a}]":       "duplicate check name",
-		"checks: [{new_test: true}]":         "no check",
-		"checks:\n- run: ! grep x y":         "starts with !",
-		"permissions: {protected: ['a[']}":   "glob",
-		"permissions: {protected: ['!a']}":   "leading !",
-		"permissions: {new_dependencies: 2}": "true or false",
-		"limits:\n\tcycles: 1":               ":4: invalid YAML",
-		"---\nlabel: b":                      "second YAML document",
-		"limits: &a {<<: *a}":                "contains itself",
-		bomb:                                 "aliases expanded",
-		strings.Repeat("#", maxSize):         "larger than",
+		"limts: {}":                                `:3: unknown key "limts"; the nearest known key is "limits"`,
+		"limits:\n  cycles: 2\n  cost: 1":          `:5: unknown key "cost"; the nearest known key is "cost_usd"`,
+		"limits: {time: 30}":                       "with its unit",
+		"limits: {cost_usd: NaN}":                  "above 0",
+		"limits: {cost_usd: -1}":                   "above 0",
+		"limits: {cycles: 1.5}":                    "whole number",
+		"limits:\u00a0{}\nchecks: []":              "no-break spaces",
+		"```\n":                                    "Markdown fence",
+		"limits: 5":                                "key: value",
+		"mode: draft":                              `:3: duplicate key "mode"`,
+		"checks: [go test]":                        "like {name",
+		"checks: [{name: a}]":                      "needs run",
+		"checks: [{rnu: a}]":                       `is "run"`,
+		"checks: [{run: a, file: b}]":              "both run and file",
+		"checks: [{run: a, dir: ../b}]":            "inside the repository",
+		"checks: [{run: a}, {run: a}]":             "duplicate check name",
+		"checks: [{new_test: true}]":               "no check",
+		"checks:\n- run: ! grep x y":               "starts with !",
+		"checks: [{run: a, junit: /r.xml}]":        "inside the check's directory",
+		"checks: [{file: a, junit: r.xml}]":        "junit goes with run",
+		"services: [redis]":                        "only postgres is built in",
+		"services: [postgres, postgresql]":         "duplicate service",
+		"services: [{run: a}]":                     "needs a name",
+		"services: [{name: a, run: a, ready: 80}]": "port: 80",
+		"env: {PATH: /bin}":                        "sets PATH itself",
+		"env: {a-b: c}":                            "no variable name",
+		"env: {A: b, A: c}":                        "duplicate key",
+		"env: [A=b]":                               "key: value",
+		"impact: {a/**: [auth]}":                   "a glob where",
+		"impact: {auth: ['a[']}":                   "glob",
+		"permissions: {protected: ['a[']}":         "glob",
+		"permissions: {protected: ['!a']}":         "leading !",
+		"permissions: {new_dependencies: 2}":       "true or false",
+		"limits:\n\tcycles: 1":                     ":4: invalid YAML",
+		"---\nlabel: b":                            "second YAML document",
+		"limits: &a {<<: *a}":                      "contains itself",
+		bomb:                                       "aliases expanded",
+		strings.Repeat("#", maxSize):               "larger than",
 	} {
 		got, err := load("label: bot\nmode: shadow\n" + text)
 		var fault *Error

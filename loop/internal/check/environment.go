@@ -84,12 +84,16 @@ func (r *Runner) exec(ctx context.Context, name string, cmd workspace.Command) (
 		return res, fmt.Errorf("running check %q: %w", name, err)
 	}
 	if o := res.Outage; o != nil && !o.Late {
-		return res, &Fault{
-			What: fmt.Sprintf("The service `%s` did not start: it %s.", o.Service, o.Why), Log: report.Clip(o.Log, 8<<10),
-			Next: "Correct that service, or give it a longer `timeout`, under `services` in `" + config.Path + "`. It runs with no network, and must be installed where autonom runs.",
-		}
+		return res, serviceFault(o)
 	}
 	return res, nil
+}
+
+func serviceFault(o *sandbox.Outage) *Fault {
+	return &Fault{
+		What: fmt.Sprintf("The service `%s` did not start: it %s.", o.Service, o.Why), Log: report.Clip(o.Log, 8<<10),
+		Next: "Correct that service, or give it a longer `timeout`, under `services` in `" + config.Path + "`. It runs with no network, and must be installed where autonom runs.",
+	}
 }
 
 // outageNote is for the log of a command that failed, perhaps for want of a service.

@@ -97,7 +97,7 @@ func TestAnotherProcessCannotAnswerForTheServer(t *testing.T) {
 	_, port, _ := net.SplitHostPort(address)
 	r = newRepo(t, sandbox.Options{Off: true}, "{setup: echo migrated, services: [{name: db, run: sleep 600, port: "+port+"}]}", nil)
 	_, err := r.load()
-	expect(t, "a stranger on a service's port", describe(err), "fault: ", "another process listens")
+	expect(t, "a stranger on a service's port", describe(err), "fault: The service `db` did not start", "another process listens")
 
 	r = newRepo(t, sandbox.Options{}, "", nil)
 	must(r.load())

@@ -36,6 +36,9 @@ func (r *Runner) postgres(port int) (service sandbox.Service, env []string, err 
 			Next: "Install it (`apt install postgresql`), or put `initdb` and `postgres` on autonom's `PATH`.",
 		}
 	}
+	if uid, _ := r.Workspace.Sandbox.Owner(); uid == 0 {
+		return service, nil, &Fault{What: "PostgreSQL does not run as root, as it would with `--sandbox none`.", Next: "Use the sandbox, or run autonom as another user."}
+	}
 	r.Workspace.UseFiles(programs.Files...)
 	if port == 0 && r.Workspace.Isolated() {
 		port = postgresPort

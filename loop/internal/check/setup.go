@@ -38,9 +38,9 @@ func (r *Runner) setUpWith(ctx context.Context, shell string) error {
 	if err != nil {
 		return err
 	}
-	for i := range cmd.Services {
-		// A service may be something that setup has yet to build.
-		cmd.Services[i].Optional, cmd.Services[i].Stop = true, cmp.Or(cmd.Services[i].Stop, syscall.SIGTERM)
+	for i, s := range r.Config.Services {
+		// A service of the repository's own may be something that setup has yet to build.
+		cmd.Services[i].Optional, cmd.Services[i].Stop = s.Run != "", cmp.Or(cmd.Services[i].Stop, syscall.SIGTERM)
 	}
 	out := newOutput(report.Place{})
 	cmd.Seed, cmd.Timeout, cmd.Stdout, cmd.Stderr = true, DefaultTimeout, out, out
@@ -50,6 +50,9 @@ func (r *Runner) setUpWith(ctx context.Context, shell string) error {
 	}
 	if res.Exit == 0 {
 		return nil
+	}
+	if o := res.Outage; o != nil && o.Fatal {
+		return serviceFault(o)
 	}
 	log := report.Clip(out.log.String(), 8<<10)
 	if res.Outage != nil {

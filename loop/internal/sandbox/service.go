@@ -44,8 +44,8 @@ type Outage struct {
 	Service string
 	Why     string // a phrase such as "exited with code 1"
 	Log     string
-	// Late is set if the service had been seen ready.
-	Late bool
+	// Fatal is set if the command was therefore not run, and Late if the service had been seen ready.
+	Fatal, Late bool
 }
 
 // A service is a Service that the supervisor has started.
@@ -64,7 +64,7 @@ type services []*service
 func (cs *children) startServices(ctx context.Context, wanted []Service) (started services, first *Outage, ok bool) {
 	for _, want := range wanted {
 		if want.Port != 0 && listening(ctx, want.Port) {
-			return started, &Outage{Service: want.Name, Why: portTaken(want.Port)}, false
+			return started, &Outage{Service: want.Name, Why: portTaken(want.Port), Fatal: true}, false
 		}
 		s := &service{Service: want, copied: make(chan struct{}), log: report.Log{Limit: maxServiceLog}}
 		why := s.start(ctx, cs)
@@ -79,6 +79,7 @@ func (cs *children) startServices(ctx context.Context, wanted []Service) (starte
 			first = s.outage(why)
 		}
 		if !want.Optional {
+			first.Fatal = true
 			return started, first, false
 		}
 	}
