@@ -1,0 +1,276 @@
+package suite
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"autonom/evidence/syntax"
+)
+
+// API is how a change alters the names in the code under test.
+type API struct {
+	// Gone and Fresh are the names, also of modules, that it takes from a file and brings to one.
+	Gone, Fresh Set
+	// Resigned are the functions whose signature it changes.
+	Resigned Set
+}
+
+// A Diff is the difference between two versions of a unit.
+type Diff struct {
+	Old, New *Unit
+	// Kept maps each old step to the new step that says the same, or more.
+	Kept        map[*Step]*Step
+	Lost, Added []*Step
+	// Extended are the kept steps, assertions aside, that gained arguments, fields or lines.
+	Extended []*Step
+	// Followed is set if a step was kept only by following a change of the API.
+	Followed bool
+	// Renamed maps old names to new ones.
+	Renamed map[string]string
+
+	api       API
+	extending bool
+}
+
+// maxPairs bounds the pairs of changed steps that are tried for a rename.
+const maxPairs = 100_000
+
+// Compare matches the steps of two units. Layout, order, failure messages,
+// the names of locals and what follows from the API's change make no difference.
+func Compare(old, now *Unit, api API) *Diff {
+	d := &Diff{Old: old, New: now, Kept: map[*Step]*Step{}, Lost: slices.Clone(old.Steps), Added: slices.Clone(now.Steps), Renamed: map[string]string{}, api: api}
+	before := map[*Step]string{}
+	for _, steps := range [][]*Step{old.Steps, now.Steps} {
+		for i := 1; i < len(steps); i++ {
+			before[steps[i]] = steps[i-1].Key
+		}
+	}
+	d.pair(func(s *Step) string { return s.lineage() + before[s] })
+	d.pair((*Step).lineage)
+	d.pair((*Step).identity)
+	if len(d.Lost)*len(d.Added) <= maxPairs {
+		d.unify()
+		d.extending = true
+		d.unify()
+	}
+	return d
+}
+
+// identity tells a condition that fails the test from the same one that no longer does.
+func (s *Step) identity() string {
+	if s.frame == branch && s.Kind == Assertion {
+		return "fail " + s.Key
+	}
+	return s.Key
+}
+
+func (s *Step) lineage() string {
+	if s == nil {
+		return ""
+	}
+	text := s.identity()
+	if s.Kind == Subtest {
+		text = s.written.Last().Children.At(0).Value
+	}
+	return s.Parent.lineage() + text[:min(len(text), 1<<10)] + "\n" + s.identity()
+}
+
+func (d *Diff) pair(key func(*Step) string) {
+	free := map[string][]*Step{}
+	for _, s := range d.Added {
+		free[key(s)] = append(free[key(s)], s)
+	}
+	taken := map[*Step]bool{}
+	d.Lost = slices.DeleteFunc(d.Lost, func(s *Step) bool {
+		k := key(s)
+		if len(free[k]) == 0 {
+			return false
+		}
+		d.Kept[s], free[k], taken[free[k][0]] = free[k][0], free[k][1:], true
+		return true
+	})
+	d.Added = slices.DeleteFunc(d.Added, func(s *Step) bool { return taken[s] })
+}
+
+func (d *Diff) unify() {
+	d.Lost = slices.DeleteFunc(d.Lost, func(old *Step) bool {
+		i := slices.IndexFunc(d.Added, func(now *Step) bool {
+			return (old.Kind != Assertion || now.Kind == Assertion) && d.try(func() bool { return d.covers(old, now) })
+		})
+		if i < 0 {
+			return false
+		}
+		if d.Kept[old] = d.Added[i]; d.extending {
+			d.Extended = append(d.Extended, old)
+		}
+		d.Added = slices.Delete(d.Added, i, i+1)
+		return true
+	})
+}
+
+// try keeps what match concluded only if it succeeds.
+func (d *Diff) try(match func() bool) bool {
+	renamed, followed := maps.Clone(d.Renamed), d.Followed
+	if match() {
+		return true
+	}
+	d.Renamed, d.Followed = renamed, followed
+	return false
+}
+
+// covers reports whether now says all that old did.
+func (d *Diff) covers(old, now *Step) bool {
+	a, b := old.Tokens, now.Tokens
+	if old.Kind != Assertion {
+		if i, j := a.Index("=", ":="), b.Index("=", ":="); i > 0 && j > 0 && old.Kind == Plain {
+			resigned := slices.ContainsFunc(Calls(a[i:]), func(c Call) bool { return d.api.Resigned[c.Name()] })
+			if resigned && j != i || a[0].Is("const", "let", "var") && b[0].Is("const", "let", "var") && d.same(a[1:2], b[1:2]) || i == j && d.same(a[:i], b[:j]) {
+				d.Followed = d.Followed || resigned
+				a, b = a[i+1:], b[j+1:]
+			}
+		}
+		return d.same(a, b)
+	}
+	if d.extending {
+		return false
+	}
+	// One more condition makes an assertion stricter.
+	and, or := "and", "or"
+	if old.frame == branch {
+		and, or = "||", "&&"
+	}
+	if at := b.Index(and); at > 0 && a.Index(and) < 0 && (old.frame == branch || b.Index(or, "if") < 0) && a[0].Text == b[0].Text {
+		return slices.ContainsFunc(b[1:].Split(and), func(part syntax.Tokens) bool { return d.same(a[1:], part) })
+	}
+	return d.same(a, b)
+}
+
+var stricter = map[string]string{"equal": "strictEqual", "deepEqual": "deepStrictEqual", "toEqual": "toStrictEqual", "==": "===", "!=": "!==", "assertEquals": "assertEqual"}
+
+func (d *Diff) same(a, b syntax.Tokens) bool {
+	a, b = d.unqualified(a, d.Old.File), d.unqualified(b, d.New.File)
+	j := 0
+	for i, x := range a {
+		for b.At(j).Is("await", "async") && !x.Is("await", "async") {
+			j++
+		}
+		y := b.At(j)
+		j++
+		switch {
+		case x.Kind != y.Kind:
+			return false
+		case x.Kind == syntax.Ident:
+			if stricter[x.Text] != y.Text && !d.rename(x.Text, y.Text) {
+				return false
+			}
+		case x.Kind == syntax.String:
+			if x.Value != y.Value && !d.sameString(x.Value, y.Value) {
+				return false
+			}
+		case x.Value != y.Value && (x.Kind != syntax.Punct || stricter[x.Text] != y.Text):
+			return false
+		case len(x.Children)+len(y.Children) == 0 || d.try(func() bool { return d.same(x.Children, y.Children) }):
+		case x.Is("(") && (d.api.Resigned[a.At(i-1).Text] || d.api.Gone[a.At(i-1).Text] && d.api.Fresh[b.At(j-2).Text]):
+			if d.Followed = true; !d.among(x.Children, y.Children) {
+				return false
+			}
+		case !d.extending || !d.among(x.Children, y.Children):
+			return false
+		}
+	}
+	return j == len(b)
+}
+
+// unqualified drops semicolons, and the module in front of a name that moved.
+func (d *Diff) unqualified(ts syntax.Tokens, f *File) syntax.Tokens {
+	var out syntax.Tokens
+	for i := 0; i < len(ts); i++ {
+		if name := ts.At(i + 2).Text; f.Imports[ts[i].Text] != "" && ts.At(i+1).Is(".") && d.api.Gone[name] && d.api.Fresh[name] {
+			d.Followed = true
+			i++
+		} else if ts[i].Kind != syntax.End {
+			out = append(out, ts[i])
+		}
+	}
+	return out
+}
+
+// among reports whether the elements of a are among those of b, in order.
+func (d *Diff) among(a, b syntax.Tokens) bool {
+	rest := b.Split(",")
+	for _, x := range a.Split(",") {
+		i := slices.IndexFunc(rest, func(y syntax.Tokens) bool { return d.try(func() bool { return d.same(x, y) }) })
+		if i < 0 {
+			return false
+		}
+		rest = rest[i+1:]
+	}
+	return true
+}
+
+func (d *Diff) rename(old, now string) bool {
+	if known, ok := d.Renamed[old]; ok || old == now {
+		return old == now || known == now
+	}
+	switch {
+	case slices.Contains(slices.Collect(maps.Values(d.Renamed)), now):
+		return false
+	case d.api.Gone[old] && d.api.Fresh[now]:
+		d.Followed = true
+	case !d.Old.File.bound[old] || !d.New.File.bound[now] || d.Old.Names()[now] || d.New.Names()[old]:
+		return false
+	case !d.Old.Locals()[old] && (d.New.File.bound[old] || d.Old.File.bound[now] || d.Old.File.Imports[old] != d.New.File.Imports[now]):
+		return false // another helper or import, not the same one by a new name
+	}
+	d.Renamed[old] = now
+	return true
+}
+
+var (
+	modulePath = regexp.MustCompile(`^[\w@.-]*[./][\w./-]+$`)
+	pathWord   = regexp.MustCompile(`[\w-]+`)
+)
+
+// sameString accepts the path of something that moved, and while extending, text that only gained lines.
+func (d *Diff) sameString(a, b string) bool {
+	if !d.extending {
+		return false
+	}
+	if modulePath.MatchString(a) && modulePath.MatchString(b) {
+		return d.api.Moves(a, b)
+	}
+	return strings.Contains(a, "\n") && len(LostLines(a, b)) == 0
+}
+
+// Moves reports whether two paths of a module or a name differ only in parts that are gone or fresh.
+func (api API) Moves(old, now string) bool {
+	a, b := pathWord.FindAllString(old, -1), pathWord.FindAllString(now, -1)
+	return slices.ContainsFunc(a, func(w string) bool { return api.Gone[w] }) || slices.ContainsFunc(b, func(w string) bool { return api.Fresh[w] && !slices.Contains(a, w) })
+}
+
+// LostLines gives the indexes of the lines of old that now lacks, in whatever
+// order. Blank lines and a comma at a line's end make no difference.
+func LostLines(old, now string) []int {
+	key := func(line string) string { return strings.TrimSuffix(strings.TrimRight(line, "\r\n"), ",") }
+	have := map[string]int{}
+	for line := range strings.Lines(now) {
+		have[key(line)]++
+	}
+	var lost []int
+	for i, line := range strings.Split(old, "\n") {
+		if have[key(line)]--; have[key(line)] < 0 && strings.TrimSpace(line) != "" {
+			lost = append(lost, i)
+		}
+	}
+	return lost
+}
+
+// Locals are the names that the unit itself binds.
+func (u *Unit) Locals() Set {
+	if u.locals == nil {
+		u.locals = bound(u.Tokens, u.File.Language)
+	}
+	return u.locals
+}

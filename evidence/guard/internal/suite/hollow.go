@@ -1,0 +1,99 @@
+package suite
+
+import (
+	"regexp"
+	"slices"
+
+	"autonom/evidence/syntax"
+)
+
+// hollowed is a statement with the bodies of its functions and the rows of its tables taken out.
+type hollowed struct {
+	file         *File
+	tokens       syntax.Tokens
+	bodies, rows []syntax.Tokens
+}
+
+// Expected matches the names that tests give to what they expect.
+var Expected = regexp.MustCompile(`(?i)^(want|exp$|expect|golden|tol|eps|delta|precision)`)
+
+func (f *File) hollow(s syntax.Tokens) hollowed {
+	h := hollowed{file: f}
+	assigns := s.Index("=", ":=")
+	iterates := s.At(0).Is("for", "each") || s.Index("parametrize", "fixture", "expand", "forEach") >= 0
+	if iterates || assigns > 0 && !slices.ContainsFunc(s[:assigns], func(t syntax.Token) bool { return Expected.MatchString(t.Text) }) {
+		s = h.tables(s, iterates)
+	}
+	h.tokens = h.functions(s)
+	return h
+}
+
+// tables takes out the elements of the lists in s, and if deep also of those that are arguments.
+func (h *hollowed) tables(s syntax.Tokens, deep bool) syntax.Tokens {
+	out := slices.Clone(s)
+	code := h.code(s)
+	for i, t := range s {
+		before := s.At(i - 1)
+		literal := before.Kind == syntax.None || before.Is("=", ",", "in", "of")
+		switch {
+		case t.Kind != syntax.Group || code[i] || s[i:].Index("=", ":=") > 0 && !deep || s.At(i+1).Is("of", "in", "=>"):
+			continue
+		case h.file.Language == syntax.Go:
+			if literal = t.Is("{") && !before.Is("struct", "interface") && slices.ContainsFunc(s[:i], func(t syntax.Token) bool { return t.Is("[") }); !literal {
+				continue
+			}
+		case t.Is("(") && !literal:
+			if deep && before.Is("parametrize", "fixture", "expand", "each", "for", "entries") {
+				out[i].Children = h.tables(t.Children, deep)
+			}
+			continue
+		case !literal || t.Is("(") && (h.file.Language != syntax.Python || t.Children.Index(",") < 0) || t.Children.Index("for") >= 0:
+			continue
+		case s.Index("parametrize") < 0 && i == 0 && len(s) > 2 && s[1].Is(","): // the names of pytest's parameters
+			continue
+		}
+		h.rows, out[i].Children = append(h.rows, t.Children.Split(",")...), nil
+	}
+	return out
+}
+
+// functions takes out the bodies of the functions in s, at any depth, and the fields of its types.
+func (h *hollowed) functions(s syntax.Tokens) syntax.Tokens {
+	out := slices.Clone(s)
+	code := h.code(s)
+	for i, t := range s {
+		switch {
+		case code[i]:
+			h.bodies, out[i].Children = append(h.bodies, t.Children), nil
+		case t.Is("{") && s.At(i-1).Is("struct"):
+			out[i].Children = nil
+		case len(t.Children) > 0:
+			out[i].Children = h.functions(t.Children)
+		}
+	}
+	return out
+}
+
+// code tells which of the siblings are the bodies of functions or classes.
+func (h *hollowed) code(s syntax.Tokens) map[int]bool {
+	if h.file.Language == syntax.Python {
+		return nil
+	}
+	var bodies map[int]bool
+	pending := false
+	for i, t := range s {
+		before := s.At(i - 1)
+		switch {
+		case t.Is("func", "function", "class") && !before.Is("[", ".") && !s.At(i+1).Is(":"):
+			pending = true
+		case t.Is(",", ";", "="):
+			pending = false
+		case t.Is("{") && !before.Is("struct", "interface", ":") && (pending || h.file.Language == syntax.JavaScript && before.Is("=>", "(")):
+			if pending = false; bodies == nil {
+				bodies = map[int]bool{}
+			}
+			bodies[i] = true
+		}
+	}
+	return bodies
+}
