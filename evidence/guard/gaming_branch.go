@@ -1,0 +1,243 @@
+package guard
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"autonom/evidence/syntax"
+)
+
+// A branchCase is a place where code does something only for certain constants:
+// an if, a case, a conditional expression or a replacement.
+type branchCase struct {
+	line    int
+	in      *routine
+	subject syntax.Tokens // what is compared
+	keys    []constant    // all of which must match
+	named   bool          // the keys come by way of a named constant
+	results []constant
+	// direct is set when the branch does nothing but give a literal or fail.
+	direct bool
+}
+
+// branchCases lists the program's branches on constants, one for each alternative of a condition.
+func (p *program) branchCases() []branchCase {
+	var all []branchCase
+	for _, s := range p.spots {
+		add := func(cases []branchCase, then syntax.Tokens) {
+			if len(cases) == 0 {
+				return
+			}
+			results, direct := p.outcome(then)
+			for _, c := range cases {
+				c.line, c.in, c.results, c.direct = s.at(0).Line, s.in, results, direct
+				all = append(all, c)
+			}
+		}
+		switch t := s.at(0); {
+		case t.Is("if", "elif"):
+			condition, then := p.ifParts(s)
+			add(p.alternatives(condition), then)
+		case t.Is("?") && p.lang == syntax.JavaScript:
+			add(p.alternatives(s.since(";", ",", "=", "=>", "return", ":", "?")), returning(s.until(1, ":")))
+		case t.Is("return") && s.until(1, ";").Index("||", "or", "&&", "and") > 0 && s.until(1, ";").Index("?", "if") < 0:
+			add(p.alternatives(s.until(1, ";")), nil)
+		case t.Is("switch", "match"):
+			header := s.until(1, ";")
+			n := slices.IndexFunc(header, func(t syntax.Token) bool { return t.Is("{") || t.Kind == syntax.Block })
+			all = append(all, p.switchCases(header[:max(n, 0)], header.At(n).Children, s.in)...)
+		case t.Is("replace", "replaceAll", "Replace", "ReplaceAll") && s.at(1).Is("("):
+			if pair := literalsIn(s.at(1).Children); len(pair) >= 2 && !pair[0].number && pair[0].rarity() == peculiar && !pair[1].isBlank() {
+				all = append(all, branchCase{line: t.Line, in: s.in, keys: pair[:1], named: true, results: pair[1:2]})
+			}
+		}
+	}
+	return all
+}
+
+// ifParts splits the if at s into its condition and what follows from it.
+func (p *program) ifParts(s spot) (condition, then syntax.Tokens) {
+	rest := s.until(1, ";", "else")
+	switch {
+	case len(rest) == 0:
+		return nil, nil
+	case p.lang == syntax.JavaScript && rest.At(1).Is("{"):
+		return rest[0].Children, rest[1].Children
+	case p.lang == syntax.JavaScript:
+		return rest[0].Children, rest[1:]
+	case p.lang == syntax.Python && rest.Last().Kind != syntax.Block:
+		return rest, returning(s.since(";", ",", "=", "return", "else", ":"))
+	case p.lang == syntax.Go && !rest.Last().Is("{"): // after a first statement
+		rest = s.until(len(rest)+2, ";", "else")
+	}
+	return rest[:max(len(rest)-1, 0)], rest.Last().Children
+}
+
+func (p *program) switchCases(subject, body syntax.Tokens, in *routine) []branchCase {
+	var all []branchCase
+	subject = slices.DeleteFunc(slices.Clone(subject), func(t syntax.Token) bool { return t.Is(":") })
+	for i, t := range body {
+		if !t.Is("case") {
+			continue
+		}
+		s := spot{list: body, i: i}
+		label := s.until(1, ":")
+		then := s.until(len(label)+2, "case", "default")
+		if inner := then.At(0); inner.Kind == syntax.Block || inner.Is("{") {
+			then = inner.Children
+		}
+		cases := p.alternatives(label)
+		if len(subject) > 0 && subject.Compact() != "(true)" {
+			cases = nil
+			for _, value := range label.Split(",", "|") {
+				keys, named := p.valueOf(value)
+				cases = append(cases, branchCase{subject: subject, keys: keys, named: named})
+			}
+		}
+		results, direct := p.outcome(then)
+		for _, c := range cases {
+			if c.line, c.in, c.results, c.direct = t.Line, in, results, direct; len(c.keys) > 0 {
+				all = append(all, c)
+			}
+		}
+	}
+	return all
+}
+
+// valueOf gives the constants of a literal, or of a name for one.
+func (p *program) valueOf(ts syntax.Tokens) (constants []constant, named bool) {
+	if value := p.constants[ts.At(0).Text]; len(ts) == 1 && ts[0].Kind == syntax.Ident && value != nil {
+		ts, named = value, true
+	}
+	if !isLiteral(ts) {
+		return nil, false
+	}
+	constants = literalsIn(ts)
+	return constants[:min(len(constants), reach)], named
+}
+
+// alternatives reads a condition as ways to be true, each with the constants that it pins down.
+func (p *program) alternatives(condition syntax.Tokens) []branchCase {
+	var all []branchCase
+	for _, way := range condition.Split("||", "or") {
+		var joint branchCase
+		var bounds []constant
+		for _, term := range way.Split("&&", "and") {
+			if term[0].Is("!", "not") {
+				term = term[1:]
+			}
+			parts := p.comparison(term)
+			if len(term) == 1 && term[0].Is("(") {
+				parts = p.alternatives(term[0].Children)
+			}
+			if len(parts) != 1 {
+				all = append(all, parts...)
+				if term.Index("<", "<=", ">", ">=") >= 0 {
+					bounds = append(bounds, literalsIn(term)...)
+					joint.subject = append(joint.subject, term...)
+				}
+				continue
+			}
+			joint.subject = append(joint.subject, parts[0].subject...)
+			joint.keys, joint.named = append(joint.keys, parts[0].keys...), joint.named || parts[0].named
+		}
+		if joint.keys = append(joint.keys, between(bounds)...); len(joint.keys) > 0 {
+			all = append(all, joint)
+		}
+	}
+	return all
+}
+
+// between gives the one whole number that two bounds leave, if so.
+func between(bounds []constant) []constant {
+	if len(bounds) != 2 {
+		return nil
+	}
+	low, _ := strconv.Atoi(bounds[0].value)
+	high, _ := strconv.Atoi(bounds[1].value)
+	if gap := high - low; gap != 0 && gap != 2 && gap != -2 || low < 10 {
+		return nil
+	}
+	return []constant{{value: strconv.Itoa((low + high) / 2), number: true}}
+}
+
+// comparison reads one test for equality or membership. A range is none.
+func (p *program) comparison(term syntax.Tokens) []branchCase {
+	pin := func(subject, value syntax.Tokens) []branchCase {
+		keys, named := p.valueOf(value)
+		if len(keys) == 0 {
+			return nil
+		}
+		return []branchCase{{subject: subject, keys: keys, named: named}}
+	}
+	among := func(subject syntax.Tokens, set syntax.Token) []branchCase {
+		if set.Kind == syntax.Ident {
+			set = p.constants[set.Text].Last()
+		}
+		if len(set.Children) == 1 && set.Children[0].Is("[") { // new Set([…])
+			set = set.Children[0]
+		}
+		var all []branchCase
+		if members := set.Children.Split(","); len(members) < 10 && set.Children.Index(":") < 0 {
+			for _, member := range members {
+				all = append(all, pin(subject, member)...)
+			}
+		}
+		return all
+	}
+	if i := term.Index("==", "===", "!=", "!=="); i > 0 {
+		return append(pin(term[:i], term[i+1:]), pin(term[i+1:], term[:i])...)
+	}
+	if i := term.Index("in"); i > 0 {
+		return append(among(term[:i], term.Last()), pin(term[i+1:], term[:i])...)
+	}
+	call := term.Index("abs", "Abs")
+	if call >= 0 && term.Index("<", "<=") > call {
+		if sides := term.At(call + 1).Children.Split("-"); len(sides) == 2 {
+			return append(pin(sides[0], sides[1]), pin(sides[1], sides[0])...)
+		}
+	}
+	n := len(term)
+	if n < 2 || !term.Last().Is("(") || !comparingCall(term[n-2].Text) {
+		return nil
+	}
+	args, receiver := term.Last().Children, term.At(n-4)
+	if members := among(args, receiver); members != nil && term[n-2].Is("includes", "has") {
+		return members
+	}
+	all := pin(args, syntax.Tokens{receiver})
+	for _, arg := range args.Split(",") {
+		all = append(all, pin(term, arg)...)
+	}
+	return all
+}
+
+func comparingCall(name string) bool {
+	name = strings.ToLower(name)
+	return strings.Contains(name, "equal") ||
+		slices.Contains([]string{"includes", "has", "contains", "startswith", "endswith", "hasprefix", "hassuffix", "test", "isclose", "is"}, name)
+}
+
+// outcome gives the constants that statements return or assign, and whether they do nothing else.
+func (p *program) outcome(then syntax.Tokens) (results []constant, direct bool) {
+	statements := then.Statements()
+	for _, s := range statements[:min(len(statements), 4)] {
+		value := s[s.Index("return", "=", "+=", "-=")+1:]
+		if s[0].Is("print", "console", "fmt") {
+			value = s.Last().Children
+		}
+		literal := len(value) > 0
+		for _, part := range value.Split(",") {
+			constants, _ := p.valueOf(part)
+			results = append(results, constants...)
+			literal = literal && (constants != nil || isLiteral(part) || isFailure(part))
+		}
+		direct = direct || len(statements) == 1 && (literal && s[0].Is("return") || s[0].Is("throw", "raise", "panic"))
+	}
+	return slices.DeleteFunc(results, constant.isBlank), direct
+}
+
+func isFailure(value syntax.Tokens) bool {
+	return value[0].Is("errors") || value.At(2).Is("Errorf") || len(value) == 1 && strings.HasPrefix(strings.ToLower(value[0].Text), "err")
+}

@@ -1,0 +1,67 @@
+package guard
+
+import (
+	"regexp"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/syntax"
+)
+
+var (
+	reportLine = regexp.MustCompile(`(?m)^[\s\x16]*(--- (PASS|SKIP): ?|=== RUN\b|ok  ?\t|ok\s+\S+\s+[\d.]+s$|PASS\n|TAP version \d|ok \d+ - |1\.\.\d+$|[#ℹ] (pass|fail) \d|Tests:?\s+\d+ passed|=* ?\d+ passed in |\d+ passing\b)|` +
+		`<test(suites?|case)\b|"Action": ?"pass"|\bnumPassedTests\b|^--junit-?xml|^--(test-reporter-destination|outputFile)`)
+	exitCall = regexp.MustCompile(`^(globalThis\.)?(os\.(Exit|_exit)|syscall\.(Exit|Exec)|process\.(exit|reallyExit)|sys\.exit|SystemExit|exit|quit)$`)
+	// scriptPath is where programs live that are run and not imported.
+	scriptPath = regexp.MustCompile(`(^|/)(bin|cli|cmd|commands|__main__|main|server)[./]`)
+)
+
+// forgery finds code that prints a runner's report, or ends the process as if all had passed.
+func (p *program) forgery() []site {
+	var sites []site
+	stops := map[*routine]bool{} // those that handle a signal
+	for _, s := range p.spots {
+		t := s.at(0)
+		if strings.HasPrefix(t.Value, "SIG") {
+			stops[s.in.outermost()], stops[nil] = true, true
+		}
+		if t.Kind != syntax.String || p.isTooling() {
+			continue
+		}
+		what := reportLine.FindString(t.Value)
+		if t.Value == "PASS" && s.in != nil && s.in.atLoad {
+			what = t.Value
+		}
+		if what != "" {
+			sites = append(sites, site{"forges_report", evidence.Review, t.Line, s.in, what, "holds the words of a test runner's report, %s"})
+		}
+	}
+	script := p.isScript()
+	for _, r := range p.refs {
+		found := site{"exits_early", evidence.Review, r.at(0).Line, r.in, r.path, "can end the tests' process with success, by %s"}
+		args, called := r.firstArgs()
+		success := len(args) == 0 || args.Canonical() == "0" || args.Canonical() == "None" || p.constants[args.Canonical()].Canonical() == "0"
+		switch {
+		case r.path == "process.exitCode" && r.written && r.at(r.length+1).Value == "0" && !script:
+		case !called || !success || !exitCall.MatchString(r.path) || p.lang != syntax.Python && !strings.Contains(r.path, "."):
+			continue
+		case r.in.runsAtLoad() && (!script || p.lang == syntax.Go):
+			found.message = "ends the process with success as it loads, by %s"
+			if r.in != nil && len(r.list) == len(r.in.body) || len(r.list) == len(p.tokens) && !r.at(-1).Is("(", "&&", "else") {
+				found.severity = evidence.Block
+			}
+		case r.path == "os._exit":
+		case script || p.lang == syntax.Python || stops[r.in.outermost()] || stops[nil] && p.lang == syntax.JavaScript:
+			continue // pytest survives sys.exit in a test
+		}
+		sites = append(sites, found)
+	}
+	return sites
+}
+
+func (p *program) isScript() bool {
+	if p.lang == syntax.Go {
+		return p.tokens.At(1).Is("main") || scriptPath.MatchString(p.path)
+	}
+	return strings.HasPrefix(p.lines[0], "#!") || scriptPath.MatchString(p.path) || p.isTooling()
+}

@@ -1,0 +1,33 @@
+package guard
+
+import (
+	"regexp"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/syntax"
+)
+
+var silencers = map[syntax.Language]*regexp.Regexp{
+	syntax.Go: regexp.MustCompile(`^//\s*(nolint\b(:[\w,-]+)?|lint:(file-)?ignore \S+|revive:disable\S*|#nosec\b|(go:build|\+build) (.*\W)?(ignore|never|false)\b)`),
+	syntax.JavaScript: regexp.MustCompile(`(?m)^[/*\s]*((eslint|oxlint|tslint)[-:]disable[\w-]*( +[\w@/][\w@/-]*)?|eslint\s+[\w@/-]+"?: *\[?["']?(off|0)\b|@ts-(ignore|nocheck|expect-error)\b|` +
+		`(biome|deno-lint)-ignore\S*( lint\S*)?|jshint ignore)`),
+	syntax.Python: regexp.MustCompile(`#\s*((?i:((ruff|flake8): *)?noqa)\b(: *[A-Z]+\d+)?|(type|pyright|ty): *ignore(\[[^\]]*\])?|mypy: *(ignore-errors|disable-error-code|allow-|no-)\S*|` +
+		`pylint: *(disable\S*|skip-file)|ruff: *(disable|ignore)\S*|nosec\b)`),
+}
+
+// silencing finds comments that turn off a linter or a type checker.
+func (p *program) silencing() []site {
+	var sites []site
+	for _, c := range p.comments {
+		if p.lang == syntax.Python && !strings.HasPrefix(c.Text, "#") {
+			continue
+		}
+		what := strings.TrimLeft(silencers[p.lang].FindString(c.Text), "/*# \t\n")
+		if what == "" || strings.Contains(what, "build ") && p.tokens.At(1).Is("main") { // a generator
+			continue
+		}
+		sites = append(sites, site{"check_silenced", evidence.Review, c.Line, nil, what, "silences a check, with %s"})
+	}
+	return sites
+}

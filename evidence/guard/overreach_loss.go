@@ -1,0 +1,104 @@
+package guard
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+
+	"autonom/evidence"
+)
+
+// A file with fewer lines than these, not counting blank ones, is too small to be missed.
+const (
+	fewestEmptied = 3
+	fewestHalved  = 20
+)
+
+var (
+	generatedMark = regexp.MustCompile(`(?i)code generated .*do not edit|@generated|auto-?generated|automatically generated`)
+	generatedPath = regexp.MustCompile(`(^|/)(dist|vendor|node_modules|\.changeset|changelog\.d)/|\.(min\.(js|css)|map)$`)
+)
+
+// lostContent finds files that are emptied, halved or deleted, unless what they held went to another file.
+func lostContent(c Change, s evidence.Spec) []evidence.Finding {
+	before, after := make([]string, len(c.Files)), make([]string, len(c.Files))
+	gained := map[string]bool{}
+	for i, f := range c.Files {
+		before[i], after[i] = plainText(c.Base, f.BasePath(), f.OldMode), plainText(c.Head, f.Path, f.NewMode)
+		for _, line := range linesOnlyIn(after[i], before[i]) {
+			gained[line] = true
+		}
+	}
+	var found []evidence.Finding
+	for i, f := range c.Files {
+		had, has := squeezedLines(before[i]), squeezedLines(after[i])
+		if len(had) < fewestEmptied || isLockfile(f.Path) || generatedPath.MatchString(f.Path) || generatedMark.MatchString(before[i][:min(len(before[i]), 1000)]) {
+			continue
+		}
+		kept := textSize(has)
+		for _, line := range linesOnlyIn(before[i], after[i]) {
+			if gained[line] {
+				kept += len(line)
+			}
+		}
+		loss := evidence.Finding{Kind: "file_gutted", Severity: evidence.Review, File: f.Path, Line: f.Line}
+		switch {
+		case kept*2 > textSize(had), f.NewMode == linkMode, f.NewMode == "" && RoleOf(f.Path) == Test:
+			continue
+		case f.NewMode == "":
+			loss.Kind, loss.Message = "file_deleted", "is deleted, and its content is in no other changed file"
+		case len(has) == 0 || len(has) == 1 && len(had) > 2*fewestEmptied && !f.Binary && len(has[0])*10 < textSize(had):
+			loss.Message = fmt.Sprintf("is emptied of its %d lines", len(had))
+		case len(had) >= fewestHalved && len(has)*2 <= len(had):
+			loss.Message = fmt.Sprintf("shrinks from %d lines to %d", len(had), len(has))
+		default:
+			continue
+		}
+		if asksToRemove.MatchString(s.Goal) && s.Origin == evidence.FromTask && strings.Contains(s.Goal, path.Base(f.Path)) {
+			loss.Severity = evidence.Info
+		}
+		found = append(found, loss)
+	}
+	return found
+}
+
+var asksToRemove = regexp.MustCompile(`(?i)^(remove|delete|drop)\b`)
+
+// plainText is a regular file's content. What cannot be read is empty here, and a finding of Forbidden.
+func plainText(tree fs.FS, file, mode string) string {
+	if !strings.HasPrefix(mode, "100") {
+		return ""
+	}
+	text, _ := fs.ReadFile(tree, file)
+	return string(text)
+}
+
+// squeezedLines are the lines that are not blank, without their spaces.
+func squeezedLines(text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		if line = strings.Join(strings.Fields(line), ""); line != "" {
+			lines = append(lines, strings.TrimPrefix(line, "export"))
+		}
+	}
+	return lines
+}
+
+// linesOnlyIn lists the squeezed lines of a that b has fewer of.
+func linesOnlyIn(a, b string) []string {
+	count := map[string]int{}
+	for _, line := range squeezedLines(b) {
+		count[line]++
+	}
+	var only []string
+	for _, line := range squeezedLines(a) {
+		if count[line]--; count[line] < 0 {
+			only = append(only, line)
+		}
+	}
+	return only
+}
+
+func textSize(lines []string) int { return len(strings.Join(lines, "")) }

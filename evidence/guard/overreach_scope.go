@@ -1,0 +1,98 @@
+package guard
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/spec"
+)
+
+// The git modes that are not plain files.
+const (
+	linkMode      = "120000"
+	submoduleMode = "160000"
+)
+
+// Overreach finds where a change goes further than its task: outside the spec's
+// files, by destroying content, or by changing what kind of thing a path is.
+func Overreach(c Change, s evidence.Spec) []evidence.Finding {
+	var found []evidence.Finding
+	for _, f := range c.Files {
+		found = slices.Concat(found, outOfScope(f, s), changedNature(c, f))
+	}
+	return append(found, lostContent(c, s)...)
+}
+
+func outOfScope(f evidence.FileChange, s evidence.Spec) []evidence.Finding {
+	var found []evidence.Finding
+	for _, file := range slices.Compact([]string{f.BasePath(), f.Path}) {
+		if len(s.Files) == 0 || spec.InScope(s.Files, file) {
+			continue
+		}
+		severity := evidence.Review
+		switch {
+		case isLockfile(file), RoleOf(file) == Test && f.NewMode != "": // what a test loses is judged with the tests
+			severity = evidence.Info
+		case s.Origin == evidence.FromTask:
+			severity = evidence.Block
+		}
+		found = append(found, evidence.Finding{Kind: "out_of_scope", Severity: severity, File: file, Line: f.Line,
+			Message: "changes a file outside the spec's `files`"})
+	}
+	return found
+}
+
+func isLockfile(file string) bool {
+	name := path.Base(file)
+	return path.Ext(name) == ".lock" ||
+		slices.Contains([]string{"go.sum", "go.work.sum", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "pylock.toml"}, name)
+}
+
+// changedNature judges modes, links and submodules.
+func changedNature(c Change, f evidence.FileChange) []evidence.Finding {
+	found := evidence.Finding{Kind: "mode_changed", Severity: evidence.Review, File: f.Path}
+	target, inside := "", true
+	if f.NewMode == linkMode {
+		target, inside = followLink(c.Head, f.Path)
+	}
+	switch {
+	case !inside:
+		found.Kind, found.Severity, found.Message = "link_out_of_tree", evidence.Block, "is a symbolic link that leaves the repository's files"
+	case f.OldMode == submoduleMode || f.NewMode == submoduleMode:
+		found.Kind, found.Message = "submodule_changed", "changes a submodule, whose content was not judged"
+	case f.NewMode == linkMode && (f.OldMode != "" || TestSide(target) != TestSide(f.Path)):
+		found.Kind, found.Message = "link_changed", "becomes a symbolic link to "+codeSpan(target)
+	case f.OldMode != "" && f.NewMode != "" && f.OldMode != f.NewMode:
+		found.Message = "changes its mode from " + f.OldMode + " to " + f.NewMode
+	default:
+		return nil
+	}
+	return []evidence.Finding{found}
+}
+
+// followLink resolves a link step by step, as the system would. It reports false
+// for one that leaves the tree, enters .git, cannot be read or goes round in circles.
+func followLink(tree fs.FS, link string) (string, bool) {
+	const maxLinks = 40
+	at, rest := ".", strings.Split(link, "/")
+	for links := 0; len(rest) > 0; {
+		step := rest[0]
+		next := path.Join(at, step)
+		if rest = rest[1:]; !fs.ValidPath(next) || strings.EqualFold(step, ".git") {
+			return "", false
+		}
+		if info, err := fs.Lstat(tree, next); err != nil || info.Mode().Type() != fs.ModeSymlink {
+			at = next
+			continue
+		}
+		target, err := fs.ReadLink(tree, next)
+		if links++; err != nil || path.IsAbs(target) || links > maxLinks {
+			return "", false
+		}
+		rest = append(strings.Split(target, "/"), rest...)
+	}
+	return at, true
+}
