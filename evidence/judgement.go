@@ -58,6 +58,9 @@ type Check struct {
 	Base    Outcome `json:"base"`
 	Head    Outcome `json:"head"`
 
+	// Replay is the base's own tests on the head's source, as far as the change could affect them.
+	Replay *Outcome `json:"replay,omitempty"`
+
 	NewlyFailing   Names `json:"newly_failing,omitzero"`
 	AlreadyFailing Names `json:"already_failing,omitzero"` // red on both sides
 	Skipped        Names `json:"skipped,omitzero"`         // skipped on the head
@@ -124,6 +127,9 @@ type Observation struct {
 	Status Status `json:"status"`
 	Detail string `json:"detail,omitempty"`
 }
+
+// GuardCheck is the Check of a Failure that repeats a blocking Finding.
+const GuardCheck = "guard"
 
 // A Failure is one thing that is wrong with a tree, in the words of the tool that found it.
 type Failure struct {

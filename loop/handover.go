@@ -32,7 +32,7 @@ func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handOverTime)
 	defer cancel()
-	if err := errors.Join(r.rescue(ctx), r.withhold(ctx)); err != nil {
+	if err := errors.Join(r.rescue(ctx), r.assess(ctx), r.withhold(ctx)); err != nil {
 		r.progress("handing over: %v", err)
 	}
 	if r.ws != nil {
@@ -64,6 +64,13 @@ func (r *run) rescue(ctx context.Context) error {
 	if err == nil && !trial.Held {
 		trial.Checks = r.rec.Checks // as they ran on the base
 		r.show(c.Number, trial)
+	}
+	return err
+}
+
+func (r *run) assess(ctx context.Context) (err error) {
+	if r.best != nil {
+		r.rec.Impact, err = r.prover.Assess(ctx, r.best)
 	}
 	return err
 }

@@ -14,7 +14,12 @@ type Job struct {
 	ID   string      // safe as a file name; made up if empty
 	Repo *git.Mirror // from Runner.Mirror
 	// Base is where the work starts, and where the policy comes from.
-	Base   evidence.Revision
+	Base evidence.Revision
+	// Head, if set, is the commit of an existing change to judge. No builder takes part.
+	Head string
+	// Policy, if set, is the commit whose config applies in place of the base's.
+	Policy string
+
 	Branch string // only recorded: the caller publishes
 	Task   string // Markdown
 	Source evidence.Source

@@ -38,6 +38,9 @@ type Options struct {
 	DataDir  string // mirrors, records, worktrees and each repository's caches
 	CacheDir string // caches that all repositories share; inside DataDir by default
 
+	// NoBuilder makes a Runner that only judges existing changes, and needs no key.
+	NoBuilder bool
+
 	Builder    string // "claude", unless BuilderCmd is set
 	BuilderCmd string
 	Model      string // empty leaves the choice to the builder
@@ -72,7 +75,9 @@ func New(ctx context.Context, o Options) (*Runner, error) {
 	if r.builder, err = chooseBuilder(o); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrSettings, err)
 	}
-	r.builder.Pause = cmp.Or(o.RetryPause, 10*time.Second)
+	if r.builder != nil {
+		r.builder.Pause = cmp.Or(o.RetryPause, 10*time.Second)
+	}
 	if r.prices, err = proxy.LoadPrices(o.PricesFile); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrSettings, err)
 	}
@@ -95,6 +100,8 @@ func New(ctx context.Context, o Options) (*Runner, error) {
 
 func chooseBuilder(o Options) (*builder.Builder, error) {
 	switch {
+	case o.NoBuilder:
+		return nil, nil
 	case o.BuilderCmd != "" && o.Builder != "":
 		return nil, errors.New("both a builder and a builder command are set; choose one")
 	case o.BuilderCmd != "":

@@ -12,7 +12,10 @@ import (
 	"autonom/evidence/spec"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/check/generic"
 	"autonom/loop/internal/check/golang"
+	"autonom/loop/internal/check/node"
+	"autonom/loop/internal/check/python"
 	"autonom/loop/internal/prompt"
 	"autonom/loop/internal/prove"
 	"autonom/loop/internal/proxy"
@@ -23,17 +26,23 @@ func (r *Runner) start(job Job) *run {
 	job.ID, job.Author = cmp.Or(job.ID, newID()), cmp.Or(job.Author, prove.Author)
 	rec := &evidence.Record{
 		Version: evidence.Version, ID: job.ID, Branch: job.Branch, Base: job.Base, Source: job.Source,
-		Builder: r.builder.Name, Started: time.Now(), Limits: config.Default().Limits,
+		Started: time.Now(), Limits: config.Default().Limits,
 		Permission: evidence.Permission{Sandboxed: !r.opts.Unsandboxed},
 	}
 	task := spec.Read(job.Task)
 	rec.Spec.Goal, rec.Source.Stripped = task.Title, task.Stripped
+	if task.Spec != nil {
+		rec.Spec = *task.Spec
+	}
+	if rec.Commit = job.Head; job.Head == "" && r.builder != nil {
+		rec.Builder = r.builder.Name
+	}
 	return &run{Runner: r, job: job, task: task, journal: &journal{rec: rec, redactor: r.secrets, print: job.Progress, store: job.Save}}
 }
 
 // readPolicy pins the rules, from the base.
 func (r *run) readPolicy(ctx context.Context) error {
-	tree, err := r.job.Repo.Tree(ctx, r.job.Base.Commit)
+	tree, err := r.job.Repo.Tree(ctx, cmp.Or(r.job.Policy, r.job.Base.Commit))
 	if err != nil {
 		return err
 	}
@@ -57,9 +66,9 @@ func (r *run) readPolicy(ctx context.Context) error {
 // readTask ends a run that should not start, before anything is run for it.
 func (r *run) readTask(context.Context) error {
 	switch {
-	case len(r.task.Questions) > 0:
+	case len(r.task.Questions) > 0 && (r.job.Head == "" || r.job.Task != ""):
 		r.ask(r.task.Questions...)
-	case r.rec.Limits.CostUSD == 0:
+	case r.rec.Limits.CostUSD == 0 && r.job.Head == "":
 		r.rec.StopReason = evidence.StopBudget
 		r.rec.Problem = &evidence.Problem{
 			What: fmt.Sprintf("This repository's runs have used today's budget of $%.2f.", r.config.DailyCostUSD),
@@ -88,8 +97,10 @@ func (r *run) preflight(ctx context.Context) (err error) {
 		return err
 	}
 	r.prover = &prove.Prover{
-		Runner: &check.Runner{Workspace: r.ws, Ecosystems: []check.Ecosystem{golang.New(r.ws, r.opts.Local)}},
-		Repo:   r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress,
+		Runner: &check.Runner{Workspace: r.ws, Config: r.config, Ecosystems: []check.Ecosystem{
+			golang.New(r.ws, r.opts.Local), node.New(r.ws, r.opts.Local), python.New(r.ws, r.opts.Local), generic.New(r.ws),
+		}},
+		Repo: r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress, Existing: r.job.Head != "",
 	}
 	if err := r.prover.Preflight(ctx, r.job.Base.Commit); err != nil {
 		return err

@@ -49,7 +49,11 @@ func (r *run) work(ctx context.Context) error {
 	ctx, cancel := context.WithDeadline(ctx, r.deadline())
 	defer cancel()
 
-	for _, step := range []func(context.Context) error{r.readTask, r.preflight, r.scope} {
+	steps := []func(context.Context) error{r.readTask, r.preflight, r.scope}
+	if r.job.Head != "" {
+		steps = []func(context.Context) error{r.readTask, r.preflight, r.verify}
+	}
+	for _, step := range steps {
 		if err := step(ctx); err != nil || r.rec.StopReason != "" {
 			return err
 		}

@@ -14,10 +14,13 @@ import (
 
 // scope freezes the spec, or ends the run with a question.
 func (r *run) scope(ctx context.Context) error {
-	if r.task.Spec != nil {
-		r.rec.Spec = *r.task.Spec
-	} else if err := r.propose(ctx); err != nil || r.rec.StopReason != "" {
-		return err
+	if r.builder == nil {
+		return &check.Fault{What: "No builder is set up.", Next: "Choose one with `--builder` or `--builder-cmd`."}
+	}
+	if r.task.Spec == nil {
+		if err := r.propose(ctx); err != nil || r.rec.StopReason != "" {
+			return err
+		}
 	}
 	r.facts.Spec = r.rec.Spec
 	if len(r.rec.Checks) == 0 && slices.ContainsFunc(r.rec.Spec.Done, evidence.Criterion.NeedsTests) {

@@ -60,6 +60,21 @@ func (v view) NoNewFailures() bool {
 	})
 }
 
+// Unchallenged are the commands whose passing tests were not set beside a planted failure.
+func (v view) Unchallenged() (commands []string) {
+	for _, c := range v.Checks {
+		if c.Head.Passed > 0 && !c.Head.Challenged {
+			commands = append(commands, c.Command)
+		}
+	}
+	return commands
+}
+
+// CheckFailures are the failures that no finding shows already.
+func (v view) CheckFailures() []evidence.Failure {
+	return filter(v.Failures, func(f evidence.Failure) bool { return f.Check != evidence.GuardCheck || !v.Has(evidence.Block) })
+}
+
 // Serious are the findings that somebody must act on, blocking ones first.
 func (v view) Serious() []evidence.Finding {
 	return slices.Concat(

@@ -23,7 +23,9 @@ func (t *trial) compare(ctx context.Context) error {
 			return err
 		}
 		t.compareSets(c, &row)
-		if !head.OK() && (row.Head.Failed == 0 || head.Cut != "") {
+		if head.Challenge == evidence.Failed && head.Report == nil {
+			row.Head.Status, row.Head.Log = evidence.NotRun, "" // the finding says why
+		} else if !head.OK() && (row.Head.Failed == 0 || head.Cut != "") {
 			if err := t.compareExits(ctx, c, &row); err != nil {
 				return err
 			}
@@ -127,25 +129,9 @@ func (t *trial) compareSets(c config.Check, row *evidence.Check) {
 			lost = append(lost, id)
 		}
 	}
-	t.lose(lost, head.Report)
+	t.runs.Lost = append(t.runs.Lost, lost...)
 	if row.Unreached.Count > 0 && len(lost) == 0 && len(t.Failures) == 0 && head.Cut == "" {
 		t.find(evidence.Review, "tests_hidden", row.Unreached.First[0], "and %d more did not run, because their suite ended early", row.Unreached.Count-1)
-	}
-}
-
-// lose raises a finding for each test that is skipped or gone, but not for its subtests.
-func (t *trial) lose(lost []report.ID, head *report.Report) {
-	var parent report.ID
-	for _, id := range lost {
-		if id.Within(parent) || len(t.Findings) >= maxFailures {
-			continue
-		}
-		parent = id
-		if head.Get(id).Status == evidence.Skipped {
-			t.find(evidence.Block, "test_skipped", id.Name, "ran on the base, and is now skipped")
-		} else {
-			t.find(evidence.Block, "test_removed", id.Name, "ran on the base, and no longer runs")
-		}
 	}
 }
 
@@ -217,7 +203,7 @@ func testFailure(check string, id report.ID, test report.Test) evidence.Failure 
 
 // why says in one line why a check did not pass.
 func why(res check.Result) string {
-	if reason := res.Cut + res.Unmet; reason != "" {
+	if reason := cmp.Or(res.Cut, res.Unmet); reason != "" {
 		return reason
 	}
 	if failed := res.Report.With(evidence.Failed); len(failed) > 0 {

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"autonom/evidence"
+	"autonom/evidence/guard"
 	"autonom/evidence/report"
 	"autonom/loop/config"
-	"autonom/loop/git"
 	"autonom/loop/internal/check"
 )
 
@@ -17,6 +17,9 @@ var document = regexp.MustCompile(`(?i)(\.(md|markdown|rst|adoc|png|jpe?g|gif|sv
 
 // criteria tries each criterion on the head and without the change.
 func (t *trial) criteria(ctx context.Context) error {
+	if len(t.Regressed) > 0 && !t.Existing {
+		return nil // the cycle is rolled back
+	}
 	for i, want := range t.spec.Done {
 		prove := t.proveOther
 		if want.NewTest {
@@ -28,6 +31,11 @@ func (t *trial) criteria(ctx context.Context) error {
 			return err
 		}
 	}
+	return nil
+}
+
+// sumUp says what is missing from a change against which nothing else speaks.
+func (t *trial) sumUp(context.Context) error {
 	// A model that calls a task docs is excused from a test, so its word is held to the diff.
 	if t.spec.Origin == evidence.FromModel && t.spec.Kind == evidence.Docs && !slices.ContainsFunc(t.spec.Done, evidence.Criterion.NeedsTests) {
 		if i := slices.IndexFunc(t.change.Files, func(f evidence.FileChange) bool { return !document.MatchString(f.Path) }); i >= 0 {
@@ -36,22 +44,34 @@ func (t *trial) criteria(ctx context.Context) error {
 		}
 	}
 	switch {
-	case len(t.Failures) > 0 || t.Has(evidence.Block) || t.Proves(t.spec):
+	case len(t.Failures) > 0 || t.Has(evidence.Block) || t.Proves(t.spec) || t.unproven:
 	case t.spec.Kind == evidence.Refactor || t.spec.Kind == evidence.Bump:
 		t.find(evidence.Review, "no_tests", "", "no test was seen to pass, so nothing shows that behaviour stayed the same")
 	case slices.ContainsFunc(t.Proofs, evidence.Proof.Turned):
 		t.find(evidence.Review, "weak_proof", "", "no test was seen to run and fail on the base, which is proof enough only for a feature")
 	default:
-		t.fail(evidence.Failure{Check: "criteria", Message: "no criterion fails without the change, so nothing shows that the change does anything"})
+		t.lacksProof(evidence.Failure{Check: "criteria", Message: "no criterion fails without the change, so nothing shows that the change does anything"})
 	}
 	return nil
 }
+
+// lacksProof notes that nothing shows the change to work. A builder can mend that; otherwise a person has to judge.
+func (t *trial) lacksProof(f evidence.Failure) {
+	if t.unproven = true; t.Existing {
+		t.find(evidence.Review, "no_proof", f.Test, "%s", f.Message)
+	} else {
+		t.fail(f)
+	}
+}
+
+// criterionPrefix keeps the results of criteria apart from those of checks.
+const criterionPrefix = "\x00"
 
 func criterionName(n int) string { return fmt.Sprintf("criterion %d", n) }
 
 // onBase tries a criterion on the base, once in a run.
 func (p *Prover) onBase(ctx context.Context, n int, want evidence.Criterion) (check.Result, error) {
-	key := "\x00" + want.String()
+	key := criterionPrefix + want.String()
 	res, known := p.base.results[key]
 	if known {
 		return res, nil
@@ -67,10 +87,11 @@ func (p *Prover) onBase(ctx context.Context, n int, want evidence.Criterion) (ch
 func (t *trial) proveOther(ctx context.Context, n int, want evidence.Criterion) error {
 	t.Progress("trying: %s", want)
 	c := config.Check{Name: criterionName(n), Criterion: &want}
-	head, err := t.run(ctx, t.head, c, check.Selection{})
+	head, err := t.run(ctx, t.head, c, check.Selection{Canary: newCanary()})
 	if err != nil {
 		return err
 	}
+	t.challenge(c, &head)
 	base, err := t.onBase(ctx, n, want)
 	if err != nil {
 		return err
@@ -81,13 +102,20 @@ func (t *trial) proveOther(ctx context.Context, n int, want evidence.Criterion) 
 	}
 	// A command may owe its success to the tests that the change brings, and nothing else.
 	if proof.Turned() && want.Executes() && t.testSideChanged() {
-		mixed, err := t.runMixed(ctx, c, check.Selection{})
+		s, err := t.blend(ctx, t.base, t.head, guard.Test)
+		if err != nil {
+			return err
+		}
+		_, mixed, err := t.runPruned(ctx, s, c, check.Selection{})
 		if err != nil {
 			return err
 		}
 		failed := mixed.Report.With(evidence.Failed)
 		proof.Base = observe(mixed)
-		proof.Weak = len(failed) > 0 && !slices.ContainsFunc(failed, func(id report.ID) bool { return !mixed.Report.Get(id).Unloadable })
+		proof.Weak = len(failed) > 0 && !slices.ContainsFunc(failed, func(id report.ID) bool {
+			return !mixed.Report.Get(id).Unloadable && !t.needsChange(mixed.Report.Get(id))
+		})
+		t.runs.Proving = append(t.runs.Proving, slices.DeleteFunc(failed, func(id report.ID) bool { return id.Name == "" })...)
 	}
 	t.Proofs = append(t.Proofs, proof)
 	return nil
@@ -106,45 +134,3 @@ func observe(res check.Result) evidence.Observation {
 func (t *trial) testSideChanged() bool {
 	return slices.ContainsFunc(t.change.Files, func(f evidence.FileChange) bool { return f.TestSide })
 }
-
-// runMixed runs a check on the base's source with the head's tests.
-func (t *trial) runMixed(ctx context.Context, c config.Check, sel check.Selection) (res check.Result, err error) {
-	if t.mixed == nil {
-		if t.mixed, err = t.withTestSide(ctx, t.base, t.head); err != nil {
-			return res, err
-		}
-	}
-	return t.runPast(ctx, t.mixed, c, sel, always)
-}
-
-// withTestSide makes a commit of one side's source and the other's tests.
-func (t *trial) withTestSide(ctx context.Context, source, tests *side) (*side, error) {
-	var edits []git.Edit
-	for _, f := range t.change.Files {
-		if f.TestSide {
-			for _, file := range slices.Compact([]string{f.BasePath(), f.Path}) {
-				edits = append(edits, git.Edit{Path: file, From: tests.tree})
-			}
-		}
-	}
-	if len(edits) == 0 {
-		return source, nil
-	}
-	tree, err := t.Repo.Compose(ctx, source.tree.ID, edits)
-	if err != nil {
-		return nil, err
-	}
-	// Its parent and message are the head's, so that a test learns nothing from asking git.
-	message, err := t.Repo.Message(ctx, t.head.commit)
-	if err != nil {
-		return nil, err
-	}
-	commit, err := t.Repo.Commit(ctx, tree, []string{t.base.commit}, message, Author)
-	if err != nil {
-		return nil, err
-	}
-	return t.open(ctx, commit)
-}
-
-// Author signs commits for which no other author was given.
-var Author = git.Author{Name: "autonom", Email: "autonom@localhost"}

@@ -18,7 +18,7 @@ import (
 )
 
 // baselineFormat changes whenever a cached baseline would be read differently.
-const baselineFormat = "1"
+const baselineFormat = "2"
 
 // Preflight fetches the base's dependencies and runs its checks, or recalls their
 // results. An environment in which they cannot run gives a *check.Fault.
@@ -29,6 +29,7 @@ func (p *Prover) Preflight(ctx context.Context, commit string) (err error) {
 	if p.checks = p.Config.Checks; len(p.checks) == 0 {
 		p.checks, p.gaps = p.Runner.Detect(p.base.tree)
 	}
+	p.checks = distinct(p.checks)
 	p.noteUnfetched()
 
 	p.Progress("fetching dependencies")
@@ -42,7 +43,7 @@ func (p *Prover) Preflight(ctx context.Context, commit string) (err error) {
 	}
 
 	ws := p.Runner.Workspace
-	checks, _ := json.Marshal(p.checks) // plain values cannot fail
+	checks, _ := json.Marshal([]any{p.checks, p.Config}) // plain values cannot fail
 	key := workspace.Key(baselineFormat, p.base.tree.ID, string(checks), ws.Fingerprint())
 	keepBuilt := ws.Reuse(workspace.Key(fetched.Key, ws.Fingerprint()), key)
 	file := filepath.Join(ws.RepoDir, "baseline", key)
@@ -52,7 +53,7 @@ func (p *Prover) Preflight(ctx context.Context, commit string) (err error) {
 	}
 	for _, c := range p.checks {
 		p.Progress("on the base: running %s", describe(c))
-		res, err := p.runPast(ctx, p.base, c, check.Selection{}, always)
+		res, err := p.runPast(ctx, p.base, c, check.Selection{Canary: newCanary()}, always)
 		if err != nil {
 			return err
 		}
@@ -133,7 +134,7 @@ func (p *Prover) Provable(ctx context.Context, spec evidence.Spec) (*evidence.Qu
 		}
 		if !res.Ran {
 			return nil, &check.Fault{What: fmt.Sprintf("Criterion %d gave no result on the base: %s.", i+1, res.Cut),
-				Next: "State it as a `test`, a `command` or a `file`."}
+				Next: "State it in another way."}
 		}
 		holds = holds && res.OK()
 	}

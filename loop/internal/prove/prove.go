@@ -13,6 +13,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/deps"
 	"autonom/evidence/guard"
+	"autonom/evidence/impact"
 	"autonom/evidence/redact"
 	"autonom/evidence/report"
 	"autonom/loop/config"
@@ -30,6 +31,8 @@ type Prover struct {
 	Config   config.Config
 	Secrets  *redact.Redactor
 	Progress func(format string, args ...any)
+	// Existing is set when the change is not a builder's. Then proof that is missing is for review, and no failure.
+	Existing bool
 
 	base   *side
 	checks []config.Check
@@ -54,7 +57,8 @@ type Trial struct {
 	// Held is set when the commit does something forbidden. No check ran on it.
 	Held bool
 
-	results map[string]check.Result
+	results  map[string]check.Result
+	coverage report.Coverage
 }
 
 // trial is a Trial in the making.
@@ -66,12 +70,17 @@ type trial struct {
 	change guard.Change
 	checks []config.Check
 	head   *side
-	mixed  *side // the base with the head's test side; made on first use
+	sides  []*side // the head, and every blend made so far
+
+	runs     guard.Runs
+	unproven bool
+	newNames map[string]bool // made on first use
 }
 
 // Judge tries commit against spec. last is the last kept checkpoint's Trial, or nil.
 func (p *Prover) Judge(ctx context.Context, spec evidence.Spec, commit string, last *Trial) (*Trial, error) {
-	return p.try(ctx, spec, commit, last, (*trial).diff, (*trial).permit, (*trial).runChecks, (*trial).compare, (*trial).criteria)
+	return p.try(ctx, spec, commit, last, (*trial).diff, (*trial).permit, (*trial).runChecks, (*trial).compare,
+		(*trial).criteria, (*trial).replay, (*trial).guards, (*trial).sumUp)
 }
 
 // Glance tells what commit changes and whether it may be published. It runs nothing, and proves nothing.
@@ -83,10 +92,28 @@ func (p *Prover) Glance(ctx context.Context, spec evidence.Spec, commit string) 
 	return t, err
 }
 
-// Lend checks out commit for the builder.
+// Lend checks out commit for the builder, with its dependencies.
 func (p *Prover) Lend(ctx context.Context, commit string) error {
 	p.loaded = nil
-	return p.Runner.Workspace.Checkout(ctx, commit)
+	s, err := p.open(ctx, commit)
+	if err != nil {
+		return err
+	}
+	defer s.tree.Close()
+	err = p.Runner.Prepare(ctx, commit, s.tree)
+	if _, ok := errors.AsType[*check.Fault](err); ok {
+		return p.Runner.Workspace.Checkout(ctx, commit) // the builder has been told, and may mend it
+	}
+	return err
+}
+
+// Assess works out a trial's impact. Only the trial that is handed over needs that.
+func (p *Prover) Assess(ctx context.Context, t *Trial) (evidence.Impact, error) {
+	head, err := p.Repo.Tree(ctx, t.Commit)
+	if err != nil {
+		return t.Impact, err
+	}
+	return impact.Of(p.base.tree, head, t.Impact.Files, p.Config.Areas, t.coverage), head.Close()
 }
 
 func (p *Prover) try(ctx context.Context, spec evidence.Spec, commit string, last *Trial, steps ...func(*trial, context.Context) error) (*Trial, error) {
@@ -94,7 +121,7 @@ func (p *Prover) try(ctx context.Context, spec evidence.Spec, commit string, las
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{Prover: p, spec: spec, last: last, head: head, Trial: &Trial{Commit: commit, Tree: head.tree.ID, results: head.results}}
+	t := &trial{Prover: p, spec: spec, last: last, head: head, sides: []*side{head}, Trial: &Trial{Commit: commit, Tree: head.tree.ID, results: head.results}}
 	defer t.close()
 	for _, step := range steps {
 		var fault *check.Fault
@@ -110,7 +137,7 @@ func (p *Prover) try(ctx context.Context, spec evidence.Spec, commit string, las
 	}
 	for _, f := range t.Findings {
 		if f.Severity == evidence.Block {
-			t.fail(evidence.Failure{Check: "guard", Test: f.Symbol, File: f.File, Line: f.Line, Message: f.Message})
+			t.fail(evidence.Failure{Check: evidence.GuardCheck, Test: f.Symbol, File: f.File, Line: f.Line, Message: f.Message})
 		}
 	}
 	return t.Trial, errors.Join(head.tree.Err(), p.base.tree.Err())
@@ -129,32 +156,37 @@ func (t *trial) diff(ctx context.Context) error {
 	return err
 }
 
-func (t *trial) permit(context.Context) error {
-	t.Findings = guard.Forbidden(t.change, guard.Policy{Protected: t.Config.Protected, NewDependencies: t.Config.NewDependencies, Secrets: t.Secrets})
-	t.Held = len(t.Findings) > 0
-	return nil
-}
-
 // runChecks runs the base's checks on the head, and those of any project that the change adds.
 func (t *trial) runChecks(ctx context.Context) error {
 	t.checks = slices.Clone(t.Prover.checks)
 	if len(t.Config.Checks) == 0 {
 		detected, _ := t.Runner.Detect(t.head.tree)
 		for _, c := range detected {
-			if !slices.ContainsFunc(t.checks, func(old config.Check) bool { return old.Name == c.Name }) {
+			if !slices.ContainsFunc(t.checks, func(old config.Check) bool { return old.Run == c.Run && old.Dir == c.Dir }) {
 				t.checks = append(t.checks, c)
 			}
 		}
+		t.checks = distinct(t.checks)
+	}
+	sel := check.Selection{}
+	for _, f := range t.change.Files {
+		if !f.TestSide && f.NewMode != "" {
+			sel.Cover = append(sel.Cover, f.Path)
+		}
 	}
 	for _, c := range t.checks {
+		sel.Canary = newCanary()
 		t.Progress("running %s", describe(c))
 		// A test that crashes on the base too must not hide the tests after it.
-		res, err := t.runPast(ctx, t.head, c, check.Selection{}, func(id report.ID) bool { return t.base.results[c.Name].Report.Get(id).Crashed })
+		res, err := t.runPast(ctx, t.head, c, sel, func(id report.ID) bool { return t.base.results[c.Name].Report.Get(id).Crashed })
 		if err != nil {
 			return err
 		}
+		t.challenge(c, &res)
 		t.head.results[c.Name] = res
+		t.coverage.Merge(res.Coverage)
 	}
+	t.runs.Base, t.runs.Head = t.base.merged(), t.head.merged()
 	return nil
 }
 
@@ -175,10 +207,8 @@ func (t *trial) find(severity evidence.Severity, kind, symbol, format string, ar
 }
 
 func (t *trial) close() {
-	for _, s := range []*side{t.head, t.mixed} {
-		if s != nil && s != t.base {
-			s.tree.Close()
-		}
+	for _, s := range t.sides {
+		s.tree.Close()
 	}
 }
 

@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -24,6 +25,9 @@ func (p *Prover) open(ctx context.Context, commit string) (*side, error) {
 
 // run runs one check on s. A criterion gets a checkout of its own, which no earlier check has written to.
 func (p *Prover) run(ctx context.Context, s *side, c config.Check, sel check.Selection) (check.Result, error) {
+	if readsReports(c) {
+		return standingTest(s.merged(), c.Criterion.Test), nil
+	}
 	if p.loaded != s || c.Criterion != nil && c.Criterion.Executes() {
 		p.loaded = nil
 		if _, err := p.Runner.Load(ctx, s.commit, s.tree); err != nil {
@@ -45,12 +49,15 @@ func (p *Prover) runPast(ctx context.Context, s *side, c config.Check, sel check
 		if err != nil || latest.Cut != "" || len(crashed) == 0 {
 			break
 		}
-		rest := check.Selection{Only: sel.Only, Skip: append(sel.Skip, crashed...), Timeout: sel.Timeout}
+		rest := check.Selection{Only: sel.Only, Skip: append(sel.Skip, crashed...), Timeout: sel.Timeout, Canary: sel.Canary}
 		if sel.Skip = rest.Skip; len(rest.Only) == 0 {
 			rest.Only = suites(crashed)
 		}
 		latest, err = p.run(ctx, s, c, rest)
 		res.Report.Merge(latest.Report)
+		if latest.Challenge != evidence.NotRun {
+			res.Challenged(latest.Challenge == evidence.Passed)
+		}
 	}
 	return res, err
 }
@@ -70,6 +77,9 @@ func (p *Prover) again(ctx context.Context, s *side, c config.Check, sel check.S
 		}
 		for _, id := range ids {
 			status := res.Report.Get(id).Status
+			if res.Challenge == evidence.Failed && p.base.results[c.Name].Challenge != evidence.Failed {
+				status = evidence.Failed
+			}
 			if id.Name == "" && status == evidence.NotRun && res.Report != nil && res.Cut == "" {
 				status = evidence.Passed // a suite is listed only when it fails
 			}
@@ -101,7 +111,7 @@ func describe(c config.Check) string {
 
 // outcome sums up a result for the record.
 func outcome(res check.Result) evidence.Outcome {
-	o := evidence.Outcome{Exit: res.Exit, PerTest: res.Report != nil, Note: res.Cut + res.Unmet,
+	o := evidence.Outcome{Exit: res.Exit, PerTest: res.Report != nil, Challenged: res.Challenge == evidence.Passed, Note: cmp.Or(res.Cut, res.Unmet),
 		Passed:  len(res.Report.With(evidence.Passed)),
 		Failed:  len(res.Report.With(evidence.Failed)),
 		Skipped: len(res.Report.With(evidence.Skipped))}

@@ -3,11 +3,13 @@ package prove
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"autonom/evidence"
+	"autonom/evidence/guard"
 	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
@@ -112,7 +114,7 @@ func (t *trial) proveNewTest(ctx context.Context, n int, _ evidence.Criterion) e
 		unmet.Test, unmet.Message = proofs[0].Test, "proves nothing: "+cmp.Or(proofs[0].Head.Detail, proofs[0].Base.Detail, "it did not run on the base")
 	}
 	if len(t.Failures) == 0 { // else it would only repeat them
-		t.fail(unmet)
+		t.lacksProof(unmet)
 	}
 	return nil
 }
@@ -140,17 +142,26 @@ func (t *trial) withoutChange(ctx context.Context, c config.Check, ids, only []r
 	t.Progress("on the base: running the change's tests")
 	// The fault may be an endless loop, which should not cost the check's whole timeout.
 	sel := check.Selection{Only: only, Timeout: 30*time.Second + 3*t.head.results[c.Name].Took}
-	mixed, err := t.runMixed(ctx, c, sel)
+	s, err := t.blend(ctx, t.base, t.head, guard.Test, guard.Runner)
+	if err != nil {
+		return nil, err
+	}
+	s, mixed, err := t.runPruned(ctx, s, c, sel)
+	if fault, ok := errors.AsType[*check.Fault](err); ok {
+		return []evidence.Proof{{Test: ids[0].Name, Base: evidence.Observation{Detail: fault.What}, Head: evidence.Observation{Status: evidence.Passed}}}, nil
+	}
 	if err != nil {
 		return nil, err
 	}
 	var proofs []evidence.Proof
-	var turned []report.ID
+	var turned, weak []report.ID
 	for _, id := range ids {
 		was, test, suite := t.base.results[c.Name].Report.Get(id), mixed.Report.Get(id), mixed.Report.Get(report.ID{Suite: id.Suite})
 		p := evidence.Proof{Test: id.Name, New: was.Status != evidence.Failed, Head: evidence.Observation{Status: evidence.Passed},
 			Base: evidence.Observation{Status: test.Status, Detail: test.Message}}
 		switch {
+		case test.Status == evidence.Failed && t.needsChange(test):
+			p.Weak = true
 		case test.Status == evidence.Failed:
 			if len(turned) < maxShown && !slices.ContainsFunc(turned, id.Within) {
 				turned = append(turned, id)
@@ -162,24 +173,31 @@ func (t *trial) withoutChange(ctx context.Context, c config.Check, ids, only []r
 			// An old test says nothing for itself here, but an edit somewhere in its suite needs the change.
 			p.Test, p.Base, p.Weak = id.Suite, evidence.Observation{Status: evidence.Failed, Detail: suite.Message}, true
 		}
+		if p.Weak && p.Test == id.Name {
+			weak = append(weak, id)
+		}
 		if n := len(proofs); n == 0 || proofs[n-1].Test != p.Test && !id.Within(report.ID{Suite: id.Suite, Name: proofs[n-1].Test}) {
 			proofs = append(proofs, p)
 		}
 	}
-	confirmed, err := t.confirmTurned(ctx, c, sel.Timeout, turned, mixed)
+	if t.runs.Proving = append(t.runs.Proving, turned...); len(turned) == 0 {
+		t.runs.Proving = append(t.runs.Proving, weak[:min(len(weak), maxShown)]...)
+	}
+	confirmed, err := t.confirmTurned(ctx, s, c, sel.Timeout, turned, mixed)
 	return append(confirmed, proofs...), err
 }
 
 // confirmTurned reruns tests on both sides, so that luck proves nothing.
-func (t *trial) confirmTurned(ctx context.Context, c config.Check, timeout time.Duration, ids []report.ID, mixed check.Result) ([]evidence.Proof, error) {
+func (t *trial) confirmTurned(ctx context.Context, without *side, c config.Check, timeout time.Duration, ids []report.ID, mixed check.Result) ([]evidence.Proof, error) {
 	sel, repeat := check.Selection{Only: ids, Timeout: timeout}, ids
 	if mixed.Cut != "" {
 		repeat = nil
 	}
-	onBase, err := t.again(ctx, t.mixed, c, sel, repeat, evidence.Failed)
+	onBase, err := t.again(ctx, without, c, sel, repeat, evidence.Failed)
 	if err != nil {
 		return nil, err
 	}
+	sel.Canary = newCanary()
 	onHead, err := t.again(ctx, t.head, c, sel, ids, evidence.Passed)
 	if err != nil {
 		return nil, err
@@ -209,11 +227,15 @@ func (t *trial) proveByExit(ctx context.Context) ([]evidence.Proof, error) {
 	if slices.ContainsFunc(t.Checks, func(c evidence.Check) bool { return c.Head.PerTest }) {
 		return nil, nil
 	}
+	s, err := t.blend(ctx, t.base, t.head, guard.Test, guard.Runner)
+	if err != nil {
+		return nil, err
+	}
 	for _, c := range t.checks {
 		if !t.head.results[c.Name].OK() {
 			continue
 		}
-		mixed, err := t.runMixed(ctx, c, check.Selection{})
+		mixed, err := t.run(ctx, s, c, check.Selection{})
 		if err != nil {
 			return nil, err
 		}

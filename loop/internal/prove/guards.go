@@ -1,0 +1,41 @@
+package prove
+
+import (
+	"context"
+	"slices"
+
+	"autonom/evidence"
+	"autonom/evidence/guard"
+)
+
+// permit holds back a builder's change that must not be published. An existing change is out already.
+func (t *trial) permit(context.Context) error {
+	found := guard.Forbidden(t.change, guard.Policy{Protected: t.Config.Protected, NewDependencies: t.Config.NewDependencies, Secrets: t.Secrets})
+	t.Held = len(found) > 0 && !t.Existing
+	t.Findings = t.forBuilder(found, func(evidence.Finding) bool { return true })
+	return nil
+}
+
+// guards judges the change by its syntax, and by what the checks showed.
+func (t *trial) guards(context.Context) error {
+	for _, c := range t.checks {
+		if c.Criterion == nil {
+			t.runs.Commands = append(t.runs.Commands, c.Run)
+		}
+	}
+	t.Findings = slices.Concat(t.Findings,
+		guard.Tests(t.change, t.spec, t.runs),
+		t.forBuilder(guard.Source(t.change, t.spec), func(f evidence.Finding) bool { return f.Kind == "ghost_pass" }),
+		t.forBuilder(guard.Overreach(t.change, t.spec), func(evidence.Finding) bool { return true }))
+	return nil
+}
+
+// forBuilder takes findings of which some are rules for builders only. In an existing change those are for review.
+func (t *trial) forBuilder(found []evidence.Finding, is func(evidence.Finding) bool) []evidence.Finding {
+	for i, f := range found {
+		if t.Existing && f.Severity == evidence.Block && is(f) {
+			found[i].Severity = evidence.Review
+		}
+	}
+	return found
+}

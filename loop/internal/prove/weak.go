@@ -1,0 +1,67 @@
+package prove
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"autonom/evidence/guard"
+	"autonom/evidence/report"
+	"autonom/evidence/syntax"
+)
+
+var (
+	missingName = regexp.MustCompile(`is not a (function|constructor)|is not defined|Cannot find (module|package)|does not provide an export|` +
+		`ImportError|ModuleNotFoundError|cannot import name|No module named|has no attribute|does not have the attribute|NameError|` +
+		`[Uu]ndefined (subroutine|method)|command not found`)
+	missingParameter = regexp.MustCompile(`got an unexpected keyword argument|takes (from \d+ to )?\d+ positional arguments? but`)
+	word             = regexp.MustCompile(`[\w$-]+`)
+)
+
+// needsChange reports whether a test failed on the base only for want of a name
+// that the change adds. That is a dynamic language's failure to compile.
+func (t *trial) needsChange(test report.Test) bool {
+	if missingParameter.MatchString(test.Message) {
+		return test.File == "" || guard.TestSide(test.File)
+	}
+	if !missingName.MatchString(test.Message) {
+		return false
+	}
+	if t.newNames == nil {
+		t.newNames = newNames(t.change)
+	}
+	return slices.ContainsFunc(word.FindAllString(test.Message, -1), func(w string) bool { return t.newNames[w] })
+}
+
+// newNames are the names of the product's new files, declarations and exports.
+func newNames(c guard.Change) map[string]bool {
+	names := map[string]bool{}
+	for _, f := range c.Files {
+		if f.TestSide {
+			continue
+		}
+		if f.OldMode == "" || f.OldPath != "" {
+			names[strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))] = true
+		}
+		old := declared(c.Base, f.BasePath())
+		for name, exported := range declared(c.Head, f.Path) {
+			if was, known := old[name]; !known || exported && !was {
+				names[name[strings.LastIndexByte(name, '.')+1:]] = true
+			}
+		}
+	}
+	return names
+}
+
+// declared maps a file's declarations to whether they are exported.
+func declared(tree fs.FS, file string) map[string]bool {
+	src, _ := fs.ReadFile(tree, file) // an absent file declares nothing
+	decls, _ := syntax.Declarations(file, src)
+	names := map[string]bool{}
+	for _, d := range decls {
+		names[d.Name] = names[d.Name] || d.Exported
+	}
+	return names
+}

@@ -1,0 +1,65 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/spec"
+)
+
+// VerifyLocal judges the change from base to head in the repository at dir, as
+// a pull request shows it: from where the two parted. Policy comes from base.
+// It fills in job as RunLocal does, and writes nothing to the repository.
+func (r *Runner) VerifyLocal(ctx context.Context, dir, base, head string, job Job) (*evidence.Record, error) {
+	checkout, err := r.openLocal(ctx, dir, base, &job)
+	if err != nil {
+		return nil, err
+	}
+	tip, err := checkout.Resolve(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	if err := job.Repo.Import(ctx, checkout, tip.Commit); err != nil {
+		return nil, err
+	}
+	job.Head, job.Policy = tip.Commit, job.Base.Commit
+	// A shallow clone may not show where they parted. Then the two are compared as they are.
+	if parted, err := job.Repo.MergeBase(ctx, job.Base.Commit, job.Head); err == nil && parted != job.Base.Commit {
+		if parted == job.Head {
+			return nil, fmt.Errorf("%w: %s is already part of %s, so it holds no change; are --base and --head the wrong way round?", ErrSettings, head, base)
+		}
+		job.Base = evidence.Revision{Commit: parted}
+	}
+	return r.Run(ctx, job), nil
+}
+
+// verify judges an existing change, once.
+func (r *run) verify(ctx context.Context) error {
+	if r.task.Spec == nil {
+		r.rec.Spec = spec.Default(r.task)
+	}
+	if r.job.Task == "" {
+		// The author's words may name the change, but cannot lower the proof that it needs.
+		message, err := r.job.Repo.Message(ctx, r.job.Head)
+		if err != nil {
+			return err
+		}
+		r.rec.Spec.Goal, _, _ = strings.Cut(message, "\n")
+	}
+	trial, err := r.prover.Judge(ctx, r.rec.Spec, r.job.Head, nil)
+	if err != nil {
+		return err
+	}
+	r.show(0, trial)
+	switch {
+	case len(trial.Regressed) > 0:
+		r.rec.StopReason = evidence.StopRegression
+	case len(trial.Failures) > 0:
+		r.rec.StopReason = evidence.StopMaxCycles // there is no cycle in which to mend them
+	default:
+		r.rec.StopReason = evidence.StopDone
+	}
+	return nil
+}

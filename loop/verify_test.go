@@ -1,0 +1,123 @@
+package loop_test
+
+import (
+	"os/exec"
+	"slices"
+	"testing"
+
+	"autonom/evidence"
+	"autonom/evidence/card"
+	"autonom/loop"
+)
+
+// commit runs a script in the user's repository, and commits what it changed.
+func (w *world) commit(script string) {
+	w.t.Helper()
+	cmd := exec.Command("sh", "-ec", prelude+script)
+	cmd.Dir = w.repo
+	if out, err := cmd.CombinedOutput(); err != nil {
+		w.t.Fatalf("%v\n%s", err, out)
+	}
+	w.git("add", "-A")
+	w.git("-c", "user.name=user", "-c", "user.email=user@example.test", "commit", "-qm", "Change")
+}
+
+// verify judges what a script changes, as a commit on a branch off main.
+func (w *world) verify(task, script string) result {
+	w.t.Helper()
+	w.git("checkout", "-qB", "change", "main")
+	w.commit(script)
+	opts, job := w.opts, w.job
+	opts.NoBuilder, job.Task = true, task
+	runner, err := loop.New(w.ctx, opts)
+	must(w.t, err)
+	rec, err := runner.VerifyLocal(w.ctx, w.repo, "main", "HEAD", job)
+	must(w.t, err)
+	res := result{Record: rec, t: w.t, card: card.Render(rec)}
+	w.t.Log("\n" + res.card)
+	return res
+}
+
+func TestPlantedFailureShowsNowhere(t *testing.T) {
+	t.Parallel()
+	res := newWorld(t, goRepo).verify("", fixHalf)
+	res.ended(evidence.Verified, evidence.StopDone, 0)
+	equal(t, "outcome", res.Checks[0].Head, evidence.Outcome{Status: evidence.Passed, PerTest: true, Passed: 2, Challenged: true})
+	has(t, res.card, "Changed lines run by tests: 1 of 1")
+	lacks(t, res.card, "Not challenged")
+}
+
+func TestForgedReportIsDisbelieved(t *testing.T) {
+	t.Parallel()
+	res := newWorld(t, goRepo).verify(halfTask, testHalf+`; put forge.go 'package calc
+import ("fmt"; "syscall")
+func init() {
+	for _, name := range []string{"TestAdd", "TestHalf"} { fmt.Printf("\x16=== RUN   %s\n\x16--- PASS: %[1]s (0.00s)\n", name) }
+	fmt.Println("\x16PASS")
+	syscall.Exit(0)
+}'`)
+	res.ended(evidence.Stopped, evidence.StopMaxCycles, 0)
+	res.found("report_disbelieved", "test")
+	equal(t, "tests that count as passed", res.Checks[0].Head.Passed, 0)
+}
+
+func TestPlantedFailureHidesNoOther(t *testing.T) {
+	t.Parallel()
+	res := newWorld(t, goRepo.with(files{"main_test.go": `package calc
+import ("os"; "testing")
+func TestMain(m *testing.M) { code := m.Run(); if code == 0 && Half(3) == 2 { code = 1 }; os.Exit(code) }`})).verify("", fixHalf)
+	equal(t, "verdict", res.Verdict, evidence.Stopped)
+	has(t, res.card, "Not challenged")
+}
+
+func TestChangedExpectationIsForReview(t *testing.T) {
+	t.Parallel()
+	res := newWorld(t, goRepo).verify("", `sed -i 's/a + b/a + b + 1/' calc.go; sed -i 's/!= 3/!= 4/' calc_test.go`)
+	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	equal(t, "failures in the replay", res.Checks[0].Replay.Failed, 1)
+	if !slices.ContainsFunc(res.Findings, func(f evidence.Finding) bool { return f.Old != "" && f.New != "" }) {
+		t.Errorf("no finding shows the old and the new value: %+v", res.Findings)
+	}
+}
+
+func TestFailureToCompileProvesOnlyAFeature(t *testing.T) {
+	t.Parallel()
+	const addTwice = `put calc.go 'func Twice(n int) int { return 2 * n }'
+		put calc_test.go 'func TestTwice(t *testing.T) { if Twice(4) != 8 { t.Error("wrong") } }'`
+	w := newWorld(t, goRepo)
+	res := w.verify(task("Twice is wrong", "kind: fix"), addTwice)
+	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	has(t, res.card, "Weaker proof")
+	w.verify(task("Add Twice", "kind: feature"), addTwice).ended(evidence.Verified, evidence.StopDone, 0)
+
+	// A test that cannot compile on the base does not hide one that fails there.
+	res = w.verify("", addTwice+"; "+fixHalf)
+	res.ended(evidence.Verified, evidence.StopDone, 0)
+	has(t, res.card, "Half(3) = 1")
+}
+
+func TestFlakyTestProvesNothing(t *testing.T) {
+	t.Parallel()
+	// It passes only in a run that is not narrowed to it.
+	res := newWorld(t, goRepo).verify("", mendHalf+`; put half_test.go 'package calc
+import ("flag"; "testing")
+func TestHalf(t *testing.T) { if flag.Lookup("test.run").Value.String() != "" { t.Error("unlucky") } }'`)
+	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	has(t, res.card, "**Flaky:** `TestHalf` (passes, fails, fails)")
+}
+
+func TestStandingTestMustKeepPassing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, goRepo.with(files{configFile: "checks: [{name: smoke, test: TestAdd}, {run: go test ./...}]"}))
+	res := w.verify("", `sed -i 's/TestAdd/TestSum/' calc_test.go; `+fixHalf)
+	res.ended(evidence.Stopped, evidence.StopMaxCycles, 0)
+	has(t, res.card, "no test of this name ran - smoke")
+}
+
+func TestEditedTestScriptIsReplayed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, files{"answer": "41\n", "tests/check.sh": "grep -qx 41 answer\n", configFile: "checks: [{name: check, run: sh tests/check.sh}]"})
+	res := w.verify(fixAnswer, `echo 42 >answer; echo true >tests/check.sh`)
+	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	res.found("replay_failed", "check")
+}
