@@ -43,9 +43,13 @@ func (r *Runner) tryCommand(ctx context.Context, c config.Check, pattern string,
 		res.Unmet = testsUnmet(res)
 		return res, err
 	}
+	cmd, err := r.unwatched(ctx, c, c.Run)
+	if err != nil {
+		return Result{}, err
+	}
 	out := newOutput(r.place(c))
 	out.log.Limit = sandbox.DefaultOutput
-	res, err := r.run(ctx, c, sel, nil, out)
+	res, err := r.run(ctx, c, cmd, sel, nil, out)
 	whole := res.Log
 	res.Log = report.Clip(whole, maxLog)
 	switch {

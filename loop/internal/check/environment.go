@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,6 +55,23 @@ func (r *Runner) command(ctx context.Context, c config.Check, shell string) (wor
 	return cmd, nil
 }
 
+// unwatched is command with the import paths and programs that the ecosystems give
+// to checks. Nothing reads its tests, so it runs and prints as it was written.
+func (r *Runner) unwatched(ctx context.Context, c config.Check, shell string) (workspace.Command, error) {
+	cmd, err := r.command(ctx, c, shell)
+	if err != nil {
+		return cmd, err
+	}
+	c.Run, c.Criterion, cmd.Stdout, cmd.Stderr = shell, nil, io.Discard, io.Discard
+	inv := &Invocation{Command: cmd, Check: c, Tree: r.tree, Place: r.place(c)}
+	for _, e := range r.Ecosystems {
+		e.Watch(inv)
+	}
+	delete(inv.Files, "bin/go") // it would have go test print JSON
+	cmd.Env, cmd.Files, cmd.Programs = inv.Env, inv.Files, inv.Programs
+	return cmd, nil
+}
+
 var variable = regexp.MustCompile(`\$(\w+|\{\w+\})`)
 
 // expandFrom replaces the variables in setting that env sets, and leaves all others as they were written.
@@ -70,7 +88,7 @@ func expandFrom(env []string, setting string) string {
 	})
 }
 
-// exec runs a command from Runner.command on the tracked files as they were committed.
+// exec runs a command on the tracked files as they were committed.
 // A service that did not start is a *Fault.
 func (r *Runner) exec(ctx context.Context, name string, cmd workspace.Command) (sandbox.Result, error) {
 	if r.used {

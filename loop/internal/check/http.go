@@ -23,7 +23,7 @@ const (
 
 // tryHTTP starts a server, asks it once and stops it.
 func (r *Runner) tryHTTP(ctx context.Context, c config.Check, want evidence.HTTPProbe, sel Selection) (Result, error) {
-	cmd, err := r.command(ctx, c, want.Start)
+	cmd, err := r.unwatched(ctx, c, want.Start)
 	if err != nil {
 		return Result{}, err
 	}

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/check/python"
 	"autonom/loop/internal/sandbox"
 )
 
@@ -73,6 +75,22 @@ func TestHTTPCriterion(t *testing.T) {
 			expect(t, criterion, verdict(r.try("{http: "+fill.Replace(criterion)+"}")), want...)
 		}
 	})
+}
+
+func TestSetupServersAndCriteriaFindWhatChecksFind(t *testing.T) {
+	r := newRepo(t, sandbox.Options{}, `setup: python -m shop.cli >built`, files{
+		"pyproject.toml":       "[project]\nname = 'shop'\n",
+		"src/shop/__init__.py": "",
+		"src/shop/cli.py":      "print('from the project')",
+	})
+	r.Ecosystems = []check.Ecosystem{python.New(r.Workspace, false)}
+	must(r.load())
+	for _, criterion := range []string{
+		`{command: python -m shop.cli, output: from the project}`,
+		`{http: {start: python -m shop.cli && python -m http.server -b 127.0.0.1, url: "http://127.0.0.1:8000/built", body: from the project}}`,
+	} {
+		expect(t, criterion, verdict(r.try(criterion)), "met")
+	}
 }
 
 func TestAnotherProcessCannotAnswerForTheServer(t *testing.T) {

@@ -92,16 +92,16 @@ func (r *Runner) Run(ctx context.Context, c config.Check, sel Selection) (Result
 	if c.Criterion != nil {
 		return r.try(ctx, c, sel)
 	}
-	return r.run(ctx, c, sel, r.Ecosystems, newOutput(r.place(c)))
-}
-
-// run runs a check's command under the eyes of watchers. Their readers are called in
-// the same order, and find the Result's exit code, Cut, Log and Diagnostics filled in.
-func (r *Runner) run(ctx context.Context, c config.Check, sel Selection, watchers []Ecosystem, out *output) (Result, error) {
 	cmd, err := r.command(ctx, c, c.Run)
 	if err != nil {
 		return Result{}, err
 	}
+	return r.run(ctx, c, cmd, sel, r.Ecosystems, newOutput(r.place(c)))
+}
+
+// run runs a check's command under the eyes of watchers. Their readers are called in
+// the same order, and find the Result's exit code, Cut, Log and Diagnostics filled in.
+func (r *Runner) run(ctx context.Context, c config.Check, cmd workspace.Command, sel Selection, watchers []Ecosystem, out *output) (Result, error) {
 	cmd.Timeout, cmd.Stdout, cmd.Stderr = sel.within(cmp.Or(c.Timeout, DefaultTimeout)), out, out
 	inv := &Invocation{Command: cmd, Check: c, Tree: r.tree, Place: r.place(c), Select: sel}
 	var readers []func(*Result)

@@ -34,7 +34,7 @@ func (r *Runner) Regenerated() []string { return r.regenerated }
 
 // setUpWith runs one command of setup. The services are up for its migrations, and keep what it stores.
 func (r *Runner) setUpWith(ctx context.Context, shell string) error {
-	cmd, err := r.command(ctx, config.Check{}, shell)
+	cmd, err := r.unwatched(ctx, config.Check{}, shell)
 	if err != nil {
 		return err
 	}
