@@ -1,30 +1,40 @@
 // Package node is the JavaScript and TypeScript ecosystem: npm, the test
 // runners node --test, Jest, Vitest and Mocha, tsc and ESLint.
+//
+// Results come from scripts that are loaded into the runner, never from what it
+// prints. They share a process with the code under test, so code that is written
+// against these very scripts can mislead them.
 package node
 
 import (
-	"context"
+	"embed"
+	"os/exec"
 
-	"autonom/loop/config"
-	"autonom/loop/git"
-	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
 )
 
+//go:embed js
+var scripts embed.FS
+
 // Node is the JavaScript ecosystem of one run.
 type Node struct {
-	ws    *workspace.Workspace
-	local bool
+	ws *workspace.Workspace
+	// usable is set once a tree with JavaScript was fetched, and the host has Node.
+	usable bool
+	host   *hostSettings // nil until a tree with a package.json was fetched
+	// linters holds what Detect took out of each test check, by its directory and command.
+	linters map[[2]string][]linter
+	// first holds each directory's first installation, which is the base's.
+	first  map[string]string
+	failed map[string]error // installations, by key
 }
 
-// New returns the ecosystem.
-func New(ws *workspace.Workspace, local bool) *Node { return &Node{ws: ws, local: local} }
+// New returns the ecosystem. Local and other runs are alike: both use the host's npm settings, and neither its cache.
+func New(ws *workspace.Workspace, _ bool) *Node {
+	return &Node{ws: ws, linters: map[[2]string][]linter{}, first: map[string]string{}, failed: map[string]error{}}
+}
 
-// Detect finds no checks yet.
-func (n *Node) Detect(*git.Tree) (checks []config.Check, gaps []string) { return nil, nil }
-
-// Fetch downloads nothing yet.
-func (n *Node) Fetch(context.Context, *git.Tree) (check.Fetched, error) { return check.Fetched{}, nil }
-
-// Watch reads nothing yet.
-func (n *Node) Watch(*check.Invocation) func(*check.Result) { return nil }
+func onHost(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}

@@ -1,0 +1,57 @@
+package node
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestDetect(t *testing.T) {
+	t.Parallel()
+	const nodeTest, tested = "require('node:test');", `{"scripts": {"test": "mocha"}}`
+	r := newRig(t)
+	for _, c := range []struct {
+		name string
+		repo files
+		want string
+	}{
+		{"no package.json", files{"a.test.js": nodeTest}, "test: node --test"},
+		{"tests that node would not find", files{"tests/a.js": nodeTest, "a.spec.mjs": nodeTest}, "test: node --test ./*.spec.mjs tests/*.js"},
+		{"another language's test data", files{"test/page.js": "alert(1)", "testdata/a.test.js": nodeTest}, ""},
+		{"npm's placeholder", files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}, "devDependencies": {"vitest": "4"}}`},
+			"test: npx vitest run"},
+		{"subfolders", files{"web/package.json": tested, "examples/a/package.json": tested, "web/test/app/package.json": tested, "node_modules/a/package.json": tested},
+			"test in web: npm test"},
+		{"a workspace that tests its members", files{"package.json": `{"workspaces": ["p/*"], "scripts": {"test": "npm test -ws"}}`, "p/a/package.json": tested},
+			"test: npm test"},
+		{"one that does not", files{"package.json": `{"workspaces": ["p/*"]}`, "p/a/package.json": tested, "p/b/package.json": "{}"}, "test in p/a: npm test"},
+		{"one of pnpm's", files{"package.json": `{"scripts": {"test": "pnpm -r test"}}`, "pnpm-workspace.yaml": "packages: [p/*]", "p/a/package.json": tested},
+			"test in p/a: npm test"},
+		{"types and lint", files{
+			"package.json":  `{"scripts": {"lint": "eslint --fix ."}, "devDependencies": {"typescript": "5", "eslint": "9"}}`,
+			"tsconfig.json": "{}", ".eslintrc.yml": "",
+		}, "types: npx tsc --noEmit; lint: npx eslint ."},
+		{"linters around the runner", files{"package.json": `{"scripts": {"pretest": "xo 'a b'", "test": "mocha && tsd && cd x && eslint ."}}`},
+			"test: npm test; lint: npx xo 'a b'; lint 2: npx tsd"},
+		{"a malformed manifest", files{"package.json": "{"}, "`package.json` is not valid JSON, so no check was detected for it."},
+	} {
+		_, tree := r.commit(c.repo)
+		checks, got := New(nil, false).Detect(tree)
+		for _, check := range checks {
+			got = append(got, fmt.Sprintf("%s: %s", check.Name, check.Run))
+		}
+		if got := strings.Join(got, "; "); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestWhatCannotRunIsAGap(t *testing.T) {
+	_, tree := newRig(t).commit(files{"package.json": "{}", "tsconfig.json": "{}", "eslint.config.mjs": ""})
+	tree.Paths()
+	must(tree.ReadFile("package.json")) // git has started
+	t.Setenv("PATH", "")
+	if checks, gaps := New(nil, false).Detect(tree); len(checks) != 0 || len(gaps) != 2 {
+		t.Errorf("checks %v, gaps %q", checks, gaps)
+	}
+}

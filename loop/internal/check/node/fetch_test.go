@@ -1,0 +1,181 @@
+package node
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/workspace"
+)
+
+const registryToken = "token-of-the-host-6c1f"
+
+// A registry serves packages under a path, to those who have the token.
+type registry struct {
+	url      string
+	mu       sync.Mutex
+	files    map[string][]byte
+	versions map[string]map[string]any
+	requests int
+}
+
+// newRegistry starts one, and makes it the host's.
+func newRegistry(t *testing.T) *registry {
+	g := &registry{files: map[string][]byte{}, versions: map[string]map[string]any{}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.requests++
+		if data, found := g.files[r.URL.Path]; r.Header.Get("Authorization") != "Bearer "+registryToken {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else if !found {
+			http.NotFound(w, r)
+		} else {
+			_, _ = w.Write(data)
+		}
+	}))
+	t.Cleanup(server.Close)
+	g.url = server.URL
+	npmrc := filepath.Join(t.TempDir(), "npmrc")
+	ok(os.WriteFile(npmrc, fmt.Appendf(nil, "@shop:registry=%s/private/\n%s/:_authToken=${NPM_TOKEN}\n", g.url, strings.TrimPrefix(g.url, "http:")), 0o600))
+	t.Setenv("NPM_TOKEN", registryToken)
+	t.Setenv("npm_config_userconfig", npmrc)
+	t.Setenv("npm_config_registry", g.url+"/api/npm/")
+	return g
+}
+
+// publish adds a package that exports its own version.
+func (g *registry) publish(name, version, installScript string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	prefix := "/api/npm/"
+	if strings.HasPrefix(name, "@shop/") {
+		prefix = "/private/"
+	}
+	file := prefix + name + "/-/" + path.Base(name) + "-" + version + ".tgz"
+	manifest := map[string]any{"name": name, "version": version, "dist": map[string]string{"tarball": g.url + file}}
+	if installScript != "" {
+		manifest["scripts"] = map[string]string{"postinstall": installScript}
+	}
+	g.files[file] = tarball(files{"package.json": string(must(json.Marshal(manifest))), "index.js": fmt.Sprintf("module.exports = %q;", version)})
+	if g.versions[name] == nil {
+		g.versions[name] = map[string]any{}
+	}
+	g.versions[name][version] = manifest
+	g.files[prefix+name] = must(json.Marshal(map[string]any{"name": name, "versions": g.versions[name], "dist-tags": map[string]string{"latest": version}}))
+}
+
+func (g *registry) count() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.requests
+}
+
+func tarball(content files) []byte {
+	var out bytes.Buffer
+	zip := gzip.NewWriter(&out)
+	archive := tar.NewWriter(zip)
+	for name, text := range content {
+		ok(archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(text))}))
+		must(archive.Write([]byte(text)))
+	}
+	ok(errors.Join(archive.Close(), zip.Close()))
+	return out.Bytes()
+}
+
+func (r *rig) wantOutput(shell, want string) {
+	r.t.Helper()
+	if got := strings.TrimSpace(r.run(shell, check.Selection{}).Log); got != want {
+		r.t.Errorf("%s:\n got %s\nwant %s", shell, got, want)
+	}
+}
+
+func TestDependenciesAreInstalledOnceAndAlike(t *testing.T) {
+	g := newRegistry(t)
+	g.publish("pad", "1.0.0", "")
+	g.publish("@shop/native", "1.0.0", `echo "built ${HTTP_PROXY:-offline}$NPM_TOKEN" >built`)
+	g.publish("online", "1.0.0", "exit 1")
+	base := files{
+		"package.json": `{"dependencies": {"pad": "^1.0.0", "@shop/native": "1", "online": "1", "fork": "github:a/b"}, "scripts": {"prepare": "echo prepared >made"}}`,
+		".gitignore":   "/made\n",
+		".npmrc":       "registry=http://127.0.0.1:1/\nignore-scripts=false\n",
+	}
+	r := newRig(t).start()
+	fetched := r.mustLoad(base)
+	if gaps := strings.Join(fetched.Gaps, "\n"); len(fetched.Gaps) != 2 || !strings.Contains(gaps, "`fork`") || !strings.Contains(gaps, "`online`") {
+		t.Errorf("the gaps are %q", gaps)
+	}
+	r.wantOutput("cat node_modules/@shop/native/built made; echo 'module.exports = 0' >node_modules/pad/index.js", "built offline\nprepared")
+
+	g.publish("pad", "1.1.0", "")
+	g.publish("extra", "1.0.0", "")
+	before := g.count()
+	r.start().mustLoad(base.with(files{"index.js": ""}))
+	if r.wantOutput(`node -p 'require("pad")'`, "1.0.0"); g.count() != before {
+		t.Errorf("a second run made %d requests", g.count()-before)
+	}
+	r.mustLoad(files{"package.json": `{"dependencies": {"pad": "^1.0.0", "extra": "1"}}`})
+	r.wantOutput(`node -p 'require("pad") + " " + require("extra")'`, "1.0.0 1.0.0")
+
+	_, err := r.load(files{"package.json": `{"dependencies": {"absent": "1"}, "scripts": {"test": "node --test"}}`})
+	if fault, is := errors.AsType[*check.Fault](err); !is || fault.Next == "" || !strings.Contains(fault.Log, "absent") || strings.Contains(fault.Log, registryToken) {
+		t.Errorf("got %#v", err)
+	}
+}
+
+func TestLockfileWorkspacesAndLocalPackages(t *testing.T) {
+	g := newRegistry(t)
+	g.publish("pad", "1.0.0", "")
+	g.publish("pad", "1.1.0", "")
+	repo := files{
+		"package.json": `{"workspaces": ["p/*"], "dependencies": {"pad": "^1.0.0", "near": "file:lib/near", "packed": "file:packed.tgz"}}`,
+		"package-lock.json": `{"lockfileVersion": 3, "packages": {"": {"dependencies": {"pad": "^1.0.0"}},
+			"node_modules/pad": {"version": "1.0.0", "resolved": "https://mirror.invalid/other/pad/-/pad-1.0.0.tgz"}}}`,
+		"p/a/package.json":           `{"name": "a", "version": "1.0.0", "bin": {"greet": "cli.js"}, "dependencies": {"pad": "1.1.0"}}`,
+		"p/a/index.js":               "module.exports = require('pad');",
+		"p/a/cli.js":                 "#!/usr/bin/env node\nconsole.log('hello');",
+		"lib/near/package.json":      `{"name": "near", "version": "1.0.0"}`,
+		"lib/near/index.js":          "module.exports = 'near';",
+		"packed.tgz":                 string(tarball(files{"package.json": `{"name": "packed", "version": "1.0.0"}`, "index.js": "module.exports = 'packed';"})),
+		"node_modules/kept/index.js": "module.exports = 'kept';",
+	}
+	for _, off := range []bool{false, true} {
+		r := newRig(t)
+		r.off = off
+		commit, tree := r.start().commit(repo)
+		ok(r.Prepare(t.Context(), commit, tree))
+		r.wantOutput(`node_modules/.bin/greet; node -p '["pad", "a", "near", "packed", "kept"].map(require).join()'`, "hello\n1.0.0,1.1.0,near,packed,kept")
+
+		must(r.Workspace.Exec(t.Context(), workspace.Command{Stage: workspace.Build, Shell: "touch node_modules/new p/a/node_modules/new"}))
+		if got := must(r.Workspace.Worktree.Snapshot(t.Context())); got != tree.ID {
+			t.Errorf("without a sandbox: %v. The builder's commit holds node_modules.", off)
+		}
+	}
+}
+
+func TestCommittedDependenciesNeedNoRegistry(t *testing.T) {
+	g := newRegistry(t)
+	r := loaded(t, files{"package.json": `{"dependencies": {"pad": "1"}}`, "node_modules/pad/index.js": "module.exports = 'committed';"})
+	if r.wantOutput(`node -p 'require("pad")'`, "committed"); g.count() != 0 {
+		t.Errorf("the registry had %d requests", g.count())
+	}
+}
+
+func TestInstallScriptCannotAttachAHostDirectory(t *testing.T) {
+	private := t.TempDir()
+	ok(os.WriteFile(filepath.Join(private, "secret"), nil, 0o644))
+	newRegistry(t).publish("swap", "1.0.0", "cd ../.. && mv node_modules old && ln -s "+private+" node_modules")
+	loaded(t, files{"package.json": `{"dependencies": {"swap": "1"}}`}).wantOutput("ls node_modules", "")
+}

@@ -1,0 +1,149 @@
+// Watches node:test inside each test file's process. A reporter would not do: it
+// cannot tell which file a helper's test belongs to, nor which test ended the process.
+'use strict';
+
+const { createHook, AsyncResource } = require('node:async_hooks');
+const { readFileSync } = require('node:fs');
+const { settings, entry, emit, claim, claimed, fromRoot, wanted, leftOut, failure } = require('./events.cjs');
+const mustFail = require('./canary.cjs');
+
+/**
+ * The runner's own object for a test or a describe block.
+ * @typedef {object} Test
+ * @property {string} name
+ * @property {?Test} parent
+ * @property {Test} root
+ * @property {Test[]} subtests
+ * @property {boolean} passed
+ * @property {boolean} skipped
+ * @property {boolean} isTodo
+ * @property {boolean} [expectFailure]
+ * @property {?string} message
+ * @property {any} error
+ * @property {string} [reportedType]
+ * @property {{file: string, line: number}} [loc]
+ */
+
+exports.watch = function watch() {
+  const child = Boolean(process.env.NODE_TEST_CONTEXT);
+  const shared = !child && process.execArgv.includes('--test'); // it runs tests only if files are not isolated
+  const file = shared ? '' : fromRoot(entry);
+  if (!child && !shared && (!entry || entry.includes('/node_modules/'))) return;
+  if (child && !wanted(file)) process.exit(0);
+  if (child) claim();
+  const declares = !shared && entry !== '' && readFileSync(entry, 'utf8').includes('node:test');
+  if (!child && !shared && !declares && !/test|spec/.test(file)) return;
+
+  const outside = new AsyncResource('autonom');
+  /** @type {Set<Test>} */
+  const done = new Set();
+  /** @type {Test | undefined} */
+  let root, canary;
+  let watching = false, running = false, failed = false;
+  let uncaught;
+
+  const suiteOf = (/** @type {Test} */ test) => file || (test.parent === root ? fromRoot(test.loc?.file ?? '') : suiteOf(test.parent));
+  const nameOf = (/** @type {Test} */ test) => (test.parent === root ? test.name : `${nameOf(test.parent)} > ${test.name}`);
+  const excused = (/** @type {Test} */ test) => test !== root && (test.isTodo || Boolean(test.expectFailure) || excused(test.parent));
+  const isGroup = (/** @type {Test} */ test) => test.reportedType === 'suite';
+  const unfinished = (/** @type {Test} */ test) => test.subtests.some((t) => t !== canary && !done.has(t) && (!isGroup(t) || unfinished(t)));
+
+  /** @param {Test} test one that has just ended */
+  function record(test) {
+    const suite = suiteOf(test), name = nameOf(test);
+    // A test that never ran has only its parent's error to tell why.
+    let blamed = test;
+    while (blamed.error?.failureType === 'cancelledByParent' && blamed.parent?.error) blamed = blamed.parent;
+    const problem = () => failure(blamed.error?.cause ?? blamed.error, suite, test.loc?.line);
+    if (excused(test) || (test.skipped && test.passed)) {
+      emit({ type: 'result', suite, name, status: 'skipped', message: test.message ?? '' });
+    } else if (!test.passed || test.error) {
+      failed = true;
+      emit({ type: 'result', suite, name: isGroup(test) ? '' : name, ...problem() });
+    } else if (!isGroup(test)) {
+      const ok = test.subtests.every((t) => (t.passed && !t.error) || t.isTodo);
+      emit({ type: 'result', suite, name, status: ok ? 'passed' : 'failed', group: test.subtests.length > 0 });
+    }
+  }
+
+  function plant() {
+    const before = root.subtests.length;
+    require('node:test').test(settings.canary, { todo: true }, () => mustFail());
+    canary = root.subtests[before];
+    if (!canary) return;
+    canary.report = () => {};
+    const runHook = root.runHook;
+    root.runHook = function (/** @type {string} */ kind, /** @type {any} */ args) {
+      return args?.ctx?.name === settings.canary ? Promise.resolve() : runHook.call(this, kind, args);
+    };
+  }
+
+  function attach() {
+    watching = true;
+    claim();
+    if (file && !declares) emit({ type: 'start', suite: file });
+    const prototype = Object.getPrototypeOf(root);
+    const { run, postRun } = prototype;
+    const ours = (/** @type {Test} */ test) => test.root === root && test !== root && test.name !== settings.canary;
+    prototype.run = function () {
+      if (ours(this)) {
+        running = true;
+        const suite = suiteOf(this), name = nameOf(this);
+        if (leftOut(suite, name)) Object.assign(this, { skipped: true, fn() {} });
+        emit({ type: 'run', suite, name, line: this.loc?.line });
+      }
+      return run.apply(this, arguments);
+    };
+    prototype.postRun = function () {
+      if (!done.has(this) && ours(this)) record(this);
+      done.add(this);
+      return postRun.apply(this, arguments);
+    };
+    if (!settings.canary) return;
+    // Once the file has declared its tests, and only if they have not all run by then.
+    queueMicrotask(() => unfinished(root) && root.subtests.some((t) => !t.skipped) && outside.runInAsyncScope(plant));
+  }
+
+  const hook = createHook({
+    init(_id, type, _trigger, resource) {
+      if (type === 'Test' && !root) {
+        root = resource;
+      } else if (type === 'Test') {
+        hook.disable();
+        if (resource.constructor.name !== 'FileTest') attach(); // else each file gets a process
+      } else if (!child && claimed()) {
+        hook.disable();
+      }
+    },
+  }).enable();
+
+  if (shared) return;
+  if (declares) emit({ type: 'start', suite: file });
+  process.on('uncaughtExceptionMonitor', (error) => {
+    uncaught = error;
+    const fatal = watching ? !running : (child || declares) && process.listenerCount('uncaughtException') === 0;
+    if (!fatal) return;
+    failed = true;
+    emit({ type: 'result', suite: file, unloadable: error?.code !== 'ERR_ASSERTION', ...failure(error, file) });
+  });
+  process.on('exit', (code) => {
+    if (watching && unfinished(root)) return;
+    if (code !== 0 && !failed && (child || watching)) {
+      emit({ type: 'result', suite: file, ...failure(uncaught ?? `its process exited with code ${code}`, file) });
+    }
+    if (watching && settings.canary && running) challenge();
+    if (watching || declares) emit({ type: 'end', suite: file });
+  });
+
+  function challenge() {
+    if (done.has(canary) && !canary.skipped) {
+      emit({ type: 'canary', suite: file, status: canary.passed ? 'passed' : 'failed' });
+    }
+    try {
+      mustFail(); // again, for code that was loaded after the planted test
+      emit({ type: 'canary', suite: file, status: 'passed' });
+    } catch {
+      // as it must
+    }
+  }
+};

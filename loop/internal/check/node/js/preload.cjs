@@ -1,0 +1,45 @@
+// Loaded into every Node process of a check. It watches the outermost test runner, and leaves the rest alone.
+'use strict';
+
+if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThread) {
+  const Module = require('node:module');
+  const path = require('node:path');
+  const { settings, claim, claimed, entry } = require('./events.cjs');
+
+  const program = path.basename(process.argv[1] ?? '');
+  const script = process.env.npm_lifecycle_script ?? '';
+  if (settings.linters?.some((linter) => linter.program === program && script.includes(linter.text))) {
+    process.exit(0); // it is a check of its own
+  }
+
+  if (/\/node_modules\/vitest\/(vitest\.mjs|dist\/cli[\w-]*\.m?js)$/.test(entry)) {
+    require('./vitest.cjs').watch();
+  } else if (/\/node_modules\/(ava|tape|uvu|jasmine)\//.test(entry)) {
+    claim(); // a runner that its tests start is their subject
+  } else {
+    require('./nodetest.cjs').watch();
+    keepForeignCoverage();
+    const [jest, mocha] = [require('./jest.cjs'), require('./mocha.cjs')];
+    const load = Module._load;
+    Module._load = function (/** @type {string} */ request) {
+      const loaded = load.apply(this, arguments);
+      if (claimed()) return loaded;
+      if (request === 'jest-config') return jest.watch(loaded);
+      if (/mocha(\.c?js)?$/.test(request)) mocha.watch(loaded);
+      return loaded;
+    };
+  }
+}
+
+/** c8 sends its children's coverage to a directory of its own. */
+function keepForeignCoverage() {
+  const { settings, entry, emit } = require('./events.cjs');
+  if (!settings.coverage || !entry.includes('/node_modules/c8/')) return;
+  process.on('exit', () => {
+    try {
+      require('node:fs').cpSync(process.env.NODE_V8_COVERAGE, settings.coverage, { recursive: true });
+    } catch {
+      emit({ type: 'unmeasured' });
+    }
+  });
+}

@@ -1,0 +1,71 @@
+package node
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"autonom/loop/internal/check"
+)
+
+// A linter is one command of a script that only complains.
+type linter struct {
+	Program string `json:"program"`
+	Text    string `json:"text"` // as the script has it
+}
+
+var linterPrograms = []string{
+	"eslint", "xo", "standard", "semistandard", "ts-standard", "prettier", "jshint", "tslint", "oxlint", "biome", "tsd",
+}
+
+// linters lists the linters that running a script is sure to call, in its own directory.
+func (p *project) linters(script string, seen map[string]bool) (found []linter) {
+	if seen[script] || p.scripts[script] == "" {
+		return nil
+	}
+	seen[script] = true
+	for _, name := range []string{"pre" + script, script, "post" + script} {
+		for _, text := range chain(p.scripts[name]) {
+			env, argv, plain := check.Plain(text)
+			if !plain || argv[0] == "cd" {
+				break
+			}
+			writes := slices.ContainsFunc(argv, func(arg string) bool { return arg == "--fix" || arg == "--write" || arg == "-w" })
+			switch {
+			case len(env) > 0:
+			case slices.Contains(linterPrograms, argv[0]) && !writes:
+				found = append(found, linter{argv[0], text})
+			case slices.Contains([]string{"npm", "yarn", "pnpm"}, argv[0]):
+				words := slices.DeleteFunc(argv[1:], func(arg string) bool {
+					return slices.Contains([]string{"run", "run-script", "-s", "--silent"}, arg)
+				})
+				if len(words) == 1 {
+					found = append(found, p.linters(words[0], seen)...)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// chain splits a script at && and at semicolons.
+func chain(script string) (commands []string) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return nil
+	}
+	var add func(*syntax.Stmt)
+	add = func(stmt *syntax.Stmt) {
+		if both, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && both.Op == syntax.AndStmt {
+			add(both.X)
+			add(both.Y)
+		} else {
+			commands = append(commands, strings.TrimRight(script[stmt.Pos().Offset():stmt.End().Offset()], "; "))
+		}
+	}
+	for _, stmt := range file.Stmts {
+		add(stmt)
+	}
+	return commands
+}

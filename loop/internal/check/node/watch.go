@@ -1,0 +1,106 @@
+package node
+
+import (
+	"encoding/json"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+
+	"autonom/evidence/report"
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/workspace"
+)
+
+// home is where the scripts go under workspace.In. Runners neither transform nor measure what is under node_modules.
+const home = "node_modules/autonom"
+
+// nodeShim stands in for node, so that a script which sets NODE_OPTIONS is still watched.
+const nodeShim = `
+case $AUTONOM_NODE_NESTED:$NODE_OPTIONS in 1:* | *"$preload"*) ;; *) export NODE_OPTIONS="$preload $NODE_OPTIONS" ;; esac
+case " $* " in *" --test-update-snapshots "*)
+	for arg; do shift; [ "$arg" = --test-update-snapshots ] || set -- "$@" "$arg"; done ;;
+esac
+exec "$(PATH=${PATH##*"${0%/node}":} command -v node)" "$@"
+`
+
+// managerShim stands in for yarn and pnpm, as far as scripts use them to call other scripts and programs.
+const managerShim = `#!/bin/sh
+case $1 in -s | --silent) shift ;; esac
+case $1 in exec) shift && exec npx "$@" ;; run) shift ;; esac
+name=$1 && shift
+node -e 'process.exit(require("./package.json").scripts?.[process.argv[1]] ? 0 : 1)' -- "$name" || exec npx "$name" "$@"
+exec npm run "$name" -- "$@"
+`
+
+// offline makes npm fail at once where it would download, and task runners ignore their caches.
+var offline = []string{"npm_config_offline=true", "TURBO_FORCE=true", "NX_SKIP_NX_CACHE=true"}
+
+// settings are what the scripts read. events.cjs describes them.
+type settings struct {
+	Root     string      `json:"root"`
+	Events   string      `json:"events"`
+	Canary   string      `json:"canary"`
+	Coverage string      `json:"coverage"`
+	Only     []string    `json:"only"`
+	Skip     []report.ID `json:"skip"`
+	Linters  []linter    `json:"linters"`
+}
+
+// Watch reads the test runners, tsc and ESLint wherever the command calls them.
+func (n *Node) Watch(inv *check.Invocation) func(*check.Result) {
+	if !n.usable {
+		return nil
+	}
+	out := n.ws.Seen(workspace.Out)
+	s := settings{
+		Root: inv.Place.Root, Events: path.Join(out, eventsFile), Canary: inv.Select.Canary, Skip: inv.Select.Skip,
+		Linters: n.linters[[2]string{path.Clean(inv.Check.Dir), inv.Check.Run}],
+	}
+	for _, id := range inv.Select.Only {
+		s.Only = append(s.Only, id.Suite)
+	}
+	s.Only = slices.Compact(s.Only)
+	cover := slices.DeleteFunc(slices.Clone(inv.Select.Cover), func(file string) bool { return !javaScript.MatchString(file) })
+	if len(cover) > 0 && !onlyComplains(inv.Check.Run) {
+		s.Coverage = path.Join(out, coverageDir)
+		inv.Env = append(inv.Env, "NODE_V8_COVERAGE="+s.Coverage)
+	}
+
+	entries, _ := scripts.ReadDir("js") // they are embedded
+	for _, entry := range entries {
+		text, _ := fs.ReadFile(scripts, "js/"+entry.Name())
+		inv.Files[path.Join(home, entry.Name())] = string(text)
+	}
+	encoded, _ := json.Marshal(s) // strings cannot fail
+	inv.Files[path.Join(home, "settings.json")] = string(encoded)
+	preload := "--require=" + strconv.Quote(path.Join(n.ws.Seen(workspace.In), home, "preload.cjs"))
+	inv.Files["bin/node"] = "#!/bin/sh\npreload=" + check.Quote(preload) + nodeShim
+	standInForManagers(inv.Files)
+	inv.Env = append(append(inv.Env, offline...), "NODE_OPTIONS="+preload)
+
+	complaints := listen(inv)
+	return func(res *check.Result) {
+		res.Diagnostics = append(res.Diagnostics, complaints()...)
+		if measured := n.readEvents(res); measured && s.Coverage != "" {
+			res.Coverage.Merge(n.readCoverage(inv, cover))
+		}
+	}
+}
+
+func standInForManagers(files map[string]string) {
+	for _, name := range []string{"yarn", "pnpm"} {
+		if !onHost(name) {
+			files["bin/"+name] = managerShim
+		}
+	}
+}
+
+// onlyComplains reports whether a command is a linter or the type checker alone.
+func onlyComplains(shell string) bool {
+	_, argv, plain := check.Plain(shell)
+	if plain && argv[0] == "npx" {
+		argv = argv[1:]
+	}
+	return plain && len(argv) > 0 && (argv[0] == "tsc" || slices.Contains(linterPrograms, argv[0]))
+}
