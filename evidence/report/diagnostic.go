@@ -18,8 +18,8 @@ type Diagnostic struct {
 }
 
 var (
-	// Both "file:line:column: message" and "file(line,column): message".
-	diagnosticLine = regexp.MustCompile(`^(?:vet: )?([^\s:(][^:]*?\.[A-Za-z]\w*)(?::(\d+)(:\d+)?|\((\d+)(,\d+)\)): (.+)`)
+	// "file:line:column: message", with or without an end; "file(line,column): message"; and "file: error: message".
+	diagnosticLine = regexp.MustCompile(`^(?:vet: )?([^\s:(][^:]*?\.[A-Za-z]\w*)(?::(\d+)(:\d+(?::\d+:\d+)?)?|\((\d+)(,\d+)\))?: (.+)`)
 	colour         = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 )
 
@@ -40,11 +40,21 @@ func (p Place) Rel(file string) string {
 
 // Diagnostic reads one line of the tool's output.
 func (p Place) Diagnostic(line string) (Diagnostic, bool) {
-	m := diagnosticLine.FindStringSubmatch(colour.ReplaceAllString(line[:min(len(line), maxName)], ""))
+	if line = line[:min(len(line), maxName)]; strings.Contains(line, "\x1b") {
+		line = colour.ReplaceAllString(line, "")
+	}
+	if !strings.Contains(line, ": ") {
+		return Diagnostic{}, false
+	}
+	m := diagnosticLine.FindStringSubmatch(line)
 	// With spaces and no column it is likelier prose, such as "dial tcp host.test:443: refused".
 	if m == nil || strings.Contains(m[1], " ") && m[3]+m[5] == "" {
 		return Diagnostic{}, false
 	}
+	// A note only explains a complaint.
+	if strings.HasPrefix(m[6], "note: ") || m[2]+m[4] == "" && !strings.HasPrefix(m[6], "error: ") {
+		return Diagnostic{}, false
+	}
 	n, _ := strconv.Atoi(m[2] + m[4])
-	return Diagnostic{File: p.Rel(m[1]), Line: n, Message: oneLine(m[6])}, true
+	return Diagnostic{File: strings.Clone(p.Rel(m[1])), Line: n, Message: strings.Clone(oneLine(m[6]))}, true
 }

@@ -17,6 +17,7 @@ import (
 const (
 	MaxTests      = 200_000  // further tests set Report.Overflow
 	maxName       = 1 << 10  // bytes of a test's or a suite's name
+	maxAllText    = 32 << 20 // bytes of all names, files and messages together; more sets Report.Overflow
 	maxTestOutput = 8 << 10  // bytes of one test's output
 	maxAllOutput  = 16 << 20 // bytes of all tests' output together
 	maxMessage    = 240      // bytes of a one-line message
@@ -54,6 +55,8 @@ type Test struct {
 	Group bool
 	// Crashed is set when the test took its suite's process down, so that later tests did not run.
 	Crashed bool
+	// Hidden is set on a test that was to run, but that another's crash left NotRun.
+	Hidden bool
 	// Unloadable is set on a suite that could not be compiled or imported.
 	Unloadable bool
 }
@@ -61,10 +64,11 @@ type Test struct {
 // A Report is the result of every test that a run told of.
 type Report struct {
 	Tests map[ID]Test
-	// Overflow is set when there were more than MaxTests tests.
+	// Overflow is set when there were more than MaxTests tests, or their names took more than 32 MiB.
 	Overflow bool
 
 	kept int // bytes of output
+	text int // bytes of names, files and messages
 }
 
 // Add notes a result. Of several results for one test the worst stands.
@@ -74,7 +78,7 @@ func (r *Report) Add(id ID, t Test) {
 	switch {
 	case seen && gravity[old.Status] >= gravity[t.Status]:
 		return
-	case !seen && len(r.Tests) >= MaxTests:
+	case !seen && (len(r.Tests) >= MaxTests || r.text > maxAllText):
 		r.Overflow = true
 		return
 	case r.Tests == nil:
@@ -84,7 +88,18 @@ func (r *Report) Add(id ID, t Test) {
 		t.Output = ""
 	}
 	t.Message, t.Output, t.File = oneLine(t.Message), Clip(t.Output, maxTestOutput), Clip(t.File, maxName)
+	if r.text > maxAllText {
+		t.Message, t.File = "", ""
+	}
 	r.kept += len(t.Output)
+	r.text += len(t.Message) + len(t.File)
+	if !seen {
+		r.text += len(id.Suite) + len(id.Name)
+	}
+	// A part of a long line would keep all of it alive.
+	for _, s := range []*string{&id.Suite, &id.Name, &t.File, &t.Message, &t.Output} {
+		*s = strings.Clone(*s)
+	}
 	r.Tests[id] = t
 }
 

@@ -60,6 +60,7 @@ type Proxy struct {
 	budget    *budget
 	turns     chan struct{} // one for each model call being served
 	blocked   hostSet
+	wheels    wheelLinks
 
 	mu    sync.Mutex
 	fault *Fault

@@ -36,6 +36,9 @@ var errRedirect = errors.New("it redirected")
 type Registry struct {
 	Name    string
 	Sources []Source // tried in order, for as long as each answers 404 or 410
+	// Wheels marks a Python package index. Its pages are served with only their
+	// wheels, whose links lead back here whichever host holds the files.
+	Wheels bool
 }
 
 // A Source is one place that holds a registry's files.
@@ -56,6 +59,8 @@ func (p *Proxy) serveRegistry(w http.ResponseWriter, r *http.Request, registries
 		http.Error(w, "autonom: registries are read-only", http.StatusMethodNotAllowed)
 	case err != nil || !cleanPath(path) || r.URL.RawQuery != "":
 		http.Error(w, "autonom: a registry takes a plain path without a query", http.StatusBadRequest)
+	case registries[i].Wheels && !strings.HasSuffix(path, "/"):
+		p.downloadWheel(w, r, registries[i], path)
 	default:
 		p.download(w, r, registries[i], &url.URL{Path: path, RawPath: escaped})
 	}
@@ -72,6 +77,10 @@ func cleanPath(path string) bool {
 func (p *Proxy) download(w http.ResponseWriter, r *http.Request, reg Registry, file *url.URL) {
 	ctx, cancel := context.WithTimeout(r.Context(), downloadTimeout)
 	defer cancel()
+	if reg.Wheels {
+		r = r.Clone(ctx)
+		r.Header.Set("Accept", "text/html")
+	}
 	for i, source := range reg.Sources {
 		fail := func(status int, why string) {
 			http.Error(w, fmt.Sprintf("autonom: source %d of registry %s: %s", i+1, reg.Name, why), status)
@@ -91,6 +100,10 @@ func (p *Proxy) download(w http.ResponseWriter, r *http.Request, reg Registry, f
 			fail(http.StatusBadGateway, fmt.Sprintf("it answered %d in place of a file", status))
 		case resp.ContentLength > maxDownloadBytes:
 			fail(http.StatusBadGateway, fmt.Sprintf("the file is larger than %d MiB", maxDownloadBytes>>20))
+		case reg.Wheels:
+			if err := p.sendWheels(w, reg, source, resp); err != nil {
+				fail(http.StatusBadGateway, err.Error())
+			}
 		default:
 			sendFile(w, r, resp)
 		}
@@ -121,7 +134,10 @@ func (p *Proxy) open(r *http.Request, source Source, file *url.URL) (*http.Respo
 	if err != nil || !isHTTP(base) {
 		return nil, errors.New("its address is not an http, https or file URL; correct the host's toolchain settings")
 	}
-	out, err := http.NewRequestWithContext(r.Context(), r.Method, base.JoinPath(file.EscapedPath()).String(), nil)
+	if file.Path != "" {
+		base = base.JoinPath(file.EscapedPath())
+	}
+	out, err := http.NewRequestWithContext(r.Context(), r.Method, base.String(), nil)
 	if err != nil {
 		return nil, safeCause(err)
 	}
