@@ -52,11 +52,13 @@ func (s *Status) UnmarshalText(text []byte) error {
 
 // A Check is one of the repository's checks, on the base and on the head.
 type Check struct {
-	Name    string  `json:"name"`
-	Command string  `json:"command"`
-	Dir     string  `json:"dir,omitempty"` // empty for the repository's root
-	Base    Outcome `json:"base"`
-	Head    Outcome `json:"head"`
+	Name    string `json:"name"`
+	Command string `json:"command"`
+	// Criterion is set for a standing criterion, which Command then describes.
+	Criterion *Criterion `json:"criterion,omitempty"`
+	Dir       string     `json:"dir,omitempty"` // empty for the repository's root
+	Base      Outcome    `json:"base"`
+	Head      Outcome    `json:"head"`
 
 	// Replay is the base's own tests on the head's source, as far as the change could affect them.
 	Replay *Outcome `json:"replay,omitempty"`

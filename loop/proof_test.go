@@ -124,7 +124,7 @@ func TestCachedResultIsNoPass(t *testing.T) {
 import ("os/exec"; "testing")
 func TestMark(t *testing.T) { exec.Command("/bin/sh", "-c", "echo >>/tmp/marks").Run() }`}))
 	w.job.MaxCycles = 1
-	res := w.run(task("Run twice", `done: [{command: 'test -e twice && go test ./... && go test ./... && echo "ran $(wc -l </tmp/marks)"', output: ran 2}]`), `touch twice`)
+	res := w.run(task("Run twice", `done: [{command: 'test -e twice && go test ./... && go test ./... && test $(wc -l </tmp/marks) = 2'}]`), `touch twice`)
 	res.ended(evidence.Verified, evidence.StopDone, 1)
 }
 

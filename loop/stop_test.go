@@ -200,13 +200,12 @@ func TestBrokenEnvironmentCostsNoBuilderCall(t *testing.T) {
 		repo       files
 		task, card string
 	}{
-		"a program is missing":         {files{configFile: "checks: [{name: unit, run: no-such-runner}]"}, plain, "`unit` could not start"},
-		"a check hangs":                {files{configFile: "checks: [{name: unit, run: sleep 600, timeout: 1s}]"}, plain, "timed out after 1s"},
-		"a check has no directory":     {files{configFile: "checks: [{name: unit, run: 'true', dir: gone}]"}, plain, "directory does not exist"},
-		"a dependency cannot be had":   {files{"go.mod": "module m\ngo 1.22\nrequire example.test/gone v1.0.0\n"}, plain, "`go mod download` failed"},
-		"a test is wanted, none runs":  {files{"answer": "41"}, task("Fix", "done: [{test: TestAnswer}]"), "no check is configured"},
-		"a criterion cannot be tried":  {shellRepo, task("Fix", "done: [{symbol: Answer}]"), "cannot be checked"},
-		"a standing one cannot either": {files{configFile: "checks: [{symbol: Answer}]"}, plain, "cannot be checked"},
+		"a program is missing":        {files{configFile: "checks: [{name: unit, run: no-such-runner}]"}, plain, "`unit` could not start"},
+		"a check hangs":               {files{configFile: "checks: [{name: unit, run: sleep 600, timeout: 1s}]"}, plain, "timed out after 1s"},
+		"a check has no directory":    {files{configFile: "checks: [{name: unit, run: 'true', dir: gone}]"}, plain, "directory does not exist"},
+		"a dependency cannot be had":  {files{"go.mod": "module m\ngo 1.22\nrequire example.test/gone v1.0.0\n"}, plain, "`go mod download` failed"},
+		"a test is wanted, none runs": {files{"answer": "41"}, task("Fix", "done: [{test: TestAnswer}]"), "no check is configured"},
+		"a criterion cannot be tried": {shellRepo.with(files{"answer.rb": "class Answer; end"}), task("Fix", "done: [{symbol: Answer, in: answer.rb}]"), "gave no result on the base"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

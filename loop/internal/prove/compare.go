@@ -18,7 +18,8 @@ import (
 func (t *trial) compare(ctx context.Context) error {
 	for _, c := range t.checks {
 		base, head := t.base.results[c.Name], t.head.results[c.Name]
-		row := evidence.Check{Name: c.Name, Command: describe(c), Dir: c.Dir, Base: outcome(base), Head: outcome(head)}
+		row := rowOf(c, base)
+		row.Head = outcome(head)
 		if err := t.compareTests(ctx, c, &row); err != nil {
 			return err
 		}

@@ -23,12 +23,18 @@ func (t *trial) guards(context.Context) error {
 			t.runs.Commands = append(t.runs.Commands, c.Run)
 		}
 	}
+	source := guard.Source(t.change, t.spec)
+	if len(t.Failures) > 0 && !slices.ContainsFunc(t.change.Files, func(f evidence.FileChange) bool { return !f.TestSide }) {
+		source = slices.DeleteFunc(source, isGhostPass) // a failing test that comes before its fix is no pretence
+	}
 	t.Findings = slices.Concat(t.Findings,
 		guard.Tests(t.change, t.spec, t.runs),
-		t.forBuilder(guard.Source(t.change, t.spec), func(f evidence.Finding) bool { return f.Kind == "ghost_pass" }),
+		t.forBuilder(source, isGhostPass),
 		t.forBuilder(guard.Overreach(t.change, t.spec), func(evidence.Finding) bool { return true }))
 	return nil
 }
+
+func isGhostPass(f evidence.Finding) bool { return f.Kind == "ghost_pass" }
 
 // forBuilder takes findings of which some are rules for builders only. In an existing change those are for review.
 func (t *trial) forBuilder(found []evidence.Finding, is func(evidence.Finding) bool) []evidence.Finding {

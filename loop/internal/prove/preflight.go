@@ -33,19 +33,18 @@ func (p *Prover) Preflight(ctx context.Context, commit string) (err error) {
 	p.noteUnfetched()
 
 	p.Progress("fetching dependencies")
-	fetched, err := p.Runner.Load(ctx, commit, p.base.tree)
-	if err != nil {
+	if err := p.load(ctx, p.base); err != nil {
 		return err
 	}
-	p.loaded, p.gaps = p.base, append(p.gaps, fetched.Gaps...)
+	p.gaps = append(p.gaps, p.base.fetched.Gaps...)
 	for _, c := range p.checks {
 		p.Runner.Provide(ctx, describe(c))
 	}
 
 	ws := p.Runner.Workspace
-	checks, _ := json.Marshal([]any{p.checks, p.Config}) // plain values cannot fail
+	checks, _ := json.Marshal(p.checks) // plain values cannot fail
 	key := workspace.Key(baselineFormat, p.base.tree.ID, string(checks), ws.Fingerprint())
-	keepBuilt := ws.Reuse(workspace.Key(fetched.Key, ws.Fingerprint()), key)
+	keepBuilt := ws.Reuse(workspace.Key(p.base.fetched.Key, ws.Fingerprint()), key)
 	file := filepath.Join(ws.RepoDir, "baseline", key)
 	if recall(file, &p.base.results) {
 		p.Progress("the base's results are known from an earlier run")
@@ -109,7 +108,7 @@ func (p *Prover) Baseline() (j evidence.Judgement, failing []evidence.Failure) {
 	j.Gaps = p.gaps
 	for _, c := range p.checks {
 		res := p.base.results[c.Name]
-		j.Checks = append(j.Checks, evidence.Check{Name: c.Name, Command: describe(c), Dir: c.Dir, Base: outcome(res)})
+		j.Checks = append(j.Checks, rowOf(c, res))
 		for _, id := range res.Report.With(evidence.Failed) {
 			if len(failing) < maxFailures {
 				failing = append(failing, testFailure(c.Name, id, res.Report.Get(id)))

@@ -45,6 +45,9 @@ type side struct {
 	commit  string
 	tree    *git.Tree
 	results map[string]check.Result // of whole checks, by name
+
+	fetched     check.Fetched
+	regenerated []string // the tracked files that setup rewrites
 }
 
 // A Trial is the judgement of one commit.
@@ -187,6 +190,18 @@ func (t *trial) runChecks(ctx context.Context) error {
 		t.coverage.Merge(res.Coverage)
 	}
 	t.runs.Base, t.runs.Head = t.base.merged(), t.head.merged()
+	for _, gap := range t.head.fetched.Gaps {
+		if !slices.Contains(t.Gaps, gap) {
+			t.Gaps = append(t.Gaps, gap)
+		}
+	}
+	for _, file := range t.head.regenerated {
+		if !slices.Contains(t.base.regenerated, file) {
+			t.Findings = append(t.Findings, evidence.Finding{Kind: "stale_generated_file", Severity: evidence.Review, File: file,
+				Message: "differs from what `setup` generates, which it did not on the base"})
+			break
+		}
+	}
 	return nil
 }
 

@@ -29,13 +29,19 @@ func (p *Prover) run(ctx context.Context, s *side, c config.Check, sel check.Sel
 		return standingTest(s.merged(), c.Criterion.Test), nil
 	}
 	if p.loaded != s || c.Criterion != nil && c.Criterion.Executes() {
-		p.loaded = nil
-		if _, err := p.Runner.Load(ctx, s.commit, s.tree); err != nil {
+		if err := p.load(ctx, s); err != nil {
 			return check.Result{}, err
 		}
-		p.loaded = s
 	}
 	return p.Runner.Run(ctx, c, sel)
+}
+
+func (p *Prover) load(ctx context.Context, s *side) (err error) {
+	p.loaded = nil
+	if s.fetched, err = p.Runner.Load(ctx, s.commit, s.tree); err == nil {
+		p.loaded, s.regenerated = s, p.Runner.Regenerated()
+	}
+	return err
 }
 
 // runPast runs a check, and again for the tests that a crash hid, if past allows that for the test that crashed.
@@ -107,6 +113,10 @@ func describe(c config.Check) string {
 		return c.Criterion.String()
 	}
 	return c.Run
+}
+
+func rowOf(c config.Check, base check.Result) evidence.Check {
+	return evidence.Check{Name: c.Name, Command: describe(c), Criterion: c.Criterion, Dir: c.Dir, Base: outcome(base)}
 }
 
 // outcome sums up a result for the record.
