@@ -29,7 +29,14 @@ type GoTest struct {
 	outputs map[ID]*Log
 	running map[string]map[string]*runningTest // by package and name
 	events  int
+	// held is the size of the names in running, with an allowance for each entry.
+	held int
+	// failed lists the packages with a failed test, and says whether one crashed.
+	failed map[string]bool
 }
+
+// entrySize is about what a running test takes beside its name.
+const entrySize = 64
 
 // A runningTest has started and not ended.
 type runningTest struct {
@@ -43,7 +50,7 @@ type runningTest struct {
 // package's directory in the repository.
 func NewGoTest(text io.Writer, place Place, pkgDir func(importPath string) string) *GoTest {
 	g := &GoTest{text: text, place: place, pkgDir: pkgDir,
-		outputs: map[ID]*Log{}, running: map[string]map[string]*runningTest{}}
+		outputs: map[ID]*Log{}, running: map[string]map[string]*runningTest{}, failed: map[string]bool{}}
 	g.Each = g.line
 	return g
 }
@@ -100,7 +107,7 @@ var (
 )
 
 func (g *GoTest) keep(id ID, output string) {
-	if goFraming.MatchString(output) && !goBuildFailed.MatchString(output) {
+	if goFraming.MatchString(output[:min(len(output), maxName)]) && !goBuildFailed.MatchString(output) {
 		return
 	}
 	log := g.outputs[id]
@@ -109,7 +116,7 @@ func (g *GoTest) keep(id ID, output string) {
 		return
 	case log == nil:
 		log = &Log{Limit: maxTestOutput}
-	case goCrash.MatchString(output):
+	case strings.HasPrefix(output, "panic: ") || strings.HasPrefix(output, "fatal error: "):
 		// A crash must not be lost between a long log and a long stack trace.
 		log, output = &Log{Limit: maxTestOutput}, Clip(log.String(), maxTestOutput/4)+output
 	}
@@ -128,9 +135,24 @@ func (g *GoTest) start(id ID) {
 	if g.running[id.Suite] == nil && len(g.running) < maxOpenOutputs {
 		g.running[id.Suite] = map[string]*runningTest{}
 	}
-	if tests := g.running[id.Suite]; tests != nil && len(tests) < MaxTests {
-		g.events++
+	if tests := g.running[id.Suite]; tests != nil && (tests[id.Name] != nil || g.held < maxAllText/2) {
+		if g.events++; tests[id.Name] == nil {
+			g.held += len(id.Name) + entrySize
+		}
 		tests[id.Name] = &runningTest{resumed: g.events}
+	}
+}
+
+func (g *GoTest) forget(id ID) {
+	if g.running[id.Suite][id.Name] != nil {
+		g.held -= len(id.Name) + entrySize
+		delete(g.running[id.Suite], id.Name)
+	}
+}
+
+func (g *GoTest) add(id ID, t Test) {
+	if g.report.Add(id, t); t.Status == evidence.Failed && !g.report.Overflow {
+		g.failed[id.Suite] = g.failed[id.Suite] || t.Crashed
 	}
 }
 
@@ -139,8 +161,8 @@ func (g *GoTest) end(id ID, status evidence.Status, failedBuild string) {
 	delete(g.outputs, id)
 	switch {
 	case id.Name != "":
-		delete(g.running[id.Suite], id.Name)
-		g.report.Add(id, g.explain(id, status, output))
+		g.forget(id)
+		g.add(id, g.explain(id, status, output))
 	case failedBuild != "":
 		g.report.Add(id, g.unloadable(g.output(ID{Suite: "build " + Clip(failedBuild, maxName)})))
 	case goBuildFailed.MatchString(output): // before Go 1.24
@@ -153,12 +175,8 @@ func (g *GoTest) end(id ID, status evidence.Status, failedBuild string) {
 // endPackage accounts for a process that ended while tests were running, or that failed outside any test.
 func (g *GoTest) endPackage(pkg string, status evidence.Status, output string) {
 	running := g.running[pkg]
-	failed, crashed := false, false
-	if status == evidence.Failed {
-		for id, t := range g.report.Tests {
-			failed, crashed = failed || id.Suite == pkg && t.Status == evidence.Failed, crashed || id.Suite == pkg && t.Crashed
-		}
-	}
+	crashed, failed := g.failed[pkg]
+	crashed = crashed && status == evidence.Failed
 	last := ""
 	for _, name := range slices.Sorted(maps.Keys(running)) {
 		if last == "" || running[name].resumed > running[last].resumed {
@@ -170,9 +188,10 @@ func (g *GoTest) endPackage(pkg string, status evidence.Status, output string) {
 		if name == last && !crashed {
 			t := g.explain(id, evidence.Failed, g.output(id)+output)
 			t.Crashed, t.Message = true, cmp.Or(t.Message, "the test process ended during this test")
-			g.report.Add(id, t)
+			g.add(id, t)
 			failed = true
 		}
+		g.forget(id)
 		delete(g.outputs, id)
 	}
 	if status == evidence.Failed && !failed {
@@ -216,7 +235,11 @@ func sumUpSubtests(r *Report) {
 			r.Tests[id] = t
 		}
 		for i := range len(id.Name) {
-			if parent := (ID{id.Suite, id.Name[:i]}); id.Name[i] == '/' && gravity[t.Status] >= gravity[worst[parent].Status] {
+			if id.Name[i] != '/' {
+				continue
+			}
+			parent := ID{id.Suite, id.Name[:i]}
+			if _, listed := r.Tests[parent]; listed && gravity[t.Status] >= gravity[worst[parent].Status] {
 				worst[parent] = t
 			}
 		}

@@ -36,7 +36,7 @@ var (
 	separators  = regexp.MustCompile(`[-_.]+`)
 	// forTests matches the names of extras and groups, and what sets a requirements file's name apart.
 	forTests    = regexp.MustCompile(`^(|base|common|main|prod|production|tests?|testing|dev|develop|development|lint|typing|types|mypy)$`)
-	fileTrim    = regexp.MustCompile(`[-_./]?requirements[-_./]?|\.txt$|/`)
+	fileTrim    = regexp.MustCompile(`[-_/]?requirements|\.txt$|[-_./]`)
 	include     = regexp.MustCompile(`^(?:-([rc])|--(r)equirement|--(c)onstraint)[ =]*(\S+)$`)
 	lineTrim    = regexp.MustCompile(`(^|\s)(#|--hash).*`)
 	localPath   = regexp.MustCompile(`^(?:-e *|--editable[ =]*)?(\.[^\[]*)(?:\[(.*)\])?$`)
