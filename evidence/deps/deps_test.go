@@ -51,6 +51,17 @@ func describe(changes []Change) string {
 	return strings.Join(lines, "; ")
 }
 
+// edit describes what edits change in base.
+func edit(base, edits files) string {
+	head := maps.Clone(base)
+	maps.Copy(head, edits)
+	var changes []evidence.FileChange
+	for _, name := range slices.Sorted(maps.Keys(edits)) {
+		changes = append(changes, evidence.FileChange{Path: name})
+	}
+	return describe(Diff(base.tree(), head.tree(), changes))
+}
+
 const goMod = "module shop\nrequire a.test/a v1.0.0\n"
 
 func TestDiff(t *testing.T) {
@@ -87,14 +98,7 @@ func TestDiff(t *testing.T) {
 		{"a fixture", files{"testdata/x/go.mod": "module x\nrequire b.test/b v0.1.0\n"}, ""},
 		{"a malformed manifest removes nothing", files{"go.mod": "module shop\nrequire (\n"}, ""},
 	} {
-		base := files{"go.mod": goMod}
-		head := maps.Clone(base)
-		maps.Copy(head, c.edits)
-		var changes []evidence.FileChange
-		for _, name := range slices.Sorted(maps.Keys(c.edits)) {
-			changes = append(changes, evidence.FileChange{Path: name})
-		}
-		if got := describe(Diff(base.tree(), head.tree(), changes)); got != c.want {
+		if got := edit(files{"go.mod": goMod}, c.edits); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
 		}
 	}
@@ -109,6 +113,65 @@ func TestDiffFollowsRenames(t *testing.T) {
 		got := describe(Diff(files{c.from: goMod}.tree(), files{c.to: goMod}.tree(), []evidence.FileChange{{OldPath: c.from, Path: c.to}}))
 		if got != c.want {
 			t.Errorf("%s to %s: got %q, want %q", c.from, c.to, got, c.want)
+		}
+	}
+}
+
+func TestDiffOfNpm(t *testing.T) {
+	manifest := func(fields string) string { return `{"name": "shop",` + "\n" + fields + "}" }
+	pkg := func(name, version, host string) string {
+		return fmt.Sprintf(`"node_modules/%s": {"version": %q, "resolved": "https://%s/%[1]s/-/%[1]s-%[2]s.tgz"}`, name, version, host)
+	}
+	lock := func(packages ...string) string {
+		return `{"packages": {"": {"dependencies": {"a": "^1"}}, ` + strings.Join(packages, ", ") + "}}"
+	}
+	a, deep := pkg("a", "1.0.0", "r.test"), pkg("deep", "1.0.0", "r.test")
+	base := files{"package.json": manifest(`"dependencies": {"a": "^1"}`), "package-lock.json": lock(a, deep)}
+	for _, c := range []struct {
+		name  string
+		edits files
+		want  string
+	}{
+		{"a move to another field", files{"package.json": manifest(`"devDependencies": {"a": "^1"}`)}, ""},
+		{"a bump that brings a package", files{
+			"package.json": manifest(`"dependencies": {"a": "^2"}`), "package-lock.json": lock(pkg("a", "2.0.1", "r.test"), deep, pkg("b", "1.0.0", "r.test")),
+		}, "package-lock.json:0 b [] [1.0.0] indirect; package.json:2 a [1.0.0] [2.0.1]"},
+		{"a bump in the lockfile alone", files{"package-lock.json": lock(pkg("a", "1.1.0", "r.test"), deep)}, "package-lock.json:0 a [1.0.0] [1.1.0]"},
+		{"a new direct dependency", files{"package.json": manifest(`"dependencies": {"a": "^1",` + "\n" + `"deep": "1"}`)}, "package.json:3 deep [] [1] foreign"},
+		{"an alias", files{"package.json": manifest(`"dependencies": {"a": "npm:@x/b@1"}`)}, "package.json:2 a [^1] [npm:@x/b@1] foreign"},
+		{"a fork", files{"package.json": manifest(`"dependencies": {"a": "x/a#v1"}`)}, "package.json:2 a [^1] [x/a#v1] foreign"},
+		{"a pin", files{"package.json": manifest(`"dependencies": {"a": "^1"}, "overrides": {"a": {"deep": "1.0.1"}}`)}, "package.json:2 deep [] [1.0.1] indirect"},
+		{"a fork by override", files{"package.json": manifest(`"dependencies": {"a": "^1"}, "overrides": {"deep": "npm:b@1"}`)},
+			"package.json:2 deep [] [npm:b@1] indirect foreign"},
+		{"another host", files{"package-lock.json": lock(a, pkg("deep", "1.0.0", "other.test"))}, "package-lock.json:0 deep [1.0.0] [1.0.0] indirect foreign"},
+		{"another package's address", files{"package-lock.json": lock(a, strings.ReplaceAll(deep, "/deep/-/deep", "/b/-/b"))},
+			"package-lock.json:0 deep [1.0.0] [1.0.0] indirect foreign"},
+		{"a lockfile without addresses", files{"package-lock.json": `{"dependencies": {"a": {"version": "1.0.0", "dependencies": {"deep": {"version": "1.0.0"}}}}}`}, ""},
+		{"the repository's own packages", files{"web/package.json": `{"dependencies": {"shop": "*", "lib": "file:../lib"}}`},
+			"web/package.json:1 lib [] [file:../lib]; web/package.json:1 shop [] [*]"},
+		{"a fixture", files{"test/fixtures/package.json": `{"dependencies": {"b": "1"}}`}, ""},
+	} {
+		if got := edit(base, c.edits); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestDiffOfPython(t *testing.T) {
+	base := files{"requirements.txt": "Big_Lib==1.0\n"}
+	for _, c := range []struct{ name, file, text, want string }{
+		{"another spelling", "requirements.txt", "# ours\r\n-r base.txt\r\nbig-lib[x] == 1.0 \\\r\n  --hash=sha256:00\r\n", ""},
+		{"a bump", "requirements.txt", "big.lib>=2 ; python_version > '3'", "requirements.txt:1 big-lib [1.0] [>=2]"},
+		{"an addition", "requirements/dev.txt", "-e .\nmore", "requirements/dev.txt:1 . [] [.]; requirements/dev.txt:2 more [] [*] foreign"},
+		{"a compiled list", "requirements.txt", "big-lib==1.0\n    # via -r requirements.in\ndeep==1\n    # via big-lib\n", "requirements.txt:3 deep [] [1] indirect"},
+		{"a fork", "requirements.txt", "big-lib @ git+https://g.test/b@v1", "requirements.txt:1 big-lib [1.0] [git+https://g.test/b@v1] foreign"},
+		{"an index", "dev-requirements.txt", "--extra-index-url https://i.test", "dev-requirements.txt:1 --extra-index-url [] [https://i.test] foreign"},
+		{"a project", "pyproject.toml", "[project]\nname = 'shop'\ndependencies = ['big-lib']\n[dependency-groups]\ndev = ['shop[x]', 'more~=2.1', {include-group = 'x'}]",
+			"pyproject.toml:3 big-lib [] [*]; pyproject.toml:5 more [] [~=2.1] foreign"},
+		{"poetry", "pyproject.toml", "[tool.poetry.dependencies]\npython = '^3'\nmore = {version = '^2'}", "pyproject.toml:3 more [] [^2] foreign"},
+	} {
+		if got := edit(base, files{c.file: c.text}); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package deps
 
 import (
-	"errors"
 	"io/fs"
 	"path"
 	"slices"
@@ -11,27 +10,8 @@ import (
 	"golang.org/x/mod/semver"
 )
 
-// maxLinks is how many symbolic links are followed to a manifest, as on Linux.
-const maxLinks = 40
-
-func isGoManifest(file string) bool {
-	name := path.Base(file)
-	return (name == "go.mod" || name == "go.work") && !slices.ContainsFunc(strings.Split(file, "/"), func(dir string) bool {
-		return dir == "testdata" || dir == "vendor" || dir == "node_modules"
-	})
-}
-
-// goRequirements reads a go.mod or a go.work. Any other file, and a missing one, requires nothing.
-func goRequirements(tree fs.FS, file string) (map[string]requirement, error) {
-	if !isGoManifest(file) {
-		return nil, nil
-	}
-	data, err := readThroughLinks(tree, file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
+// readGoMod reads a go.mod or a go.work.
+func readGoMod(file string, data []byte) (map[string]requirement, error) {
 	mod, err := parseGoMod(file, data)
 	if err != nil {
 		return nil, err
@@ -79,15 +59,4 @@ func parseGoMod(file string, data []byte) (*modfile.File, error) {
 		}
 	}
 	return modfile.Parse(file, []byte(strings.Join(lines, "\n")), nil)
-}
-
-func readThroughLinks(tree fs.FS, file string) ([]byte, error) {
-	for range maxLinks {
-		target, err := fs.ReadLink(tree, file)
-		if err != nil {
-			break
-		}
-		file = path.Join(path.Dir(file), target)
-	}
-	return fs.ReadFile(tree, file)
 }
