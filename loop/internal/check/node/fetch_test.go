@@ -139,11 +139,12 @@ func TestLockfileWorkspacesAndLocalPackages(t *testing.T) {
 	g := newRegistry(t)
 	g.publish("pad", "1.0.0", "")
 	g.publish("pad", "1.1.0", "")
+	g.publish("pad", "2.0.0", "")
 	repo := files{
 		"package.json": `{"workspaces": ["p/*"], "dependencies": {"pad": "^1.0.0", "near": "file:lib/near", "packed": "file:packed.tgz"}}`,
 		"package-lock.json": `{"lockfileVersion": 3, "packages": {"": {"dependencies": {"pad": "^1.0.0"}},
 			"node_modules/pad": {"version": "1.0.0", "resolved": "https://mirror.invalid/other/pad/-/pad-1.0.0.tgz"}}}`,
-		"p/a/package.json":           `{"name": "a", "version": "1.0.0", "bin": {"greet": "cli.js"}, "dependencies": {"pad": "1.1.0"}}`,
+		"p/a/package.json":           `{"name": "a", "version": "1.0.0", "bin": {"greet": "cli.js"}, "dependencies": {"pad": "2"}}`,
 		"p/a/index.js":               "module.exports = require('pad');",
 		"p/a/cli.js":                 "#!/usr/bin/env node\nconsole.log('hello');",
 		"lib/near/package.json":      `{"name": "near", "version": "1.0.0"}`,
@@ -156,7 +157,7 @@ func TestLockfileWorkspacesAndLocalPackages(t *testing.T) {
 		r.off = off
 		commit, tree := r.start().commit(repo)
 		ok(r.Prepare(t.Context(), commit, tree))
-		r.wantOutput(`node_modules/.bin/greet; node -p '["pad", "a", "near", "packed", "kept"].map(require).join()'`, "hello\n1.0.0,1.1.0,near,packed,kept")
+		r.wantOutput(`node_modules/.bin/greet; node -p '["pad", "a", "near", "packed", "kept"].map(require).join()'`, "hello\n1.0.0,2.0.0,near,packed,kept")
 
 		must(r.Workspace.Exec(t.Context(), workspace.Command{Stage: workspace.Build, Shell: "touch node_modules/new p/a/node_modules/new"}))
 		if got := must(r.Workspace.Worktree.Snapshot(t.Context())); got != tree.ID {

@@ -27,9 +27,11 @@ exports.watch = function watch(Mocha) {
         try {
           await loadFilesAsync.apply(this, args);
         } catch (error) {
-          unloadable++;
-          console.error(error);
-          emit({ type: 'result', suite, unloadable: true, ...failure(error, suite) });
+          if (wanted(suite)) {
+            unloadable++;
+            console.error(error);
+            emit({ type: 'result', suite, unloadable: true, ...failure(error, suite) });
+          }
         }
         emit({ type: 'end', suite });
       }
