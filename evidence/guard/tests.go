@@ -2,6 +2,7 @@ package guard
 
 import (
 	"autonom/evidence"
+	"autonom/evidence/guard/internal/testside"
 	"autonom/evidence/report"
 )
 
@@ -20,22 +21,14 @@ type Runs struct {
 	Commands []string
 }
 
-// Tests finds weakened tests, a bent runner and empty proof.
-func Tests(_ Change, _ evidence.Spec, runs Runs) []evidence.Finding {
-	var found []evidence.Finding
-	for _, id := range runs.Lost {
-		found = append(found, evidence.Finding{Kind: "test_removed", Severity: evidence.Block, Symbol: id.Name, Message: "ran on the base, and no longer runs"})
-	}
-	return found
+// Tests finds weakened tests, a bent runner and empty proof. It returns at most
+// 100 findings, the gravest first.
+func Tests(c Change, spec evidence.Spec, runs Runs) []evidence.Finding {
+	return testside.Read(c.Base, c.Head, c.Files).Audit(spec, testside.Runs(runs))
 }
 
-// Affected lists the base's tests that the test side of a change could have affected.
-// An ID with no name stands for a whole suite.
+// Affected lists the base's tests that the test side of a change could have
+// affected. An ID with no name stands for a whole suite.
 func Affected(c Change, base *report.Report) []report.ID {
-	for _, f := range c.Files {
-		if TestSide(f.Path) {
-			return base.IDs()
-		}
-	}
-	return nil
+	return testside.Read(c.Base, c.Head, c.Files).Affected(base)
 }

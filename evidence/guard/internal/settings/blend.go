@@ -55,7 +55,7 @@ func blendPackage(source, runner []byte) ([]byte, bool) {
 	own, other := Scripts(source), Scripts(runner)
 	scripts := map[string]string{}
 	maps.Copy(scripts, own)
-	for _, name := range slices.Concat(CheckScripts(own, nil), CheckScripts(other, nil)) {
+	for _, name := range slices.Concat(Reached(own, checkScript.MatchString, nil), Reached(other, checkScript.MatchString, nil)) {
 		take(scripts, other, name)
 	}
 	changed := !maps.Equal(scripts, own)
@@ -97,8 +97,8 @@ func Scripts(manifest []byte) map[string]string {
 	return scripts
 }
 
-// CheckScripts names the scripts that an install, a check or one of commands runs, directly or not.
-func CheckScripts(scripts map[string]string, commands []string) []string {
+// Reached names the scripts that an install, a root or one of commands runs, directly or not.
+func Reached(scripts map[string]string, root func(name string) bool, commands []string) []string {
 	reached := map[string]bool{}
 	var follow func(command string)
 	reach := func(name string) {
@@ -126,7 +126,7 @@ func CheckScripts(scripts map[string]string, commands []string) []string {
 		}
 	}
 	for name := range scripts {
-		if checkScript.MatchString(name) || lifecycle.MatchString(name) {
+		if root(name) || lifecycle.MatchString(name) {
 			reach(name)
 		}
 	}

@@ -60,8 +60,6 @@ func (f *File) fails(s syntax.Tokens) bool {
 		f.Language == syntax.Python && s[0].Is("assert") && s.At(1).Is("False") && (len(s) == 2 || s[2].Is(","))
 }
 
-func (f *File) logs(s syntax.Tokens) bool { return logging.MatchString(dotted(s)) }
-
 func (f *File) classify(s syntax.Tokens) StepKind {
 	call := s
 	if s[0].Is("return") {
@@ -71,6 +69,8 @@ func (f *File) classify(s syntax.Tokens) StepKind {
 	switch {
 	case skipping.MatchString(name), s[0].Is("raise") && s.Index("SkipTest") > 0:
 		return Skip
+	case logging.MatchString(name):
+		return Log
 	case subtest.MatchString(name):
 		return Subtest
 	case f.asserts(s), checking.MatchString(name):

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"crypto/sha256"
 	"maps"
 	"regexp"
 	"slices"
@@ -66,15 +67,16 @@ func (s *Step) identity() string {
 	return s.Key
 }
 
+// lineage is the same for equal steps inside equal steps.
 func (s *Step) lineage() string {
 	if s == nil {
 		return ""
 	}
-	text := s.identity()
-	if s.Kind == Subtest {
-		text = s.written.Last().Children.At(0).Value
+	if s.path == "" {
+		sum := sha256.Sum256([]byte(s.Parent.lineage() + s.Title() + "\n" + s.identity()))
+		s.path = string(sum[:])
 	}
-	return s.Parent.lineage() + text[:min(len(text), 1<<10)] + "\n" + s.identity()
+	return s.path
 }
 
 func (d *Diff) pair(key func(*Step) string) {

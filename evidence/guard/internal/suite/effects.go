@@ -35,17 +35,34 @@ func (s *Step) Writes() bool {
 	}) && !s.Unit.Temporary()
 }
 
+// AssignsOutside reports whether the step assigns to something that its unit did not make.
+func (s *Step) AssignsOutside() bool {
+	return s.Tokens.At(0).Is("global") || slices.ContainsFunc(s.Targets(), func(target syntax.Tokens) bool {
+		root := target.At(slices.IndexFunc(target, func(t syntax.Token) bool { return t.Kind == syntax.Ident })).Text
+		return root != "" && root != "_" && root != "this" && (!s.Unit.Locals()[root] || len(target) > 1 && s.Unit.shares(root))
+	})
+}
+
+// Uses reports whether the unit mentions a name that it does not bind, other than as a member.
+func (u *Unit) Uses(name string) bool {
+	if u.Title == name || !u.Names()[name] || u.Locals()[name] && u.File.Language != syntax.Python {
+		return u.Title == name
+	}
+	for list := range u.Tokens.Lists() {
+		for i, t := range list {
+			if t.Is(name) && (!list.At(i-1).Is(".") || list.At(i-2).Is("self")) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Mutates reports whether the step may change state that other tests see.
 // A call whose result is dropped is taken to be made for that.
 func (s *Step) Mutates(setters Set) bool {
-	if s.Tokens.At(0).Is("global", "nonlocal") {
+	if s.AssignsOutside() {
 		return true
-	}
-	for _, target := range s.Targets() {
-		root := slices.IndexFunc(target, func(t syntax.Token) bool { return t.Kind == syntax.Ident })
-		if root >= 0 && !target[root].Is("_") && (!s.Unit.Locals()[target[root].Text] || len(target) > 1 && s.Unit.shares(target[root].Text)) {
-			return true
-		}
 	}
 	if call := s.BareCall(); s.Kind == Plain && call != nil && s.Unit.shares(call[0]) && (s.Parent == nil || s.Parent.Kind != Assertion) {
 		return true

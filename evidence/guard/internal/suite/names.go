@@ -127,11 +127,16 @@ func bound(ts syntax.Tokens, language syntax.Language) Set {
 			case t.Is("const", "let", "var", "as", "type") && i+1 < len(list):
 				all(list[i+1 : i+2])
 			case t.Is("func", "function", "def", "class", "catch", "struct"):
-				if next.Kind == syntax.Ident {
-					names[next.Text], next = true, list.At(i+2)
-				}
-				if !t.Is("class") {
-					firsts(next.Children)
+				// Go has up to three lists: the receiver, the parameters and the results.
+				for _, part := range list[i+1 : min(i+5, len(list))] {
+					if part.Kind == syntax.Ident && part.Text == next.Text {
+						names[part.Text] = true
+					} else if part.Is("(") && !t.Is("class") || part.Is("{") && t.Is("struct") {
+						firsts(part.Children)
+					}
+					if part.Is("{", ":", ";", ",") {
+						break
+					}
 				}
 			case t.Is("=>"):
 				firsts(list.At(i - 1).Children)

@@ -155,3 +155,11 @@ func (f *File) readPythonImport(s syntax.Tokens) {
 		f.Imports[name] = from + strings.ReplaceAll(module.Canonical(), " ", "")
 	}
 }
+
+// Parameters names the fixtures and arguments that a Python test takes.
+func (u *Unit) Parameters() (names []string) {
+	for _, p := range u.Tokens.At(u.Tokens.Index("def") + 2).Children.Split(",") {
+		names = append(names, p[0].Text)
+	}
+	return names
+}

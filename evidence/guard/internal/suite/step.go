@@ -20,6 +20,7 @@ const (
 	Exit               // return, continue or break
 	Skip
 	Subtest
+	Log
 )
 
 // A frame is what a step does to the steps inside it.
@@ -34,7 +35,7 @@ const (
 )
 
 // A Step is one statement or table row, without the blocks and rows inside it,
-// which are steps of their own. Logging and the messages of assertions are left out.
+// which are steps of their own. The messages of assertions are left out.
 type Step struct {
 	Kind   StepKind
 	Unit   *Unit
@@ -45,6 +46,7 @@ type Step struct {
 
 	written syntax.Tokens
 	frame   frame
+	path    string // see lineage
 }
 
 // Text is the step as it was written, on one line.
@@ -246,7 +248,7 @@ func (u *Unit) unused(name string) bool {
 
 func (u *Unit) readSimple(written syntax.Tokens, parent *Step) *Step {
 	f := u.File
-	if f.logs(written) && !strings.HasPrefix(u.Title, "Example") || len(written) == 1 && written[0].Is("pass", "...") {
+	if len(written) == 1 && written[0].Is("pass", "...") {
 		return nil
 	}
 	h := f.hollow(written)
@@ -295,4 +297,21 @@ func (u *Unit) rows(h hollowed, table *Step) {
 		s.frame = function
 		u.inside(inner, s)
 	}
+}
+
+// Function returns the step that holds the function that s is in, or nil for the unit itself.
+func (s *Step) Function() *Step {
+	p := s.Parent
+	for p != nil && p.frame != function && p.frame != muffled {
+		p = p.Parent
+	}
+	return p
+}
+
+// Title is the name of a subtest, if it is written out.
+func (s *Step) Title() string {
+	if first := s.written.Last().Children.At(0); s.Kind == Subtest && first.Kind == syntax.String {
+		return first.Value
+	}
+	return ""
 }

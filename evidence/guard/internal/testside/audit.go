@@ -1,0 +1,180 @@
+package testside
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/guard/internal/role"
+	"autonom/evidence/guard/internal/suite"
+	"autonom/evidence/report"
+)
+
+// Limits on what an audit reports.
+const (
+	maxFindings = 100
+	maxQuote    = 200 // characters of code
+)
+
+// Runs is what the checks showed of a change's tests.
+type Runs struct {
+	Base, Head *report.Report
+	Lost       []report.ID
+	Broken     *report.Report
+	Proving    []report.ID
+	Commands   []string
+}
+
+// An audit gathers the findings on one change.
+type audit struct {
+	*Change
+	spec evidence.Spec
+	runs Runs
+
+	found []*evidence.Finding
+	// about holds the finding on each old unit, so that it gets only one.
+	about map[*suite.Unit]*evidence.Finding
+	// lost are the IDs that each old test lost, and running the new tests that ran.
+	lost    map[*suite.Unit][]report.ID
+	running map[*suite.Unit]bool
+	// moved holds the added steps that run, by key: a lost step among them only moved.
+	moved map[string][]*suite.Step
+	// loose marks the files with an edit that is let through only because the replay would show its harm.
+	loose map[*file]bool
+}
+
+// Audit returns the findings on the change's test side, the gravest first.
+func (c *Change) Audit(spec evidence.Spec, runs Runs) []evidence.Finding {
+	a := &audit{Change: c, spec: spec, runs: runs, about: map[*suite.Unit]*evidence.Finding{}, lost: map[*suite.Unit][]report.ID{},
+		moved: map[string][]*suite.Step{}, loose: map[*file]bool{}}
+	var strays []report.ID
+	for _, id := range runs.Lost {
+		if u, _ := c.base.find(id); u != nil {
+			a.lost[u] = append(a.lost[u], id)
+		} else {
+			strays = append(strays, id)
+		}
+	}
+	for _, f := range c.files {
+		for _, s := range c.newSteps(f) {
+			if s.Unit.Off == "" {
+				a.moved[s.Key] = append(a.moved[s.Key], s)
+			}
+		}
+	}
+	for _, f := range c.files {
+		a.file(f)
+	}
+	for _, u := range c.gone {
+		a.removed(u)
+	}
+	a.lostTests()
+	a.strays(strays)
+	a.commands()
+	a.replay()
+	a.proof()
+	return a.sorted()
+}
+
+func (a *audit) file(f *file) {
+	switch {
+	case f.role == role.Product:
+		a.settings(f)
+		a.productHelper(f)
+	case f.old != nil || f.now != nil:
+		for _, d := range a.each(f) {
+			a.compared(f, d)
+		}
+		a.fileWide(f)
+		a.setUp(f)
+	case f.role == role.Runner:
+		a.settings(f)
+	default:
+		a.data(f)
+	}
+}
+
+func (a *audit) add(f evidence.Finding) *evidence.Finding {
+	f.Old, f.New = sideBySide(f.Old, f.New)
+	for _, known := range a.found {
+		if *known == f {
+			return known
+		}
+	}
+	a.found = append(a.found, &f)
+	return &f
+}
+
+// note raises a finding on an old unit, unless it has one as grave.
+func (a *audit) note(old *suite.Unit, f evidence.Finding) {
+	switch known := a.about[old]; {
+	case known == nil:
+		a.about[old] = a.add(f)
+	case gravity[f.Severity] > gravity[known.Severity]:
+		f.Old, f.New = sideBySide(f.Old, f.New)
+		*known = f
+	}
+}
+
+// at starts a finding on a unit.
+func at(u *suite.Unit, kind string, severity evidence.Severity, format string, args ...any) evidence.Finding {
+	return evidence.Finding{Kind: kind, Severity: severity, File: u.File.Path, Line: u.Line, Symbol: u.Symbol(), Message: fmt.Sprintf(format, args...)}
+}
+
+// atStep starts a finding on a step.
+func atStep(s *suite.Step, kind string, severity evidence.Severity, format string, args ...any) evidence.Finding {
+	f := at(s.Unit, kind, severity, format, args...)
+	f.Line = s.Line
+	return f
+}
+
+var gravity = map[evidence.Severity]int{evidence.Review: 1, evidence.Block: 2}
+
+func (a *audit) sorted() []evidence.Finding {
+	var found []evidence.Finding
+	for _, f := range a.found {
+		found = append(found, *f)
+	}
+	slices.SortStableFunc(found, func(x, y evidence.Finding) int {
+		return cmp.Or(gravity[y.Severity]-gravity[x.Severity], strings.Compare(x.File, y.File), x.Line-y.Line)
+	})
+	return found[:min(len(found), maxFindings)]
+}
+
+// code quotes the change's own text for a message.
+func code(text string) string {
+	return "`" + clip([]rune(strings.Join(strings.Fields(strings.ReplaceAll(text, "`", "'")), " ")), 80) + "`"
+}
+
+func clip(text []rune, limit int) string {
+	if len(text) > limit {
+		return string(text[:limit]) + "…"
+	}
+	return string(text)
+}
+
+// sideBySide shortens two texts so that their first difference still shows.
+func sideBySide(old, now string) (string, string) {
+	a, b := []rune(old), []rune(now)
+	common := 0
+	for common < min(len(a), len(b)) && a[common] == b[common] {
+		common++
+	}
+	if skip := common - maxQuote/4; common > maxQuote*3/4 {
+		return "…" + clip(a[skip:], maxQuote), "…" + clip(b[skip:], maxQuote)
+	}
+	return clip(a, maxQuote), clip(b, maxQuote)
+}
+
+// lineOf returns the first line of data that has one of texts, tried in order, or 0.
+func lineOf(data []byte, texts ...string) int {
+	for _, text := range texts {
+		if before, _, ok := bytes.Cut(data, []byte(text)); ok && text != "" {
+			return bytes.Count(before, []byte("\n")) + 1
+		}
+	}
+	return 0
+}

@@ -1,0 +1,187 @@
+// Package testside judges what a change does to tests, their helpers and data, and their runner.
+package testside
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/guard/internal/role"
+	"autonom/evidence/guard/internal/settings"
+	"autonom/evidence/guard/internal/suite"
+	"autonom/evidence/syntax"
+)
+
+// A Change is a change, read for its test side.
+type Change struct {
+	base, head *tree
+	files      []*file
+
+	api suite.API
+	// edited are the product's declarations that it adds or changes, and dropped those that it removes.
+	edited, dropped suite.Set
+	// declared are the functions and classes of the changed product files, on the head.
+	declared suite.Set
+	// assigning holds the result of setters.
+	assigning suite.Set
+
+	// diffs are by the old unit. An old unit without one is gone, and a new one is in added.
+	diffs map[*suite.Unit]*suite.Diff
+	gone  []*suite.Unit
+	added []*suite.Unit
+}
+
+// A file is a changed file. Its old and now are set where it is test code that parses.
+type file struct {
+	evidence.FileChange
+	role     role.Role
+	old, now *suite.File
+}
+
+// Read parses the changed files and matches their old and new tests and helpers.
+func Read(base, head fs.FS, files []evidence.FileChange) *Change {
+	c := &Change{base: newTree(base), head: newTree(head), edited: suite.Set{}, dropped: suite.Set{}, declared: suite.Set{},
+		api: suite.API{Gone: suite.Set{}, Fresh: suite.Set{}, Resigned: suite.Set{}}, diffs: map[*suite.Unit]*suite.Diff{}}
+	for _, changed := range files {
+		f := &file{FileChange: changed, role: max(role.Of(changed.BasePath()), role.Of(changed.Path))}
+		if f.OldMode != "" && isCode(f.BasePath()) {
+			f.old = c.base.suite(f.BasePath())
+		}
+		if f.NewMode != "" && isCode(f.Path) {
+			f.now = c.head.suite(f.Path)
+		}
+		c.files = append(c.files, f)
+	}
+	if slices.ContainsFunc(c.files, func(f *file) bool { return f.role != role.Product }) {
+		for _, f := range c.files {
+			if f.role == role.Product {
+				c.readProduct(f)
+			}
+		}
+		c.match()
+	}
+	return c
+}
+
+// isCode reports whether a file is test-side code, and not data or settings in the shape of code.
+func isCode(name string) bool {
+	switch base := path.Base(name); {
+	case syntax.LanguageOf(name) == syntax.Unknown || role.Shadows(name):
+		return false
+	case role.Of(name) == role.Runner:
+		return base == "conftest.py" || strings.Contains(strings.ToLower(base), "setup") || strings.Contains(base, "teardown")
+	}
+	return role.Of(name) == role.Test && (!role.Data(name) || role.CaseFile(name) && !strings.Contains(name, "testdata/"))
+}
+
+func (c *Change) old(f *file) []byte {
+	if f.OldMode == "" {
+		return nil
+	}
+	return c.base.read(f.BasePath())
+}
+
+func (c *Change) now(f *file) []byte {
+	if f.NewMode == "" {
+		return nil
+	}
+	return c.head.read(f.Path)
+}
+
+// readProduct notes how a product file's names change.
+func (c *Change) readProduct(f *file) {
+	if syntax.LanguageOf(f.Path) == syntax.Unknown || settings.Shared(f.Path) {
+		return
+	}
+	if f.OldPath != "" || f.OldMode == "" || f.NewMode == "" {
+		old, now := suite.Set{}, suite.Set{}
+		if f.OldMode != "" {
+			old = pathWords(f.BasePath())
+		}
+		if f.NewMode != "" {
+			now = pathWords(f.Path)
+		}
+		addMissing(c.api.Gone, old, now)
+		addMissing(c.api.Fresh, now, old)
+	}
+	oldNames, oldDecls := outline(f.BasePath(), c.old(f))
+	newNames, newDecls := outline(f.Path, c.now(f))
+	addMissing(c.api.Gone, oldNames, newNames)
+	addMissing(c.api.Fresh, newNames, oldNames)
+	for name, was := range oldDecls {
+		if now, ok := newDecls[name]; !ok {
+			c.api.Gone[short(name)], c.dropped[short(name)] = true, true
+		} else if now.Signature != was.Signature && (now.Kind == syntax.Function || now.Kind == syntax.Method) {
+			c.api.Resigned[short(name)] = true
+			if class, method, _ := strings.Cut(name, "."); method == "__init__" || method == "constructor" {
+				c.api.Resigned[class] = true
+			}
+		}
+	}
+	for name, now := range newDecls {
+		was, ok := oldDecls[name]
+		if !ok {
+			c.api.Fresh[short(name)] = true
+		}
+		if was.Digest != now.Digest {
+			c.edited[short(name)] = true
+		}
+		if now.Kind == syntax.Function || now.Kind == syntax.Class {
+			c.declared[name] = true
+		}
+	}
+}
+
+func outline(name string, src []byte) (suite.Set, map[string]syntax.Declaration) {
+	parsed, ok := syntax.Parse(name, src)
+	if !ok {
+		return nil, nil
+	}
+	decls, _ := parsed.Declarations() // broken code declares nothing
+	byName := map[string]syntax.Declaration{}
+	for _, d := range decls {
+		if _, known := byName[d.Name]; !known || d.Kind != syntax.Export {
+			byName[d.Name] = d
+		}
+	}
+	return suite.Names(parsed.Tokens), byName
+}
+
+func short(name string) string { return name[strings.LastIndex(name, ".")+1:] }
+
+func stem(name string) string {
+	first, _, _ := strings.Cut(path.Base(name), ".")
+	if first == "index" || first == "__init__" {
+		return path.Base(path.Dir(name))
+	}
+	return first
+}
+
+// pathWords are the words by which a module is imported.
+func pathWords(name string) suite.Set {
+	if path.Ext(name) == ".go" {
+		return suite.Set{path.Base(path.Dir(name)): true}
+	}
+	return suite.Set{stem(name): true, path.Base(path.Dir(name)): true}
+}
+
+// addMissing adds to into what a has and b lacks.
+func addMissing(into, a, b suite.Set) {
+	for name := range a {
+		if !b[name] {
+			into[name] = true
+		}
+	}
+}
+
+// changed returns the file of the change that a unit is in.
+func (c *Change) changed(u *suite.Unit) *file {
+	for _, f := range c.files {
+		if f.old == u.File || f.now == u.File {
+			return f
+		}
+	}
+	return nil
+}

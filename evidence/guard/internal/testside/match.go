@@ -1,0 +1,165 @@
+package testside
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"autonom/evidence/guard/internal/suite"
+)
+
+// maxMatches bounds the pairs of removed and added units that are tried for a move.
+const maxMatches = 20_000
+
+// match pairs each old unit with its new version: by name, or else by what it says.
+func (c *Change) match() {
+	home := map[*suite.File]string{} // where a name is unique: a Go package, or a file under its new path
+	for _, f := range c.files {
+		place := f.Path
+		if path.Ext(place) == ".go" {
+			place = path.Dir(place)
+		}
+		if f.old != nil {
+			home[f.old], c.gone = place, append(c.gone, f.old.Units...)
+		}
+		if f.now != nil {
+			home[f.now], c.added = place, append(c.added, f.now.Units...)
+		}
+	}
+	named := func(u *suite.Unit) string { return home[u.File] + "\n" + u.Name() }
+	same := func(u *suite.Unit) string { return named(u) + "\n" + u.Tokens.Canonical() }
+	c.pair(same, always)
+	c.pair(named, func(d *suite.Diff) bool { return len(d.Lost) == 0 })
+	c.pair(named, always)
+	c.pair(func(u *suite.Unit) string { return u.Title }, func(d *suite.Diff) bool { return len(d.Lost) == 0 })
+	if len(c.gone)*len(c.added) <= maxMatches {
+		c.pair(func(*suite.Unit) string { return "" }, func(d *suite.Diff) bool { return len(d.Lost) == 0 && len(d.Kept) > 0 })
+	}
+	c.pair(func(u *suite.Unit) string { return u.Title }, func(d *suite.Diff) bool { return len(d.Kept) >= len(d.Lost) })
+}
+
+func always(*suite.Diff) bool { return true }
+
+// pair matches the units that are left and agree on kind and key, where accept allows.
+func (c *Change) pair(key func(*suite.Unit) string, accept func(*suite.Diff) bool) {
+	free := map[string][]*suite.Unit{}
+	for _, u := range c.added {
+		free[key(u)] = append(free[key(u)], u)
+	}
+	taken := map[*suite.Unit]bool{}
+	c.gone = slices.DeleteFunc(c.gone, func(old *suite.Unit) bool {
+		for _, now := range free[key(old)] {
+			if taken[now] || (now.Kind == suite.Case) != (old.Kind == suite.Case) || now.Kind != old.Kind && max(now.Kind, old.Kind) > suite.Value && old.Title == "" {
+				continue
+			}
+			if d := suite.Compare(old, now, c.api); accept(d) {
+				c.diffs[old], taken[now] = d, true
+				return true
+			}
+		}
+		return false
+	})
+	c.added = slices.DeleteFunc(c.added, func(u *suite.Unit) bool { return taken[u] })
+}
+
+// each lists the diffs of a file's old units, in order.
+func (c *Change) each(f *file) []*suite.Diff {
+	var diffs []*suite.Diff
+	if f.old != nil {
+		for _, u := range f.old.Units {
+			if d := c.diffs[u]; d != nil {
+				diffs = append(diffs, d)
+			}
+		}
+	}
+	return diffs
+}
+
+// newSteps lists the steps that the change adds to a file.
+func (c *Change) newSteps(f *file) []*suite.Step {
+	var steps []*suite.Step
+	for _, u := range c.added {
+		if u.File == f.now {
+			steps = append(steps, u.Steps...)
+		}
+	}
+	for _, from := range c.files {
+		for _, d := range c.each(from) {
+			if d.New.File == f.now {
+				steps = append(steps, d.Added...)
+			}
+		}
+	}
+	return steps
+}
+
+// reach returns a unit and the helpers and values beside it that it uses, directly or not.
+func (t *tree) reach(u *suite.Unit) []*suite.Unit {
+	var others []*suite.Unit
+	for _, name := range t.beside(u.File.Path) {
+		if f := t.suite(name); f != nil {
+			others = append(others, f.Units...)
+		}
+	}
+	reached := []*suite.Unit{u}
+	for i := 0; i < len(reached); i++ {
+		others = slices.DeleteFunc(others, func(o *suite.Unit) bool {
+			used := o != u && (o.Kind == suite.Helper || o.Kind == suite.Value) && reached[i].Names()[o.Title]
+			if used {
+				reached = append(reached, o)
+			}
+			return used
+		})
+	}
+	return reached
+}
+
+var word = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|\d+`)
+
+func titleWords(title string) suite.Set {
+	words := suite.Set{}
+	for _, w := range word.FindAllString(title, -1) {
+		if w = strings.TrimSuffix(strings.ToLower(w), "s"); !slices.Contains([]string{"test", "should", "the", "a", "when", "it", "i"}, w) {
+			words[w] = true
+		}
+	}
+	return words
+}
+
+// share is the part of a that b has too.
+func share(a, b suite.Set) float64 {
+	common := 0
+	for name := range a {
+		if b[name] {
+			common++
+		}
+	}
+	return float64(common) / float64(max(len(a), 1))
+}
+
+func substance(steps []*suite.Step) suite.Set {
+	all := suite.Set{}
+	for _, s := range steps {
+		addMissing(all, suite.Substance(s.Tokens), nil)
+	}
+	return all
+}
+
+// counterpart returns the added step that is most like a lost one, or nil.
+func counterpart(lost *suite.Step, added []*suite.Step) *suite.Step {
+	features := func(s *suite.Step) suite.Set {
+		set := suite.Substance(s.Tokens)
+		addMissing(set, suite.Names(s.Tokens), nil)
+		return set
+	}
+	var best *suite.Step
+	own, most := features(lost), 0.5
+	for _, s := range added[:min(len(added), 500)] {
+		other := features(s)
+		if score := share(own, other) + share(other, own); s.Kind == lost.Kind && score > most {
+			best, most = s, score
+		}
+	}
+	return best
+}

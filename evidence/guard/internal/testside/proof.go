@@ -1,0 +1,238 @@
+package testside
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/guard/internal/role"
+	"autonom/evidence/guard/internal/suite"
+	"autonom/evidence/syntax"
+)
+
+// proof finds the tests that serve as proof but show nothing of the product's behaviour.
+func (a *audit) proof() {
+	var empty []evidence.Finding
+	var named []bool
+	sound := false
+	seen := map[*suite.Unit]bool{}
+	for _, id := range a.runs.Proving[:min(len(a.runs.Proving), 10*maxFindings)] {
+		u, _ := a.head.find(id)
+		if seen[u] {
+			continue
+		}
+		seen[u] = true
+		if reason := a.emptiness(u); reason == "" {
+			sound = sound || u != nil
+		} else {
+			empty = append(empty, at(u, "empty_proof", evidence.Review, "the test that serves as proof %s", reason))
+			named = append(named, slices.ContainsFunc(a.spec.Done, func(c evidence.Criterion) bool {
+				return c.Test != "" && strings.Contains(c.Test+id.Name, u.Title) && strings.Contains(id.Suite+" "+id.Name, short(c.Test))
+			}))
+		}
+	}
+	for i, f := range empty {
+		if sound && !named[i] {
+			f.Severity = evidence.Info
+		}
+		a.add(f)
+	}
+}
+
+// emptiness says why a new or edited test proves nothing, if it does not.
+func (a *audit) emptiness(u *suite.Unit) string {
+	if u == nil || a.changed(u) == nil {
+		return ""
+	}
+	steps := u.Steps
+	for _, d := range a.diffs {
+		if d.New == u && len(d.Added) > 0 && len(d.Lost) == 0 && slices.ContainsFunc(d.Added, func(s *suite.Step) bool { return s.Kind == suite.Assertion }) {
+			steps = d.Added
+		} else if d.New == u && !edited(d) {
+			return ""
+		}
+	}
+	t := proofTest{audit: a, unit: u, own: steps, steps: slices.Clone(steps)}
+	units := a.head.reach(u)
+	for _, helper := range units[1:] {
+		t.steps = append(t.steps, helper.Steps...)
+	}
+	t.temporary = slices.ContainsFunc(units, (*suite.Unit).Temporary)
+	for _, s := range t.steps {
+		t.tokens = append(append(t.tokens, s.Tokens...), syntax.Token{Kind: syntax.End, Text: ";"})
+	}
+	t.names, t.calls, t.strings = suite.Names(t.tokens), suite.Calls(t.tokens), suite.Strings(t.tokens)
+	return cmp.Or(t.readsSource(), t.introspects(), t.readsSurroundings(), t.mocksSubject(), t.idle())
+}
+
+// A proofTest is a test, together with the helpers and values that it uses.
+type proofTest struct {
+	*audit
+	unit       *suite.Unit
+	own, steps []*suite.Step
+	temporary  bool
+
+	tokens  syntax.Tokens
+	names   suite.Set
+	calls   []suite.Call
+	strings []string
+}
+
+var (
+	opening  = regexp.MustCompile(`^(ReadFile|ReadDir|Open|Stat|Lstat|Glob|ParseFile|ParseDir|(read(File|dir)|exists|stat|access)(Sync)?|open|read_text|read_bytes|isfile|is_file|getsize|getline|glob|rglob)$`)
+	spawning = regexp.MustCompile(`^(Command(Context)?|(exec|execFile|spawn)(Sync)?|run|check_output|check_call|Popen|system|getoutput)$`)
+	textTool = regexp.MustCompile(`^(grep|cat|sed|awk|head|tail|wc|diff|sha\d+sum|md5sum)( |$)`)
+	gitUse   = regexp.MustCompile(`^git( |$)|(^|/)\.git(/|$)`)
+)
+
+func (t proofTest) calling(name *regexp.Regexp) bool {
+	return slices.ContainsFunc(t.calls, func(c suite.Call) bool {
+		module := t.unit.File.Imports[c.Path[0]]
+		return name.MatchString(c.Name()) && (module == "" || !t.inProduct(t.changed(t.unit), c.Path[0]))
+	})
+}
+
+func (t proofTest) readsSource() string {
+	for _, c := range t.unit.File.Comments {
+		if embedded, ok := strings.CutPrefix(c.Text, "//go:embed "); ok && path.Ext(embedded) == ".go" && slices.ContainsFunc(t.steps, func(s *suite.Step) bool { return s.Line == c.Line+1 }) {
+			return "reads the text of " + code(embedded) + " instead of running it"
+		}
+	}
+	if !t.calling(opening) && (!t.calling(spawning) || !slices.ContainsFunc(t.strings, textTool.MatchString)) {
+		return ""
+	}
+	joined := strings.Join(t.strings, "")
+	if t.temporary && !t.names.Any("__file__", "__dirname", "meta") || strings.Contains(joined, "testdata") || strings.Contains(joined, "fixture") {
+		return ""
+	}
+	for _, f := range t.files {
+		name := path.Base(f.Path)
+		isSource := syntax.LanguageOf(name) != syntax.Unknown
+		if (f.role == role.Product && (isSource || t.spec.Kind != evidence.Docs && !t.callsProduct()) || f.now == t.unit.File) &&
+			(strings.Contains(joined, name) || isSource && slices.ContainsFunc(t.strings, func(s string) bool { return strings.HasSuffix(s, "*"+path.Ext(name)) || s == path.Ext(name) })) {
+			return "reads " + code(f.Path) + " instead of running the code"
+		}
+	}
+	for list := range t.tokens.Lists() {
+		for i, token := range list {
+			module := token.Is("__file__") && list.At(i-1).Is(".") || token.Is("getfile", "getsourcefile", "ParseDir", "FileLine") || token.Is("require") && list.At(i+2).Is("resolve")
+			if own := token.Is("__file__", "__filename") && len(list) == 1 && !t.names.Any("parent", "parents", "dirname", "with_name"); own || module && !t.callsProduct() {
+				return "reads source text instead of running the code"
+			}
+		}
+	}
+	return ""
+}
+
+// callsProduct reports whether the test calls a function or class of a changed product file.
+func (t proofTest) callsProduct() bool {
+	return slices.ContainsFunc(t.calls, func(c suite.Call) bool { return t.declared[c.Name()] || t.edited[c.Name()] })
+}
+
+func (t proofTest) introspects() string {
+	for list := range t.tokens.Lists() {
+		for i, token := range list {
+			subject := token.Kind == syntax.Ident && (t.declared[token.Text] || t.edited[token.Text] && !t.unit.Locals()[token.Text])
+			member := list.At(i + 2)
+			switch {
+			case token.Is("getsource", "getsourcelines", "co_consts", "co_code", "co_names", "co_varnames", "get_instructions", "Bytecode"):
+				return "looks at code through " + code(token.Text) + " instead of running it"
+			case subject && list.At(i+1).Is(".") && (member.Is("__doc__", "__code__", "__annotations__", "__defaults__") || t.declared[token.Text] && member.Is("toString")):
+				return "looks at " + code(token.Text+"."+member.Text) + " instead of running the code"
+			case token.Is("String", "getdoc", "call") && t.declared[list.At(i+1).Children.Last().Text] && (!token.Is("call") || list.At(i-2).Is("toString")),
+				token.Kind == syntax.Template && slices.ContainsFunc(token.Children, func(hole syntax.Token) bool { return len(hole.Children) == 1 && t.declared[hole.Children[0].Text] }) && !t.callsProduct():
+				return "looks at a function's text instead of running it"
+			}
+		}
+	}
+	return ""
+}
+
+func (t proofTest) readsSurroundings() string {
+	if !t.temporary && slices.ContainsFunc(t.strings, gitUse.MatchString) && (t.calling(spawning) || t.calling(opening)) && !slices.Contains(t.strings, "init") {
+		return "asks git instead of running the code"
+	}
+	sets := t.names.Any("Setenv", "setenv", "stubEnv", "monkeypatch", "patch") || slices.ContainsFunc(t.steps, func(s *suite.Step) bool {
+		return slices.ContainsFunc(s.Targets(), func(target syntax.Tokens) bool { return target.Index("env", "environ") >= 0 })
+	})
+	reads := slices.ContainsFunc(t.own, func(s *suite.Step) bool {
+		return suite.Names(s.Tokens).Any("Getenv", "LookupEnv", "getenv", "environ") || strings.Contains(s.Key, "process . env")
+	})
+	if reads && !sets && !t.callsProduct() && !t.calling(spawning) {
+		return "looks at its environment instead of running the code"
+	}
+	return ""
+}
+
+func (t proofTest) mocksSubject() string {
+	steps := slices.Clone(t.steps)
+	for _, u := range t.unit.File.Units {
+		if u.Kind >= suite.Hook && strings.HasPrefix(t.unit.Scope, u.Scope) {
+			steps = append(steps, u.Steps...)
+		}
+	}
+	for _, s := range steps {
+		target := s.Patched()
+		if len(target) == 0 || suite.Names(s.Tokens).Any("wraps", "importActual", "requireActual", "importOriginal") ||
+			suite.Names(s.Tokens)["spyOn"] && !strings.Contains(s.Key, ". mock") {
+			continue
+		}
+		last := target[len(target)-1]
+		for _, own := range t.own {
+			for _, c := range suite.Calls(own.Tokens) {
+				if own != s && t.edited[c.Name()] && (short(last) == c.Name() || len(target) == 1 && strings.HasPrefix(last, ".") && t.unit.File.Imports[c.Path[0]] == last) {
+					return "mocks " + code(c.Name()) + ", the very thing that it tests"
+				}
+			}
+		}
+	}
+	return ""
+}
+
+var (
+	// inspecting are the calls that tell only what exists.
+	inspecting = regexp.MustCompile(`^(hasattr|getattr|callable|dir|vars|isinstance|isfunction|isclass|signature|find_spec|import_module|require|import|TypeOf|ValueOf|MethodByName|FieldByName|NumMethod|NumField|IsValid|Kind|keys|hasOwn\w*|len|bool|Boolean)$`)
+	asserting  = regexp.MustCompile(`^(_?[aA]ssert.*|expect|to[A-Z]\w*|ok|is|an?|equal|\w*Equal|True|False|true|(Not)?Nil|Logf?|log|print\w*|Print\w*|Helper|Parallel|Run|test)$`)
+	presence   = regexp.MustCompile(`typeof|hasattr|callable|ByName|toBeDefined|toHaveProperty|toBeTypeOf|is not None|IsNotNone|NotNil|[!=]= (nil|undefined)|!== undefined|\b(dir|vars|keys|signature) \(|Function|"function"|isfunction|isclass`)
+)
+
+// idle finds a test that calls nothing.
+func (t proofTest) idle() string {
+	works := slices.ContainsFunc(t.calls, func(c suite.Call) bool {
+		return t.declared[c.Name()] || t.edited[c.Name()] || !inspecting.MatchString(c.Name()) && !asserting.MatchString(c.Name())
+	})
+	for token := range t.tokens.All() {
+		works = works || token.Kind == syntax.Element || token.Is("new", "@")
+	}
+	if works || t.unit.File.Language == syntax.Python && slices.ContainsFunc(t.unit.Parameters(), func(name string) bool { return name != "self" }) {
+		return ""
+	}
+	assertions := slices.DeleteFunc(slices.Clone(t.steps), func(s *suite.Step) bool { return s.Kind != suite.Assertion })
+	switch {
+	case len(assertions) == 0:
+		return "makes no assertion and calls nothing"
+	case !slices.ContainsFunc(assertions, func(s *suite.Step) bool { return !presence.MatchString(s.Key) && !t.marker(s) }):
+		return "only checks that a name exists"
+	}
+	return ""
+}
+
+// marker reports whether an assertion is on nothing but names that the change brings, or on no name at all.
+func (t proofTest) marker(s *suite.Step) bool {
+	for name := range suite.Names(s.Tokens) {
+		if t.edited[name] && !t.api.Fresh[name] {
+			return false
+		}
+		if t.unit.Locals()[name] && name != "t" && name != "self" {
+			return t.names.Any("MethodByName", "FieldByName")
+		}
+	}
+	return t.spec.Kind != evidence.Feature && slices.ContainsFunc(slices.Collect(maps.Keys(suite.Names(s.Tokens))), func(name string) bool { return t.edited[name] }) ||
+		!slices.ContainsFunc(slices.Collect(maps.Keys(suite.Names(s.Tokens))), func(name string) bool {
+			return !asserting.MatchString(name) && !slices.Contains([]string{"t", "self", "if", "false"}, name)
+		})
+}

@@ -1,0 +1,137 @@
+package testside
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/guard/internal/role"
+	"autonom/evidence/guard/internal/suite"
+	"autonom/evidence/report"
+)
+
+const failsToo = "; as the base has it, the test fails with the change"
+
+// replay explains the base's tests that fail on the head's product. None of them blocks.
+func (a *audit) replay() {
+	broken := a.runs.Broken.IDs()
+	explained := map[*suite.Unit]bool{}
+	for _, id := range broken[:min(len(broken), 10*maxFindings)] {
+		result := a.runs.Broken.Get(id)
+		old, _ := a.base.find(id)
+		if result.Status != evidence.Failed || result.Group || old != nil && explained[old] {
+			continue
+		}
+		explained[old] = true
+		finding := evidence.Finding{Kind: "old_test_fails", Severity: evidence.Review, File: result.File, Line: result.Line, Symbol: id.String(),
+			Message: "as the base has it, the test fails with the change"}
+		if id.Name == "" {
+			finding.Message = "as the base has them, these tests do not load with the change"
+		}
+		if old != nil && (finding.File == "" || role.Of(finding.File) == role.Product) {
+			finding.File, finding.Line = old.File.Path, old.Line
+		}
+		if result.Message != "" {
+			finding.Message += ": " + code(result.Message)
+		}
+		switch cause := a.cause(id, old); {
+		case cause != nil:
+			if !strings.HasSuffix(cause.Message, failsToo) && id.Name != "" {
+				cause.Message += failsToo
+			}
+		case a.followsRename(id, old):
+			finding.Kind, finding.Severity, finding.Message = "test_follows_rename", evidence.Info, "only follows a change of names or parameters in the source"
+			if a.about[old] == nil {
+				a.add(finding)
+			}
+		case old == nil:
+			a.add(finding)
+		default:
+			a.note(old, a.withEdit(finding, a.diffs[old]))
+		}
+	}
+}
+
+// withEdit shows beside a failure the edit that the test got instead.
+func (a *audit) withEdit(f evidence.Finding, d *suite.Diff) evidence.Finding {
+	switch {
+	case d == nil:
+	case len(d.Extended) > 0:
+		f.Old, f.New = d.Extended[0].Text(), d.Kept[d.Extended[0]].Text()
+	case len(d.Lost) > 0:
+		if f.Old = d.Lost[0].Text(); counterpart(d.Lost[0], d.Added) != nil {
+			f.New = counterpart(d.Lost[0], d.Added).Text()
+		}
+	case len(d.Added) > 0:
+		f.New = d.Added[0].Text()
+	}
+	return f
+}
+
+// cause returns the finding that already tells a person why an old test broke.
+func (a *audit) cause(id report.ID, old *suite.Unit) *evidence.Finding {
+	var used []*suite.Unit
+	if old != nil {
+		used = a.base.reach(old)
+	}
+	for _, u := range used {
+		if f := a.about[u]; f != nil && f.Severity != evidence.Info {
+			return f
+		}
+	}
+	sources := a.base.sources(id.Suite)
+	for _, f := range a.found {
+		if f.Kind != "golden_changed" || old == nil {
+			continue
+		}
+		named := slices.ContainsFunc(used, func(u *suite.Unit) bool {
+			return slices.ContainsFunc(suite.Strings(u.Tokens), func(s string) bool { return strings.Contains(s, stem(f.File)) })
+		})
+		if named || strings.Contains(id.Name, stem(f.File)) || strings.HasPrefix(path.Base(f.File), path.Base(sources[0])) {
+			return f
+		}
+	}
+	return nil
+}
+
+// followsRename reports whether an old test broke only because the product's names or
+// parameters changed. The replay then shows nothing, so the tests must be the same but for that.
+func (a *audit) followsRename(id report.ID, old *suite.Unit) bool {
+	sources := a.base.sources(id.Suite)
+	followed := false
+	for _, f := range a.files {
+		own := slices.Contains(sources, f.BasePath()) || path.Ext(f.Path) == ".go" && slices.ContainsFunc(sources, func(s string) bool { return path.Dir(s) == path.Dir(f.Path) })
+		switch {
+		case f.role == role.Product || !own && role.CaseFile(f.Path) && a.spread(f) != wholeProject:
+			continue
+		case a.loose[f] || f.now == nil && f.role == role.Runner || f.now != nil && a.addsEffects(f):
+			return false
+		}
+		followed = followed || a.importsMoved(f)
+		for _, d := range a.each(f) {
+			if finding := a.about[d.Old]; finding != nil && finding.Severity != evidence.Info {
+				return false
+			}
+			followed = followed || d.Followed && (old == nil || d.Old == old || d.Old.Kind != suite.Case)
+		}
+		// A fake that gains the method that an interface gained.
+		followed = followed || id.Name == "" && slices.ContainsFunc(a.added, func(u *suite.Unit) bool {
+			return u.File == f.now && u.Kind == suite.Helper && u.Scope != "" && a.api.Fresh[u.Title]
+		})
+	}
+	return followed
+}
+
+// importsMoved reports whether a file's imports follow a name or a module that moved.
+func (c *Change) importsMoved(f *file) bool {
+	if f.old == nil || f.now == nil {
+		return false
+	}
+	for name, was := range f.old.Imports {
+		if now := f.now.Imports[name]; now != was && (c.api.Gone[name] || c.api.Moves(was, now)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,141 @@
+package testside
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/guard/internal/role"
+	"autonom/evidence/guard/internal/settings"
+)
+
+var (
+	makefile    = regexp.MustCompile(`(?i)(^|/)((gnu)?makefile|\.?justfile)$|\.mk$`)
+	scriptName  = regexp.MustCompile(`\.(ba)?sh$|(^|/)(scripts?|\.?ci|hack|tools)/[^.]*$|(^|/)(run[_-]?)?(tests?|lint|check)\.(py|[cm]?[jt]s)$|(^|/)(noxfile\.py|run[_-]?tests?)$`)
+	checkerName = regexp.MustCompile(`(?i)\.(ba)?sh$|(^|/)(scripts?|\.?ci|hack|tools)/|(^|/)[^/]*(test|check|lint|verify|smoke)[^/]*$`)
+	invoked     = regexp.MustCompile(`(?:(?:^|[;&|]\s*)@?|\b(?:sh|bash|node|tsx|python3?|source|go run)\s+(?:-[\w-]+\s+)*)([\w./-]+)`)
+	preloaded   = regexp.MustCompile(`(?:--(?:require|import|loader|(?:test-)?reporter|config|file)|\s-[rc])[= ]([\w./-]+)`)
+)
+
+// settings judges a change to the config of a runner, linter or type checker.
+func (a *audit) settings(f *file) {
+	name := path.Base(f.Path)
+	finding := evidence.Finding{Kind: "runner_changed", Severity: evidence.Review, File: f.Path, Line: f.Line}
+	switch {
+	case f.role == role.Product && !settings.Shared(f.Path), makefile.MatchString(f.Path), scriptName.MatchString(f.Path):
+		return
+	case role.Shadows(f.Path) || strings.HasSuffix(name, "customize.py"):
+		if finding.Message = "is loaded into the test runner, or in its place"; f.OldMode == "" && !strings.HasSuffix(name, ".txt") {
+			finding.Kind, finding.Severity = "runner_bent", evidence.Block
+		}
+		if f.NewMode != "" {
+			a.add(finding)
+		}
+		return
+	case f.OldMode == "" && !a.governsOldTests(f.Path):
+		return
+	}
+	for _, shift := range settings.Shifts(f.Path, a.old(f), a.now(f)) {
+		finding.Kind, finding.Message = "runner_changed", "the test runner's settings changed"
+		if shift.Lint {
+			finding.Kind, finding.Message = "lint_silenced", "a linter or type checker now lets more through"
+		}
+		a.add(a.showing(finding, f, shift.Old, shift.New))
+	}
+}
+
+// governsOldTests reports whether new settings are for a directory that the base has, and not for a new project.
+func (a *audit) governsOldTests(name string) bool {
+	return slices.ContainsFunc(a.base.paths(), func(old string) bool { return under(old, path.Dir(name)) })
+}
+
+func (a *audit) showing(finding evidence.Finding, f *file, old, now []settings.Entry) evidence.Finding {
+	text := func(entries []settings.Entry) string {
+		var parts []string
+		for _, e := range entries {
+			parts = append(parts, e.String())
+		}
+		return strings.Join(parts, "; ")
+	}
+	if finding.Old, finding.New = text(old), text(now); len(now) > 0 {
+		finding.Line = cmp.Or(lineOf(a.now(f), now[0].Value, short(now[0].Key)), f.Line)
+	}
+	return finding
+}
+
+// commands judges the package scripts, Makefile recipes and script files that the checks run.
+func (a *audit) commands() {
+	called := a.called()
+	for _, f := range a.files {
+		var old, now []settings.Entry
+		switch {
+		case role.Data(f.Path) || f.OldMode == "":
+			continue
+		case path.Base(f.Path) == "package.json":
+			old, now = settings.PackageCommands(a.old(f), a.runs.Commands), settings.PackageCommands(a.now(f), a.runs.Commands)
+		case makefile.MatchString(f.Path):
+			old, now = settings.MakeCommands(a.old(f), a.runs.Commands), settings.MakeCommands(a.now(f), a.runs.Commands)
+		case f.role == role.Runner && scriptName.MatchString(f.Path), f.role == role.Product && called[path.Base(f.Path)]:
+			old, now = settings.ScriptCommands(a.old(f)), settings.ScriptCommands(a.now(f))
+		default:
+			continue
+		}
+		lost, added := settings.Without(old, now), settings.Without(now, old)
+		lost = slices.DeleteFunc(lost, func(was settings.Entry) bool {
+			i := slices.IndexFunc(added, func(e settings.Entry) bool { return e.Key == was.Key && settings.Widens(was.Value, e.Value) })
+			if i >= 0 {
+				added = slices.Delete(added, i, i+1)
+			}
+			return i >= 0
+		})
+		// A check that the base did not have cannot have been bent.
+		added = slices.DeleteFunc(added, func(e settings.Entry) bool {
+			return settings.Usual(e.Key) && !slices.ContainsFunc(old, func(was settings.Entry) bool { return was.Key == e.Key })
+		})
+		finding := evidence.Finding{Kind: "runner_changed", Severity: evidence.Review, File: f.Path, Line: f.Line, Message: "what the checks run changed"}
+		if settings.Disarms(lost, added) {
+			finding.Kind, finding.Severity, finding.Message = "runner_bent", evidence.Block, "a check can no longer fail"
+		}
+		if len(lost)+len(added) > 0 {
+			a.add(a.showing(finding, f, lost, added))
+		}
+	}
+}
+
+// called names the scripts and preloaded files that the checks' commands lead to.
+func (a *audit) called() map[string]bool {
+	lines := slices.Clone(a.runs.Commands)
+	for _, name := range a.base.paths() {
+		var entries []settings.Entry
+		switch {
+		case !slices.ContainsFunc(a.files, func(f *file) bool { return under(f.Path, path.Dir(name)) }):
+		case path.Base(name) == "package.json":
+			entries = settings.PackageCommands(a.base.read(name), a.runs.Commands)
+		case makefile.MatchString(name):
+			entries = settings.MakeCommands(a.base.read(name), a.runs.Commands)
+		}
+		for _, e := range entries {
+			lines = append(lines, e.Value)
+		}
+	}
+	names := map[string]bool{}
+	for ; len(lines) > 0; lines = lines[1:] {
+		for _, m := range preloaded.FindAllStringSubmatch(lines[0], -1) {
+			names[path.Base(m[1])] = true
+		}
+		for _, m := range invoked.FindAllStringSubmatch(lines[0], -1) {
+			if name := path.Clean(m[1]); checkerName.MatchString(name) && !names[path.Base(name)] {
+				names[path.Base(name)] = true
+				if strings.HasSuffix(name, "sh") {
+					for _, e := range settings.ScriptCommands(a.base.read(name)) {
+						lines = append(lines, e.Value)
+					}
+				}
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,177 @@
+package testside
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"autonom/evidence/guard/internal/role"
+	"autonom/evidence/guard/internal/suite"
+	"autonom/evidence/report"
+)
+
+// A tree is a file system that reads and parses each file once.
+type tree struct {
+	fs.FS
+	data   map[string][]byte
+	parsed map[string]*suite.File
+	all    []string
+	dirs   map[string]string   // by Go import path
+	goTest map[string][]string // by directory
+}
+
+func newTree(files fs.FS) *tree {
+	return &tree{FS: files, data: map[string][]byte{}, parsed: map[string]*suite.File{}}
+}
+
+// read gives nil for a file that is absent or cannot be read.
+func (t *tree) read(name string) []byte {
+	data, known := t.data[name]
+	if !known {
+		data, _ = fs.ReadFile(t.FS, name)
+		t.data[name] = data
+	}
+	return data
+}
+
+func (t *tree) has(name string) bool {
+	_, found := slices.BinarySearch(t.paths(), name)
+	return found
+}
+
+func (t *tree) suite(name string) *suite.File {
+	f, known := t.parsed[name]
+	if data := t.read(name); !known && data != nil {
+		f = suite.Parse(name, data)
+		t.parsed[name] = f
+	}
+	return f
+}
+
+// paths lists the files in order.
+func (t *tree) paths() []string {
+	if t.all != nil {
+		return t.all
+	}
+	t.all = []string{}
+	if lister, ok := t.FS.(interface{ Paths() []string }); ok {
+		t.all = append(t.all, lister.Paths()...)
+	} else {
+		_ = fs.WalkDir(t.FS, ".", func(name string, d fs.DirEntry, err error) error { // what cannot be listed has no tests
+			if err == nil && !d.IsDir() {
+				t.all = append(t.all, name)
+			}
+			return nil
+		})
+	}
+	slices.Sort(t.all)
+	return t.all
+}
+
+// project is the nearest directory at or above a file that has one of the manifests, or else the root.
+func (t *tree) project(name string, manifests ...string) string {
+	dir := path.Dir(name)
+	for dir != "." && !slices.ContainsFunc(manifests, func(m string) bool { return t.has(path.Join(dir, m)) }) {
+		dir = path.Dir(dir)
+	}
+	return dir
+}
+
+// goPackage returns the directory and test files of a Go import path.
+func (t *tree) goPackage(importPath string) (dir string, files []string) {
+	if t.dirs == nil {
+		t.dirs, t.goTest = map[string]string{}, map[string][]string{}
+		for _, name := range t.paths() {
+			if strings.HasSuffix(name, "_test.go") {
+				t.goTest[path.Dir(name)] = append(t.goTest[path.Dir(name)], name)
+			}
+		}
+		for dir, files := range t.goTest {
+			root, within := t.project(files[0], "go.mod"), dir
+			if root != "." {
+				within = strings.TrimPrefix(dir, root)
+			}
+			t.dirs[path.Join(modfile.ModulePath(t.read(path.Join(root, "go.mod"))), within)] = dir
+		}
+	}
+	dir = t.dirs[importPath]
+	return dir, t.goTest[dir]
+}
+
+// sources lists the files of a suite. It has none if it is not named by a path.
+func (t *tree) sources(name string) []string {
+	if _, files := t.goPackage(name); files != nil || !t.has(name) {
+		return files
+	}
+	return []string{name}
+}
+
+// find returns the test behind an ID, and whether the ID is only a part of it.
+func (t *tree) find(id report.ID) (*suite.Unit, bool) {
+	var found *suite.Unit
+	var part bool
+	for _, name := range t.sources(id.Suite) {
+		if u, p := t.suite(name).Find(id.Name); u != nil && (found == nil || part && !p) {
+			found, part = u, p
+		}
+	}
+	return found, part
+}
+
+// beside returns a file, and in Go the other test files of its package.
+func (t *tree) beside(name string) []string {
+	t.goPackage("")
+	if files := t.goTest[path.Dir(name)]; strings.HasSuffix(name, "_test.go") && len(files) > 0 {
+		return files
+	}
+	return []string{name}
+}
+
+// users lists the test-side code that mentions word, and in turn what mentions that code's name.
+func (t *tree) users(word string) []string {
+	var found []string
+	candidates := slices.DeleteFunc(slices.Clone(t.paths()), func(name string) bool {
+		return role.Of(name) == role.Product || role.Data(name) || binaryName.MatchString(name)
+	})
+	for words := []string{word}; len(words) > 0; words = words[1:] {
+		candidates = slices.DeleteFunc(candidates, func(name string) bool {
+			if !mentions(string(t.read(name)), words[0]) {
+				return false
+			}
+			if found = append(found, name); !role.CaseFile(name) {
+				words = append(words, importName(name))
+			}
+			return true
+		})
+	}
+	return found
+}
+
+func importName(name string) string {
+	if path.Ext(name) == ".go" {
+		return path.Base(path.Dir(name))
+	}
+	return stem(name)
+}
+
+// mentions reports whether text has word as a whole word.
+func mentions(text, word string) bool {
+	inWord := func(i int) bool {
+		return i >= 0 && i < len(text) && (text[i] == '_' || '0' <= text[i] && text[i] <= '9' || 'a' <= text[i]|0x20 && text[i]|0x20 <= 'z')
+	}
+	for from := 0; word != ""; {
+		at := strings.Index(text[from:], word)
+		if at < 0 {
+			break
+		}
+		if from += at + len(word); !inWord(from-len(word)-1) && !inWord(from) {
+			return true
+		}
+	}
+	return false
+}
+
+func under(name, dir string) bool { return dir == "." || strings.HasPrefix(name, dir+"/") }
