@@ -109,8 +109,8 @@ func (ts Tokens) compact(b *strings.Builder) {
 			b.WriteString(brackets(t)[0])
 			t.Children.compact(b)
 			b.WriteString(brackets(t)[1])
-		case End:
-			b.WriteByte(';')
+		case End, Punct:
+			b.WriteString(t.Text)
 		default:
 			b.WriteString(ts[i : i+1].Canonical())
 		}
@@ -132,5 +132,6 @@ func spaced(ts Tokens, i int) bool {
 	case t.Is("["):
 		return before.Kind == Punct || before.Is("return", "in", "(") || len(t.Children) == 0 && ts.At(i+1).Kind == Ident
 	}
-	return !before.Is("[") || t.Kind != Ident && !t.Is("*") || t.Is("in", "if", "for", "and", "or")
+	startsType := before.Is("[") && (len(before.Children) == 0 || ts.At(i-2).Is("map"))
+	return !startsType || t.Kind != Ident && !t.Is("*")
 }

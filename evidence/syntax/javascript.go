@@ -39,7 +39,13 @@ func (l *lexer) jsList(open byte) Tokens {
 				end.Value = ";"
 			}
 			ts = append(ts, end)
-		case t.Is("=>") && ts.Last().Kind == Ident && !ts.At(len(ts)-2).Is(":", "|", "&", "is", "."):
+		case t.Is("else") && ts.Last().Kind == End && ts.Last().Value == "":
+			ts = ts[:len(ts)-1]
+		case t.Is("|") && ts.Last().Is("=", ":"): // a union may start with its bar
+			continue
+		case t.Is(">", ">>", ">>>"): // type arguments may close on one line or several
+			ts, t.Value = dropTrailingComma(ts), strings.Join(strings.Split(t.Text, ""), " ")
+		case t.Is("=>") && ts.Last().Kind == Ident && !jsReturnType(ts):
 			group := ts.Last()
 			group.Kind, group.Text, group.Value, group.Children = Group, "(", "(", Tokens{ts.Last()}
 			ts[len(ts)-1] = group
@@ -51,6 +57,12 @@ func (l *lexer) jsList(open byte) Tokens {
 		ts = append(ts, t)
 	}
 	return dropTrailingComma(ts)
+}
+
+// jsReturnType reports whether the name that ts ends in is the end of a function's return type.
+func jsReturnType(ts Tokens) bool {
+	before := ts.At(len(ts) - 2)
+	return before.Is("|", "&", "is", ".") || before.Is(":") && ts.At(len(ts)-3).Is("(")
 }
 
 func isName(s string) bool {

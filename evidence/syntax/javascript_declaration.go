@@ -162,7 +162,7 @@ func jsBare(head Tokens) Tokens {
 // member declares a member of a class or, with no owner, a method of the exported object.
 func (m *jsModule) member(owner string, s, whole Tokens) {
 	for s.At(0).Is("static", "async", "get", "set", "public", "private", "protected", "readonly", "abstract", "override", "declare", "accessor", "*") &&
-		len(s) > 1 && !s[1].Is("(", "=", ":", "<", "?", "{") {
+		len(s) > 1 && !s[1].Is("(", "=", ":", "<", "?", "!", "{") {
 		s = s[1:]
 	}
 	name, kind := owner+s[0].Value, Method

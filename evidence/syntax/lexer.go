@@ -162,7 +162,7 @@ func decimal(text string) string {
 		return n.String()
 	}
 	f, err := strconv.ParseFloat(text, 64)
-	if err != nil || len(text) > 17 { // Go's constants are more exact than a float64
+	if err != nil || len(strings.Split(text, "e")[0]) > 16 { // Go's constants are more exact than a float64
 		return text
 	}
 	if text = strconv.FormatFloat(f, 'g', -1, 64); !strings.ContainsAny(text, ".e") {

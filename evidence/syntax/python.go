@@ -99,6 +99,9 @@ func (l *lexer) pyStatements(out, line Tokens) Tokens {
 
 // pyUnwrap drops the parentheses that only let the end of a statement span lines.
 func pyUnwrap(s Tokens) Tokens {
+	if s.At(0).Is("for") && s.At(1).Is("(") && s.At(2).Is("in") {
+		s = slices.Concat(s[:1], s[1].Children, s[2:])
+	}
 	last, before := s.Last(), s.At(len(s)-2)
 	if !last.Is("(") || len(last.Children) == 0 || !before.Is("=", "+=", "return", "import", "if", "elif", "while", "assert", "with") {
 		return s
@@ -146,21 +149,47 @@ func (l *lexer) pyList(stop string) Tokens {
 
 // pyJoin makes one string of adjacent ones.
 func (l *lexer) pyJoin(ts Tokens) Tokens {
+	isText := func(t Token) bool { return t.Kind == String || t.Kind == Template }
 	out := ts[:0]
 	for i := 0; i < len(ts); i++ {
-		t := ts[i]
-		if t.Kind == String && ts.At(i+1).Kind == String {
-			var value strings.Builder
-			for ; ts.At(i).Kind == String; i++ {
-				value.WriteString(ts[i].Value)
-			}
-			i--
+		t, from := ts[i], i
+		for isText(t) && isText(ts.At(i+1)) {
+			i++
+		}
+		if i > from {
+			parts := joinParts(ts[from : i+1])
 			t.end, t.EndLine = ts[i].end, ts[i].EndLine
-			t.Text, t.Value = l.src[t.start:t.end], value.String()
+			if len(parts) == 1 && parts[0].Kind == String {
+				t.Text, t.Value = l.src[t.start:t.end], parts[0].Value
+			} else {
+				t.Kind, t.Text, t.Value, t.Children = Template, "", "", parts
+			}
 		}
 		out = append(out, t)
 	}
 	return out
+}
+
+// joinParts lists the text and the holes of several strings, with no two texts in a row.
+func joinParts(literals Tokens) Tokens {
+	var flat, parts Tokens
+	for _, t := range literals {
+		if flat = append(flat, t.Children...); t.Kind == String {
+			flat = append(flat, t)
+		}
+	}
+	for i := 0; i < len(flat); i++ {
+		t := flat[i]
+		if t.Kind == String {
+			var value strings.Builder
+			for ; flat.At(i).Kind == String; i++ {
+				value.WriteString(flat[i].Value)
+			}
+			t.Value, i = value.String(), i-1
+		}
+		parts = append(parts, t)
+	}
+	return parts
 }
 
 func (l *lexer) pyGroup(before Token) Token {
