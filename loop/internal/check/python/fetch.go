@@ -117,6 +117,7 @@ func (p *Python) install(ctx context.Context, n *needs) (in install, err error) 
 		}
 		programs, log := &report.Log{Limit: 64 << 10}, &report.Log{Limit: 8 << 10}
 		res, err := p.ws.Exec(ctx, workspace.Command{Stage: workspace.Fetch, Shell: shell, Timeout: installTimeout, Stdout: programs, Stderr: log,
+			Env:   []string{"PYTHONPATH="}, // nor may a program that pip starts import from the repository
 			Files: map[string]string{"install.py": script("install.py"), "requirements.txt": wanted, "constraints.txt": pinned}})
 		switch {
 		case err != nil:

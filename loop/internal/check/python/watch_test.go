@@ -73,8 +73,8 @@ def test_teardown(leaky):
 def test_exit():
     sys.exit(0)
 
-def test_nested(request):
-    inner = str(request.path.with_name("inner.py"))
+def test_nested():
+    inner = __file__.replace("test_shop", "inner")
     assert subprocess.run([sys.executable, "-m", "pytest", "-oaddopts=", inner]).returncode == 1
     assert pytest.main(["-oaddopts=", inner]) == 1
 -- api/tests/inner.py --
