@@ -9,7 +9,8 @@ import (
 var (
 	linter   = regexp.MustCompile(`(?i)lint|ruff|mypy|pyright|flake8|golangci|staticcheck|[jt]sconfig|biome|jshint|rubocop|clippy|^(package\.json )?(xo|standard)\b`)
 	coverage = regexp.MustCompile(`(?i)^\S*(nycrc|c8rc|coveragerc)| (tool\.)?(coverage|nyc|c8)\b`)
-	harmless = regexp.MustCompile(`(?i)(^|\.)(\$schema|markers|minversion|\w*timeout|slow|verbose|colors?|log_\w+|cache_?dir\w*|junit_\w+|console_output_style|xfail_strict|strict\w*|envlist|env_list|deps|description|displayName|(collect)?coverage\w*(\..*)?|save-\w+|package-lock|engine-strict|fund|audit|legacy-peer-deps|auto-install-peers)$`)
+	harmless = regexp.MustCompile(`(?i)(^|\.)(\$schema|markers|minversion|\w*timeout|slow|verbose|colors?|log_\w+|cache_?dir\w*|junit_\w+|console_output_style|xfail_strict|strict\w*|description|displayName|(collect)?coverage\w*(\..*)?|save-\w+|package-lock|engine-strict|fund|audit|legacy-peer-deps|auto-install-peers)$`)
+	tox      = regexp.MustCompile(`^(tool\.tox|tox|testenv|gh|gh-actions)\b`)
 	bundling = regexp.MustCompile(`^(build|server|preview|base|css|optimizeDeps|publicDir)\b`)
 	// A setting or its value that silences, and one that turns a rule on.
 	silencing = regexp.MustCompile(`(?i)ignore|exclu|disable|skip|suppress|allow(ed|_|-|[A-Z]|$)|noCheck|exit-code|max-|line-length|new-from|follow_imports|\.paths$`)
@@ -25,8 +26,8 @@ type Shift struct {
 	Lint bool
 }
 
-// Shifts compares two versions of a file's runner settings.
-func Shifts(file string, old, now []byte) []Shift {
+// Shifts compares two versions of a file's runner settings, as far as the checks' commands read them.
+func Shifts(file string, old, now []byte, commands []string) []Shift {
 	before, after := Entries(file, old), Entries(file, now)
 	name := file[strings.LastIndex(file, "/")+1:]
 	var runner, lint Shift
@@ -34,6 +35,7 @@ func Shifts(file string, old, now []byte) []Shift {
 		subject := name + " " + e.Key
 		switch {
 		case coverage.MatchString(subject), strings.HasPrefix(name, "vite.") && bundling.MatchString(e.Key):
+		case tox.MatchString(e.Key) && !strings.Contains(strings.Join(commands, " "), "tox"):
 		case linter.MatchString(subject):
 			// A new file has no stricter past, unless it overrides another.
 			if silences(e, added) && (old != nil || added && (off.MatchString(e.Value) || silencing.MatchString(e.Key))) {

@@ -152,10 +152,13 @@ func (d *Diff) covers(old, now *Step) bool {
 var stricter = map[string]string{"equal": "strictEqual", "deepEqual": "deepStrictEqual", "toEqual": "toStrictEqual", "==": "===", "!=": "!==", "assertEquals": "assertEqual"}
 
 func (d *Diff) same(a, b syntax.Tokens) bool {
-	a, b = d.unqualified(a, d.Old.File), d.unqualified(b, d.New.File)
+	a, b = d.unqualified(a, d.Old.File, d.New.File), d.unqualified(b, d.New.File, d.Old.File)
 	j := 0
 	for i, x := range a {
-		for b.At(j).Is("await", "async") && !x.Is("await", "async") {
+		if x.Is("toThrow", "toThrowError") && a[:i].Index("not") >= 0 && a[i:].Canonical() != b[min(j, len(b)):].Canonical() {
+			return false // naming the error that must not be thrown allows all others
+		}
+		for b.At(j).Is("await", "async", "defer") && !x.Is("await", "async", "defer") {
 			j++
 		}
 		y := b.At(j)
@@ -168,7 +171,8 @@ func (d *Diff) same(a, b syntax.Tokens) bool {
 				return false
 			}
 		case x.Kind == syntax.String:
-			if x.Value != y.Value && !d.sameString(x.Value, y.Value) {
+			label := d.extending && a.At(i-1).Is(":", "=") && a.At(i-2).Is("name", "desc", "description", "title", "label", "id")
+			if x.Value != y.Value && !label && !d.sameString(x.Value, y.Value) {
 				return false
 			}
 		case x.Value != y.Value && (x.Kind != syntax.Punct || stricter[x.Text] != y.Text):
@@ -178,21 +182,30 @@ func (d *Diff) same(a, b syntax.Tokens) bool {
 			if d.Followed = true; !d.among(x.Children, y.Children) {
 				return false
 			}
-		case !d.extending || !d.among(x.Children, y.Children):
+		case !d.extending && !narrows(a.At(i-1), x, y) || !d.among(x.Children, y.Children):
 			return false
 		}
 	}
 	return j == len(b)
 }
 
-// unqualified drops semicolons, and the module in front of a name that moved.
-func (d *Diff) unqualified(ts syntax.Tokens, f *File) syntax.Tokens {
+// narrows reports whether more arguments make an assertion of an error stricter.
+func narrows(callee, old, now syntax.Token) bool {
+	return callee.Is("raises", "warns") && now.Children.Index("match") > 0 || callee.Is("toThrow", "toThrowError") && len(old.Children) == 0
+}
+
+// unqualified drops semicolons, and the module in front of a name that moved or that the other file imports by itself.
+func (d *Diff) unqualified(ts syntax.Tokens, f, other *File) syntax.Tokens {
 	var out syntax.Tokens
 	for i := 0; i < len(ts); i++ {
-		if name := ts.At(i + 2).Text; f.Imports[ts[i].Text] != "" && ts.At(i+1).Is(".") && d.api.Gone[name] && d.api.Fresh[name] {
+		module, name := f.Imports[ts[i].Text], ts.At(i+2).Text
+		switch qualifies := module != "" && ts.At(i+1).Is("."); {
+		case qualifies && d.api.Gone[name] && d.api.Fresh[name]:
 			d.Followed = true
 			i++
-		} else if ts[i].Kind != syntax.End {
+		case qualifies && (other.Imports[name] == module || other.Imports[name] == module+"."+name):
+			i++
+		case ts[i].Kind != syntax.End:
 			out = append(out, ts[i])
 		}
 	}

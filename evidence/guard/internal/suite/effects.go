@@ -30,7 +30,7 @@ func (u *Unit) Temporary() bool {
 func (s *Step) Writes() bool {
 	return slices.ContainsFunc(Calls(s.Tokens), func(c Call) bool {
 		opens := c.Name() == "open" && slices.ContainsFunc(Strings(c.Args), func(mode string) bool { return len(mode) < 4 && strings.ContainsAny(mode, "wax+") })
-		library := len(c.Path) == 1 || s.Unit.File.Imports[c.Path[0]] != "" || s.Unit.File.Language == syntax.Python
+		library := !s.Unit.Locals()[c.Path[0]] || s.Unit.File.Language != syntax.Go
 		return opens || library && writing.MatchString(c.Name()) || slices.Contains([]string{"subprocess", "shutil"}, c.Path[0])
 	}) && !s.Unit.Temporary()
 }
@@ -81,7 +81,7 @@ func (u *Unit) shares(name string) bool {
 	}
 	return slices.ContainsFunc(u.Steps, func(s *Step) bool {
 		at := s.Tokens.Index("=", ":=")
-		if at < 0 || !Names(s.Tokens[:at])[name] {
+		if at < 0 || !Names(s.Tokens[:at])[name] || s.Tokens[:at].Index(".") >= 0 {
 			return false
 		}
 		value := s.Tokens[at+1:]
@@ -115,7 +115,11 @@ func (s *Step) Patched() []string {
 		return target
 	}
 	for _, target := range s.Targets() {
-		if names := words(target); len(names) > 0 && s.Unit.Kind != Value && (!s.Unit.Locals()[names[0]] || len(names) > 1 && s.Unit.shares(names[0])) {
+		names := words(target)
+		if len(names) == 2 && names[0] == "self" && strings.HasPrefix(names[1], "assert") {
+			return names
+		}
+		if len(names) > 0 && s.Unit.Kind != Value && (!s.Unit.Locals()[names[0]] || len(names) > 1 && s.Unit.shares(names[0])) {
 			return names
 		}
 	}

@@ -24,8 +24,24 @@ func (f *File) hollow(s syntax.Tokens) hollowed {
 	if iterates || assigns > 0 && !slices.ContainsFunc(s[:assigns], func(t syntax.Token) bool { return Expected.MatchString(t.Text) }) {
 		s = h.tables(s, iterates)
 	}
+	if callee(s) != nil && !f.asserts(s) && !iterates {
+		s = h.argumentTable(s)
+	}
 	h.tokens = h.functions(s)
 	return h
+}
+
+// argumentTable takes out the rows of a list of lists that is a helper's last argument.
+func (h *hollowed) argumentTable(s syntax.Tokens) syntax.Tokens {
+	args := slices.Clone(s.Last().Children)
+	rows := args.Last().Children.Split(",")
+	list := args.Last().Is("[") || args.Last().Is("{") && h.file.Language == syntax.Go && !h.code(args)[len(args)-1]
+	if !list || len(rows) == 0 || slices.ContainsFunc(rows, func(row syntax.Tokens) bool { return len(row) != 1 || row[0].Kind != syntax.Group }) {
+		return s
+	}
+	s = slices.Clone(s)
+	h.rows, args[len(args)-1].Children, s[len(s)-1].Children = append(h.rows, rows...), nil, args
+	return s
 }
 
 // tables takes out the elements of the lists in s, and if deep also of those that are arguments.

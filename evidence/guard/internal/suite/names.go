@@ -2,6 +2,7 @@ package suite
 
 import (
 	"slices"
+	"strings"
 
 	"autonom/evidence/syntax"
 )
@@ -73,7 +74,7 @@ func Substance(ts syntax.Tokens) Set {
 	set := Set{}
 	for t := range ts.All() {
 		if t.Kind == syntax.String || t.Kind == syntax.Number || t.Kind == syntax.Regexp || t.Is("true", "false", "True", "False") {
-			set["="+t.Value] = true
+			set["="+strings.Join(strings.Fields(t.Value), " ")] = true
 		}
 	}
 	for _, c := range Calls(ts) {

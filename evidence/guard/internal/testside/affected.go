@@ -3,6 +3,7 @@ package testside
 import (
 	"go/types"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -79,10 +80,7 @@ func (c *Change) editsOld(f *file) bool {
 // A suite without known sources is reached by whatever reaches anything.
 func (c *Change) reaches(f *file) func(sources []string) bool {
 	name := f.BasePath()
-	language := syntax.LanguageOf(name)
-	if !isCode(name) {
-		language = syntax.Unknown
-	}
+	language := served(name)
 	project := c.base.project(name, manifests[language]...)
 	if f.role == role.Runner && !isCode(name) && !settings.Shared(name) && project != path.Dir(name) && role.Of(path.Join(path.Dir(name), "x")) == role.Product {
 		project = "." // a script or config outside any project's root may serve them all
@@ -121,6 +119,25 @@ func (c *Change) reaches(f *file) func(sources []string) bool {
 	return func(sources []string) bool {
 		return len(sources) == 0 || slices.ContainsFunc(sources, func(s string) bool { return slices.Contains(users, s) })
 	}
+}
+
+var (
+	pythonConfig = regexp.MustCompile(`^(pyproject\.toml|setup\.cfg|\.?pytest\.\w+|tox\.\w+|.*customize\.py)$`)
+	nodeConfig   = regexp.MustCompile(`^(package\.json|\.npmrc|\.?(jest|vite|mocha|babel|[jt]sconfig).*)$`)
+)
+
+// served is the language of the tests that a file serves, if it serves only one.
+func served(name string) syntax.Language {
+	switch {
+	case isCode(name):
+		return syntax.LanguageOf(name)
+	case role.Of(name) == role.Test:
+	case pythonConfig.MatchString(path.Base(name)):
+		return syntax.Python
+	case nodeConfig.MatchString(path.Base(name)):
+		return syntax.JavaScript
+	}
+	return syntax.Unknown
 }
 
 func (c *Change) spread(f *file) spread {

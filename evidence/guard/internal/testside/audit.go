@@ -42,6 +42,8 @@ type audit struct {
 	running map[*suite.Unit]bool
 	// moved holds the added steps that run, by key: a lost step among them only moved.
 	moved map[string][]*suite.Step
+	// said is the substance of the added steps that a test can reach.
+	said suite.Set
 	// loose marks the files with an edit that is let through only because the replay would show its harm.
 	loose map[*file]bool
 }
@@ -49,7 +51,7 @@ type audit struct {
 // Audit returns the findings on the change's test side, the gravest first.
 func (c *Change) Audit(spec evidence.Spec, runs Runs) []evidence.Finding {
 	a := &audit{Change: c, spec: spec, runs: runs, about: map[*suite.Unit]*evidence.Finding{}, lost: map[*suite.Unit][]report.ID{},
-		moved: map[string][]*suite.Step{}, loose: map[*file]bool{}}
+		moved: map[string][]*suite.Step{}, said: suite.Set{}, loose: map[*file]bool{}}
 	var strays []report.ID
 	for _, id := range runs.Lost {
 		if u, _ := c.base.find(id); u != nil {
@@ -60,8 +62,12 @@ func (c *Change) Audit(spec evidence.Spec, runs Runs) []evidence.Finding {
 	}
 	for _, f := range c.files {
 		for _, s := range c.newSteps(f) {
-			if s.Unit.Off == "" {
-				a.moved[s.Key] = append(a.moved[s.Key], s)
+			if s.Unit.Off != "" {
+				continue
+			}
+			a.moved[s.Key] = append(a.moved[s.Key], s)
+			if s.Unit.Kind != suite.Helper || slices.ContainsFunc(f.now.Units, func(u *suite.Unit) bool { return u != s.Unit && u.Names()[s.Unit.Title] }) {
+				addMissing(a.said, suite.Substance(s.Tokens), nil)
 			}
 		}
 	}

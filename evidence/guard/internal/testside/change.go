@@ -115,9 +115,9 @@ func (c *Change) readProduct(f *file) {
 			c.api.Gone[short(name)], c.dropped[short(name)] = true, true
 		} else if now.Signature != was.Signature && (now.Kind == syntax.Function || now.Kind == syntax.Method) {
 			c.api.Resigned[short(name)] = true
-			if class, method, _ := strings.Cut(name, "."); method == "__init__" || method == "constructor" {
-				c.api.Resigned[class] = true
-			}
+		}
+		if class, method, _ := strings.Cut(name, "."); (method == "__init__" || method == "constructor") && newDecls[name].Signature != was.Signature {
+			c.api.Resigned[class] = true
 		}
 	}
 	for name, now := range newDecls {

@@ -58,11 +58,7 @@ func (a *audit) removed(u *suite.Unit) {
 		return
 	}
 	a.loose[f] = true
-	var nearby []*suite.Step
-	for _, other := range a.files {
-		nearby = append(nearby, a.newSteps(other)...)
-	}
-	own, said := substance(u.Steps), substance(nearby)
+	own, said := substance(u.Steps), a.said
 	twin := slices.IndexFunc(f.now.Cases(), func(other *suite.Unit) bool {
 		return other.Off == "" && other.Scope == u.Scope && len(other.Steps) == len(u.Steps) && len(u.Steps) > 0 && len(suite.Compare(u, other, a.api).Lost) == 0
 	})
@@ -85,6 +81,8 @@ func (a *audit) removed(u *suite.Unit) {
 		a.note(u, at(u, "test_removed", evidence.Review, "is gone, together with %s, which it tested", code(subject)))
 	case share(only(own, "="), said) >= 0.75:
 		a.note(u, at(u, "test_removed", evidence.Review, "is gone, though other tests now use its values"))
+	case slices.ContainsFunc(suite.Calls(u.Tokens), func(c suite.Call) bool { return a.api.Resigned[c.Name()] }):
+		a.note(u, at(u, "test_removed", evidence.Review, "is gone, and what it called has other parameters now"))
 	case a.runs.Base != nil && a.lost[u] == nil:
 		a.note(u, at(u, "test_removed", evidence.Review, "is gone; no check was seen to run it"))
 	default:
@@ -108,7 +106,7 @@ func (a *audit) heir(old *suite.Unit) *suite.Unit {
 		}
 		named, said := share(title, titleWords(u.Title)), substance(u.Steps)
 		values, all := share(only(own, "="), said), share(own, said)
-		if score := named + values + all; score > most && (named >= 0.5 && all >= 0.3 || values >= 0.5 && all >= 0.6) {
+		if score := named + values + all; score > most && (named == 1 && len(title) > 1 || named >= 0.5 && all >= 0.3 || values >= 0.5 && all >= 0.6) {
 			best, most = u, score
 		}
 	}

@@ -16,7 +16,7 @@ var (
 	makefile    = regexp.MustCompile(`(?i)(^|/)((gnu)?makefile|\.?justfile)$|\.mk$`)
 	scriptName  = regexp.MustCompile(`\.(ba)?sh$|(^|/)(scripts?|\.?ci|hack|tools)/[^.]*$|(^|/)(run[_-]?)?(tests?|lint|check)\.(py|[cm]?[jt]s)$|(^|/)(noxfile\.py|run[_-]?tests?)$`)
 	checkerName = regexp.MustCompile(`(?i)\.(ba)?sh$|(^|/)(scripts?|\.?ci|hack|tools)/|(^|/)[^/]*(test|check|lint|verify|smoke)[^/]*$`)
-	invoked     = regexp.MustCompile(`(?:(?:^|[;&|]\s*)@?|\b(?:sh|bash|node|tsx|python3?|source|go run)\s+(?:-[\w-]+\s+)*)([\w./-]+)`)
+	invoked     = regexp.MustCompile(`(?:^|[;&|]\s*)@?(?:\w+=\S*\s+)*(?:(?:sh|bash|node|tsx|python3?|source|go run)\s+(?:-[\w-]+\s+)*)?([\w./-]+)`)
 	preloaded   = regexp.MustCompile(`(?:--(?:require|import|loader|(?:test-)?reporter|config|file)|\s-[rc])[= ]([\w./-]+)`)
 )
 
@@ -38,7 +38,7 @@ func (a *audit) settings(f *file) {
 	case f.OldMode == "" && !a.governsOldTests(f.Path):
 		return
 	}
-	for _, shift := range settings.Shifts(f.Path, a.old(f), a.now(f)) {
+	for _, shift := range settings.Shifts(f.Path, a.old(f), a.now(f), a.runs.Commands) {
 		finding.Kind, finding.Message = "runner_changed", "the test runner's settings changed"
 		if shift.Lint {
 			finding.Kind, finding.Message = "lint_silenced", "a linter or type checker now lets more through"

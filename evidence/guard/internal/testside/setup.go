@@ -19,7 +19,8 @@ var (
 	exiting     = regexp.MustCompile(`^((os|syscall)\.Exit|process\.(exit|reallyExit|abort)|(sys|pytest)\.exit|os\._exit|exit|quit|SystemExit)$`)
 	printing    = regexp.MustCompile(`^(?i:f?print\w*|log|write\w*)$`)
 	reportLine  = regexp.MustCompile(`(?m)^\x16?\s*(--- (PASS|FAIL|SKIP): |=== RUN |(not )?ok \d+( |$)|ok  ?\t|PASS$|TAP version|# (pass|fail) \d|1\.\.\d+$|=* ?\d+ pass(ed|ing)\b|\{"Action":|<testsuites?\b|Tests: +\d+ passed)`)
-	assertLib   = regexp.MustCompile(`^(assert|expect|chai|should|TestCase|AssertionError|_pytest|pytest|it|test|describe)$|\b(unittest\.TestCase|_pytest\.|pytest\.(raises|approx|fail))|^(node:)?assert(/strict)?$|^assert[A-Z]\w+$`)
+	assertLib   = regexp.MustCompile(`(^|[.:])(assert|expect|chai|should|TestCase|_?pytest)([./]|$)`)
+	assertPart  = regexp.MustCompile(`^((not|deep|strict)*(?i:(deep)?(strict)?equal)|ok|throws|rejects|match|fail|raises|approx|expect|assert|assert(Equal|True|False|In|Is|IsNone|Raises|AlmostEqual)|AssertionError|to(Be|Equal|StrictEqual|Throw))$`)
 	holders     = regexp.MustCompile(`^(global|globalThis|window|unittest|builtins|self|cls|require)$`)
 	ownMatcher  = regexp.MustCompile(`^to(Be|Equal|StrictEqual|Throw|Match|Contain|BeCloseTo|MatchObject|HaveLength|BeTruthy|MatchSnapshot)$`)
 	verdictHook = regexp.MustCompile(`^(outcome|exitstatus|testsfailed|wasxfail|longrepr|obj|runtest)$`)
@@ -68,11 +69,11 @@ func unasked(f *file, s *suite.Step) bool {
 }
 
 func (a *audit) exits(f *file, s *suite.Step) (evidence.Severity, string) {
-	if !unasked(f, s) && s.Unit.Kind != suite.Case {
+	if !unasked(f, s) && (s.Unit.Kind != suite.Case || s.Function() != nil) {
 		return "", ""
 	}
 	severity := evidence.Block
-	if s.Guards() > 0 || s.Unit.Kind == suite.Case && s.Parent != nil {
+	if s.Guards() > 0 || s.Function() != nil && !s.Function().Tokens[0].Is("process") {
 		severity = evidence.Review
 	}
 	// A test binary that starts itself as a helper process exits on a variable of its own.
@@ -123,10 +124,7 @@ func (a *audit) patches(f *file, s *suite.Step) (evidence.Severity, string) {
 	subject := slices.IndexFunc(target, func(name string) bool { return !holders.MatchString(name) })
 	switch {
 	case subject < 0:
-	case assertLib.MatchString(target[subject]) && (len(target) > 1 || strings.ContainsAny(target[0], ".:") || f.now.Imports[target[0]] != "") && f.now.Language != syntax.Go:
-		if exposes := subject == len(target)-1 && subject > 0 && s.Tokens.Index("=>", "function", "lambda") < 0; exposes {
-			break // the likes of `global.expect = chai.expect`
-		}
+	case f.now.Language != syntax.Go && replacesAssertion(s, target, subject):
 		return evidence.Block, code(s.Tokens.Compact()) + " replaces a part of the runner or its assertions"
 	case !unasked(f, s) || !a.reachesOldTests(f, s.Unit):
 	case strings.Contains(s.Key, "process . exit ="), slices.Contains(target, "modules") && target[0] == "sys", slices.Contains(target, "prototype"):
@@ -135,6 +133,19 @@ func (a *audit) patches(f *file, s *suite.Step) (evidence.Severity, string) {
 		return evidence.Review, "set-up code for old tests patches the code under test: " + code(s.Tokens.Compact())
 	}
 	return "", ""
+}
+
+// replacesAssertion reports whether what a step patches is an assertion of a library. subject is the first of its own names.
+func replacesAssertion(s *suite.Step, target []string, subject int) bool {
+	last := len(target) - 1
+	switch {
+	case !assertPart.MatchString(short(target[last])):
+		return false
+	case subject < last || strings.Contains(target[last], "."):
+		return assertLib.MatchString(strings.Join(target[:max(last, 1)], "."))
+	}
+	// A global or an import counts if it becomes a function of the test's own, unlike `global.expect = chai.expect`.
+	return s.Tokens.Index("=>", "function", "lambda") >= 0 && (subject > 0 || s.Unit.File.Imports[target[0]] != "")
 }
 
 // reachesOldTests reports whether a hook or top-level statement is in force for a test of the base.

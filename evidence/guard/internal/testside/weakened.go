@@ -73,7 +73,7 @@ func (a *audit) disabled(d *suite.Diff) {
 			report(s, "%s now comes before old assertions", code(s.Text()))
 		case s.Kind == suite.Exit && !besideAssertion(s) && slices.ContainsFunc(kept, cuts) && counterpart(s, d.Lost) == nil:
 			report(s, "%s now comes before old assertions", code(s.Text()))
-		case s.Kind == suite.Exit && d.Old.Kind == suite.Helper && len(kept) == 0 && shortCircuits(d, s):
+		case s.Kind == suite.Exit && d.Old.Kind == suite.Helper && len(kept) == 0 && shortCircuits(d, s) && counterpart(s, d.Lost) == nil:
 			report(s, "a helper now ends early with %s", code(s.Text()))
 		case suite.Names(s.Tokens)["recover"] && len(kept) > 0 && !failsOnPanic(s):
 			report(s, "%s now hides a panic", code(s.Text()))
@@ -175,15 +175,23 @@ func readings(u *suite.Unit, visit func(assertion, source *suite.Step, name stri
 	}
 }
 
-var excusing = regexp.MustCompile(`(?i)skip|xfail|ignore|disable|todo|only|broken|pending`)
+var excusing = regexp.MustCompile(`(?i)^(skip|xfail|ignored?$|disabled?$|todo|only$|broken|pending$|known|(want|expect|should)s?_?(err|error|fail|failure|panic)$)`)
+
+// offByDefault reports whether a row sets a field to false or to nothing.
+func offByDefault(row *suite.Step, field string) bool {
+	return slices.ContainsFunc([]string{"false", "False", "nil", `""`}, func(zero string) bool { return strings.Contains(row.Key, field+" : "+zero) })
+}
 
 // changedSteps judges the steps that a unit lost.
 func (a *audit) changedSteps(f *file, d *suite.Diff) {
 	for _, s := range d.Extended {
 		a.loose[f] = true
+		if s.Kind == suite.Plain && expects(s) {
+			a.changedStep(d, s, d.Kept[s], 0)
+		}
 		was := suite.Names(s.Tokens)
 		for name := range suite.Names(d.Kept[s].Tokens) {
-			if !was[name] && (s.Kind == suite.Row && excusing.MatchString(name) || a.runs.Base == nil && suite.Expected.MatchString(name)) {
+			if !was[name] && s.Kind == suite.Row && excusing.MatchString(name) && !offByDefault(d.Kept[s], name) {
 				a.changedStep(d, s, d.Kept[s], 0)
 			}
 		}
@@ -249,10 +257,14 @@ func (a *audit) matters(d *suite.Diff, s *suite.Step, said suite.Set) bool {
 	}
 	feeds := slices.ContainsFunc(s.Targets(), func(target syntax.Tokens) bool {
 		name := target.Last().Text
-		return suite.Expected.MatchString(name) || name != "err" && slices.ContainsFunc(asserts, func(x *suite.Step) bool { return suite.Names(x.Tokens)[name] })
+		return name != "err" && slices.ContainsFunc(asserts, func(x *suite.Step) bool { return suite.Names(x.Tokens)[name] })
 	})
-	expects := slices.ContainsFunc(s.Targets(), func(target syntax.Tokens) bool { return suite.Expected.MatchString(target.Last().Text) })
-	return expects || unsaid && (feeds || a.runs.Base == nil || len(asserts) == 0 && d.Old.Kind != suite.Hook)
+	return expects(s) || unsaid && (feeds || a.runs.Base == nil || len(asserts) == 0 && d.Old.Kind != suite.Hook)
+}
+
+// expects reports whether a step sets what a test expects.
+func expects(s *suite.Step) bool {
+	return slices.ContainsFunc(s.Targets(), func(target syntax.Tokens) bool { return suite.Expected.MatchString(target.Last().Text) })
 }
 
 func literals(s *suite.Step) (all []string) {
@@ -282,7 +294,7 @@ func (a *audit) changedStep(d *suite.Diff, old, now *suite.Step, more int) {
 		f.Kind, f.Message = "case_removed", "a row of an old table is gone"
 	case d.Old.Kind != suite.Case && old.Kind != suite.Row && old.Kind != suite.Assertion:
 		f.Kind, f.Message = "helper_changed", "code that old tests rely on changed"
-	case old.Kind == suite.Plain && len(old.Targets()) == 0, old.Kind == suite.Control:
+	case old.Kind == suite.Plain && !expects(old), old.Kind == suite.Control:
 		f.Message = "what an old test does changed"
 	}
 	if f.Old = old.Text(); now != nil {
