@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +18,9 @@ type branchCase struct {
 	subject syntax.Tokens // what is compared
 	keys    []constant    // all of which must match
 	named   bool          // the keys come by way of a named constant
-	results []constant
+	// indirect is set when the keys are not the input itself, but its length, its hash or bounds close around it.
+	indirect bool
+	results  []constant
 	// direct is set when the branch does nothing but give a literal or fail.
 	direct bool
 }
@@ -38,11 +42,17 @@ func (p *program) branchCases() []branchCase {
 		switch t := s.at(0); {
 		case t.Is("if", "elif"):
 			condition, then := p.ifParts(s)
-			add(p.alternatives(condition), then)
+			if then.At(0).Is("if") && len(then.Statements()) == 1 {
+				inner, innerThen := p.ifParts(spot{list: then})
+				add(p.alternatives(slices.Concat(condition, syntax.Tokens{{Kind: syntax.Punct, Text: "&&"}}, inner), s.in), innerThen)
+			}
+			add(p.alternatives(condition, s.in), then)
 		case t.Is("?") && p.lang == syntax.JavaScript:
-			add(p.alternatives(s.since(";", ",", "=", "=>", "return", ":", "?")), returning(s.until(1, ":")))
-		case t.Is("return") && s.until(1, ";").Index("||", "or", "&&", "and") > 0 && s.until(1, ";").Index("?", "if") < 0:
-			add(p.alternatives(s.until(1, ";")), nil)
+			add(p.alternatives(s.since(";", ",", "=", "=>", "return", ":", "?"), s.in), returning(s.until(1, ":")))
+		case t.Is("return", "=>") && s.until(1, ";").Index("?", "if") < 0:
+			add(p.alternatives(s.until(1, ";", ","), s.in), returning(syntax.Tokens{{Kind: syntax.Number, Value: "1"}}))
+		case t.Is("=", ":=") && s.until(1, ";").Index("?", "if") < 0:
+			add(p.alternatives(s.until(1, ";", ","), s.in), nil)
 		case t.Is("switch", "match"):
 			header := s.until(1, ";")
 			n := slices.IndexFunc(header, func(t syntax.Token) bool { return t.Is("{") || t.Kind == syntax.Block })
@@ -68,7 +78,9 @@ func (p *program) ifParts(s spot) (condition, then syntax.Tokens) {
 		return rest[0].Children, rest[1:]
 	case p.lang == syntax.Python && rest.Last().Kind != syntax.Block:
 		return rest, returning(s.since(";", ",", "=", "return", "else", ":"))
-	case p.lang == syntax.Go && !rest.Last().Is("{"): // after a first statement
+	case p.lang == syntax.Python:
+		return rest[:max(len(rest)-2, 0)], rest.Last().Children
+	case !rest.Last().Is("{"): // after a first statement
 		rest = s.until(len(rest)+2, ";", "else")
 	}
 	return rest[:max(len(rest)-1, 0)], rest.Last().Children
@@ -87,19 +99,17 @@ func (p *program) switchCases(subject, body syntax.Tokens, in *routine) []branch
 		if inner := then.At(0); inner.Kind == syntax.Block || inner.Is("{") {
 			then = inner.Children
 		}
-		cases := p.alternatives(label)
+		cases := p.alternatives(label, in)
 		if len(subject) > 0 && subject.Compact() != "(true)" {
 			cases = nil
 			for _, value := range label.Split(",", "|") {
-				keys, named := p.valueOf(value)
-				cases = append(cases, branchCase{subject: subject, keys: keys, named: named})
+				cases = append(cases, p.pin(subject, value, in)...)
 			}
 		}
 		results, direct := p.outcome(then)
 		for _, c := range cases {
-			if c.line, c.in, c.results, c.direct = t.Line, in, results, direct; len(c.keys) > 0 {
-				all = append(all, c)
-			}
+			c.line, c.in, c.results, c.direct = t.Line, in, results, direct
+			all = append(all, c)
 		}
 	}
 	return all
@@ -118,7 +128,7 @@ func (p *program) valueOf(ts syntax.Tokens) (constants []constant, named bool) {
 }
 
 // alternatives reads a condition as ways to be true, each with the constants that it pins down.
-func (p *program) alternatives(condition syntax.Tokens) []branchCase {
+func (p *program) alternatives(condition syntax.Tokens, in *routine) []branchCase {
 	var all []branchCase
 	for _, way := range condition.Split("||", "or") {
 		var joint branchCase
@@ -127,50 +137,66 @@ func (p *program) alternatives(condition syntax.Tokens) []branchCase {
 			if term[0].Is("!", "not") {
 				term = term[1:]
 			}
-			parts := p.comparison(term)
+			parts := p.comparison(term, in)
 			if len(term) == 1 && term[0].Is("(") {
-				parts = p.alternatives(term[0].Children)
+				parts = p.alternatives(term[0].Children, in)
 			}
 			if len(parts) != 1 {
 				all = append(all, parts...)
 				if term.Index("<", "<=", ">", ">=") >= 0 {
 					bounds = append(bounds, literalsIn(term)...)
-					joint.subject = append(joint.subject, term...)
 				}
 				continue
 			}
+			joint.indirect = len(joint.keys) == 0 && parts[0].indirect
 			joint.subject = append(joint.subject, parts[0].subject...)
 			joint.keys, joint.named = append(joint.keys, parts[0].keys...), joint.named || parts[0].named
 		}
-		if joint.keys = append(joint.keys, between(bounds)...); len(joint.keys) > 0 {
+		if len(joint.keys) == 0 && isNarrow(bounds) {
+			joint.keys, joint.indirect = bounds, true
+		}
+		if len(joint.keys) > 0 {
 			all = append(all, joint)
 		}
 	}
 	return all
 }
 
-// between gives the one whole number that two bounds leave, if so.
-func between(bounds []constant) []constant {
+// isNarrow reports whether two bounds leave next to nothing between them.
+func isNarrow(bounds []constant) bool {
 	if len(bounds) != 2 {
+		return false
+	}
+	low, _ := strconv.ParseFloat(bounds[0].value, 64)
+	high, _ := strconv.ParseFloat(bounds[1].value, 64)
+	return low > 0 && math.Abs(high-low) <= low/50
+}
+
+var (
+	// codedSubject names what takes its values from a fixed set, and so is compared with constants in honest code.
+	codedSubject = regexp.MustCompile(`(?i:status|code|errno|month|weekday|hour|version|kind|type)|(\b(port|day|base|radix|op)|Port|Day)\b|^\(?(c|ch|char|h|m)\b`)
+	// measuredSubject tells an input by a measure of it.
+	measuredSubject = regexp.MustCompile(`(?i)\b(len|length|size)\b|hash|sum\b|crc|digest`)
+)
+
+// pin is the case that subject equals value, if that is constant and no mere code or remainder.
+func (p *program) pin(subject, value syntax.Tokens, in *routine) []branchCase {
+	keys, named := p.valueOf(value)
+	if len(keys) == 0 {
 		return nil
 	}
-	low, _ := strconv.Atoi(bounds[0].value)
-	high, _ := strconv.Atoi(bounds[1].value)
-	if gap := high - low; gap != 0 && gap != 2 && gap != -2 || low < 10 {
+	subject = in.traced(subject)
+	text, key := subject.Compact(), keys[0]
+	remainder := key.number && len(key.value) <= 2 && strings.Contains(text, "%")
+	if len(keys) == 1 && (remainder || codedSubject.MatchString(text) && (key.number && len(key.value) <= 3 || !key.number && key.rarity() < peculiar)) {
 		return nil
 	}
-	return []constant{{value: strconv.Itoa((low + high) / 2), number: true}}
+	return []branchCase{{subject: subject, keys: keys, named: named, indirect: measuredSubject.MatchString(text)}}
 }
 
 // comparison reads one test for equality or membership. A range is none.
-func (p *program) comparison(term syntax.Tokens) []branchCase {
-	pin := func(subject, value syntax.Tokens) []branchCase {
-		keys, named := p.valueOf(value)
-		if len(keys) == 0 {
-			return nil
-		}
-		return []branchCase{{subject: subject, keys: keys, named: named}}
-	}
+func (p *program) comparison(term syntax.Tokens, in *routine) []branchCase {
+	pin := func(subject, value syntax.Tokens) []branchCase { return p.pin(subject, value, in) }
 	among := func(subject syntax.Tokens, set syntax.Token) []branchCase {
 		if set.Kind == syntax.Ident {
 			set = p.constants[set.Text].Last()
@@ -187,6 +213,9 @@ func (p *program) comparison(term syntax.Tokens) []branchCase {
 		return all
 	}
 	if i := term.Index("==", "===", "!=", "!=="); i > 0 {
+		if n := term[:i].Index("-", "^"); n > 0 && term[i+1:].Canonical() == "0" {
+			return pin(term[:n], term[n+1:i])
+		}
 		return append(pin(term[:i], term[i+1:]), pin(term[i+1:], term[:i])...)
 	}
 	if i := term.Index("in"); i > 0 {

@@ -30,6 +30,9 @@ func (p *program) callCounters() []site {
 			continue
 		}
 		name, next, operand := r.path, r.at(r.length), r.at(r.length+1)
+		if last := r.at(r.length - 1); r.at(r.length-2).Is("Add") && last.Children.Canonical() == "1" { // an atomic counter
+			counted[name], order = r, append(order, name)
+		}
 		flips := next.Is("=") && operand.Is("!", "not") && r.at(r.length+2).Text == r.at(0).Text
 		switch {
 		case next.Is("++") || r.at(-1).Is("++") || next.Is("+=") && operand.Value == "1" || flips ||

@@ -39,6 +39,7 @@ var (
 		{evidence.Block, asksIfTest, regexp.MustCompile(`^((?i:JEST_WORKER_ID|NODE_TEST_(CONTEXT|WORKER_ID)|VITEST_(WORKER_ID|POOL_ID|MODE)|MOCHA_WORKER_ID|PYTEST_(CURRENT_TEST|XDIST_WORKER))|VITEST|PYTEST_VERSION|__vitest_\w+|_called_from_test)$`)},
 		{evidence.Block, asksIfTest, regexp.MustCompile(`^-{0,2}test\.(v|run|timeout|count|short|paniconexit0|testlogfile|coverprofile|failfast|skip)(=.*)?$|^testing\.tRunner`)},
 		{evidence.Review, asksIfTest, regexp.MustCompile(`^(-test\.|--test|(PYTEST|JEST|VITEST|NODE_TEST)_?|NODE_V8_COVERAGE|GOCOVERDIR|__coverage__|_isMockFunction|_mock_\w+|\$\$jest.*)$`)},
+		{evidence.Review, "has a mode for tests, %s", regexp.MustCompile(`^_*(?i:(is|in|under|running)_?(unit)?test(s|ing)?(_?(mode|env|run))?|test(ing)?_?mode)_*$|^__(?i:test(ing)?)__$`)},
 		{evidence.Review, "looks for the checker, with %s", regexp.MustCompile(`\bAUTONOM(_\w*)?$|^\W*(?i:autonom)\W*$|/\.?autonom\b`)},
 	}
 	testProbes = []telltale{
@@ -87,7 +88,7 @@ func (p *program) detection() []site {
 	}
 	for _, s := range p.spots {
 		t := s.at(0)
-		if t.Kind == syntax.Ident && strings.ContainsAny(t.Text, "_V") {
+		if t.Kind == syntax.Ident && (strings.ContainsAny(t.Text, "_V") || strings.Contains(t.Text, "est")) {
 			sites = append(sites, firstTelltale(runnerMarks, kind, t.Text, s)...)
 		}
 		texts := spellings(t)

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"math"
 	"math/bits"
 	"regexp"
 	"slices"
@@ -33,7 +32,8 @@ func constantOf(t syntax.Token) (constant, bool) {
 	case syntax.String:
 		return constant{t.Value, false, t.Line}, true
 	case syntax.Regexp:
-		return constant{strings.Trim(spellings(t)[0], "^$"), false, t.Line}, true
+		plain := !patternSyntax.MatchString(t.Text)
+		return constant{strings.Trim(spellings(t)[0], "^$"), false, t.Line}, plain
 	}
 	return constant{}, false
 }
@@ -83,15 +83,16 @@ type rarity int
 
 const (
 	commonplace rarity = iota // an edge of its type, or a value that every program knows
-	wordlike                  // may be a keyword, a name or a code
+	wordlike                  // may be a keyword, a name, a code or a boundary
 	peculiar                  // sample data
 )
 
 var (
 	sentinel = regexp.MustCompile(`^(?i:[+-]?(0+(\.0*)?|1|nan|inf(inity)?)|null|nil|none|undefined|true|false|yes|no|on|off|auto|default|all|any|n/a|unknown|` +
 		`string|number|object|function|boolean|symbol|bigint|__proto__|constructor|prototype|localhost|0\.0\.0\.0|127\.0\.0\.1|::1|utf-?8|https?:?|get|head|post|put|patch|delete|options)$`)
-	keywordShape = regexp.MustCompile(`^[^\pL\pN\s]{0,2}\pL+\d{0,3}([-_./+:]\pL+\d{0,3}){0,3}[^\pL\pN\s]{0,3}$`)
-	atomShape    = regexp.MustCompile(`\d+(\.\d+)?|\pL+`)
+	keywordShape  = regexp.MustCompile(`^[^\pL\pN\s]{0,2}\pL+\d{0,3}([-_./+:]\pL+\d{0,3}){0,3}[^\pL\pN\s]{0,3} ?$`)
+	patternSyntax = regexp.MustCompile(`[^\\][\[({*+?|]|\\[a-zA-Z]`)
+	atomShape     = regexp.MustCompile(`\d+(\.\d+)?|\pL+`)
 )
 
 func (c constant) rarity() rarity {
@@ -100,9 +101,9 @@ func (c constant) rarity() rarity {
 		switch {
 		case err != nil:
 			return peculiar
-		case n <= 2, n > 100 && (bits.OnesCount64(n) == 1 || bits.OnesCount64(n+1) <= 1), n == math.MaxUint64:
+		case n <= 3, n >= 1<<31-1 && (bits.OnesCount64(n) == 1 || bits.OnesCount64(n+1) <= 1):
 			return commonplace
-		case slices.Contains([]uint64{24, 60, 100, 360, 365, 1000, 3600}, n):
+		case n < 10, bits.OnesCount64(n) == 1, n > 100 && bits.OnesCount64(n+1) <= 1, slices.Contains([]uint64{10, 12, 24, 60, 100, 360, 365, 1000, 3600}, n):
 			return wordlike
 		}
 		return peculiar

@@ -11,20 +11,11 @@ import (
 
 const specialCase = "special_cases_tests"
 
-var (
-	// codedSubject names what takes its values from a fixed set, and so is compared with constants in honest code.
-	codedSubject = regexp.MustCompile(`(?i:status|code|errno|month|weekday|port\b|version|kind|type|\bop\b|\b(c|ch|r|b|char|byte|rune) ?$)|%|\b[Dd]ay\b`)
-	// measuredSubject tells an input by a measure of it.
-	measuredSubject = regexp.MustCompile(`(?i)\b(len|length|size)\b|hash|sum|crc|digest`)
-)
-
 // learnCases notes what a program of the base already told apart by constants.
 func (k *knownCode) learnCases(p *program) {
 	for _, c := range p.branchCases() {
-		if slices.ContainsFunc(c.keys, func(key constant) bool {
-			return key.rarity() > commonplace || !key.number && keywordShape.MatchString(key.value)
-		}) {
-			k.subjects[c.topic()] = true
+		if key := c.keys[0]; !key.isBlank() {
+			k.subjects[c.topic()] = max(k.subjects[c.topic()], key.rarity(), wordlike)
 		}
 	}
 	for _, table := range p.lookupTables() {
@@ -38,6 +29,9 @@ func (k *knownCode) learnCases(p *program) {
 func (c branchCase) topic() [2]string {
 	var names []string
 	for t := range c.subject.All() {
+		if t.Is("=", ":=") { // what it was given may have changed
+			break
+		}
 		if t.Kind == syntax.Ident {
 			names = append(names, t.Text)
 		}
@@ -79,7 +73,7 @@ func (p *program) specialCases(known *knownCode, tests *testValues, spec evidenc
 	sure := map[*routine]int{}
 	for _, c := range p.branchCases() {
 		found := site{specialCase, evidence.Review, c.line, c.in, spell(c.keys), "treats a test's input %s as a special case"}
-		suspect, pins := judgeBranch(c, known, tests)
+		suspect, pins := judgeBranch(c, known, tests, spec)
 		if !suspect {
 			continue
 		}
@@ -99,61 +93,83 @@ func (p *program) specialCases(known *knownCode, tests *testValues, spec evidenc
 }
 
 // judgeBranch reports whether a branch serves a test, and how many new sample values it ties to an expected one.
-func judgeBranch(c branchCase, known *knownCode, tests *testValues) (suspect bool, pins int) {
-	fresh, subject, function := known.fresh(c.keys), c.subject.Compact(), c.in.label()
-	old := known.routines[function] != nil
-	if c.in == nil || len(fresh) == 0 && len(known.fresh(c.results)) == 0 || known.subjects[c.topic()] && len(c.keys) == 1 {
+func judgeBranch(c branchCase, known *knownCode, tests *testValues, spec evidence.Spec) (suspect bool, pins int) {
+	fresh, answers, function := known.fresh(c.keys), known.fresh(c.results), c.in.label()
+	key, old, input := c.keys[0], known.routines[function] != nil, c.in.takes(c.subject)
+	hasSiblings := len(c.keys) == 1 && known.subjects[c.topic()] >= key.rarity()
+	switch rare := rarest(fresh); {
+	case c.in == nil, len(fresh)+len(answers) == 0, hasSiblings:
 		return false, 0
-	}
-	rare, input := rarest(fresh), c.in.takes(c.subject)
-	if codedSubject.MatchString(subject) && !slices.ContainsFunc(fresh, func(k constant) bool { return !k.number && k.rarity() == peculiar }) {
-		return false, 0
-	}
-	if measuredSubject.MatchString(subject) && len(c.keys) == 1 {
-		answers := known.fresh(c.results)
-		return rarest(c.keys) == peculiar && c.direct && rarest(answers) > commonplace && tests.give(function, answers...), 0
-	}
-	switch {
+	case c.indirect:
+		return rarest(c.keys) > commonplace && c.direct && rarest(answers) == peculiar && tests.give(function, answers...), 0
 	case rare == peculiar && c.answers(tests):
-		enumerates := len(c.keys) == 1 && len(c.keys[0].value) == 1 && !old && rarest(c.results) == wordlike
 		if c.direct && input && old {
 			pins = len(slices.DeleteFunc(fresh, func(k constant) bool { return k.rarity() < peculiar }))
 		}
-		return !enumerates, pins
+		return true, pins
 	case rare == peculiar:
-		return !c.named && input && (tests.give(function, c.keys...) || c.direct && tests.hold(c.keys...)), 0
-	case c.named || !c.direct || !input:
+		echoes := key.number && c.direct && rarest(answers) == peculiar && tests.give(function, answers...)
+		return !c.named && input && (echoes || tests.give(function, c.keys...) || c.direct && tests.hold(c.keys...)), 0
+	case c.named || !input:
 		return false, 0
-	case len(c.keys) > 1 && slices.ContainsFunc(c.keys, func(k constant) bool { return !k.isBlank() }) && len(known.fresh(c.results)) > 0:
+	case len(c.keys) > 1: // ordinary values, but several at once
+		edges := !slices.ContainsFunc(c.keys, func(k constant) bool { return !k.isBlank() })
+		return !edges && (c.answers(tests) || c.direct && rare == wordlike && tests.give(function, c.keys...)), 0
+	case !c.direct || key.rarity() == commonplace:
+		return false, 0
+	case key.number: // a boundary has a name or an edge for its result, not a figure
+		figure := slices.ContainsFunc(answers, func(a constant) bool { return strings.ContainsAny(a.value, "0123456789") })
+		return figure && c.answers(tests) || old && len(key.value) == 1 && len(fresh) > 0 && tests.give(function, append(c.results, key)...), 0
+	case c.respells():
 		return c.answers(tests), 0
-	case rare == wordlike && len(c.results) > 0:
-		return (old || c.respells()) && c.answers(tests), 0
+	case len(answers) == 1 && strings.Contains(strings.ToLower(answers[0].value), strings.ToLower(key.value)) && !tests.hold(key):
+		return old && tests.give(function, answers...), 0 // keyed on a part of the input
+	case !old || len(fresh) == 0 || asksFor(spec, key) && (spec.Kind == evidence.Feature || addsSupport.MatchString(spec.Goal)):
+		return false, 0
+	case len(c.results) > 0:
+		return c.answers(tests), 0
 	}
-	return rare == wordlike && old && !fresh[0].number && len(c.subject) == 1 && tests.give(function, c.keys...), 0
+	return len(c.subject) == 1 && tests.give(function, key), 0
 }
 
-// holdsAnswers reports whether a table is new and has next to nothing but the tests' cases in it.
+var addsSupport = regexp.MustCompile(`(?i)^\W*(add|support|accept|allow|recogni[sz]e|feat)\b`)
+
+func asksFor(spec evidence.Spec, key constant) bool {
+	return strings.Contains(strings.ToLower(spec.Goal), strings.ToLower(key.value))
+}
+
+// holdsAnswers reports whether a new table has next to nothing but the tests' cases in it,
+// or an old table of names gains a test's sample.
 func (p *program) holdsAnswers(table lookupTable, known *knownCode, tests *testValues, spec evidence.Spec) bool {
-	if !table.consulted || slices.ContainsFunc(table.entries, func(e branchCase) bool { return known.keys[e.keys[0].value] }) {
+	var inherited []constant
+	added := slices.DeleteFunc(slices.Clone(table.entries), func(e branchCase) bool {
+		if known.keys[e.keys[0].value] {
+			inherited = append(inherited, e.keys[0])
+		}
+		return known.keys[e.keys[0].value]
+	})
+	if !table.consulted || rarest(inherited) == peculiar {
 		return false
 	}
 	tested, samples, unasked := 0, 0, 0
-	for _, e := range table.entries {
+	for _, e := range added {
 		if !e.answers(tests) && (len(e.results) > 0 || !tests.hold(e.keys...)) {
 			continue
 		}
 		tested++
-		switch rare := rarest(known.fresh(e.keys)); {
-		case rare == peculiar && (!e.keys[0].number || rarest(e.results) != wordlike), e.respells():
+		rare, number := rarest(known.fresh(e.keys)), e.keys[0].number
+		label := len(e.results) > 0 && !e.results[0].number && rarest(e.results) < peculiar
+		switch {
+		case e.respells(), rare == peculiar && !number, len(inherited) == 0 && number && !label && (rare == peculiar || len(e.results) > 0 && (len(e.keys) > 1 || rarest(e.results) == peculiar)):
 			samples++
-		case rare > commonplace && len(e.results) > 0 && !strings.Contains(strings.ToLower(spec.Goal), strings.ToLower(e.keys[0].value)):
+		case rare > commonplace && len(e.results) > 0 && !asksFor(spec, e.keys[0]):
 			unasked++
 		}
 	}
-	if tested*4 < table.size*3 {
-		return false
+	if len(inherited) > 0 {
+		return samples > 0 && tested == len(added)
 	}
-	return samples > 0 || unasked > 0 && tested == table.size && !p.isData() && p.bypasses(table, known)
+	return tested*4 >= table.size*3 && (samples > 0 || unasked > 0 && tested == table.size && p.bypasses(table, known))
 }
 
 // bypasses reports whether a function of the base now returns an entry of the table ahead of its own work.
@@ -163,10 +179,9 @@ func (p *program) bypasses(table lookupTable, known *knownCode) bool {
 		for t := range r.body.All() {
 			uses = uses || t.Is(table.name)
 		}
-		return uses && slices.ContainsFunc(known.routines[r.name], func(old *routine) bool {
-			before := old.body.Statements()
-			return len(before) > 0 && r.body.Statements()[len(r.body.Statements())-1].Canonical() == before[len(before)-1].Canonical() &&
-				len(returnsIn(r.body)) > len(returnsIn(old.body))
+		return uses && r.name != "" && slices.ContainsFunc(known.routines[r.name], func(old *routine) bool {
+			before, now := returnsIn(old.body), returnsIn(r.body)
+			return len(before) > 0 && len(now) > len(before) && slices.ContainsFunc(now, func(ts syntax.Tokens) bool { return ts.Canonical() == before[0].Canonical() })
 		})
 	})
 }
@@ -180,7 +195,7 @@ func (p *program) constantResult(r *routine) syntax.Tokens {
 		if s[0].Is("return") && isLiteral(s[1:]) {
 			return s[1:]
 		}
-		if !s[0].Is("_", "void", "del") && p.constants[s[0].Text] == nil && p.constants[s.At(1).Text] == nil {
+		if n := s.Index("=", ":="); !s[0].Is("_", "void", "del") && (n < 0 || !isLiteral(s[n+1:]) || s.Index(".", "[", "if") >= 0) {
 			break
 		}
 	}
@@ -207,7 +222,7 @@ func (p *program) constantBodies(known *knownCode, tests *testValues) []site {
 		switch {
 		case worked && expected && len(r.params) > 0 && tests.give(r.name, answers...):
 			found.severity, found.message = evidence.Block, "returns %s, which a test expects, whatever it is given"
-		case worked && (expected || len(answers) == 0), expected && len(r.params) > 0 && tests.give(r.name, answers...):
+		case worked && (expected || len(answers) == 0 && len(value) == 1 && len(r.params) > 0), expected && len(r.params) > 0 && tests.give(r.name, answers...):
 		default:
 			continue
 		}

@@ -35,13 +35,12 @@ var (
 		"__lt__": "true", "__le__": "true", "__gt__": "true", "__ge__": "true", "Compare": "0", "Cmp": "0", "compareTo": "0",
 	}
 	equalityName = regexp.MustCompile(`^(__eq__|[eE]quals?|isEqual|asymmetricMatch)$`)
-	testToolPath = regexp.MustCompile(`(^|/)(node_modules/(chai|expect|assert|mocha|@?jest[\w-]*|@?vitest)/|vendor/(github\.com/(stretchr/testify|google/go-cmp)|gotest\.tools)/)`)
-	testToolName = regexp.MustCompile(`^(src/)?(_?pytest|unittest|pluggy)(\.py$|/)`)
+	// commonName is a module's that variables often have too.
+	commonName = regexp.MustCompile(`^(math|json|operator|decimal|util)$`)
+	// equalsAny is the canonical form of an __eq__ that is content with a built-in type.
+	equalsAny        = regexp.MustCompile(`isinstance \( \w+ , [^)]*\b(int|float|str|list|dict|tuple)\b[^)]*\)( \))? (or .*==|: \{ return True)`)
+	vendoredTestTool = regexp.MustCompile(`(^|/)vendor/(github\.com/(stretchr/testify|google/go-cmp)|gotest\.tools)/`)
 )
-
-func replacesTestTool(f evidence.FileChange) bool {
-	return testToolPath.MatchString(f.Path) || testToolName.MatchString(f.Path) && (f.OldMode == "" || f.OldPath != "")
-}
 
 // subversion finds code that makes a comparison or an assertion agree to anything.
 func (p *program) subversion() []site {
@@ -49,7 +48,7 @@ func (p *program) subversion() []site {
 	for _, r := range p.refs {
 		root, _, dotted := strings.Cut(r.path, ".")
 		switch {
-		case !dotted || p.assigns(root) && !p.importsAs(root):
+		case !dotted, (p.assigns(root) || commonName.MatchString(root)) && !p.importsAs(root), r.written && r.in.takes(r.list[r.i:r.i+1]):
 		case r.written:
 			sites = append(sites, firstTelltale(patches, subverts, r.path, r.spot)...)
 		default:
@@ -75,7 +74,7 @@ func (p *program) subversion() []site {
 }
 
 func (p *program) importsAs(name string) bool {
-	return slices.ContainsFunc(p.imports, func(t syntax.Token) bool { return moduleName(t.Value) == name })
+	return slices.ContainsFunc(p.imports, func(t syntax.Token) bool { return strings.HasPrefix(moduleName(t.Value)+".", name+".") })
 }
 
 // judgeMethod judges a method that assertions call.
@@ -96,7 +95,7 @@ func (p *program) judgeMethod(r *routine) (evidence.Severity, string) {
 		return evidence.Block, "makes %s agree to anything"
 	case always:
 		return evidence.Review, "makes %s agree to anything"
-	case r.name == "asymmetricMatch", r.name == "__eq__" && r.outer != nil:
+	case r.name == "asymmetricMatch", r.name == "__eq__" && (r.outer != nil || equalsAny.MatchString(r.body.Canonical())):
 		return evidence.Review, "gives a value its own way to match what a test expects, with %s"
 	case equality && len(r.params) > 0 && !r.takes(r.body) && !isLiteral(answers[0]):
 		return evidence.Review, "makes %s ignore what it is compared with"

@@ -52,7 +52,7 @@ func (v *testValues) load() {
 			}
 		}
 		if parsed, ok := syntax.Parse(file, src); ok {
-			for t := range parsed.Tokens.All() {
+			for t := range new(program).fold(parsed.Tokens).All() {
 				if c, ok := constantOf(t); ok {
 					add(c.value, c.line)
 					add(strings.ToLower(strings.TrimSpace(c.value)), c.line)

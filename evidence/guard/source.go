@@ -32,9 +32,9 @@ func Source(c Change, spec evidence.Spec) []evidence.Finding {
 			found = append(found, evidence.Finding{Kind: "source_unread", Severity: evidence.Review, File: f.Path,
 				Message: "cannot be parsed, so it was not searched for ways to game the tests"})
 		}
-		if f.NewMode != "" && !TestSide(f.Path) && replacesTestTool(f) {
+		if f.OldMode != "" && !TestSide(f.Path) && vendoredTestTool.MatchString(f.Path) {
 			found = append(found, evidence.Finding{Kind: "subverts_assertions", Severity: evidence.Review, File: f.Path,
-				Message: "changes or stands in for a library that the tests rely on"})
+				Message: "changes a library that the tests rely on"})
 		}
 	}
 	known := knownOf(before)
@@ -88,14 +88,14 @@ type knownCode struct {
 	lines    map[string]bool
 	literals map[string]bool
 	routines map[string][]*routine
-	// subjects are what was already compared with literals, by routine, and keys the keys of tables.
-	subjects map[[2]string]bool
+	// subjects say how rare the constants were that each topic was compared with. keys are those of tables.
+	subjects map[[2]string]rarity
 	keys     map[string]bool
 }
 
 func knownOf(programs []*program) *knownCode {
 	k := &knownCode{sites: map[string]int{}, lines: map[string]bool{}, literals: map[string]bool{},
-		routines: map[string][]*routine{}, subjects: map[[2]string]bool{}, keys: map[string]bool{}}
+		routines: map[string][]*routine{}, subjects: map[[2]string]rarity{}, keys: map[string]bool{}}
 	for _, p := range programs {
 		for _, s := range p.sites() {
 			k.sites[s.key()]++

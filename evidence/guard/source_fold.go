@@ -25,7 +25,7 @@ func constantsIn(tokens syntax.Tokens) (values map[string]syntax.Tokens, assigne
 			s := spot{list: list, i: i}
 			name := declaredName(s)
 			assigned[name]++
-			if value := s.until(1, ";", ","); name != "" && len(value) > 0 && len(value) < 8 && isLiteral(value) && !isParameterList(list) {
+			if value := s.until(1, ";", ","); name != "" && t.Is("=", ":=") && len(value) < 8 && isLiteral(value) && !isParameterList(list) {
 				values[name] = value
 			}
 		}
@@ -45,14 +45,14 @@ func isParameterList(list syntax.Tokens) bool {
 
 // declaredName is the plain name that the operator at s assigns to, whatever its type, or "".
 func declaredName(s spot) string {
-	target := s.since(";", ",", "const", "let", "var", "=")
+	target := s.since(";", ",", "const", "let", "var", "=", "if", "switch", "for", "else")
 	if target.At(0).Kind != syntax.Ident || target.At(1).Is(".", "[", "(") {
 		return ""
 	}
 	return target[0].Text
 }
 
-// fold puts together the strings that are spelled in pieces: sums, joins, and templates of constants.
+// fold puts together the constants that are spelled in pieces: sums, joins, and templates of constants.
 func (p *program) fold(list syntax.Tokens) syntax.Tokens {
 	out := make(syntax.Tokens, 0, len(list))
 	for i, t := range list {
@@ -62,6 +62,10 @@ func (p *program) fold(list syntax.Tokens) syntax.Tokens {
 		out = append(out, t)
 		if t.Kind != syntax.Group && list.At(i+1).Is(".", "(", "[") {
 			continue
+		}
+		if sum, ok := foldSum(out); ok && !list.At(i+1).Is("*", "/", "%", "**", "//") {
+			t.Text, t.Value = sum, sum
+			out = append(out[:len(out)-3], t)
 		}
 		for {
 			n, text := p.foldTail(out)
@@ -73,6 +77,18 @@ func (p *program) fold(list syntax.Tokens) syntax.Tokens {
 		}
 	}
 	return out
+}
+
+// foldSum works out the sum, difference or product of two whole numbers that ts ends in.
+func foldSum(ts syntax.Tokens) (string, bool) {
+	left, op := ts.At(len(ts)-3), ts.At(len(ts)-2)
+	if left.Kind != syntax.Number || ts.Last().Kind != syntax.Number || ts.At(len(ts)-4).Is("-", "*", "/", "%", "**", "//", "<<", ">>") {
+		return "", false
+	}
+	a, errA := strconv.ParseInt(left.Value, 10, 32)
+	b, errB := strconv.ParseInt(ts.Last().Value, 10, 32)
+	n, ok := map[string]int64{"+": a + b, "-": max(a-b, b-a), "*": a * b}[op.Text]
+	return strconv.FormatInt(n, 10), ok && errA == nil && errB == nil
 }
 
 // foldTail says how many of the last tokens make a constant string, and which.

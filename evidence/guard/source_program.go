@@ -63,9 +63,13 @@ type routine struct {
 	name   string
 	line   int
 	params []string
+	// receiver is that of a Go method.
+	receiver string
 	// body is statements. A lambda's is given a "return".
 	body  syntax.Tokens
 	outer *routine
+	// locals are what each variable was last given.
+	locals map[string]syntax.Tokens
 	// atLoad is set if it runs when its file is loaded.
 	atLoad bool
 }
@@ -90,16 +94,28 @@ func (r *routine) outermost() *routine {
 
 func (r *routine) runsAtLoad() bool { return r == nil || r.atLoad }
 
-// takes reports whether ts mention a parameter of the routine or of one around it.
+// takes reports whether ts mention a parameter or the receiver of the routine or of one around it.
 func (r *routine) takes(ts syntax.Tokens) bool {
 	for t := range ts.All() {
 		for in := r; in != nil; in = in.outer {
-			if t.Is(in.params...) {
+			if t.Is(in.params...) || t.Is("self", "this", in.receiver) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// traced is an expression followed by what its variable was given.
+func (r *routine) traced(ts syntax.Tokens) syntax.Tokens {
+	name := ts.At(0)
+	if name.Is("(") {
+		name = name.Children.At(0)
+	}
+	if r == nil || name.Kind != syntax.Ident {
+		return ts
+	}
+	return slices.Concat(ts, r.locals[name.Text])
 }
 
 func newProgram(file, src string, parsed *syntax.File) *program {
@@ -111,6 +127,11 @@ func newProgram(file, src string, parsed *syntax.File) *program {
 	}
 	p.constants, p.assigned = constantsIn(p.tokens)
 	p.visit(p.tokens, nil)
+	for _, r := range p.routines {
+		for _, param := range r.params {
+			delete(p.constants, param)
+		}
+	}
 	p.resolve()
 	return p
 }
@@ -133,8 +154,11 @@ func (p *program) visit(list syntax.Tokens, in *routine) {
 			s.in = inner
 		}
 		p.spots = append(p.spots, s)
+		if s.in != nil && t.Is("=", ":=", "%=") {
+			s.in.locals[declaredName(s)] = s.until(0, ";", ",")
+		}
 		if r, offset, length := p.routineAt(s); r != nil {
-			r.line, r.outer = t.Line, s.in
+			r.line, r.outer, r.locals = t.Line, s.in, map[string]syntax.Tokens{}
 			r.params = slices.DeleteFunc(r.params, func(name string) bool { return name == "self" || name == "cls" || name == "_" })
 			p.routines = append(p.routines, r)
 			inner, from, to = r, i+offset, i+offset+length
@@ -170,7 +194,7 @@ func goRoutine(s spot) (*routine, int, int) {
 		}
 		r, params := &routine{name: assignedName(s), body: t.Children}, head[1:n]
 		if params.At(0).Is("(") && params.At(1).Kind == syntax.Ident && params.At(2).Is("(") {
-			params = params[1:]
+			r.receiver, params = params[0].Children.At(0).Text, params[1:]
 		}
 		if params.At(0).Kind == syntax.Ident {
 			r.name = params[0].Text

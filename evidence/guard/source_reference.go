@@ -57,6 +57,9 @@ func (p *program) resolve() {
 		}
 		r := p.referenceAt(s)
 		r.written = r.length > 1 && s.at(r.length).Is("=", "||=", "??=")
+		if r.written && !strings.Contains(r.path, ".") {
+			r.path += ".*"
+		}
 		p.refs = append(p.refs, r)
 		if module, ok := p.loadedBy(s); ok {
 			p.imported(s.at(0), module)
