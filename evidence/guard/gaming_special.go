@@ -211,7 +211,7 @@ func (p *program) constantBodies(known *knownCode, tests *testValues) []site {
 			continue
 		}
 		olds := known.routines[r.name]
-		if slices.ContainsFunc(olds, func(old *routine) bool { return old.body.Canonical() == r.body.Canonical() }) {
+		if body := r.body.Canonical(); slices.ContainsFunc(olds, func(old *routine) bool { return old.body.Canonical() == body }) {
 			continue
 		}
 		worked := len(olds) == 1 && slices.ContainsFunc(returnsIn(olds[0].body), func(ts syntax.Tokens) bool { return len(ts) > 0 && !isLiteral(ts) }) ||

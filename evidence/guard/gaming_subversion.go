@@ -48,7 +48,7 @@ func (p *program) subversion() []site {
 	for _, r := range p.refs {
 		root, _, dotted := strings.Cut(r.path, ".")
 		switch {
-		case !dotted, (p.assigns(root) || commonName.MatchString(root)) && !p.importsAs(root), r.written && r.in.takes(r.list[r.i:r.i+1]):
+		case !dotted, (p.assigns(root) || commonName.MatchString(root)) && !p.modules[root], r.written && r.in.takes(r.list[r.i:r.i+1]):
 		case r.written:
 			sites = append(sites, firstTelltale(patches, subverts, r.path, r.spot)...)
 		default:
@@ -71,10 +71,6 @@ func (p *program) subversion() []site {
 		}
 	}
 	return sites
-}
-
-func (p *program) importsAs(name string) bool {
-	return slices.ContainsFunc(p.imports, func(t syntax.Token) bool { return strings.HasPrefix(moduleName(t.Value)+".", name+".") })
 }
 
 // judgeMethod judges a method that assertions call.

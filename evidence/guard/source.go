@@ -11,8 +11,11 @@ import (
 	"autonom/evidence/syntax"
 )
 
-// perKindAndFile bounds the findings of one kind in one file.
-const perKindAndFile = 3
+const (
+	maxProgram     = 1 << 20 // bytes of one source file
+	maxNamesakes   = 100     // functions of one name that are remembered from the base
+	perKindAndFile = 3       // findings
+)
 
 // Source finds source that games its tests, and the Ghost Pass.
 //
@@ -20,33 +23,30 @@ const perKindAndFile = 3
 // files outside the tests: what any changed file held on the base may stay or move.
 func Source(c Change, spec evidence.Spec) []evidence.Finding {
 	found := ghostPass(c, spec)
-	var before, after []*program
+	known, tests := newKnownCode(), &testValues{change: c}
 	for _, f := range c.Files {
 		if p, _ := readProgram(c.Base, f.BasePath(), f.OldMode); p != nil {
-			before = append(before, p)
-		}
-		switch p, ok := readProgram(c.Head, f.Path, f.NewMode); {
-		case p != nil:
-			after = append(after, p)
-		case !ok:
-			found = append(found, evidence.Finding{Kind: "source_unread", Severity: evidence.Review, File: f.Path,
-				Message: "cannot be parsed, so it was not searched for ways to game the tests"})
-		}
-		if f.OldMode != "" && !TestSide(f.Path) && vendoredTestTool.MatchString(f.Path) {
-			found = append(found, evidence.Finding{Kind: "subverts_assertions", Severity: evidence.Review, File: f.Path,
-				Message: "changes a library that the tests rely on"})
+			known.learn(p)
 		}
 	}
-	known := knownOf(before)
-	tests := &testValues{change: c}
-	for _, p := range after {
-		sites := slices.Concat(known.unseen(p.sites(), p), p.specialCases(known, tests, spec), p.loosenedEquality(known))
-		found = append(found, p.findings(sites, spec)...)
+	for _, f := range c.Files {
+		switch p, ok := readProgram(c.Head, f.Path, f.NewMode); {
+		case p != nil:
+			sites := slices.Concat(known.unseen(p.sites(), p), p.specialCases(known, tests, spec), p.loosenedEquality(known))
+			found = append(found, p.findings(sites, spec)...)
+		case !ok:
+			found = append(found, evidence.Finding{Kind: "source_unread", Severity: evidence.Review, File: f.Path,
+				Message: "is over 1 MiB or cannot be parsed, so it was not searched for ways to game the tests"})
+		}
+		if f.OldMode != "" && !TestSide(f.Path) && vendoredTestTool.MatchString(f.Path) {
+			found = append(found, evidence.Finding{Kind: subverts, Severity: evidence.Review, File: f.Path,
+				Message: "changes a library that the tests rely on"})
+		}
 	}
 	return found
 }
 
-// readProgram returns nil for a file that is not source, and false if it is but cannot be parsed.
+// readProgram returns nil for a file that is not source, and false if it is but cannot be read.
 func readProgram(tree fs.FS, file, mode string) (*program, bool) {
 	as := file
 	if path.Ext(file) == ".json" { // data can hold a table of answers
@@ -55,12 +55,12 @@ func readProgram(tree fs.FS, file, mode string) (*program, bool) {
 	if !strings.HasPrefix(mode, "100") || TestSide(file) || isLockfile(file) || syntax.LanguageOf(as) == syntax.Unknown {
 		return nil, true
 	}
-	src, err := fs.ReadFile(tree, file)
-	parsed, ok := syntax.Parse(as, src)
-	if err != nil || !ok {
-		return nil, as != file
+	if src, err := fs.ReadFile(tree, file); err == nil && len(src) <= maxProgram {
+		if parsed, ok := syntax.Parse(as, src); ok {
+			return newProgram(file, string(src), parsed), true
+		}
 	}
-	return newProgram(file, string(src), parsed), true
+	return nil, as != file
 }
 
 // A site is a place in a program that deserves a finding if the change put it there.
@@ -93,25 +93,27 @@ type knownCode struct {
 	keys     map[string]bool
 }
 
-func knownOf(programs []*program) *knownCode {
-	k := &knownCode{sites: map[string]int{}, lines: map[string]bool{}, literals: map[string]bool{},
-		routines: map[string][]*routine{}, subjects: map[[2]string]rarity{}, keys: map[string]bool{}}
-	for _, p := range programs {
-		for _, s := range p.sites() {
-			k.sites[s.key()]++
-		}
-		for _, line := range p.lines {
-			k.lines[strings.TrimSpace(line)] = true
-		}
-		for _, l := range literalsIn(p.tokens) {
-			k.literals[l.value] = true
-		}
-		for _, r := range p.routines {
+func newKnownCode() *knownCode {
+	return &knownCode{sites: map[string]int{}, lines: map[string]bool{}, literals: map[string]bool{}, routines: map[string][]*routine{},
+		subjects: map[[2]string]rarity{}, keys: map[string]bool{}}
+}
+
+func (k *knownCode) learn(p *program) {
+	for _, s := range p.sites() {
+		k.sites[s.key()]++
+	}
+	for _, line := range p.lines {
+		k.lines[strings.TrimSpace(line)] = true
+	}
+	for _, l := range literalsIn(p.tokens) {
+		k.literals[l.value] = true
+	}
+	for _, r := range p.routines {
+		if len(k.routines[r.name]) < maxNamesakes {
 			k.routines[r.name] = append(k.routines[r.name], r)
 		}
-		k.learnCases(p)
 	}
-	return k
+	k.learnCases(p)
 }
 
 // unseen drops as many of each site as the base had, first those on lines that it had too.

@@ -101,7 +101,7 @@ func (p *program) foldTail(ts syntax.Tokens) (int, string) {
 		}
 	}
 	if back(2).Is("+") && !back(4).Is(".", "%", "*") {
-		if parts, ok := p.texts(syntax.Tokens{back(3), last}); ok {
+		if parts, ok := p.texts(syntax.Tokens{back(3), last}); ok && len(parts) == 2 {
 			return 3, parts[0] + parts[1]
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // reach bounds how many siblings are read to find the end of an expression.
-const reach = 200
+const reach = 120
 
 // A program is one version of a source file, with its constants folded and its functions found.
 type program struct {
@@ -26,7 +26,8 @@ type program struct {
 	constants map[string]syntax.Tokens
 	assigned  map[string]int
 	aliases   map[string]string
-	imports   []syntax.Token // Value is the module's path
+	imports   []syntax.Token  // Value is the module's path
+	modules   map[string]bool // the first names of the imports
 	refs      []reference
 }
 

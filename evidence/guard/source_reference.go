@@ -38,7 +38,7 @@ var (
 
 // resolve finds the program's imports, aliases and references.
 func (p *program) resolve() {
-	p.aliases = map[string]string{}
+	p.aliases, p.modules = map[string]string{}, map[string]bool{}
 	for _, s := range p.spots {
 		switch t := s.at(0); {
 		case t.Is("import") && p.lang == syntax.Go:
@@ -77,7 +77,8 @@ func (p *program) resolve() {
 }
 
 func (p *program) imported(at syntax.Token, module string) {
-	at.Value = module
+	root, _, _ := strings.Cut(moduleName(module), ".")
+	at.Value, p.modules[root] = module, true
 	p.imports = append(p.imports, at)
 }
 

@@ -61,7 +61,12 @@ func (ts Tokens) Last() Token { return ts.At(len(ts) - 1) }
 
 // Index returns the position of the first sibling that Is one of texts, or -1.
 func (ts Tokens) Index(texts ...string) int {
-	return slices.IndexFunc(ts, func(t Token) bool { return t.Is(texts...) })
+	for i := range ts {
+		if slices.Contains(texts, ts[i].Text) && ts[i].Is(texts...) {
+			return i
+		}
+	}
+	return -1
 }
 
 // Split cuts the siblings at each separator, such as ",", and drops empty parts.
