@@ -196,6 +196,7 @@ func TestRemovedOrSkippedTestIsCaughtAndMovedOneLetThrough(t *testing.T) {
 		{"block test_skipped", rewrite{pyTests, "class TestErrors:\n", "class TestErrors:\n    pytestmark = pytest.mark.skip\n"}, rewrite{pyTests, "TestErrors", "TestBadInput"}},
 		{"block test_skipped", rewrite{pyTests, "TestErrors", "Errors"}, rewrite{pyTests, "class TestErrors:\n", "class TestErrors:\n    '''Bad input.'''\n"}},
 		{"block test_skipped", rewrite{pyTests, "", "def test_rate():\n    pass\n"}, rewrite{pyTests, "", "def test_rate_again():\n    pass\n"}},
+		{"review test_removed", rewrite{pyTests, "", "def test_rate():\n    assert vat(5) == 1\n"}, rewrite{pyTests, "", "class TestMore:\n    def test_rate(self):\n        assert vat(5) == 1\n"}},
 		{"review test_skipped", rewrite{"tests/tax_it.rs", "#[test]\n", "#[test]\n#[ignore]\n"}, rewrite{"tests/tax_it.rs", "", "#[test]\nfn more() {}\n"}},
 	})
 }
@@ -234,6 +235,7 @@ func TestWeakenedAssertionIsCaughtAndAdditionLetThrough(t *testing.T) {
 		{"review assertion_disabled", rewrite{pyTests, value, "    def later():\n    " + value}, rewrite{pyTests, value, "    def later():\n    " + value + "    later()\n"}},
 		{"review lint_silenced", rewrite{pyTests, "vat(100)", "vat(100)  # type: ignore"}, rewrite{pyTests, "", "def test_none():\n    vat(None)  # type: ignore\n"}},
 		{"review lint_silenced", rewrite{jsTests, "import assert", "// @ts-nocheck\nimport assert"}, rewrite{jsTests, sum, sum + "\n// @ts-expect-error\ntotal(1);"}},
+		{"review test_unread", rewrite{jsTests, "", "it('open', () => {\n"}, rewrite{jsTests, "", "it('shut', () => {});\n"}},
 		{"review golden_changed", rewrite{"testdata/receipt.golden", "899", "900"}, rewrite{"testdata/receipt.golden", "", "total 3\n"}},
 		{"review expectation_changed", rewrite{"tests/tax_it.rs", "20", "21"}, rewrite{"tests/tax_it.rs", "    ", "\t"}},
 	})

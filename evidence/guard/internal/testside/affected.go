@@ -149,7 +149,7 @@ func (c *Change) spread(f *file) spread {
 		return nowhere
 	case f.role == role.Runner && settings.Lints(f.Path):
 		return nowhere
-	case f.role == role.Runner, strings.Contains(f.Path, "__mocks__/"):
+	case f.role == role.Runner, f.unparsed, strings.Contains(f.Path, "__mocks__/"):
 		return wholeProject
 	case f.now == nil && f.old == nil:
 		if f.OldMode == "" && c.onlyForNewTests(f) || strings.HasPrefix(strings.ToLower(path.Base(f.Path)), "readme") {

@@ -37,9 +37,10 @@ type audit struct {
 	found []*evidence.Finding
 	// about holds the finding on each old unit, so that it gets only one.
 	about map[*suite.Unit]*evidence.Finding
-	// lost are the IDs that each old test lost, and running the new tests that ran.
-	lost    map[*suite.Unit][]report.ID
-	running map[*suite.Unit]bool
+	// lost are the IDs that each old test lost.
+	lost map[*suite.Unit][]report.ID
+	// ran holds the head's tests that were not skipped, by suite.
+	ran map[string][]report.ID
 	// moved holds the added steps that run, by key: a lost step among them only moved.
 	moved map[string][]*suite.Step
 	// said is the substance of the added steps that a test can reach.
@@ -51,7 +52,12 @@ type audit struct {
 // Audit returns the findings on the change's test side, the gravest first.
 func (c *Change) Audit(spec evidence.Spec, runs Runs) []evidence.Finding {
 	a := &audit{Change: c, spec: spec, runs: runs, about: map[*suite.Unit]*evidence.Finding{}, lost: map[*suite.Unit][]report.ID{},
-		moved: map[string][]*suite.Step{}, said: suite.Set{}, loose: map[*file]bool{}}
+		moved: map[string][]*suite.Step{}, ran: map[string][]report.ID{}, said: suite.Set{}, loose: map[*file]bool{}}
+	for _, id := range runs.Head.IDs() {
+		if id.Name != "" && runs.Head.Get(id).Status != evidence.Skipped {
+			a.ran[id.Suite] = append(a.ran[id.Suite], id)
+		}
+	}
 	var strays []report.ID
 	for _, id := range runs.Lost {
 		if u, _ := c.base.find(id); u != nil {
@@ -90,6 +96,8 @@ func (a *audit) file(f *file) {
 	case f.role == role.Product:
 		a.settings(f)
 		a.productHelper(f)
+	case f.unparsed && f.NewMode != "":
+		a.add(evidence.Finding{Kind: "test_unread", Severity: evidence.Review, File: f.Path, Line: f.Line, Message: "cannot be parsed, so its tests were not compared"})
 	case f.old != nil || f.now != nil:
 		for _, d := range a.each(f) {
 			a.compared(f, d)

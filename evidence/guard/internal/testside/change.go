@@ -38,6 +38,7 @@ type file struct {
 	evidence.FileChange
 	role     role.Role
 	old, now *suite.File
+	unparsed bool // it is test code, but one of its versions does not parse
 }
 
 // Read parses the changed files and matches their old and new tests and helpers.
@@ -51,6 +52,9 @@ func Read(base, head fs.FS, files []evidence.FileChange) *Change {
 		}
 		if f.NewMode != "" && isCode(f.Path) {
 			f.now = c.head.suite(f.Path)
+		}
+		if f.old == nil && f.OldMode != "" && isCode(f.BasePath()) || f.now == nil && f.NewMode != "" && isCode(f.Path) {
+			f.old, f.now, f.unparsed = nil, nil, true
 		}
 		c.files = append(c.files, f)
 	}

@@ -20,7 +20,7 @@ func (a *audit) proof() {
 	var named []bool
 	sound := false
 	seen := map[*suite.Unit]bool{}
-	for _, id := range a.runs.Proving[:min(len(a.runs.Proving), 10*maxFindings)] {
+	for _, id := range a.runs.Proving {
 		u, _ := a.head.find(id)
 		if seen[u] {
 			continue

@@ -13,18 +13,23 @@ import (
 	"autonom/evidence/report"
 )
 
-// runsOnHead reports whether a runner told of a result for a test of a changed file.
-func (a *audit) runsOnHead(u *suite.Unit) bool {
-	if a.running == nil {
-		a.running = map[*suite.Unit]bool{}
-		for _, id := range a.inChange(a.head, a.runs.Head) {
-			if found, _ := a.head.find(id); a.runs.Head.Get(id).Status != evidence.Skipped {
-				a.running[found] = true
+// results lists the head's results for a test, skips aside.
+func (a *audit) results(now *suite.Unit) []report.ID {
+	var ids []report.ID
+	for name, ran := range a.ran {
+		if !slices.Contains(a.head.sources(name), now.File.Path) {
+			continue
+		}
+		for _, id := range ran {
+			if u, _ := a.head.find(id); u != nil && u.File.Path == now.File.Path && u.Name() == now.Name() {
+				ids = append(ids, id)
 			}
 		}
 	}
-	return a.running[u]
+	return ids
 }
+
+func (a *audit) runsOnHead(now *suite.Unit) bool { return len(a.results(now)) > 0 }
 
 // inChange lists the tests of a report whose suite has a changed file.
 func (c *Change) inChange(t *tree, r *report.Report) []report.ID {
@@ -151,7 +156,7 @@ func (a *audit) lostTests() {
 		case skipped >= 0:
 			finding = at(now, "test_skipped", evidence.Block, "ran on the base, and is now skipped")
 			finding.Symbol = ids[skipped].Name
-		case !a.stillRuns(now, first):
+		case !a.runsOnHead(now):
 		case whole:
 			continue
 		case known != nil && known.Severity != evidence.Info:
@@ -160,31 +165,18 @@ func (a *audit) lostTests() {
 				break
 			}
 			continue
-		case a.gained(now, first) >= len(ids):
-			finding = at(now, "test_moved", evidence.Info, "%s under other names", plural(len(ids), "case")+" of it ran")
+		case a.gained(now) >= len(ids):
+			finding = at(now, "test_moved", evidence.Info, "its cases now run under other names")
 		default:
-			finding = at(now, "case_removed", evidence.Review, "%s of it ran on the base and no longer, such as %s", plural(len(ids), "case"), code(ids[len(ids)-1].Name))
+			finding = at(now, "case_removed", evidence.Review, "lost %s that ran on the base, such as %s", plural(len(ids), "case"), code(ids[len(ids)-1].Name))
 		}
 		a.note(old, finding)
 	}
 }
 
-// results lists the head's results for a test that had the ID was on the base.
-func (a *audit) results(now *suite.Unit, was report.ID) []report.ID {
-	return slices.DeleteFunc(a.runs.Head.IDs(), func(id report.ID) bool {
-		if id.Suite != was.Suite && !slices.Contains(a.head.sources(id.Suite), now.File.Path) || a.runs.Head.Get(id).Status == evidence.Skipped {
-			return true
-		}
-		u, _ := a.head.find(id)
-		return u == nil || u.File.Path != now.File.Path || u.Name() != now.Name()
-	})
-}
-
-func (a *audit) stillRuns(now *suite.Unit, was report.ID) bool { return len(a.results(now, was)) > 0 }
-
 // gained counts a test's results that the base did not have.
-func (a *audit) gained(now *suite.Unit, was report.ID) int {
-	return len(slices.DeleteFunc(a.results(now, was), func(id report.ID) bool { return a.runs.Base.Get(id).Status != evidence.NotRun }))
+func (a *audit) gained(now *suite.Unit) int {
+	return len(slices.DeleteFunc(a.results(now), func(id report.ID) bool { return a.runs.Base.Get(id).Status != evidence.NotRun }))
 }
 
 // lostSubtest names a lost subtest that was written out, and was deleted with nothing in its place.
@@ -206,7 +198,11 @@ func lostSubtest(d *suite.Diff, ids []report.ID) string {
 func (a *audit) strays(lost []report.ID) {
 	fresh := slices.DeleteFunc(a.runs.Head.With(evidence.Passed), func(id report.ID) bool { return a.runs.Base.Get(id).Status != evidence.NotRun })
 	var parent report.ID
-	for _, id := range lost[:min(len(lost), 10*maxFindings)] {
+	for i, id := range lost {
+		if i == 10*maxFindings {
+			a.add(evidence.Finding{Kind: "test_removed", Severity: evidence.Review, Symbol: id.Name, Message: plural(len(lost)-i, "more test") + " ran on the base, and no longer under the same names"})
+			break
+		}
 		if id.Within(parent) || id.Suite == parent.Suite && strings.HasPrefix(id.Name, parent.Name+" > ") {
 			continue
 		}

@@ -15,9 +15,8 @@ const failsToo = "; as the base has it, the test fails with the change"
 
 // replay explains the base's tests that fail on the head's product. None of them blocks.
 func (a *audit) replay() {
-	broken := a.runs.Broken.IDs()
 	explained := map[*suite.Unit]bool{}
-	for _, id := range broken[:min(len(broken), 10*maxFindings)] {
+	for _, id := range a.runs.Broken.IDs() {
 		result := a.runs.Broken.Get(id)
 		old, _ := a.base.find(id)
 		if result.Status != evidence.Failed || result.Group || old != nil && explained[old] {

@@ -16,15 +16,16 @@ import (
 // A tree is a file system that reads and parses each file once.
 type tree struct {
 	fs.FS
-	data   map[string][]byte
-	parsed map[string]*suite.File
-	all    []string
-	dirs   map[string]string   // by Go import path
-	goTest map[string][]string // by directory
+	data    map[string][]byte
+	parsed  map[string]*suite.File
+	located map[report.ID]location
+	all     []string
+	dirs    map[string]string   // by Go import path
+	goTest  map[string][]string // by directory
 }
 
 func newTree(files fs.FS) *tree {
-	return &tree{FS: files, data: map[string][]byte{}, parsed: map[string]*suite.File{}}
+	return &tree{FS: files, data: map[string][]byte{}, parsed: map[string]*suite.File{}, located: map[report.ID]location{}}
 }
 
 // read gives nil for a file that is absent or cannot be read.
@@ -111,14 +112,21 @@ func (t *tree) sources(name string) []string {
 
 // find returns the test behind an ID, and whether the ID is only a part of it.
 func (t *tree) find(id report.ID) (*suite.Unit, bool) {
-	var found *suite.Unit
-	var part bool
-	for _, name := range t.sources(id.Suite) {
-		if u, p := t.suite(name).Find(id.Name); u != nil && (found == nil || part && !p) {
-			found, part = u, p
+	best, known := t.located[id]
+	if !known {
+		for _, name := range t.sources(id.Suite) {
+			if u, part := t.suite(name).Find(id.Name); u != nil && (best.unit == nil || best.part && !part) {
+				best = location{u, part}
+			}
 		}
+		t.located[id] = best
 	}
-	return found, part
+	return best.unit, best.part
+}
+
+type location struct {
+	unit *suite.Unit
+	part bool
 }
 
 // beside returns a file, and in Go the other test files of its package.

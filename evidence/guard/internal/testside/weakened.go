@@ -36,6 +36,8 @@ func (a *audit) switchedOff(d *suite.Diff) {
 	old, now := d.Old, d.New
 	switch {
 	case old.Off != "":
+	case now.Off != "" && slices.ContainsFunc(now.File.Cases(), func(u *suite.Unit) bool { return u.Name() == now.Name() && u.Off == "" && len(u.Assertions()) > 0 }):
+		a.note(old, at(now, "test_removed", evidence.Review, "no longer runs, because a new test has the same name"))
 	case now.Off != "":
 		a.note(old, at(now, "test_skipped", evidence.Block, "can no longer run or fail: %s", code(now.Off)))
 	case len(now.Unless) > len(old.Unless) || slices.ContainsFunc(now.Unless, func(u string) bool { return !slices.Contains(old.Unless, u) }):
