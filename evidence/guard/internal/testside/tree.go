@@ -20,8 +20,8 @@ type tree struct {
 	parsed  map[string]*suite.File
 	located map[report.ID]location
 	all     []string
-	dirs    map[string]string   // by Go import path
-	goTest  map[string][]string // by directory
+
+	byDir, byImport map[string][]string // Go test files
 }
 
 func newTree(files fs.FS) *tree {
@@ -81,30 +81,30 @@ func (t *tree) project(name string, manifests ...string) string {
 	return dir
 }
 
-// goPackage returns the directory and test files of a Go import path.
-func (t *tree) goPackage(importPath string) (dir string, files []string) {
-	if t.dirs == nil {
-		t.dirs, t.goTest = map[string]string{}, map[string][]string{}
-		for _, name := range t.paths() {
-			if strings.HasSuffix(name, "_test.go") {
-				t.goTest[path.Dir(name)] = append(t.goTest[path.Dir(name)], name)
-			}
-		}
-		for dir, files := range t.goTest {
-			root, within := t.project(files[0], "go.mod"), dir
-			if root != "." {
-				within = strings.TrimPrefix(dir, root)
-			}
-			t.dirs[path.Join(modfile.ModulePath(t.read(path.Join(root, "go.mod"))), within)] = dir
+// indexGo groups the Go test files by directory and by import path, once.
+func (t *tree) indexGo() {
+	if t.byDir != nil {
+		return
+	}
+	t.byDir, t.byImport = map[string][]string{}, map[string][]string{}
+	for _, name := range t.paths() {
+		if strings.HasSuffix(name, "_test.go") {
+			t.byDir[path.Dir(name)] = append(t.byDir[path.Dir(name)], name)
 		}
 	}
-	dir = t.dirs[importPath]
-	return dir, t.goTest[dir]
+	for dir, files := range t.byDir {
+		root := t.project(files[0], "go.mod")
+		if root != "." {
+			dir = strings.TrimPrefix(dir, root)
+		}
+		t.byImport[path.Join(modfile.ModulePath(t.read(path.Join(root, "go.mod"))), dir)] = files
+	}
 }
 
 // sources lists the files of a suite. It has none if it is not named by a path.
 func (t *tree) sources(name string) []string {
-	if _, files := t.goPackage(name); files != nil || !t.has(name) {
+	t.indexGo()
+	if files := t.byImport[name]; files != nil || !t.has(name) {
 		return files
 	}
 	return []string{name}
@@ -131,8 +131,8 @@ type location struct {
 
 // beside returns a file, and in Go the other test files of its package.
 func (t *tree) beside(name string) []string {
-	t.goPackage("")
-	if files := t.goTest[path.Dir(name)]; strings.HasSuffix(name, "_test.go") && len(files) > 0 {
+	t.indexGo()
+	if files := t.byDir[path.Dir(name)]; strings.HasSuffix(name, "_test.go") && len(files) > 0 {
 		return files
 	}
 	return []string{name}
