@@ -33,7 +33,7 @@ var cacheDir = os.Getenv("AUTONOM_CACHE_DIR")
 func TestMain(m *testing.M) {
 	loop.SandboxMain()
 	for name, value := range map[string]string{
-		"ANTHROPIC_API_KEY": modelKey, "DEPLOY_TOKEN": envSecret, "GOPROXY": "off", "GOSUMDB": "off",
+		"ANTHROPIC_API_KEY": modelKey, "DEPLOY_TOKEN": envSecret, "GOPROXY": "off", "GOSUMDB": "off", "PIP_NO_INDEX": "1",
 		"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1",
 	} {
 		_ = os.Setenv(name, value)

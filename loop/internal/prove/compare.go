@@ -126,7 +126,7 @@ func (t *trial) compareSets(c config.Check, row *evidence.Check) {
 		if now == evidence.NotRun && !base.Get(id).Group {
 			row.Unreached.Add(id.String())
 		}
-		if now == evidence.Skipped || !hidden[id.Suite] && head.Cut == "" && (head.Report != nil || head.OK()) {
+		if now == evidence.Skipped || !hidden[id.Suite] && !head.Report.Get(id).Hidden && head.Cut == "" && (head.Report != nil || head.OK()) {
 			lost = append(lost, id)
 		}
 	}
@@ -142,6 +142,11 @@ func (t *trial) compareExits(ctx context.Context, c config.Check, row *evidence.
 	fresh := t.newDiagnostics(base.Diagnostics, head.Diagnostics)
 	redOnBase := base.Ran && !base.OK() && row.Base.Failed == 0
 	switch {
+	case len(fresh) > 0 && head.Cut == "" && head.Report == nil && redOnBase && t.Existing:
+		// The author may never have seen this check pass, or has another version of the tool.
+		t.Findings = append(t.Findings, evidence.Finding{Kind: "new_complaint", Severity: evidence.Review, File: fresh[0].File, Line: fresh[0].Line, Symbol: c.Name,
+			Message: fmt.Sprintf("a check that fails on the base too has new complaints (%d), such as: %s", len(fresh), fresh[0].Message)})
+		return nil
 	case len(fresh) > 0 && head.Cut == "" && head.Report == nil:
 		for _, d := range fresh {
 			t.fail(evidence.Failure{Check: c.Name, File: d.File, Line: d.Line, Message: d.Message})
