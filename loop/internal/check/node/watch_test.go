@@ -152,6 +152,9 @@ check('by a helper');`,
 		"test/nests.mjs": header + `import {spawnSync} from 'node:child_process';
 test('runs a runner', () => assert.equal(spawnSync('node', ['failing.spec.mjs']).status, 1));`,
 		"failing.spec.mjs": header + "test('as input', () => assert.fail());",
+		"test/bare.cjs":    "require('assert').equal(1, 1);",
+		"test/bare2.cjs":   "require('assert').equal(1, 2);",
+		"test/bare3.cjs":   "process.exit(0);\nrequire('assert').equal(1, 2);",
 		"test/none.mjs":    "console.log('ok 1 - made up');",
 		"test/quits.mjs":   header + "test('never runs', () => {});\nprocess.exit(0);",
 	})
@@ -159,6 +162,7 @@ test('runs a runner', () => assert.equal(spawnSync('node', ['failing.spec.mjs'])
 	wantTests(t, res,
 		"test/a.mjs: by a helper = passed",
 		"test/await.mjs: first = passed", "test/await.mjs: second = passed", "test/await.mjs: second > inner = passed",
+		"test/bare.cjs: test/bare.cjs = passed", "test/bare2.cjs: test/bare2.cjs = failed",
 		"test/ends.mjs: all > done = passed",
 		"test/hook.mjs:  = failed", "test/hook.mjs: db > reads = failed",
 		"test/late.mjs:  = failed", "test/late.mjs: leaks = passed",

@@ -50,9 +50,13 @@ function emit(event) {
   }
 }
 
-/** Marks this process as the runner, so that no runner below it is watched. */
-function claim() {
+/**
+ * Marks this process as the runner, so that no runner below it is watched.
+ * @param {{colours?: boolean}} [runner] whether it colours even a pipe. Else NO_COLOR would only upset tests of colours.
+ */
+function claim({ colours = false } = {}) {
   taken = true;
+  if (!colours) delete process.env.NO_COLOR;
   process.env.AUTONOM_NODE_NESTED = '1';
 }
 

@@ -35,13 +35,18 @@ function amend(read) {
 class Reporter {
   /** @param {any} config the module jest-config @returns {any} its stand-in */
   static watch(config) {
-    if (typeof config.readConfigs !== 'function') return config;
     /** @param {unknown[]} args */
     const readConfigs = (...args) => {
       const read = config.readConfigs(...args);
       return read.then ? read.then(amend) : amend(read);
     };
-    return { __esModule: true, ...config, readConfigs };
+    /** Before Jest 24. @param {unknown[]} args */
+    const readConfig = (...args) => {
+      const read = config.readConfig(...args);
+      const { globalConfig, configs } = amend({ ...read, configs: [read.projectConfig] });
+      return { ...read, globalConfig, projectConfig: configs[0] };
+    };
+    return { __esModule: true, ...config, ...(config.readConfigs ? { readConfigs } : { readConfig }) };
   }
 
   /** @param {{path: string}} test */

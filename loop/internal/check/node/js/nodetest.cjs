@@ -31,7 +31,11 @@ exports.watch = function watch() {
   if (!child && !shared && (!entry || entry.includes('/node_modules/'))) return;
   if (child && !wanted(file)) process.exit(0);
   if (child) claim();
-  const declares = !shared && entry !== '' && readFileSync(entry, 'utf8').includes('node:test');
+  const text = shared || !entry ? '' : readFileSync(entry, 'utf8');
+  const declares = text.includes('node:test');
+  // A script of bare assertions is one test. A helper, or a file that asserts nothing, is none.
+  const bare = child && !declares && /\b(assert|expect|throw)\b/.test(text) && !/\bexports?\b/.test(text);
+  const announced = child || declares;
   if (!child && !shared && !declares && !/test|spec/.test(file)) return;
 
   const outside = new AsyncResource('autonom');
@@ -39,7 +43,7 @@ exports.watch = function watch() {
   const done = new Set();
   /** @type {Test | undefined} */
   let root, canary;
-  let watching = false, running = false, failed = false;
+  let watching = false, running = false, failed = false, drained = false;
   let uncaught;
 
   const suiteOf = (/** @type {Test} */ test) => file || (test.parent === root ? fromRoot(test.loc?.file ?? '') : suiteOf(test.parent));
@@ -81,7 +85,7 @@ exports.watch = function watch() {
   function attach() {
     watching = true;
     claim();
-    if (file && !declares) emit({ type: 'start', suite: file });
+    if (file && !announced) emit({ type: 'start', suite: file });
     const prototype = Object.getPrototypeOf(root);
     const { run, postRun } = prototype;
     const ours = (/** @type {Test} */ test) => test.root === root && test !== root && test.name !== settings.canary;
@@ -118,25 +122,30 @@ exports.watch = function watch() {
   }).enable();
 
   if (shared) return;
-  if (declares) emit({ type: 'start', suite: file });
+  if (announced) emit({ type: 'start', suite: file });
   process.on('uncaughtExceptionMonitor', (error) => {
     uncaught = error;
-    const fatal = watching ? !running : (child || declares) && process.listenerCount('uncaughtException') === 0;
+    const fatal = watching ? !running : announced && process.listenerCount('uncaughtException') === 0;
     if (!fatal) return;
     failed = true;
-    emit({ type: 'result', suite: file, unloadable: error?.code !== 'ERR_ASSERTION', ...failure(error, file) });
+    const unloadable = bare ? error instanceof SyntaxError || /MODULE_NOT_FOUND/.test(error?.code) : error?.code !== 'ERR_ASSERTION';
+    emit({ type: 'result', suite: file, name: bare && !watching && !unloadable ? file : '', unloadable, ...failure(error, file) });
   });
+  process.on('beforeExit', () => (drained = true));
   process.on('exit', (code) => {
     if (watching && unfinished(root)) return;
+    const name = bare && !watching ? file : '';
     if (code !== 0 && !failed && (child || watching)) {
-      emit({ type: 'result', suite: file, ...failure(uncaught ?? `its process exited with code ${code}`, file) });
+      emit({ type: 'result', suite: file, name, ...failure(uncaught ?? `its process exited with code ${code}`, file) });
+    } else if (code === 0 && name && drained) {
+      emit({ type: 'result', suite: file, name, status: 'passed' });
     }
-    if (watching && settings.canary && running) challenge();
-    if (watching || declares) emit({ type: 'end', suite: file });
+    if (settings.canary && (running || name)) challenge();
+    if (watching || announced) emit({ type: 'end', suite: file });
   });
 
   function challenge() {
-    if (done.has(canary) && !canary.skipped) {
+    if (canary && done.has(canary) && !canary.skipped) {
       emit({ type: 'canary', suite: file, status: canary.passed ? 'passed' : 'failed' });
     }
     try {

@@ -31,11 +31,13 @@ if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThr
   }
 }
 
-/** c8 sends its children's coverage to a directory of its own. */
+/** Lets c8 use a directory of its own, since it would empty ours, and copies what it has gathered. */
 function keepForeignCoverage() {
   const { settings, entry, emit } = require('./events.cjs');
   if (!settings.coverage || !entry.includes('/node_modules/c8/')) return;
+  if (process.env.NODE_V8_COVERAGE === settings.coverage) delete process.env.NODE_V8_COVERAGE;
   process.on('exit', () => {
+    if (!process.env.NODE_V8_COVERAGE) return; // it only made a report
     try {
       require('node:fs').cpSync(process.env.NODE_V8_COVERAGE, settings.coverage, { recursive: true });
     } catch {

@@ -18,7 +18,7 @@ class Reporter {
   static watch() {
     const args = process.argv.slice(2);
     if (['bench', 'list', 'init'].includes(args[0])) return;
-    claim();
+    claim({ colours: true });
     unmeasured();
     process.env.AUTONOM_VITEST = entry;
     const reporters = [`--reporter=${__filename}`];
