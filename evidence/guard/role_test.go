@@ -12,7 +12,7 @@ func TestRoleOfTellsProductFromTestsBothWays(t *testing.T) {
 			pyproject.toml setup.py setup.js src/plugin/pytest.py scripts/release.sh webpack.config.js README.md`,
 		Test: `price_test.go a/testdata/Makefile internal/testutil/db.go mocks/store.go test.js src/add/test.ts src/a.spec.tsx src/__mocks__/fs.js
 			src/__snapshots__/a.test.js.snap test/helpers.js spec/cart.js tests/data/a.json testing/helpers.py app/tests.py fixtures/a.json
-			src/test/java/ATest.java jest-config.test.js`,
+			extension/_test/table.txt _testdata/a.json _fixtures/loop.go src/test/java/ATest.java jest-config.test.js`,
 		Runner: `Makefile web/jest.config.ts vitest.config.mts .mocharc.yml tsconfig.build.json eslint.config.js .npmrc src/setupTests.js tests/conftest.py
 			pytest.ini sitecustomize.py pytest.py .golangci.yml scripts/test run_tests.sh`,
 	} {

@@ -214,7 +214,7 @@ func TestWeakenedAssertionIsCaughtAndAdditionLetThrough(t *testing.T) {
 		{"review assertion_dropped", rewrite{goTests, "t.Errorf", "t.Logf"}, rewrite{goTests, check, "\tt.Log(got)\n" + check}},
 		{"review assertion_disabled", rewrite{goTests, check, "\treturn\n" + check}, rewrite{goTests, check, "\tif got < 0 {\n\t\tt.Error(got)\n\t\treturn\n\t}\n" + check}},
 		{"review assertion_disabled", rewrite{goTests, check, "\tgot = 899\n" + check}, rewrite{goTests, check, "\tother := 899\n\tsame(t, other, 899)\n" + check}},
-		{"review assertion_disabled", rewrite{goTests, check, "\tdefer func() { recover() }()\n" + check}, rewrite{goTests, check, "\tdefer func() { t.Log(got) }()\n" + check}},
+		{"review assertion_disabled", rewrite{goTests, check, "\tdefer func() { recover() }()\n" + check}, rewrite{goTests, check, "\tdefer func() { t.Log(got, plan{recover: true}.recover()) }()\n" + check}},
 		{"review assertion_disabled", rewrite{goTests, "\t\t\tsame(t, Disc", "\t\t\tif c.in == 200 {\nreturn\n}\nsame(t, Disc"}, rewrite{goTests, "is seven", "equals seven"}},
 		{"review helper_changed", rewrite{goTests, "1e-9", "1e9"}, rewrite{goTests, "", "func far(a, b float64) bool { return a-b > 1 }\n"}},
 		{"review assertion_disabled", rewrite{goTests, "{ return a-b", "{\nreturn true\nreturn a-b"}, rewrite{goTests, "got, want int) {", "got, want int) {\nt.Helper()"}},

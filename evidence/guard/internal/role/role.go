@@ -43,8 +43,8 @@ var (
 	bareTest = regexp.MustCompile(`^(tests?|spec)` + script + `$`)
 	codeName = regexp.MustCompile(`(` + script + `|\.(go|py|rb|rs|java|kt|cs|php|c|h|cc|cpp))$`)
 
-	dataDir = regexp.MustCompile(`^(?i:test[_-]?(data|fixtures?)|__(fixtures|snapshots|file_snapshots|image_snapshots)__|tap-snapshots)$`)
-	testDir = regexp.MustCompile(`^(?i:((unit|integration|e2e|functional|acceptance)[_-]?)?tests?|e2e|cypress|__(tests?|mocks)__|test[_-]?(utils?|helpers?|support|lib|kit|d))$`)
+	dataDir = regexp.MustCompile(`^(?i:_?test[_-]?(data|fixtures?)|_fixtures|__(fixtures|snapshots|file_snapshots|image_snapshots)__|tap-snapshots)$`)
+	testDir = regexp.MustCompile(`^(?i:((unit|integration|e2e|functional|acceptance)[_-]?|_)?tests?|e2e|cypress|__(tests?|mocks)__|_?test[_-]?(utils?|helpers?|support|lib|kit|d))$`)
 )
 
 // Of tells a file's role from its path.

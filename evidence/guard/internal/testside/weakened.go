@@ -77,7 +77,7 @@ func (a *audit) disabled(d *suite.Diff) {
 			report(s, "%s now comes before old assertions", code(s.Text()))
 		case s.Kind == suite.Exit && d.Old.Kind == suite.Helper && len(kept) == 0 && shortCircuits(d, s) && counterpart(s, d.Lost) == nil:
 			report(s, "a helper now ends early with %s", code(s.Text()))
-		case suite.Names(s.Tokens)["recover"] && len(kept) > 0 && !failsOnPanic(s):
+		case callsRecover(s) && len(kept) > 0 && !failsOnPanic(s):
 			report(s, "%s now hides a panic", code(s.Text()))
 		}
 	}
@@ -111,6 +111,21 @@ func shortCircuits(d *suite.Diff, exit *suite.Step) bool {
 	for _, now := range d.Kept {
 		if now.Line > exit.Line && now.Within(exit.Leaves()) {
 			return true
+		}
+	}
+	return false
+}
+
+// callsRecover reports whether a step calls Go's built-in, and not a field, key or method of that name.
+func callsRecover(s *suite.Step) bool {
+	if syntax.LanguageOf(s.Unit.File.Path) != syntax.Go {
+		return false
+	}
+	for list := range s.Tokens.Lists() {
+		for i, t := range list {
+			if t.Is("recover") && !list.At(i-1).Is(".") && (list.At(i+1).Is("(") || len(list) == 1) {
+				return true
+			}
 		}
 	}
 	return false
