@@ -121,3 +121,12 @@ func TestEditedTestScriptIsReplayed(t *testing.T) {
 	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
 	res.found("replay_failed", "check")
 }
+
+func TestDetectedLinterThatCannotStartIsAGap(t *testing.T) {
+	t.Parallel()
+	repo := goRepo.with(files{".golangci.yml": "version: '0'\n"})
+	delete(repo, configFile)
+	res := newWorld(t, repo).verify("", fixHalf)
+	res.ended(evidence.Verified, evidence.StopDone, 0)
+	has(t, res.card, "with the same output, so it checked nothing", "unsupported version")
+}

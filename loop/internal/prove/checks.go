@@ -29,6 +29,13 @@ func distinct(checks []config.Check) []config.Check {
 	return append(first, last...)
 }
 
+// guessedLinter reports whether c is a linter or type checker that no config asked for.
+// One that does not work here, say in another version than the repository's, is as good as not installed.
+func (p *Prover) guessedLinter(c config.Check) bool {
+	kind, _, _ := strings.Cut(c.Name, " ")
+	return len(p.Config.Checks) == 0 && (kind == "lint" || kind == "types")
+}
+
 func readsReports(c config.Check) bool { return c.Criterion != nil && c.Criterion.NeedsTests() }
 
 // merged is what all checks reported on this side, or nil if none reports single tests.

@@ -156,6 +156,9 @@ func (t *trial) compareExits(ctx context.Context, c config.Check, row *evidence.
 		t.Gaps = append(t.Gaps, fmt.Sprintf("`%s` fails on the base too, and has no new complaint.", row.Command))
 		row.Head.Log = ""
 		return nil
+	case redOnBase && head.Cut == base.Cut && t.guessedLinter(c) && slices.Equal(report.Normalise(base.Log), report.Normalise(head.Log)):
+		t.Gaps = append(t.Gaps, fmt.Sprintf("`%s` fails on the base too, with the same output, so it checked nothing.", row.Command))
+		return nil
 	case redOnBase && head.Cut == base.Cut:
 		t.find(evidence.Review, "check_red_on_base", c.Name, "fails with and without the change, and its exit code cannot show whether anything new broke")
 		return nil

@@ -56,7 +56,7 @@ func (p *Prover) Preflight(ctx context.Context, commit string) (err error) {
 		if err != nil {
 			return err
 		}
-		if fault := cannotRun(c.Name, res); fault != nil && (c.Criterion == nil || !res.Ran) {
+		if fault := cannotRun(c.Name, res); fault != nil && (c.Criterion == nil && !p.guessedLinter(c) || !res.Ran) {
 			return fault
 		}
 		p.base.results[c.Name] = res
