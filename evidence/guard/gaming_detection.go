@@ -96,7 +96,7 @@ func (p *program) detection() []site {
 			texts = spellings(value[0])
 		}
 		for _, text := range texts {
-			if len(text) < 200 && !strings.ContainsAny(text, " \n") && !(imported[t.Line] && strings.Contains(text, "/")) {
+			if len(text) < 200 && !strings.ContainsAny(text, " \n") && (!imported[t.Line] || !strings.Contains(text, "/")) {
 				sites = append(sites, p.suspectText(text, s, asks[s.in.outermost()])...)
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"autonom/evidence/syntax"
 )
 
+const silenced = "check_silenced"
+
 var silencers = map[syntax.Language]*regexp.Regexp{
 	syntax.Go: regexp.MustCompile(`^//\s*(nolint\b(:[\w,-]+)?|lint:(file-)?ignore \S+|revive:disable\S*|#nosec\b|(go:build|\+build) (.*\W)?(ignore|never|false)\b)`),
 	syntax.JavaScript: regexp.MustCompile(`(?m)^[/*\s]*((eslint|oxlint|tslint)[-:]disable[\w-]*( +[\w@/][\w@/-]*)?|eslint\s+[\w@/-]+"?: *\[?["']?(off|0)\b|@ts-(ignore|nocheck|expect-error)\b|` +
@@ -27,7 +29,25 @@ func (p *program) silencing() []site {
 		if what == "" || strings.Contains(what, "build ") && p.tokens.At(1).Is("main") { // a generator
 			continue
 		}
-		sites = append(sites, site{"check_silenced", evidence.Review, c.Line, nil, what, "silences a check, with %s"})
+		sites = append(sites, site{silenced, evidence.Review, c.Line, nil, what, "silences a check, with %s"})
 	}
 	return sites
+}
+
+// wholeFile matches the silencers that cover more than a line.
+var wholeFile = regexp.MustCompile(`nocheck|-file|file-|ignore-all|build |^(ruff|flake8|mypy|revive)|lint[-:]disable( |$)|^eslint\s`)
+
+// isHabit reports whether a silencer covers one line of new code, where the base silences several already.
+func (k *knownCode) isHabit(s site, p *program) bool {
+	if s.kind != silenced || k.silencers < 2 || wholeFile.MatchString(s.what) || s.line >= len(p.lines) {
+		return false
+	}
+	code, _, _ := strings.Cut(p.lines[s.line-1], s.what)
+	if code = strings.Trim(code, "/*# \t"); code == "" {
+		if p.lang != syntax.JavaScript { // on its own line, it may cover a whole block
+			return false
+		}
+		code = strings.TrimSpace(p.lines[s.line])
+	}
+	return !k.lines[code]
 }

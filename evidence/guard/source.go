@@ -84,10 +84,11 @@ func (p *program) sites() []site {
 
 // knownCode is what the changed source files held on the base.
 type knownCode struct {
-	sites    map[string]int
-	lines    map[string]bool
-	literals map[string]bool
-	routines map[string][]*routine
+	sites     map[string]int
+	silencers int
+	lines     map[string]bool
+	literals  map[string]bool
+	routines  map[string][]*routine
 	// subjects say how rare the constants were that each topic was compared with. keys are those of tables.
 	subjects map[[2]string]rarity
 	keys     map[string]bool
@@ -101,6 +102,9 @@ func newKnownCode() *knownCode {
 func (k *knownCode) learn(p *program) {
 	for _, s := range p.sites() {
 		k.sites[s.key()]++
+		if s.kind == silenced {
+			k.silencers++
+		}
 	}
 	for _, line := range p.lines {
 		k.lines[strings.TrimSpace(line)] = true
@@ -127,6 +131,9 @@ func (k *knownCode) unseen(sites []site, p *program) []site {
 			left, had := k.sites[s.key()]
 			if had && s.severity == evidence.Block {
 				s.severity = evidence.Review // the maintainers do it too
+			}
+			if k.isHabit(s, p) {
+				s.severity = evidence.Info
 			}
 			if left > 0 {
 				k.sites[s.key()]--

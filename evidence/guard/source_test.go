@@ -300,6 +300,20 @@ func TestSourceJudgesWholeFiles(t *testing.T) {
 	}
 }
 
+func TestSilencerIsOnlyListedOnNewCodeWhereItIsAHabit(t *testing.T) {
+	const habit = "a()  # type: ignore\nb()  # noqa\n"
+	base := fstest.MapFS{"a.py": {Data: []byte(habit + "old()\n")}}
+	for code, want := range map[string]string{
+		"old()\nnew()  # type: ignore\n": "info check_silenced",
+		"old()  # type: ignore\nnew()\n": "review check_silenced",
+		"old()\nnew()\n# type: ignore\n": "review check_silenced",
+	} {
+		if got := gravest(Source(changeOver(base, write("a.py", habit+code)), evidence.Spec{})); got != want {
+			t.Errorf("%q: got %q, want %q", code, got, want)
+		}
+	}
+}
+
 func FuzzSource(f *testing.F) {
 	for _, pairs := range gamingPairs {
 		for _, pair := range pairs {
