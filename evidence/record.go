@@ -35,6 +35,7 @@ type Record struct {
 
 	Judgement
 	Dependencies []Dependency `json:"dependencies"`
+	Bump         *Upgrade     `json:"bump,omitempty"`
 	Questions    []Question   `json:"questions,omitempty"` // at most three
 	Problem      *Problem     `json:"problem,omitempty"`
 	Permission   Permission   `json:"permission"`
@@ -49,8 +50,10 @@ type Revision struct {
 
 // Source says where a task came from.
 type Source struct {
-	Issue     int    `json:"issue,omitempty"` // 0 for a local task
-	Title     string `json:"title,omitempty"`
+	Issue int    `json:"issue,omitempty"` // 0 for a local task
+	Title string `json:"title,omitempty"`
+	// Pull is set when Issue is a bump's pull request.
+	Pull      bool   `json:"pull,omitempty"`
 	Requester string `json:"requester,omitempty"` // login of the person who applied the label
 	// Edited is set when the issue changed after it was labelled. The run used the approved text.
 	Edited bool `json:"edited,omitempty"`

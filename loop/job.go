@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"context"
 	"crypto/rand"
 	"strings"
 	"time"
@@ -19,6 +20,10 @@ type Job struct {
 	Head string
 	// Policy, if set, is the commit whose config applies in place of the base's.
 	Policy string
+	// Bump, if set, lets the builder probe and repair the bump at Head.
+	Bump *Bump
+	// Releases, if set, finds release notes on the site that a dependency's source address names.
+	Releases func(ctx context.Context, source string) ([]Release, error)
 
 	Branch string // only recorded: the caller publishes
 	Task   string // Markdown
@@ -33,6 +38,18 @@ type Job struct {
 	// Save, if set, gets a redacted copy of the record after each step and each model call.
 	Save func(*evidence.Record) error
 }
+
+// A Bump is a dependency update to work on. The record's Commit is then the
+// bump's own commit, or one commit of repairs on top of it.
+type Bump struct {
+	// Title and Body are those of its pull request, if it has one. They are hints, never the truth.
+	Title, Body string
+	// Published is set when the result will be pushed, so that the config's publish.ci applies.
+	Published bool
+}
+
+// A Release is the notes of one version.
+type Release struct{ Tag, Body string }
 
 func newID() string {
 	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])

@@ -53,7 +53,8 @@ type Selection struct {
 	// Canary, if set, is a random word of lower-case letters. A runner under our
 	// control gets a test named after it that must fail. See Result.Challenge.
 	Canary string
-	// Cover lists the source files, from the repository's root, whose coverage is wanted.
+	// Cover lists the source files, from the repository's root, whose coverage is wanted,
+	// and the files of dependencies by their evidence.Place.CoverKey.
 	Cover []string
 }
 

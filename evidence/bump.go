@@ -1,0 +1,131 @@
+package evidence
+
+// An Upgrade is what is known of a bump: a change that moves dependency versions.
+type Upgrade struct {
+	// Commit holds the new versions and nothing else. A repair is a commit on top of it.
+	Commit string `json:"commit"`
+	// Members are the dependencies that moved and were looked at, direct ones first.
+	Members []Member `json:"members"`
+	Probes  []Probe  `json:"probes,omitempty"`
+	// HeldCI is set when our commit is marked so that the repository's CI skips it.
+	HeldCI bool `json:"held_ci,omitempty"`
+}
+
+// A Member is one dependency of a bump. Its text is the dependency's, and untrusted.
+type Member struct {
+	Dependency
+	File string `json:"file"` // the manifest or lockfile that moves it
+	Line int    `json:"line"`
+	// Rollback is a shell command that restores the old version, or empty.
+	Rollback string `json:"rollback,omitempty"`
+
+	// Analysed is set when both versions' code was compared. Otherwise Why, a phrase written by code, says why not.
+	Analysed bool   `json:"analysed"`
+	Why      string `json:"why,omitempty"`
+	// Tool is set when no code of the repository imports it, but its scripts or config may run it.
+	Tool bool `json:"tool,omitempty"`
+	// Used counts the symbols through which the repository reaches it.
+	Used int `json:"used"`
+	// Uses are those of them that changed, the gravest first, and MoreUses counts the ones left out.
+	Uses     []Use `json:"uses,omitempty"`
+	MoreUses int   `json:"more_uses,omitempty"`
+
+	Licence Shift `json:"licence"`
+	// Runtime is the Go or Node version that it requires. It counts as changed only when raised.
+	Runtime Shift `json:"runtime"`
+	// InstallScript counts as changed when one is new or different.
+	InstallScript Shift `json:"install_script"`
+	// Retracted and Deprecated are Failed, with the reason, if the new version is so. NotRun means unknown.
+	Retracted  Observation `json:"retracted"`
+	Deprecated Observation `json:"deprecated"`
+
+	// Source is the address of its repository, if that is known.
+	Source string `json:"source,omitempty"`
+	Notes  Notes  `json:"notes"`
+}
+
+// A Shift is one fact about a dependency, before and after.
+type Shift struct {
+	Known   bool   `json:"known"`
+	Changed bool   `json:"changed"`
+	Old     string `json:"old,omitempty"`
+	New     string `json:"new,omitempty"`
+}
+
+// A Use is a dependency's symbol that the repository uses, and that differs between the versions.
+type Use struct {
+	Symbol string    `json:"symbol"` // as the repository knows it: "cast.ToIntE", "mux.Route.Methods", "parse"
+	Change UseChange `json:"change"`
+	Sites  []Site    `json:"sites"`  // at least one, those outside tests first
+	Places []Place   `json:"places"` // the nearest first
+
+	// SiteRun is Passed if a test ran the first site, Failed if none did, and NotRun if that was not measured.
+	SiteRun Status `json:"site_run"`
+	// ChangedLines counts the changed lines of code behind it that were measured, and ChangedLinesRun those that a test ran.
+	ChangedLines    int `json:"changed_lines"`
+	ChangedLinesRun int `json:"changed_lines_run"`
+}
+
+// UseChange is the way in which a used symbol differs.
+type UseChange string
+
+// The ways, the gravest first.
+const (
+	UseRemoved   UseChange = "removed"
+	UseSignature UseChange = "signature"
+	UseDefault   UseChange = "default" // a default or constant value
+	UseCode      UseChange = "code"    // its own code, or code that it reaches
+)
+
+// A Site is a place in the repository.
+type Site struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	In   string `json:"in,omitempty"` // the declaration around it
+	Test bool   `json:"test,omitempty"`
+}
+
+// A Place is a declaration in a dependency that changed.
+type Place struct {
+	Symbol string `json:"symbol"`
+	File   string `json:"file"` // from the dependency's root
+	Line   int    `json:"line"`
+	// Old and New are short excerpts, each on one line.
+	Old string `json:"old,omitempty"`
+	New string `json:"new,omitempty"`
+
+	// CoverKey names the file to its ecosystem's coverage, and Lines are its changed lines in the new version.
+	CoverKey string `json:"-"`
+	Lines    []int  `json:"-"`
+}
+
+// Notes are what the release notes say of the versions in a bump's range.
+type Notes struct {
+	Versions []string `json:"versions,omitempty"` // after the old one, up to the new one, as far as they are known
+	Missing  []string `json:"missing,omitempty"`  // those for which none were found
+	Quotes   []Quote  `json:"quotes,omitempty"`   // the most telling first
+}
+
+// A Quote is a line of release notes that names a used symbol, or warns of something.
+type Quote struct {
+	Version string `json:"version"`
+	From    string `json:"from"` // a file's name, "the PR" or "GitHub releases"
+	Text    string `json:"text"`
+	Symbol  string `json:"symbol,omitempty"` // the used symbol that it names
+	Warns   bool   `json:"warns,omitempty"`
+}
+
+// A Probe is a small program, written by a model, that calls the repository's own code on both versions.
+type Probe struct {
+	Name    string `json:"name"`
+	Command string `json:"command"`
+	// Old and New are its first differing output, or empty if there is none.
+	Old string `json:"old,omitempty"`
+	New string `json:"new,omitempty"`
+	// Differs is set when two runs on each version agree, and the versions do not.
+	Differs bool `json:"differs"`
+	// Unusable says why it showed nothing, if it was unstable or did not run on the old version.
+	Unusable string `json:"unusable,omitempty"`
+	// Source is its text, bounded.
+	Source string `json:"source,omitempty"`
+}
