@@ -5,6 +5,7 @@ package config
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +36,7 @@ const (
 	maxServices  = 10
 	maxVariables = 100
 	maxAreas     = 100
+	maxAccounts  = 20
 	maxAreaGlobs = 200
 	maxGlob      = 512 // bytes
 	maxGroups    = 4   // {} groups in a glob
@@ -59,6 +61,10 @@ type Config struct {
 	Protected        []string
 	NewDependencies  bool
 	CommentUnchanged bool
+	// HoldCI marks our commits so that the repository's CI skips them. Nil means: for bumps, but not for issues.
+	HoldCI *bool
+	// BumpAccounts are the logins whose pull requests are bumps.
+	BumpAccounts []string
 	// Areas name parts of the repository, for IMPACT.
 	Areas []evidence.Area
 }
@@ -70,6 +76,7 @@ func Default() Config {
 		Limits:       evidence.Limits{Cycles: 5, Repeats: 2, Seconds: 30 * 60, CostUSD: 5, Tokens: 5_000_000},
 		DailyCostUSD: 50,
 		Protected:    []string{".github/**"},
+		BumpAccounts: []string{"dependabot[bot]", "renovate[bot]"},
 	}
 }
 
@@ -98,6 +105,13 @@ func (c *Config) keys() strictyaml.Keys {
 		}.Read,
 		"publish": strictyaml.Keys{
 			"unchanged": strictyaml.Switch(&c.CommentUnchanged, "draft", "comment"),
+			"ci": func(key string, n *yaml.Node) error {
+				c.HoldCI = new(bool)
+				return strictyaml.Switch(c.HoldCI, "run", "hold")(key, n)
+			},
+		}.Read,
+		"bumps": strictyaml.Keys{
+			"accounts": strictyaml.List(&c.BumpAccounts, maxAccounts, readLogin),
 		}.Read,
 	}
 }
@@ -120,6 +134,17 @@ func parseName(text string) (string, error) {
 		return "", errors.New("one line of at most 50 characters")
 	}
 	return text, nil
+}
+
+var login = regexp.MustCompile(`^\w[\w.-]{0,99}(\[bot\])?$`)
+
+func readLogin(to *string) strictyaml.Reader {
+	return strictyaml.Parsed(to, func(text string) (string, error) {
+		if !login.MatchString(text) {
+			return "", errors.New(`an exact login, such as "dependabot[bot]"`)
+		}
+		return text, nil
+	})
 }
 
 func readSeconds(to *int) strictyaml.Reader {

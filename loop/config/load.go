@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"syscall"
 	"unicode/utf16"
 
@@ -34,8 +35,8 @@ func (e *Error) Error() string {
 
 // Load reads the config in tree, which should implement fs.ReadLinkFS if it can
 // hold links. Without a config it returns Default. With an *Error it returns
-// Default with the label and the mode as far as they can be read, so that a
-// slip never takes a repository out of shadow mode.
+// Default with the label, the mode and the bump accounts as far as they can be
+// read, so that a slip never takes a repository out of shadow mode.
 func Load(tree fs.FS) (Config, error) {
 	c, fallback := Default(), Default()
 	if dir, err := fs.Lstat(tree, path.Dir(Path)); err == nil && dir.Mode()&fs.ModeSymlink != 0 {
@@ -116,11 +117,14 @@ var (
 	meansShadow = regexp.MustCompile(`(?im)(?:^|\r)(?:[^#\r\n]*[{,])?[\s\x{a0}]*["']?mode["']?[\s\x{a0}]*[:=][\s\x{a0}"'“]*sha`)
 )
 
-// salvage takes the label and the mode from a text that may not even be YAML.
+// salvage takes what decides whether a run starts from a text that may not even be YAML.
 func (c *Config) salvage(text []byte) {
 	read := *c
 	_ = read.decode(labelLine.Find(text)) // the faults are reported by Load
 	_ = read.decode(text)
 	c.Label = read.Label
+	if !slices.Contains(read.BumpAccounts, "") { // an entry that could not be read
+		c.BumpAccounts = read.BumpAccounts
+	}
 	c.Shadow = c.Shadow || read.Shadow || meansShadow.Match(text)
 }

@@ -42,12 +42,14 @@ on_regression: stop
 permissions:
   protected: [db]
   new_dependencies: yes
-publish: {unchanged: comment}
+publish: {unchanged: comment, ci: hold}
+bumps: {accounts: ["deps[bot]", our-renovate]}
 `
 
 func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 	want := Config{
 		Label: "Bot", Shadow: true, DailyCostUSD: 9, StopOnRegression: true, NewDependencies: true, CommentUnchanged: true,
+		HoldCI: new(true), BumpAccounts: []string{"deps[bot]", "our-renovate"},
 		Limits:    evidence.Limits{Cycles: 7, Repeats: 3, Seconds: 3600, CostUSD: 2.5, Tokens: 1000},
 		Protected: append([]string{"db"}, paths...),
 		Setup:     []string{"make", "make seed"}, Env: []string{"B=", "A=two words"},
@@ -100,6 +102,8 @@ func TestAFaultIsNamedAndShadowStaysShadow(t *testing.T) {
 	for text, message := range map[string]string{
 		"limts: {}":                                `:3: unknown key "limts"; the nearest known key is "limits"`,
 		"limits:\n  cycles: 2\n  cost: 1":          `:5: unknown key "cost"; the nearest known key is "cost_usd"`,
+		"bumps: {accounts: [a, '*[bot]']}":         "exact login",
+		"publish: {ci: skip}":                      "run, hold",
 		"limits: {time: 30}":                       "with its unit",
 		"limits: {cost_usd: NaN}":                  "above 0",
 		"limits: {cost_usd: -1}":                   "above 0",

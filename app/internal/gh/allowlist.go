@@ -27,6 +27,7 @@ var routes = []route{
 	allow(`POST app/installations/\d+/access_tokens`, nil),
 	allow(`GET REPO`, nil),
 	allow(`GET REPO/collaborators/[^/]+/permission`, nil),
+	allow(`GET REPO/releases`, nil),
 	allow(`GET REPO/issues/\d+`, nil),
 	allow(`POST REPO/issues/\d+/reactions`, nil),
 	allow(`(GET|POST) REPO/issues/\d+/comments`, nil),

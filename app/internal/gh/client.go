@@ -24,6 +24,7 @@ const requestTimeout = 30 * time.Second
 // A Client acts as one GitHub App.
 type Client struct {
 	base      string
+	site      string // the host in the addresses of its repositories
 	transport http.RoundTripper
 	app       *github.Client
 	login     atomic.Pointer[string]
@@ -31,6 +32,19 @@ type Client struct {
 
 // New returns the client of an App. It sends no request. An empty baseURL means github.com.
 func New(baseURL string, appID int64, privateKey []byte) (*Client, error) {
+	c, err := newClient(baseURL)
+	if err != nil {
+		return nil, err
+	}
+	signed, err := ghinstallation.NewAppsTransport(c.transport, appID, privateKey)
+	if err != nil {
+		return nil, fmt.Errorf("the App's private key is not usable: set AUTONOM_PRIVATE_KEY_FILE to the .pem file from the App's settings page (%w)", err)
+	}
+	c.app, err = c.api(github.WithTransport(signed))
+	return c, err
+}
+
+func newClient(baseURL string) (*Client, error) {
 	if baseURL == "" {
 		baseURL = "https://api.github.com"
 	}
@@ -38,13 +52,10 @@ func New(baseURL string, appID int64, privateKey []byte) (*Client, error) {
 	if err != nil || base.Host == "" || base.User != nil || base.RawQuery != "" || (base.Scheme != "https" && base.Scheme != "http") {
 		return nil, errors.New("the GitHub URL is not usable: set AUTONOM_GITHUB_URL to the REST API's base, such as https://HOST/api/v3")
 	}
-	c := &Client{base: base.String(), transport: &allowList{base: base, next: http.DefaultTransport}}
-	signed, err := ghinstallation.NewAppsTransport(c.transport, appID, privateKey)
-	if err != nil {
-		return nil, fmt.Errorf("the App's private key is not usable: set AUTONOM_PRIVATE_KEY_FILE to the .pem file from the App's settings page (%w)", err)
-	}
-	c.app, err = c.api(github.WithTransport(signed))
-	return c, err
+	return &Client{
+		base: base.String(), site: strings.TrimPrefix(base.Hostname(), "api."),
+		transport: &allowList{base: base, next: http.DefaultTransport},
+	}, nil
 }
 
 func (c *Client) api(auth ...github.ClientOptionsFunc) (*github.Client, error) {
