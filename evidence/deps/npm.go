@@ -21,6 +21,7 @@ func isRegistry(source string) bool { return strings.HasPrefix(source, anyRegist
 var (
 	npmAlias  = regexp.MustCompile(`^npm:(@?[^@]+)`)
 	npmLocal  = regexp.MustCompile(`^(?:(?:file|link|portal):(.*)|(\.\.?(?:/.*)?))$`)
+	npmPacked = regexp.MustCompile(`\.(tgz|tar|tar\.gz)$`)
 	npmRemote = regexp.MustCompile(`[:/]`)
 )
 
@@ -40,7 +41,7 @@ func npmSource(file, name, spec string) string {
 	if m := npmAlias.FindStringSubmatch(spec); m != nil {
 		return m[1]
 	}
-	if m := npmLocal.FindStringSubmatch(spec); m != nil && within(file, m[1]+m[2]) || strings.HasPrefix(spec, "workspace:") {
+	if m := npmLocal.FindStringSubmatch(spec); m != nil && within(file, m[1]+m[2]) && !npmPacked.MatchString(spec) || strings.HasPrefix(spec, "workspace:") {
 		return ""
 	}
 	if npmRemote.MatchString(spec) && !strings.HasPrefix(spec, "catalog:") {
