@@ -16,7 +16,12 @@ var (
 	// describes is a title whose first word is a name, as in "Add returns the difference".
 	describes = regexp.MustCompile(opening + `\w+\s+(?:is|does|doesn['’]t|should|must|returns|gives|ignores|drops|subtracts|overflows|throws)\b`)
 
+	// symptom is how a bug is told without a word for it.
+	symptom = regexp.MustCompile(`(?i)\b(?:steps to reproduce|actual (?:behaviou?r|result|output)|but (?:it )?(?:got|gets|gives|returns))\b|\)\W? (?:gives|returns) .*\b(?:it should (?:be|give|return)|instead of)\b`)
+	wish    = regexp.MustCompile(`(?i)\b(?:feature request|new feature|would be (?:nice|useful|great|helpful) (?:to|if))\b`)
+
 	kindWords = map[evidence.Kind]*regexp.Regexp{
+		evidence.Feature:  regexp.MustCompile(opening + `(?:create|provide|expose|offer)\s+(?:an?|new)\s`),
 		evidence.Refactor: regexp.MustCompile(opening + `(?:\[?refactor\w*|rename|restructure|reorgani[sz]e|simplify|extract|inline|deduplicate|clean ?up|tidy)\b`),
 		evidence.Bump:     regexp.MustCompile(opening + `(?:(?:bump|upgrade|downgrade)\b|update\b.*(?:\bdependenc|\bdeps\b|\bto (?:version )?v?\d))`),
 	}
@@ -27,7 +32,7 @@ var (
 // Fix, the kind that needs the strongest proof.
 func Default(t Task) evidence.Spec {
 	kind := evidence.Fix
-	if featureWords.MatchString(t.Title) && !describes.MatchString(t.Title) && !bugWords.MatchString(t.Title+"\n"+t.prose()) {
+	if featureWords.MatchString(t.Title) && !t.describesBug() {
 		kind = evidence.Feature
 	}
 	return evidence.Spec{Goal: t.Title, Kind: kind, Origin: evidence.FromDefault, Done: []evidence.Criterion{{NewTest: true}}}
@@ -36,8 +41,16 @@ func Default(t Task) evidence.Spec {
 // needsNoProof reports whether a kind is excused from turning a criterion from false to true.
 func needsNoProof(kind evidence.Kind) bool { return kind == evidence.Refactor || kind == evidence.Bump }
 
-// asksFor reports whether the task's own wording asks for a refactor, or for a bump.
+func (t Task) describesBug() bool {
+	text := t.Title + "\n" + t.prose()
+	return describes.MatchString(t.Title) || bugWords.MatchString(text) || symptom.MatchString(text)
+}
+
+// asksFor reports whether the task's own wording asks for a feature, a refactor or a bump.
 func (t Task) asksFor(kind evidence.Kind) bool {
+	if kind == evidence.Feature {
+		return !t.describesBug() && (featureWords.MatchString(t.Title) || kindWords[kind].MatchString(t.Title) || wish.MatchString(t.prose()))
+	}
 	if bugWords.MatchString(t.Title) || describes.MatchString(t.Title) {
 		return false
 	}
