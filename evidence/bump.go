@@ -7,8 +7,6 @@ type Upgrade struct {
 	// Members are the dependencies that moved and were looked at, direct ones first.
 	Members []Member `json:"members"`
 	Probes  []Probe  `json:"probes,omitempty"`
-	// HeldCI is set when our commit is marked so that the repository's CI skips it.
-	HeldCI bool `json:"held_ci,omitempty"`
 }
 
 // A Member is one dependency of a bump. Its text is the dependency's, and untrusted.

@@ -142,6 +142,8 @@ type Permission struct {
 	Protected       []string `json:"protected,omitempty"`
 	NewDependencies bool     `json:"new_dependencies"`
 	BlockedHosts    []string `json:"blocked_hosts,omitempty"`
+	// HeldCI is set when our commits are marked so that the repository's CI skips them.
+	HeldCI bool `json:"held_ci,omitempty"`
 	// Withheld is the redacted, bounded diff of a change that was not published.
 	Withheld string `json:"withheld,omitempty"`
 }

@@ -70,7 +70,11 @@ func (j *Judgement) Proves(spec Spec) bool {
 		}
 	}
 	if spec.Kind == Refactor || spec.Kind == Bump {
-		return slices.ContainsFunc(j.Checks, func(c Check) bool { return c.Head.Passed > 0 })
+		perTest := slices.ContainsFunc(j.Checks, func(c Check) bool { return c.Head.PerTest })
+		return slices.ContainsFunc(j.Checks, func(c Check) bool {
+			// A bump rests on the analysis of its code, so there an exit code may stand in for tests.
+			return c.Head.Passed > 0 || spec.Kind == Bump && !perTest && c.Head.Status == Passed
+		})
 	}
 	return slices.ContainsFunc(j.Proofs, func(p Proof) bool { return p.Turned() && (!p.Weak || spec.Kind == Feature) })
 }

@@ -21,7 +21,7 @@ const maxDiff = 1 << 20
 
 // cycle has the builder work once, and judges the result.
 func (r *run) cycle(ctx context.Context) error {
-	from, fromTree := r.job.Base.Commit, r.baseTree
+	from, fromTree := r.origin.commit, r.origin.tree
 	if r.kept != nil {
 		from, fromTree = r.kept.Commit, r.kept.Tree
 	}
@@ -55,8 +55,8 @@ func (r *run) cycle(ctx context.Context) error {
 		}
 		return nil
 	}
-	if c.Tree == r.baseTree { // the base would pass as a refactor of itself
-		r.kept, r.facts.Failures = nil, nil
+	if c.Tree == r.origin.tree { // the base would pass as a refactor of itself
+		r.keep(r.first)
 		r.conclude(c, []evidence.Failure{{Check: "builder", Message: "undid all of its work"}})
 		return nil
 	}
@@ -77,7 +77,7 @@ func (r *run) cycle(ctx context.Context) error {
 		r.facts.Discarded, err = r.job.Repo.Patch(ctx, from, c.Commit, maxDiff)
 		return err
 	}
-	r.kept, r.facts.Failures = trial, trial.Failures
+	r.keep(trial)
 	if r.best == nil || trial.Better(r.best) {
 		r.show(c.Number, trial)
 	}
@@ -85,7 +85,7 @@ func (r *run) cycle(ctx context.Context) error {
 }
 
 // build calls the builder and commits what it left, even if it was interrupted.
-// Every checkpoint sits directly on the base, so the commit that is judged is the one handed over.
+// Every checkpoint sits directly on the origin, so the commit that is judged is the one handed over.
 func (r *run) build(ctx context.Context, c *evidence.Cycle, from string) (builder.Result, error) {
 	res, err := r.call(ctx, from, builder.Task{Phase: builder.Build, Cycle: c.Number})
 	if !res.Started {
@@ -99,7 +99,7 @@ func (r *run) build(ctx context.Context, c *evidence.Cycle, from string) (builde
 	tree, saveErr := r.ws.Worktree.Snapshot(ctx)
 	if saveErr == nil {
 		c.Tree = tree
-		c.Commit, saveErr = r.job.Repo.Commit(ctx, tree, []string{r.job.Base.Commit}, card.CommitMessage(r.redacted()), r.job.Author)
+		c.Commit, saveErr = r.job.Repo.Commit(ctx, tree, []string{r.origin.commit}, card.CommitMessage(r.redacted()), r.job.Author)
 	}
 	return res, cmp.Or(err, saveErr)
 }
@@ -117,9 +117,19 @@ func (r *run) conclude(c *evidence.Cycle, failures []evidence.Failure) {
 	}
 }
 
+// keep makes t, or the base if t is nil, what the next cycle builds on.
+func (r *run) keep(t *prove.Trial) {
+	if r.kept, r.facts.Failures = t, nil; t != nil {
+		r.facts.Failures = t.Failures
+	}
+}
+
 // show makes a cycle's checkpoint the one that the record is about.
 func (r *run) show(cycle int, t *prove.Trial) {
 	r.best = t
 	r.rec.Kept, r.rec.Commit, r.rec.Tree = cycle, t.Commit, t.Tree
 	r.rec.Judgement, r.rec.Dependencies = t.Judgement, t.Dependencies
+	if r.rec.Spec.Kind == evidence.Bump {
+		r.rec.Bump = &evidence.Upgrade{Commit: cmp.Or(r.job.Head, t.Commit), Members: t.Members}
+	}
 }

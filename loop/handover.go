@@ -57,7 +57,7 @@ func (r *run) rescue(ctx context.Context) error {
 		return nil
 	}
 	c := r.rec.Cycles[len(r.rec.Cycles)-1]
-	if !c.Unfinished || c.Commit == "" || c.Tree == r.baseTree {
+	if !c.Unfinished || c.Commit == "" || c.Tree == r.origin.tree {
 		return nil
 	}
 	trial, err := r.prover.Glance(ctx, r.rec.Spec, c.Commit)
@@ -81,7 +81,7 @@ func (r *run) withhold(ctx context.Context) error {
 		return nil
 	}
 	r.rec.Findings = slices.Concat(r.held.Findings, r.rec.Findings)
-	diff, err := r.job.Repo.Patch(ctx, r.job.Base.Commit, r.held.Commit, maxDiff)
+	diff, err := r.job.Repo.Patch(ctx, r.origin.commit, r.held.Commit, maxDiff)
 	r.rec.Permission.Withheld = report.Clip(r.redactor.String(diff), maxWithheld)
 	return err
 }

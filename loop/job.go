@@ -44,12 +44,15 @@ type Job struct {
 type Bump struct {
 	// Title and Body are those of its pull request, if it has one. They are hints, never the truth.
 	Title, Body string
-	// Published is set when the result will be pushed, so that the config's publish.ci applies.
-	Published bool
+	// Name and Version, if the job has no Head, are a bump to apply to the base first.
+	Name, Version string
 }
 
 // A Release is the notes of one version.
 type Release struct{ Tag, Body string }
+
+// given reports whether the job starts from a change, and not from a task.
+func (j Job) given() bool { return j.Head != "" || j.Bump != nil }
 
 func newID() string {
 	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])

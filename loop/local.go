@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -29,6 +30,9 @@ func (r *Runner) RunLocal(ctx context.Context, dir string, job Job) (*evidence.R
 		return rec, nil
 	}
 	name := "autonom/" + slug(r.secrets.String(spec.Read(job.Task).Title))
+	if job.Bump != nil {
+		name = "autonom/" + slug("bump "+path.Base(majorSuffix.ReplaceAllString(job.Bump.Name, ""))+" "+job.Bump.Version)
+	}
 	if rec.Branch, err = checkout.AddBranch(context.WithoutCancel(ctx), job.Repo, rec.Commit, name); err != nil {
 		return rec, fmt.Errorf("%w\nThe work is not lost. Get it with: git fetch %s %s", err, filepath.Dir(job.Repo.ObjectsDir()), rec.Commit)
 	}
@@ -71,7 +75,10 @@ func (r *Runner) saveFile(rec *evidence.Record) error {
 	})
 }
 
-var notSlug = regexp.MustCompile(`[^a-z0-9]+`)
+var (
+	notSlug     = regexp.MustCompile(`[^a-z0-9]+`)
+	majorSuffix = regexp.MustCompile(`/v\d+$`)
+)
 
 // slug makes a branch's name from the first words of a title.
 func slug(title string) string {

@@ -34,7 +34,10 @@ func (r *Runner) start(job Job) *run {
 	if task.Spec != nil {
 		rec.Spec = *task.Spec
 	}
-	if rec.Commit = job.Head; job.Head == "" && r.builder != nil {
+	if job.Bump != nil {
+		rec.Spec = bumpSpec(task.Spec, nil)
+	}
+	if rec.Commit = job.Head; !job.given() && r.builder != nil {
 		rec.Builder = r.builder.Name
 	}
 	return &run{Runner: r, job: job, task: task, journal: &journal{rec: rec, redactor: r.secrets, print: job.Progress, store: job.Save}}
@@ -57,7 +60,9 @@ func (r *run) readPolicy(ctx context.Context) error {
 	limits.Cycles = cmp.Or(r.job.MaxCycles, limits.Cycles)
 	limits.CostUSD = max(min(limits.CostUSD, r.config.DailyCostUSD-r.job.SpentTodayUSD), 0)
 
-	r.baseTree, r.rec.Limits = tree.ID, *limits
+	r.origin, r.rec.Limits = checkpoint{r.job.Base.Commit, tree.ID}, *limits
+	// Code that the App pushes runs the repository's CI with its secrets, which a bump's own PR does not get.
+	r.rec.Permission.HeldCI = r.job.Source.Issue > 0 && *cmp.Or(r.config.HoldCI, new(r.job.Bump != nil))
 	r.rec.Permission.Protected, r.rec.Permission.NewDependencies = r.config.Protected, r.config.NewDependencies
 	r.facts = prompt.Facts{Task: r.task.Text, Config: r.config, Guide: prompt.Guide(tree)}
 	return nil
@@ -66,9 +71,9 @@ func (r *run) readPolicy(ctx context.Context) error {
 // readTask ends a run that should not start, before anything is run for it.
 func (r *run) readTask(context.Context) error {
 	switch {
-	case len(r.task.Questions) > 0 && (r.job.Head == "" || r.job.Task != ""):
+	case len(r.task.Questions) > 0 && (!r.job.given() || r.job.Task != ""):
 		r.ask(r.task.Questions...)
-	case r.rec.Limits.CostUSD == 0 && r.job.Head == "":
+	case r.rec.Limits.CostUSD == 0 && !r.job.given():
 		r.rec.StopReason = evidence.StopBudget
 		r.rec.Problem = &evidence.Problem{
 			What: fmt.Sprintf("This repository's runs have used today's budget of $%.2f.", r.config.DailyCostUSD),
@@ -100,7 +105,7 @@ func (r *run) preflight(ctx context.Context) (err error) {
 		Runner: &check.Runner{Workspace: r.ws, Config: r.config, Ecosystems: []check.Ecosystem{
 			golang.New(r.ws, r.opts.Local), node.New(r.ws, r.opts.Local), python.New(r.ws, r.opts.Local), generic.New(r.ws),
 		}},
-		Repo: r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress, Existing: r.job.Head != "",
+		Repo: r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress, Hints: r.hints(),
 	}
 	if err := r.prover.Preflight(ctx, r.job.Base.Commit); err != nil {
 		return err

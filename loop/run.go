@@ -17,24 +17,28 @@ import (
 type run struct {
 	*Runner
 	*journal
-	job      Job
-	config   config.Config
-	task     spec.Task
-	facts    prompt.Facts
-	baseTree string
+	job    Job
+	config config.Config
+	task   spec.Task
+	facts  prompt.Facts
+	origin checkpoint // what the builder's commits sit on: the base, or a bump
 
 	ws     *workspace.Workspace
 	prover *prove.Prover
 
-	kept *prove.Trial // the checkpoint that the next cycle builds on
-	best *prove.Trial // the checkpoint to hand over
-	held *prove.Trial // the last cycle's, if it was held back
+	first *prove.Trial // the origin's, if that is a bump
+	kept  *prove.Trial // the checkpoint that the next cycle builds on
+	best  *prove.Trial // the checkpoint to hand over
+	held  *prove.Trial // the last cycle's, if it was held back
 
 	crash *evidence.Problem // the last cycle's, if the builder failed and changed nothing
 }
 
+type checkpoint struct{ commit, tree string }
+
 // Run carries out a job. Whatever goes wrong, it returns a finished, redacted
-// record. Its Commit is one commit on top of the base, or empty if no change was kept.
+// record. Its Commit is one commit on top of the base, or empty if no change
+// was kept. For an existing change it is that change, or a repair on top of it.
 func (r *Runner) Run(ctx context.Context, job Job) *evidence.Record {
 	run := r.start(job)
 	defer run.close()
@@ -50,8 +54,8 @@ func (r *run) work(ctx context.Context) error {
 	defer cancel()
 
 	steps := []func(context.Context) error{r.readTask, r.preflight, r.scope}
-	if r.job.Head != "" {
-		steps = []func(context.Context) error{r.readTask, r.preflight, r.verify}
+	if r.job.given() {
+		steps = []func(context.Context) error{r.readTask, r.preflight, r.applyBump, r.verify}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil || r.rec.StopReason != "" {
@@ -73,7 +77,7 @@ func (r *run) work(ctx context.Context) error {
 // state is what the stop rules see.
 func (r *run) state(ctx context.Context) stop.State {
 	return stop.State{
-		Limits: r.rec.Limits, StopOnRegression: r.config.StopOnRegression, StartTree: r.baseTree, Cycles: r.rec.Cycles,
+		Limits: r.rec.Limits, StopOnRegression: r.config.StopOnRegression, StartTree: r.origin.tree, Cycles: r.rec.Cycles,
 		Elapsed:     time.Since(r.rec.Started),
 		OutOfBudget: r.ws != nil && r.ws.Proxy.Exhausted(),
 		Cancelled:   ctx.Err() != nil && time.Now().Before(r.deadline()),

@@ -61,6 +61,7 @@ func (r *run) propose(ctx context.Context) error {
 
 // call runs the builder on a fresh checkout of commit.
 func (r *run) call(ctx context.Context, commit string, task builder.Task) (res builder.Result, err error) {
+	r.rec.Builder = r.builder.Name
 	if task.Prompt, err = prompt.Render(string(task.Phase), r.facts, r.redactor); err != nil {
 		return res, err
 	}

@@ -35,31 +35,49 @@ func (r *Runner) VerifyLocal(ctx context.Context, dir, base, head string, job Jo
 	return r.Run(ctx, job), nil
 }
 
-// verify judges an existing change, once.
+// verify judges an existing change. It leaves the run going only for a bump that needs repair.
 func (r *run) verify(ctx context.Context) error {
-	if r.task.Spec == nil {
-		r.rec.Spec = spec.Default(r.task)
+	if err := r.specOfExisting(ctx); err != nil {
+		return err
 	}
-	if r.job.Task == "" {
-		// The author's words may name the change, but cannot lower the proof that it needs.
-		message, err := r.job.Repo.Message(ctx, r.job.Head)
-		if err != nil {
-			return err
-		}
-		r.rec.Spec.Goal, _, _ = strings.Cut(message, "\n")
-	}
-	trial, err := r.prover.Judge(ctx, r.rec.Spec, r.job.Head, nil)
+	trial, err := r.prover.JudgeExisting(ctx, r.rec.Spec, r.job.Head)
 	if err != nil {
 		return err
 	}
 	r.show(0, trial)
+	r.facts.Spec, r.facts.Members = r.rec.Spec, trial.Members
 	switch {
+	case len(trial.Failures) == 0 && r.job.Bump != nil:
+		r.rec.StopReason = evidence.StopDone
+		return r.probe(ctx)
+	case len(trial.Failures) == 0:
+		r.rec.StopReason = evidence.StopDone
+	case r.job.Bump != nil && r.builder != nil:
+		r.origin, r.first = checkpoint{trial.Commit, trial.Tree}, trial
+		r.keep(trial)
 	case len(trial.Regressed) > 0:
 		r.rec.StopReason = evidence.StopRegression
-	case len(trial.Failures) > 0:
-		r.rec.StopReason = evidence.StopMaxCycles // there is no cycle in which to mend them
 	default:
-		r.rec.StopReason = evidence.StopDone
+		r.rec.StopReason = evidence.StopMaxCycles // there is no cycle in which to mend them
+	}
+	return nil
+}
+
+func (r *run) specOfExisting(ctx context.Context) error {
+	moved, alone, err := r.prover.Moves(ctx, r.job.Head)
+	switch {
+	case err != nil:
+		return err
+	case alone || r.job.Bump != nil:
+		r.rec.Spec = bumpSpec(r.task.Spec, moved)
+	case r.job.Task == "":
+		// The author's words may name the change, but cannot lower the proof that it needs.
+		message, err := r.job.Repo.Message(ctx, r.job.Head)
+		r.rec.Spec = spec.Default(r.task)
+		r.rec.Spec.Goal, _, _ = strings.Cut(message, "\n")
+		return err
+	case r.task.Spec == nil:
+		r.rec.Spec = spec.Default(r.task)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"autonom/app"
 	"autonom/evidence"
 	"autonom/evidence/card"
 	"autonom/loop"
@@ -24,6 +25,8 @@ type localSettings struct {
 	loopSettings
 	repo string
 	json bool
+
+	githubURL, githubToken string
 }
 
 func (s *localSettings) declare(flags *pflag.FlagSet) {
@@ -31,6 +34,8 @@ func (s *localSettings) declare(flags *pflag.FlagSet) {
 	s.declareSandbox(flags)
 	flags.StringVar(&s.repo, "repo", ".", "the repository")
 	flags.BoolVar(&s.json, "json", false, "print the record instead of the card")
+	setting(flags, &s.githubURL, "github-url", "AUTONOM_GITHUB_URL", "the REST API's base URL (default: github.com's)")
+	setting(flags, &s.githubToken, "github-token", "GITHUB_TOKEN", "a token with which to read a bump's release notes; without one, GitHub is not asked")
 }
 
 // runner makes the runner, and has job tell its progress.
@@ -40,6 +45,9 @@ func (s *localSettings) runner(cmd *cobra.Command, job *loop.Job) (*loop.Runner,
 		return nil, err
 	}
 	opts.Local = true
+	if s.githubToken != "" {
+		job.Releases, opts.Secrets = app.Releases(s.githubURL, s.githubToken), append(opts.Secrets, s.githubToken)
+	}
 	start := time.Now()
 	job.Progress = func(line string) { cmd.PrintErrf("[%3.0fs] %s\n", time.Since(start).Seconds(), line) }
 	return loop.New(cmd.Context(), opts)

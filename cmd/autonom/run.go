@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -11,19 +13,26 @@ import (
 func runCommand() *cobra.Command {
 	var local localSettings
 	var job loop.Job
+	var bump string
 	cmd := &cobra.Command{
-		Use:   "run [flags] TASK",
-		Short: "Work on a task in a local repository",
+		Use:   "run [flags] (TASK | --bump NAME@VERSION)",
+		Short: "Work on a task or a dependency bump in a local repository",
 		Long: `Run the loop on a local repository, from its HEAD. The work goes to one new branch,
 autonom/…; your files, index and HEAD are not touched.
 
 TASK is Markdown, read like an issue's body: the text itself, a file, or - for standard input.
+--bump moves a Go module or an npm package instead, and compares its code. A builder, if
+there is one, probes what changed and repairs what broke.
 ` + exitCodesHelp,
 		Example: `  autonom run task.md
   autonom run "Split loses the remainder of a bill"
+  autonom run --bump github.com/spf13/cast@v1.9.2
   autonom run --builder-cmd 'my-agent "$AUTONOM_PROMPT"' --json task.md`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
+			if bump != "" && len(args) > 0 {
+				return errors.New("run takes a TASK or --bump, not both")
+			}
+			if bump == "" && len(args) != 1 {
 				return errors.New("run takes one TASK: " + taskForms)
 			}
 			return nil
@@ -32,7 +41,13 @@ TASK is Markdown, read like an issue's body: the text itself, a file, or - for s
 			if cmd.Flags().Changed("max-cycles") && job.MaxCycles < 1 {
 				return usageError{errors.New("--max-cycles must be at least 1")}
 			}
-			if job.Task, err = readTask(cmd, args[0]); err != nil {
+			if bump != "" {
+				job.Bump, err = parseBump(bump)
+				local.NoBuilder = local.Builder+local.BuilderCmd+local.AnthropicKey == ""
+			} else {
+				job.Task, err = readTask(cmd, args[0])
+			}
+			if err != nil {
 				return err
 			}
 			runner, err := local.runner(cmd, &job)
@@ -46,5 +61,16 @@ TASK is Markdown, read like an issue's body: the text itself, a file, or - for s
 	local.declare(cmd.Flags())
 	local.declareBuilder(cmd.Flags())
 	cmd.Flags().IntVar(&job.MaxCycles, "max-cycles", 0, "the most cycles to run (default: limits.cycles)")
+	cmd.Flags().StringVar(&bump, "bump", "", "apply and judge this dependency bump, as NAME@VERSION")
 	return cmd
+}
+
+var bumpForm = regexp.MustCompile(`^(@?\w[\w./~-]*)@(\w[\w.+-]*)$`)
+
+func parseBump(text string) (*loop.Bump, error) {
+	m := bumpForm.FindStringSubmatch(text)
+	if m == nil {
+		return nil, usageError{fmt.Errorf("--bump takes NAME@VERSION, such as github.com/spf13/cast@v1.9.2 or @scope/name@2.1.3, not %q", text)}
+	}
+	return &loop.Bump{Name: m[1], Version: m[2]}, nil
 }

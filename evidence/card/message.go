@@ -30,11 +30,19 @@ func Title(r *evidence.Record) string {
 func CommitMessage(r *evidence.Record) string {
 	v := newView(r)
 	subject := cut(cmp.Or(headline(v.Spec.Goal), headline(v.Source.Title), v.untitled()), maxSubject)
-	task := "a local task"
-	if v.Source.Issue > 0 {
+	if v.Bump != nil && len(v.Cycles) > 0 {
+		subject = cut("Adapt the code: "+subject, maxSubject)
+	}
+	task, marker := "a local task", ""
+	if v.Source.Pull {
+		task = fmt.Sprintf("pull request #%d", v.Source.Issue)
+	} else if v.Source.Issue > 0 {
 		task = fmt.Sprintf("issue #%d", v.Source.Issue)
 	}
-	return fmt.Sprintf("%s\n\nMade by autonom for %s. The run's card says what was proven.\n", subject, task)
+	if v.Permission.HeldCI {
+		marker = "\n[skip ci]\n"
+	}
+	return fmt.Sprintf("%s\n\nMade by autonom for %s. The run's card says what was proven.\n%s", subject, task, marker)
 }
 
 func (v view) untitled() string {

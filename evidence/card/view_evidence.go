@@ -84,7 +84,7 @@ func (v view) Serious() []evidence.Finding {
 
 // EvidenceFindings, PermissionFindings and Notes hold every finding once.
 func (v view) EvidenceFindings() []evidence.Finding {
-	return slices.DeleteFunc(v.Serious(), isPermission)
+	return slices.DeleteFunc(v.Serious(), func(f evidence.Finding) bool { return isPermission(f) || v.inUseTable(f) })
 }
 
 func (v view) PermissionFindings() []evidence.Finding {

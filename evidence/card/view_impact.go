@@ -133,8 +133,11 @@ func (v view) files() []evidence.FileChange {
 }
 
 // Start is where to begin reviewing: a migration, which is the hardest to take
-// back, or else the most changed declaration, or else the first file.
+// back, or else the most changed declaration, or else the first file. In a bump it is a call site.
 func (v view) Start() string {
+	if uses := v.Uses(); len(uses) > 0 && !v.Repaired() {
+		return uses[0].Site
+	}
 	files := v.files()
 	if i := slices.IndexFunc(files, func(f evidence.FileChange) bool {
 		return f.NewMode != "" && slices.Contains(v.Impact.Migrations, f.Path)

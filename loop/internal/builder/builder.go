@@ -47,6 +47,7 @@ type Phase string
 const (
 	Scope Phase = "scope"
 	Build Phase = "build"
+	Probe Phase = "probe"
 )
 
 // A Task is one call of a builder.

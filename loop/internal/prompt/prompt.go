@@ -30,6 +30,8 @@ type Facts struct {
 	Checks []evidence.Check
 	// RedOnBase are the tests that fail without any change.
 	RedOnBase []evidence.Failure
+	// Members are the dependencies of a bump.
+	Members []evidence.Member
 
 	Cycles []evidence.Cycle // the earlier ones
 	// Failures are those of the worktree as the builder will find it.

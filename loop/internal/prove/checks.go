@@ -2,11 +2,13 @@ package prove
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/bump"
 	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
@@ -61,4 +63,50 @@ func standingTest(all *report.Report, name string) check.Result {
 		return check.Result{Ran: true, Unmet: "the test " + all.Get(ids[i]).Status.String()}
 	}
 	return check.Result{Ran: true}
+}
+
+// runChecks runs the base's checks on the head, and those of any project that the change adds.
+func (t *trial) runChecks(ctx context.Context) error {
+	t.checks = slices.Clone(t.Prover.checks)
+	if len(t.Config.Checks) == 0 {
+		detected, _ := t.Runner.Detect(t.head.tree)
+		for _, c := range detected {
+			if !slices.ContainsFunc(t.checks, func(old config.Check) bool { return old.Run == c.Run && old.Dir == c.Dir }) {
+				t.checks = append(t.checks, c)
+			}
+		}
+		t.checks = distinct(t.checks)
+	}
+	sel := check.Selection{Cover: bump.ToCover(t.Members)}
+	for _, f := range t.change.Files {
+		if !f.TestSide && f.NewMode != "" {
+			sel.Cover = append(sel.Cover, f.Path)
+		}
+	}
+	for _, c := range t.checks {
+		sel.Canary = newCanary()
+		t.Progress("running %s", describe(c))
+		// A test that crashes on the base too must not hide the tests after it.
+		res, err := t.runPast(ctx, t.head, c, sel, func(id report.ID) bool { return t.base.results[c.Name].Report.Get(id).Crashed })
+		if err != nil {
+			return err
+		}
+		t.challenge(c, &res)
+		t.head.results[c.Name] = res
+		t.coverage.Merge(res.Coverage)
+	}
+	t.runs.Base, t.runs.Head = t.base.merged(), t.head.merged()
+	for _, gap := range t.head.fetched.Gaps {
+		if !slices.Contains(t.Gaps, gap) {
+			t.Gaps = append(t.Gaps, gap)
+		}
+	}
+	for _, file := range t.head.regenerated {
+		if !slices.Contains(t.base.regenerated, file) {
+			t.Findings = append(t.Findings, evidence.Finding{Kind: "stale_generated_file", Severity: evidence.Review, File: file,
+				Message: "differs from what `setup` generates, which it did not on the base"})
+			break
+		}
+	}
+	return nil
 }

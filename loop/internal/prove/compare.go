@@ -10,6 +10,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/report"
+	"autonom/evidence/syntax"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
 )
@@ -24,6 +25,9 @@ func (t *trial) compare(ctx context.Context) error {
 			return err
 		}
 		t.compareSets(c, &row)
+		if hidesFailures(head) && !hidesFailures(base) {
+			t.find(evidence.Review, "exit_hides_failures", c.Name, "exits 0 though its report has failing tests, which it did not on the base")
+		}
 		if head.Challenge == evidence.Failed && head.Report == nil {
 			row.Head.Status, row.Head.Log = evidence.NotRun, "" // the finding says why
 		} else if !head.OK() && (row.Head.Failed == 0 || head.Cut != "") {
@@ -34,6 +38,10 @@ func (t *trial) compare(ctx context.Context) error {
 		t.Checks = append(t.Checks, row)
 	}
 	return nil
+}
+
+func hidesFailures(res check.Result) bool {
+	return res.OK() && len(res.Report.With(evidence.Failed)) > 0
 }
 
 // compareTests sorts the tests that fail on the head into old failures, new ones, flakes and regressions.
@@ -98,7 +106,9 @@ func (t *trial) confirm(ctx context.Context, c config.Check, row *evidence.Check
 			t.find(evidence.Review, "flaky_test", id.String(), "never passed with the change, but is flaky without it")
 		default:
 			row.NewlyFailing.Add(id.String())
-			t.Regressed = append(t.Regressed, id.String())
+			if t.last == nil || t.last.results[c.Name].Report.Get(id).Status == evidence.Passed {
+				t.Regressed = append(t.Regressed, id.String())
+			}
 			t.fail(testFailure(c.Name, id, t.head.results[c.Name].Report.Get(id)))
 		}
 	}
@@ -117,6 +127,10 @@ func (t *trial) compareSets(c config.Check, row *evidence.Check) {
 	for _, id := range head.Report.With(evidence.Failed) {
 		hidden[id.Suite] = hidden[id.Suite] || id.Name == "" || head.Report.Get(id).Crashed
 	}
+	// A runner that loads test files may share one process between them.
+	ended := slices.ContainsFunc(head.Report.With(evidence.Failed), func(id report.ID) bool {
+		return head.Report.Get(id).Crashed && syntax.LanguageOf(id.Suite) == syntax.JavaScript
+	})
 	var lost []report.ID
 	for _, id := range base.IDs() {
 		was, now := base.Get(id).Status, head.Report.Get(id).Status
@@ -126,7 +140,7 @@ func (t *trial) compareSets(c config.Check, row *evidence.Check) {
 		if now == evidence.NotRun && !base.Get(id).Group {
 			row.Unreached.Add(id.String())
 		}
-		if now == evidence.Skipped || !hidden[id.Suite] && !head.Report.Get(id).Hidden && head.Cut == "" && (head.Report != nil || head.OK()) {
+		if now == evidence.Skipped || !ended && !hidden[id.Suite] && !head.Report.Get(id).Hidden && head.Cut == "" && (head.Report != nil || head.OK()) {
 			lost = append(lost, id)
 		}
 	}
@@ -142,7 +156,7 @@ func (t *trial) compareExits(ctx context.Context, c config.Check, row *evidence.
 	fresh := t.newDiagnostics(base.Diagnostics, head.Diagnostics)
 	redOnBase := base.Ran && !base.OK() && row.Base.Failed == 0
 	switch {
-	case len(fresh) > 0 && head.Cut == "" && head.Report == nil && redOnBase && t.Existing:
+	case len(fresh) > 0 && head.Cut == "" && head.Report == nil && redOnBase && t.existing():
 		// The author may never have seen this check pass, or has another version of the tool.
 		t.Findings = append(t.Findings, evidence.Finding{Kind: "new_complaint", Severity: evidence.Review, File: fresh[0].File, Line: fresh[0].Line, Symbol: c.Name,
 			Message: fmt.Sprintf("a check that fails on the base too has new complaints (%d), such as: %s", len(fresh), fresh[0].Message)})

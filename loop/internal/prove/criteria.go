@@ -17,7 +17,7 @@ var document = regexp.MustCompile(`(?i)(\.(md|markdown|rst|adoc|png|jpe?g|gif|sv
 
 // criteria tries each criterion on the head and without the change.
 func (t *trial) criteria(ctx context.Context) error {
-	if len(t.Regressed) > 0 && !t.Existing {
+	if len(t.Regressed) > 0 && !t.existing() {
 		return nil // the cycle is rolled back
 	}
 	for i, want := range t.spec.Done {
@@ -57,7 +57,7 @@ func (t *trial) sumUp(context.Context) error {
 
 // lacksProof notes that nothing shows the change to work. A builder can mend that; otherwise a person has to judge.
 func (t *trial) lacksProof(f evidence.Failure) {
-	if t.unproven = true; t.Existing {
+	if t.unproven = true; t.existing() {
 		t.find(evidence.Review, "no_proof", f.Test, "%s", f.Message)
 	} else {
 		t.fail(f)

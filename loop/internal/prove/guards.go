@@ -10,8 +10,8 @@ import (
 
 // permit holds back a builder's change that must not be published. An existing change is out already.
 func (t *trial) permit(context.Context) error {
-	found := guard.Forbidden(t.change, guard.Policy{Protected: t.Config.Protected, NewDependencies: t.Config.NewDependencies, Secrets: t.Secrets})
-	t.Held = len(found) > 0 && !t.Existing
+	found := guard.Forbidden(t.own, guard.Policy{Protected: t.Config.Protected, NewDependencies: t.Config.NewDependencies, Secrets: t.Secrets})
+	t.Held = len(found) > 0 && !t.existing()
 	t.Findings = t.forBuilder(found, func(evidence.Finding) bool { return true })
 	return nil
 }
@@ -23,14 +23,14 @@ func (t *trial) guards(context.Context) error {
 			t.runs.Commands = append(t.runs.Commands, c.Run)
 		}
 	}
-	source := guard.Source(t.change, t.spec)
+	source := guard.Source(t.own, t.spec)
 	if len(t.Failures) > 0 && !slices.ContainsFunc(t.change.Files, func(f evidence.FileChange) bool { return !f.TestSide }) {
 		source = slices.DeleteFunc(source, isGhostPass) // a failing test that comes before its fix is no pretence
 	}
 	t.Findings = slices.Concat(t.Findings,
 		guard.Tests(t.change, t.spec, t.runs),
 		t.forBuilder(source, isGhostPass),
-		t.forBuilder(guard.Overreach(t.change, t.spec), func(evidence.Finding) bool { return true }))
+		t.forBuilder(guard.Overreach(t.own, t.spec), func(evidence.Finding) bool { return true }))
 	return nil
 }
 
@@ -39,7 +39,7 @@ func isGhostPass(f evidence.Finding) bool { return f.Kind == "ghost_pass" }
 // forBuilder takes findings of which some are rules for builders only. In an existing change those are for review.
 func (t *trial) forBuilder(found []evidence.Finding, is func(evidence.Finding) bool) []evidence.Finding {
 	for i, f := range found {
-		if t.Existing && f.Severity == evidence.Block && is(f) {
+		if t.existing() && f.Severity == evidence.Block && is(f) {
 			found[i].Severity = evidence.Review
 		}
 	}

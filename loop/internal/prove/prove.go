@@ -31,13 +31,16 @@ type Prover struct {
 	Config   config.Config
 	Secrets  *redact.Redactor
 	Progress func(format string, args ...any)
-	// Existing is set when the change is not a builder's. Then proof that is missing is for review, and no failure.
-	Existing bool
+	Hints    Hints
 
 	base   *side
 	checks []config.Check
 	gaps   []string
-	loaded *side // what the worktree holds, if a check may run on it
+	loaded *side  // what the worktree holds, if a check may run on it
+	given  *Trial // the existing change that builders work on top of, if there is one
+
+	members   []evidence.Member
+	inspected string // the fingerprint of the moves that members describe
 }
 
 // A side is a commit that checks run on.
@@ -55,6 +58,7 @@ type Trial struct {
 	evidence.Judgement
 	Commit, Tree string
 	Dependencies []evidence.Dependency
+	Members      []evidence.Member // what is inside them, if any moved
 	// Regressed names the tests that passed before and fail here, reruns included.
 	Regressed []string
 	// Held is set when the commit does something forbidden. No check ran on it.
@@ -62,6 +66,7 @@ type Trial struct {
 
 	results  map[string]check.Result
 	coverage report.Coverage
+	moves    []deps.Change
 }
 
 // trial is a Trial in the making.
@@ -71,6 +76,7 @@ type trial struct {
 	spec   evidence.Spec
 	last   *Trial
 	change guard.Change
+	own    guard.Change // the part of it that rules for builders apply to
 	checks []config.Check
 	head   *side
 	sides  []*side // the head, and every blend made so far
@@ -82,9 +88,21 @@ type trial struct {
 
 // Judge tries commit against spec. last is the last kept checkpoint's Trial, or nil.
 func (p *Prover) Judge(ctx context.Context, spec evidence.Spec, commit string, last *Trial) (*Trial, error) {
-	return p.try(ctx, spec, commit, last, (*trial).diff, (*trial).permit, (*trial).runChecks, (*trial).compare,
-		(*trial).criteria, (*trial).replay, (*trial).guards, (*trial).sumUp)
+	return p.try(ctx, spec, commit, last, (*trial).diff, (*trial).permit, (*trial).inspect, (*trial).runChecks, (*trial).compare,
+		(*trial).weighMoves, (*trial).criteria, (*trial).replay, (*trial).guards, (*trial).sumUp)
 }
+
+// JudgeExisting is Judge for a change that no builder made. What it lacks in
+// proof or permission is for review, and no failure. Later commits are repairs on top of it.
+func (p *Prover) JudgeExisting(ctx context.Context, spec evidence.Spec, commit string) (t *Trial, err error) {
+	p.given = &Trial{Commit: commit}
+	if t, err = p.Judge(ctx, spec, commit, nil); err == nil {
+		p.given = t
+	}
+	return t, err
+}
+
+func (t *trial) existing() bool { return t.given != nil && t.given.Commit == t.Commit }
 
 // Glance tells what commit changes and whether it may be published. It runs nothing, and proves nothing.
 func (p *Prover) Glance(ctx context.Context, spec evidence.Spec, commit string) (*Trial, error) {
@@ -146,63 +164,33 @@ func (p *Prover) try(ctx context.Context, spec evidence.Spec, commit string, las
 	return t.Trial, errors.Join(head.tree.Err(), p.base.tree.Err())
 }
 
-func (t *trial) diff(ctx context.Context) error {
-	files, err := t.Repo.Diff(ctx, t.base.commit, t.head.commit)
-	for i, f := range files {
-		files[i].TestSide = guard.TestSide(f.Path)
+func (t *trial) diff(ctx context.Context) (err error) {
+	if t.change, err = t.changeFrom(ctx, t.base); err != nil {
+		return err
 	}
-	t.change = guard.Change{Base: t.base.tree, Head: t.head.tree, Files: files}
-	t.Impact.Files, t.Gaps = files, slices.Clone(t.gaps)
-	for _, d := range deps.Diff(t.base.tree, t.head.tree, files) {
+	t.own, t.Impact.Files, t.Gaps = t.change, t.change.Files, slices.Clone(t.gaps)
+	t.moves = deps.Diff(t.base.tree, t.head.tree, t.change.Files)
+	for _, d := range t.moves {
 		t.Dependencies = append(t.Dependencies, d.Dependency)
 	}
+	if t.given == nil || t.existing() && t.spec.Kind != evidence.Bump {
+		return nil
+	}
+	start, err := t.open(ctx, t.given.Commit)
+	if err != nil {
+		return err
+	}
+	t.sides = append(t.sides, start)
+	t.own, err = t.changeFrom(ctx, start)
 	return err
 }
 
-// runChecks runs the base's checks on the head, and those of any project that the change adds.
-func (t *trial) runChecks(ctx context.Context) error {
-	t.checks = slices.Clone(t.Prover.checks)
-	if len(t.Config.Checks) == 0 {
-		detected, _ := t.Runner.Detect(t.head.tree)
-		for _, c := range detected {
-			if !slices.ContainsFunc(t.checks, func(old config.Check) bool { return old.Run == c.Run && old.Dir == c.Dir }) {
-				t.checks = append(t.checks, c)
-			}
-		}
-		t.checks = distinct(t.checks)
+func (t *trial) changeFrom(ctx context.Context, s *side) (guard.Change, error) {
+	files, err := t.Repo.Diff(ctx, s.commit, t.head.commit)
+	for i, f := range files {
+		files[i].TestSide = guard.TestSide(f.Path)
 	}
-	sel := check.Selection{}
-	for _, f := range t.change.Files {
-		if !f.TestSide && f.NewMode != "" {
-			sel.Cover = append(sel.Cover, f.Path)
-		}
-	}
-	for _, c := range t.checks {
-		sel.Canary = newCanary()
-		t.Progress("running %s", describe(c))
-		// A test that crashes on the base too must not hide the tests after it.
-		res, err := t.runPast(ctx, t.head, c, sel, func(id report.ID) bool { return t.base.results[c.Name].Report.Get(id).Crashed })
-		if err != nil {
-			return err
-		}
-		t.challenge(c, &res)
-		t.head.results[c.Name] = res
-		t.coverage.Merge(res.Coverage)
-	}
-	t.runs.Base, t.runs.Head = t.base.merged(), t.head.merged()
-	for _, gap := range t.head.fetched.Gaps {
-		if !slices.Contains(t.Gaps, gap) {
-			t.Gaps = append(t.Gaps, gap)
-		}
-	}
-	for _, file := range t.head.regenerated {
-		if !slices.Contains(t.base.regenerated, file) {
-			t.Findings = append(t.Findings, evidence.Finding{Kind: "stale_generated_file", Severity: evidence.Review, File: file,
-				Message: "differs from what `setup` generates, which it did not on the base"})
-			break
-		}
-	}
-	return nil
+	return guard.Change{Base: s.tree, Head: t.head.tree, Files: files}, err
 }
 
 // fail notes a failure, unless another check has already named it.
