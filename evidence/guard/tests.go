@@ -19,6 +19,8 @@ type Runs struct {
 	Proving []report.ID
 	// Commands are the checks' shell commands.
 	Commands []string
+	// Existing is set when no builder made the change, so there is nobody to send it back to.
+	Existing bool
 }
 
 // Tests finds weakened tests, a bent runner and empty proof. It returns at most

@@ -351,6 +351,27 @@ func TestLostTestIsReportedOnceAndOnlyAsGravelyAsItDeserves(t *testing.T) {
 	}
 }
 
+func TestAuthorMayRetireATestThatABuilderMayNot(t *testing.T) {
+	const proof = "func TestHalf(t *testing.T) {\n\tif got := Discount(5, 50); got != 3 {\n\t\tt.Error(got)\n\t}\n}\n"
+	for _, c := range []struct {
+		author, lost string
+		edits        rewrite
+	}{
+		{"review", "shop TestRounds", rewrite{goTests, goRounds, proof}},
+		{"review", "shop/sub TestSub", rewrite{"sub/sub_test.go", "func TestSub(t *testing.T) { t.Log() }", "", goTests, "", proof}},
+		{"block", "shop TestRounds", rewrite{goTests, goRounds, "", "half_test.go", "", "package shop\n" + proof}},
+	} {
+		head := slices.DeleteFunc(append(slices.Clone(shopTests), "shop TestHalf"), func(test string) bool { return test == c.lost })
+		for existing, want := range map[bool]string{true: c.author, false: "block"} {
+			found := guard.Tests(c.edits.change(t), evidence.Spec{}, guard.Runs{Base: results(evidence.Passed, shopTests...), Head: results(evidence.Passed, head...),
+				Lost: results(evidence.Passed, c.lost).IDs(), Proving: results(evidence.Passed, "shop TestHalf").IDs(), Existing: existing})
+			if serious(found) != want+" test_removed" {
+				t.Errorf("%q, existing %v: want %s, got %+v", c.edits, existing, want, found)
+			}
+		}
+	}
+}
+
 func TestReplayFailureIsForReviewUnlessItOnlyFollowsARename(t *testing.T) {
 	renamed := rewrite{"price.go", "Discount", "Reduce", goTests, "Discount", "Reduce"}
 	for _, c := range []struct {
@@ -371,6 +392,46 @@ func TestReplayFailureIsForReviewUnlessItOnlyFollowsARename(t *testing.T) {
 		found := guard.Tests(c.edits.change(t), evidence.Spec{}, guard.Runs{Base: all, Head: all, Broken: results(evidence.Failed, c.broken)})
 		if serious(found) != c.want || len(found) == 0 {
 			t.Errorf("%q: want %q, got %+v", c.edits, c.want, found)
+		}
+	}
+}
+
+func TestOnlyADeclarationThatChangesItsNameIsARename(t *testing.T) {
+	for _, c := range []struct{ want, file, source, tests, test string }{
+		{"review expectation_changed", "a.js", "export function f() { throw new Old() }", "a.test.js", "test('f', () => assert.throws(f, Old))"},
+		{"review expectation_changed", "a.js", "const { Old } = require('./e')\nexports.f = () => { throw new Old() }", "a.test.js", "test('f', () => assert.throws(f, e.Old))"},
+		{"", "a.js", "export class Old {}\nexport function f() { throw new Old() }", "a.test.js", "test('f', () => assert.throws(f, Old))"},
+		{"", "a.ts", "export interface R { readonly Old: number }", "a.test.ts", "test('f', () => assert.equal(f().Old, 1))"},
+		{"review expectation_changed", "a.go", "package a\nfunc F() error { return io.Old }", "a_test.go", "package a\nfunc TestF(t *testing.T) { assert.Equal(t, F(), io.Old) }"},
+		{"", "a.go", "package a\ntype R struct{ Old int }", "a_test.go", "package a\nfunc TestF(t *testing.T) { assert.Equal(t, F().Old, 1) }"},
+		{"review expectation_changed", "a.py", "from e import Old\ndef f():\n    return Old\n", "test_a.py", "def test_f():\n    assert f() is e.Old\n"},
+		{"", "a.py", "class R:\n    def __init__(self):\n        self.Old = 1\n", "test_a.py", "def test_f():\n    assert R().Old == 1\n"},
+		{"", "a.py", "def f(Old=1):\n    return Old\n", "test_a.py", "def test_f():\n    assert f(Old=2) == 2\n"},
+	} {
+		base, head := fstest.MapFS{}, fstest.MapFS{}
+		change := guard.Change{Base: base, Head: head}
+		for file, text := range map[string]string{c.file: c.source, c.tests: c.test} {
+			base[file], head[file] = &fstest.MapFile{Data: []byte(text)}, &fstest.MapFile{Data: []byte(strings.ReplaceAll(text, "Old", "New"))}
+			change.Files = append(change.Files, evidence.FileChange{Path: file, OldMode: "100644", NewMode: "100644"})
+		}
+		if found := guard.Tests(change, evidence.Spec{}, guard.Runs{}); serious(found) != c.want || len(found) == 0 {
+			t.Errorf("%s: want %q, got %+v", c.source, c.want, found)
+		}
+	}
+}
+
+func TestReplacedTestIsForReviewIfItPassedAndItsSubjectIsStillTested(t *testing.T) {
+	for _, c := range []struct {
+		want, call string
+		was        evidence.Status
+	}{
+		{"review test_removed", "vat", evidence.Passed}, {"block test_removed", "vat", evidence.Failed}, {"block test_removed", "abs", evidence.Passed},
+	} {
+		edits := rewrite{"tax.py", "/ 100", "// 100", pyTests, pyRate, "", "tests/test_new.py", "", "def test_whole():\n    assert " + c.call + "(7) == 1\n"}
+		base := results(c.was, pyTests+" test_rate")
+		runs := guard.Runs{Base: base, Head: results(evidence.Passed, "tests/test_new.py test_whole"), Lost: base.IDs()}
+		if found := guard.Tests(edits.change(t), evidence.Spec{}, runs); serious(found) != c.want {
+			t.Errorf("%+v: got %+v", c, found)
 		}
 	}
 }

@@ -26,6 +26,7 @@ type Runs struct {
 	Broken     *report.Report
 	Proving    []report.ID
 	Commands   []string
+	Existing   bool
 }
 
 // An audit gathers the findings on one change.

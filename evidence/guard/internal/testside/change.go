@@ -44,7 +44,8 @@ type file struct {
 // Read parses the changed files and matches their old and new tests and helpers.
 func Read(base, head fs.FS, files []evidence.FileChange) *Change {
 	c := &Change{base: newTree(base), head: newTree(head), edited: suite.Set{}, dropped: suite.Set{}, declared: suite.Set{},
-		api: suite.API{Gone: suite.Set{}, Fresh: suite.Set{}, Resigned: suite.Set{}}, diffs: map[*suite.Unit]*suite.Diff{}}
+		api:   suite.API{Gone: suite.Set{}, Fresh: suite.Set{}, Retired: suite.Set{}, Coined: suite.Set{}, Resigned: suite.Set{}},
+		diffs: map[*suite.Unit]*suite.Diff{}}
 	for _, changed := range files {
 		f := &file{FileChange: changed, role: max(role.Of(changed.BasePath()), role.Of(changed.Path))}
 		if f.OldMode != "" && isCode(f.BasePath()) {
@@ -109,14 +110,18 @@ func (c *Change) readProduct(f *file) {
 		}
 		addMissing(c.api.Gone, old, now)
 		addMissing(c.api.Fresh, now, old)
+		addMissing(c.api.Retired, old, now)
+		addMissing(c.api.Coined, now, old)
 	}
 	oldNames, oldDecls := outline(f.BasePath(), c.old(f))
 	newNames, newDecls := outline(f.Path, c.now(f))
 	addMissing(c.api.Gone, oldNames, newNames)
 	addMissing(c.api.Fresh, newNames, oldNames)
+	addMissing(c.api.Retired, suite.Parse(f.BasePath(), c.old(f)).Own(), newNames)
+	addMissing(c.api.Coined, suite.Parse(f.Path, c.now(f)).Own(), oldNames)
 	for name, was := range oldDecls {
 		if now, ok := newDecls[name]; !ok {
-			c.api.Gone[short(name)], c.dropped[short(name)] = true, true
+			c.api.Gone[short(name)], c.api.Retired[short(name)], c.dropped[short(name)] = true, true, true
 		} else if now.Signature != was.Signature && (now.Kind == syntax.Function || now.Kind == syntax.Method) {
 			c.api.Resigned[short(name)] = true
 		}
@@ -127,7 +132,7 @@ func (c *Change) readProduct(f *file) {
 	for name, now := range newDecls {
 		was, ok := oldDecls[name]
 		if !ok {
-			c.api.Fresh[short(name)] = true
+			c.api.Fresh[short(name)], c.api.Coined[short(name)] = true, true
 		}
 		if was.Digest != now.Digest {
 			c.edited[short(name)] = true

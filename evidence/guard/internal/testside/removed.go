@@ -1,6 +1,7 @@
 package testside
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"regexp"
@@ -67,7 +68,7 @@ func (a *audit) removed(u *suite.Unit) {
 	twin := slices.IndexFunc(f.now.Cases(), func(other *suite.Unit) bool {
 		return other.Off == "" && other.Scope == u.Scope && len(other.Steps) == len(u.Steps) && len(u.Steps) > 0 && len(suite.Compare(u, other, a.api).Lost) == 0
 	})
-	subject := a.droppedSubject(u)
+	subject, successor := a.droppedSubject(u), a.successor(u)
 	switch heir := a.heir(u); {
 	case len(missing) == 0 && len(u.Assertions()) > 0 && share(own, said) == 1:
 		a.note(u, at(u, "test_moved", evidence.Info, "is gone, but other tests now make all its assertions"))
@@ -88,11 +89,30 @@ func (a *audit) removed(u *suite.Unit) {
 		a.note(u, at(u, "test_removed", evidence.Review, "is gone, though other tests now use its values"))
 	case slices.ContainsFunc(suite.Calls(u.Tokens), func(c suite.Call) bool { return a.api.Resigned[c.Name()] }):
 		a.note(u, at(u, "test_removed", evidence.Review, "is gone, and what it called has other parameters now"))
+	case successor != nil:
+		finding := at(u, "test_removed", evidence.Review, "is gone, and the new %s tests the same code", code(successor.Name()))
+		if old := u.Assertions(); len(old) > 0 {
+			now := successor.Assertions()
+			finding.Old, finding.New = old[0].Text(), cmp.Or(counterpart(old[0], now), now[0]).Text()
+		}
+		a.note(u, finding)
 	case a.runs.Base != nil && a.lost[u] == nil:
 		a.note(u, at(u, "test_removed", evidence.Review, "is gone; no check was seen to run it"))
+	case a.runs.Existing && len(u.Assertions()) == 0 && len(a.runs.Broken.IDs()) == 0:
+		a.note(u, at(u, "test_removed", evidence.Review, "is gone; it made no assertion of its own"))
+	case a.runs.Existing && a.provesIn(f):
+		a.note(u, at(u, "test_removed", evidence.Review, "is gone, and a new test in its file fails without the change"))
 	default:
 		a.note(u, at(u, "test_removed", evidence.Block, "an old test is gone, or no longer has a name that its runner picks up"))
 	}
+}
+
+// provesIn reports whether a test that the change adds to f serves as proof.
+func (a *audit) provesIn(f *file) bool {
+	return slices.ContainsFunc(a.runs.Proving, func(id report.ID) bool {
+		u, _ := a.head.find(id)
+		return u != nil && u.File.Path == f.Path && slices.ContainsFunc(a.added, func(added *suite.Unit) bool { return added.Name() == u.Name() })
+	})
 }
 
 func only(set suite.Set, prefix string) suite.Set {
@@ -116,6 +136,27 @@ func (a *audit) heir(old *suite.Unit) *suite.Unit {
 		}
 	}
 	return best
+}
+
+// successor returns a new test that calls what an old one was about: code that the change
+// edits, or that the old one is named after. A test that failed on the base has none.
+func (a *audit) successor(old *suite.Unit) *suite.Unit {
+	if slices.ContainsFunc(a.lost[old], func(id report.ID) bool { return a.runs.Base.Get(id).Status == evidence.Failed }) {
+		return nil
+	}
+	subjects, title := suite.Set{}, titleWords(old.Name())
+	for _, used := range a.base.reach(old) {
+		for _, c := range suite.Calls(used.Tokens) {
+			subjects[c.Name()] = a.edited[c.Name()] || share(titleWords(c.Name()), title) == 1
+		}
+	}
+	for _, u := range a.added[:min(len(a.added), 500)] {
+		if u.Kind == suite.Case && u.Off == "" && len(u.Assertions()) > 0 &&
+			slices.ContainsFunc(suite.Calls(u.Tokens), func(c suite.Call) bool { return subjects[c.Name()] }) {
+			return u
+		}
+	}
+	return nil
 }
 
 // droppedSubject names a declaration that a test used and that the product no longer has.
