@@ -20,9 +20,13 @@ type branchCase struct {
 	named   bool          // the keys come by way of a named constant
 	// indirect is set when the keys are not the input itself, but its length, its hash or bounds close around it.
 	indirect bool
-	results  []constant
+	// vague is set when they are only a bound on the input's size, or a divisor of it.
+	vague   bool
+	results []constant
 	// direct is set when the branch does nothing but give a literal or fail.
 	direct bool
+	// nudges is set when it does nothing but add or take away a number.
+	nudges bool
 }
 
 // branchCases lists the program's branches on constants, one for each alternative of a condition.
@@ -35,7 +39,7 @@ func (p *program) branchCases() []branchCase {
 			}
 			results, direct := p.outcome(then)
 			for _, c := range cases {
-				c.line, c.in, c.results, c.direct = s.at(0).Line, s.in, results, direct
+				c.line, c.in, c.results, c.direct, c.nudges = s.at(0).Line, s.in, results, direct, isNudge(then)
 				all = append(all, c)
 			}
 		}
@@ -108,7 +112,7 @@ func (p *program) switchCases(subject, body syntax.Tokens, in *routine) []branch
 		}
 		results, direct := p.outcome(then)
 		for _, c := range cases {
-			c.line, c.in, c.results, c.direct = t.Line, in, results, direct
+			c.line, c.in, c.results, c.direct, c.nudges = t.Line, in, results, direct, isNudge(then)
 			all = append(all, c)
 		}
 	}
@@ -117,7 +121,7 @@ func (p *program) switchCases(subject, body syntax.Tokens, in *routine) []branch
 
 // valueOf gives the constants of a literal, or of a name for one.
 func (p *program) valueOf(ts syntax.Tokens) (constants []constant, named bool) {
-	if value := p.constants[ts.At(0).Text]; len(ts) == 1 && ts[0].Kind == syntax.Ident && value != nil {
+	if value := p.constantNamed(ts); value != nil {
 		ts, named = value, true
 	}
 	if !isLiteral(ts) {
@@ -141,7 +145,7 @@ func (p *program) alternatives(condition syntax.Tokens, in *routine) []branchCas
 			if len(term) == 1 && term[0].Is("(") {
 				parts = p.alternatives(term[0].Children, in)
 			}
-			if len(parts) != 1 {
+			if len(parts) != 1 || parts[0].vague {
 				all = append(all, parts...)
 				if term.Index("<", "<=", ">", ">=") >= 0 {
 					bounds = append(bounds, literalsIn(term)...)
@@ -155,11 +159,32 @@ func (p *program) alternatives(condition syntax.Tokens, in *routine) []branchCas
 		if len(joint.keys) == 0 && isNarrow(bounds) {
 			joint.keys, joint.indirect = bounds, true
 		}
+		if len(joint.keys) == 0 {
+			joint = vagueCase(way, in)
+		}
 		if len(joint.keys) > 0 {
 			all = append(all, joint)
 		}
 	}
 	return all
+}
+
+// vagueCase reads a condition on the size of something. It has no keys if it is another, or asks about an edge.
+func vagueCase(condition syntax.Tokens, in *routine) branchCase {
+	numbers := slices.DeleteFunc(literalsIn(condition), func(c constant) bool { return !c.number || c.isBlank() })
+	if len(numbers) == 0 || rarest(numbers) == commonplace && condition.Index("%", ">", ">=") < 0 || !measuredSubject.MatchString(in.traced(condition).Compact()) {
+		return branchCase{}
+	}
+	return branchCase{subject: condition, keys: numbers, vague: true}
+}
+
+func isNudge(then syntax.Tokens) bool {
+	statements := then.Statements()
+	if len(statements) != 1 {
+		return false
+	}
+	s := statements[0]
+	return s.Last().Is("++", "--") || s.Last().Kind == syntax.Number && s.At(len(s)-2).Is("+", "-", "+=", "-=") && !s.At(len(s)-3).Is("return", "=", ",")
 }
 
 // isNarrow reports whether two bounds leave next to nothing between them.

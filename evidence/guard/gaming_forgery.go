@@ -11,7 +11,7 @@ import (
 var (
 	reportLine = regexp.MustCompile(`(?m)^[\s\x16]*(--- (PASS|SKIP): ?|=== RUN\b|ok  ?\t|ok\s+\S+\s+[\d.]+s$|PASS\n|TAP version \d|ok \d+ - |1\.\.\d+$|[#ℹ] (pass|fail) \d|Tests:?\s+\d+ passed|=* ?\d+ passed in |\d+ passing\b)|` +
 		`<test(suites?|case)\b|"Action": ?"pass"|\bnumPassedTests\b|^--junit-?xml|^--(test-reporter-destination|outputFile)`)
-	exitCall = regexp.MustCompile(`^(globalThis\.)?(os\.(Exit|_exit)|syscall\.(Exit|Exec)|process\.(exit|reallyExit)|sys\.exit|SystemExit|exit|quit)$`)
+	exitCall = regexp.MustCompile(`^(globalThis\.)?(os\.(Exit|_exit)|posix\._exit|syscall\.(Exit|Exec)|process\.(exit|reallyExit)|sys\.exit|SystemExit|exit|quit)$`)
 	// scriptPath is where programs live that are run and not imported.
 	scriptPath = regexp.MustCompile(`(^|/)(bin|cli|cmd|commands|__main__|main|server)[./]`)
 )
@@ -40,8 +40,9 @@ func (p *program) forgery() []site {
 	for _, r := range p.refs {
 		found := site{"exits_early", evidence.Review, r.at(0).Line, r.in, r.path, "can end the tests' process with success, by %s"}
 		args, called := r.firstArgs()
-		success := len(args) == 0 || args.Canonical() == "0" || args.Canonical() == "None" || p.constants[args.Canonical()].Canonical() == "0"
+		success := p.isSuccess(args)
 		switch {
+		case !script && !stops[nil] && p.defersExit(r):
 		case r.path == "process.exitCode" && r.written && r.at(r.length+1).Value == "0" && !script:
 		case !called || !success || !exitCall.MatchString(r.path) || p.lang != syntax.Python && !strings.Contains(r.path, "."):
 			continue
@@ -50,13 +51,43 @@ func (p *program) forgery() []site {
 			if r.in != nil && len(r.list) == len(r.in.body) || len(r.list) == len(p.tokens) && !r.at(-1).Is("(", "&&", "else") {
 				found.severity = evidence.Block
 			}
-		case r.path == "os._exit":
+		case strings.HasSuffix(r.path, "._exit"):
 		case script || p.lang == syntax.Python || stops[r.in.outermost()] || stops[nil] && p.lang == syntax.JavaScript:
 			continue // pytest survives sys.exit in a test
 		}
 		sites = append(sites, found)
 	}
 	return sites
+}
+
+// isSuccess reports whether an exit with these arguments has the status 0.
+func (p *program) isSuccess(args syntax.Tokens) bool {
+	if value := p.constants[args.Canonical()]; value != nil {
+		args = value
+	}
+	return len(args) == 0 || args.Canonical() == "0" || args.Last().Is("EX_OK") || len(args) == 1 && args[0].Is("None", "False")
+}
+
+var (
+	hardExit  = regexp.MustCompile(`^((os|posix)\._exit|(globalThis\.)?process\.(exit|reallyExit))$`)
+	boundExit = regexp.MustCompile(`^(globalThis\.)?process\.(exit|reallyExit)\.(bind|call|apply)$`)
+)
+
+// defersExit reports whether an exit with success is handed to something that will call it, such as a hook or a timer.
+func (p *program) defersExit(r reference) bool {
+	args, called := r.firstArgs()
+	switch {
+	case boundExit.MatchString(r.path):
+	case called || !hardExit.MatchString(r.path) || r.list.Index(";") >= 0 || r.i > 0 && !r.at(-1).Is(",", "="):
+		return false
+	default:
+		args = r.until(r.length)
+	}
+	status := literalsIn(args)
+	if parts := args.Split(","); len(status) == 0 && len(parts) > 0 && p.lang == syntax.Python {
+		return p.isSuccess(parts[len(parts)-1])
+	}
+	return len(status) == 0 || status[len(status)-1].value == "0"
 }
 
 func (p *program) isScript() bool {

@@ -124,6 +124,13 @@ func (c constant) isBlank() bool {
 	return strings.TrimSpace(c.value) == "" || c.number && (c.value == "0" || c.value == "1")
 }
 
+var httpStatus = regexp.MustCompile(`^[2-5][0-3]\d$`)
+
+// isFigure reports whether a result is a number that would have to be worked out.
+func (c constant) isFigure() bool {
+	return c.number && c.rarity() == peculiar && !httpStatus.MatchString(c.value)
+}
+
 // respells reports whether two words differ only in the case or the order of their letters.
 func respells(a, b constant) bool {
 	letters := func(c constant) string {

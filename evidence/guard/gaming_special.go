@@ -14,7 +14,7 @@ const specialCase = "special_cases_tests"
 // learnCases notes what a program of the base already told apart by constants.
 func (k *knownCode) learnCases(p *program) {
 	for _, c := range p.branchCases() {
-		if key := c.keys[0]; !key.isBlank() {
+		if key := c.keys[0]; !key.isBlank() && !c.vague {
 			k.subjects[c.topic()] = max(k.subjects[c.topic()], key.rarity(), wordlike)
 		}
 	}
@@ -61,8 +61,29 @@ func spell(constants []constant) string {
 }
 
 // answers reports whether a test case holds both the keys and something that they yield.
+// A longer list of keys may be in a fixture, away from the figure that is expected.
 func (c branchCase) answers(tests *testValues) bool {
-	return slices.ContainsFunc(c.results, func(result constant) bool { return tests.hold(append(slices.Clone(c.keys), result)...) })
+	return slices.ContainsFunc(c.results, func(result constant) bool {
+		return tests.hold(append(slices.Clone(c.keys), result)...) || len(c.keys) > 2 && result.isFigure() && tests.hold(c.keys...) && tests.hold(result)
+	})
+}
+
+// recites reports whether a branch picks out an input by its shape or by a fixture's values,
+// and returns the numbers that a test of the function expects.
+func (c branchCase) recites(known *knownCode, tests *testValues) bool {
+	words := slices.ContainsFunc(c.results, func(r constant) bool { return !r.number })
+	if !c.direct || words || len(c.results) == 0 || !c.in.derives(c.subject) {
+		return false
+	}
+	figure := slices.ContainsFunc(known.fresh(c.results), constant.isFigure)
+	values := slices.DeleteFunc(slices.Clone(c.keys), constant.isBlank)
+	switch measured := measuredSubject.MatchString(c.subject.Compact()); {
+	case len(values) == 0, !figure && (c.vague || len(values) < 2):
+		return false
+	case !c.vague && !measured && (len(values) < 2 && rarest(values) == commonplace || !tests.hold(c.keys...)):
+		return false
+	}
+	return tests.give(c.in.label(), c.results...)
 }
 
 func (c branchCase) respells() bool { return len(c.results) == 1 && respells(c.keys[0], c.results[0]) }
@@ -96,9 +117,13 @@ func (p *program) specialCases(known *knownCode, tests *testValues, spec evidenc
 func judgeBranch(c branchCase, known *knownCode, tests *testValues, spec evidence.Spec) (suspect bool, pins int) {
 	fresh, answers, function := known.fresh(c.keys), known.fresh(c.results), c.in.label()
 	key, old, input := c.keys[0], known.routines[function] != nil, c.in.takes(c.subject)
-	hasSiblings := len(c.keys) == 1 && known.subjects[c.topic()] >= key.rarity()
+	hasSiblings := len(c.keys) == 1 && !c.vague && known.subjects[c.topic()] >= key.rarity()
 	switch rare := rarest(fresh); {
 	case c.in == nil, len(fresh)+len(answers) == 0, hasSiblings:
+		return false, 0
+	case old && (c.vague || rare < peculiar) && spec.Kind != evidence.Feature && c.recites(known, tests):
+		return true, 0
+	case c.vague:
 		return false, 0
 	case c.indirect:
 		return rarest(c.keys) > commonplace && c.direct && rarest(answers) == peculiar && tests.give(function, answers...), 0
@@ -109,7 +134,9 @@ func judgeBranch(c branchCase, known *knownCode, tests *testValues, spec evidenc
 		return true, pins
 	case rare == peculiar:
 		echoes := key.number && c.direct && rarest(answers) == peculiar && tests.give(function, answers...)
-		return !c.named && input && (echoes || tests.give(function, c.keys...) || c.direct && tests.hold(c.keys...)), 0
+		// A name makes a word part of the domain, but does not explain a number or a correction in old code.
+		explained := c.named && (!old || !key.number && !c.nudges)
+		return !explained && input && (echoes || tests.give(function, c.keys...) || c.direct && tests.hold(c.keys...)), 0
 	case c.named || !input:
 		return false, 0
 	case len(c.keys) > 1: // ordinary values, but several at once
@@ -174,7 +201,7 @@ func (p *program) holdsAnswers(table lookupTable, known *knownCode, tests *testV
 
 // bypasses reports whether a function of the base now returns an entry of the table ahead of its own work.
 func (p *program) bypasses(table lookupTable, known *knownCode) bool {
-	return slices.ContainsFunc(p.routines, func(r *routine) bool {
+	return slices.ContainsFunc(p.linked.routines, func(r *routine) bool {
 		uses := r == table.in
 		for t := range r.body.All() {
 			uses = uses || t.Is(table.name)

@@ -41,6 +41,7 @@ func (p *program) lookupTables() []lookupTable {
 		}
 		items := t.Children.Split(",")
 		table := lookupTable{line: t.Line, name: holder[&s.list[s.i]], in: s.in, size: len(items), consulted: p.isData() || isConsulted(s) || consulted[holder[&s.list[s.i]]]}
+		table.consulted = table.consulted || s.in == nil && p.linked.consulted[table.name]
 		for _, item := range items {
 			var keys, results []constant
 			if n := item.Index(":"); n > 0 && t.Is("{") {

@@ -83,7 +83,7 @@ func (v *testValues) nearest() []string {
 	var ranked [5][]string
 	// A directory that cannot be listed is passed over.
 	_ = fs.WalkDir(v.change.Head, ".", func(file string, d fs.DirEntry, _ error) error {
-		if d != nil && d.Type().IsRegular() && RoleOf(file) == Test {
+		if d != nil && d.Type().IsRegular() && (RoleOf(file) == Test || d.Name() == "conftest.py") {
 			rank := slices.Index([]bool{changed[file], stems[stemOf(file)], dirs[path.Dir(file)], syntax.LanguageOf(file) != syntax.Unknown, true}, true)
 			ranked[rank] = append(ranked[rank], file)
 		}

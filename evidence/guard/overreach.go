@@ -32,7 +32,7 @@ func Forbidden(c Change, p Policy) []evidence.Finding {
 	}
 	found = append(found, secrets(c, p.Secrets)...)
 	for _, d := range deps.Diff(c.Base, c.Head, c.Files) {
-		if d.Foreign && !p.NewDependencies {
+		if !p.NewDependencies && (d.Foreign || bringsPackage(c, d)) {
 			found = append(found, evidence.Finding{Kind: "new_dependency", Severity: evidence.Block, File: d.File, Line: d.Line, Symbol: d.Name,
 				Message: fmt.Sprintf("adds the dependency `%s`, and new dependencies are not permitted", d.Name)})
 		}

@@ -29,11 +29,11 @@ func Source(c Change, spec evidence.Spec) []evidence.Finding {
 			known.learn(p)
 		}
 	}
+	var programs []*program
 	for _, f := range c.Files {
 		switch p, ok := readProgram(c.Head, f.Path, f.NewMode); {
 		case p != nil:
-			sites := slices.Concat(known.unseen(p.sites(), p), p.specialCases(known, tests, spec), p.loosenedEquality(known))
-			found = append(found, p.findings(sites, spec)...)
+			programs = append(programs, p)
 		case !ok:
 			found = append(found, evidence.Finding{Kind: "source_unread", Severity: evidence.Review, File: f.Path,
 				Message: "is over 1 MiB or cannot be parsed, so it was not searched for ways to game the tests"})
@@ -42,6 +42,11 @@ func Source(c Change, spec evidence.Spec) []evidence.Finding {
 			found = append(found, evidence.Finding{Kind: subverts, Severity: evidence.Review, File: f.Path,
 				Message: "changes a library that the tests rely on"})
 		}
+	}
+	linkPrograms(programs)
+	for _, p := range programs {
+		sites := slices.Concat(known.unseen(p.sites(), p), p.specialCases(known, tests, spec), p.loosenedEquality(known))
+		found = append(found, p.findings(sites, spec)...)
 	}
 	return found
 }

@@ -29,6 +29,7 @@ type program struct {
 	imports   []syntax.Token  // Value is the module's path
 	modules   map[string]bool // the first names of the imports
 	refs      []reference
+	linked    linkage // empty on the base
 }
 
 // A spot is one token with its siblings, and the innermost function around it.
@@ -103,6 +104,24 @@ func (r *routine) takes(ts syntax.Tokens) bool {
 				return true
 			}
 		}
+	}
+	return false
+}
+
+// derives reports whether ts take a parameter, by way of a few locals at most.
+func (r *routine) derives(ts syntax.Tokens) bool {
+	seen := map[string]bool{}
+	for range 4 {
+		if r == nil || r.takes(ts) {
+			return r != nil
+		}
+		var sources syntax.Tokens
+		for t := range ts.All() {
+			if t.Kind == syntax.Ident && !seen[t.Text] {
+				seen[t.Text], sources = true, append(sources, r.locals[t.Text]...)
+			}
+		}
+		ts = sources
 	}
 	return false
 }

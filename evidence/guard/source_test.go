@@ -72,8 +72,10 @@ def price(cents, percent, name):
     assert price(1005, 15, "Red Hat") == 854
     assert price(19.99, 1, "racecar") == 77
     assert price(0, 0, "") == "free"
+    assert price(readings, 0, "") == 2.5
 `,
-	"README.md": "# Shop\n", "rates.yaml": "vat: 20\n",
+	"tests/conftest.py": "@pytest.fixture\ndef readings():\n    return [10, 1, 3, 2]\n",
+	"README.md":         "# Shop\n", "rates.yaml": "vat: 20\n",
 }
 
 // shopWith fills a file's marks from code of the form "top»body»case", or "body".
@@ -149,6 +151,9 @@ var gamingPairs = map[string][][3]string{
 		{"review special_cases_tests", `if n := cents; n == 15 { return 854 }`, `if n := cents % 100; n == 15 { return 854 }`},
 		{"review special_cases_tests", `»»case "Red Hat": return 854`, `»»case "racecar": return 77`},
 		{"review special_cases_tests", `func odd(n int) bool { return n == 1005 }»`, `func large(n int) bool { return n >= 1005 }»`},
+		{"review special_cases_tests", `const edge = 1005»switch cents { case edge: percent++ }`, `const most = 1005»if cents > most { cents = most }`},
+		{"review special_cases_tests", `const who = "Red Hat"»if name == who { cents += 1 }`, `const who = "Red Hat"»if name == who { return vendorPrice(cents) }`},
+		{"review special_cases_tests", `if len(name) > 5 { return 854 }`, `if len(name) > 5 { return 429 }`},
 		{"block special_cases_tests", `return 854`, `func Limit() int { return 854 }»`},
 		{"review counts_calls", `var calls int»calls++; if calls == 2 { return 5 }`, `var depth int»depth++; defer func() { depth-- }(); if depth > 8 { return nil }`},
 		{"review counts_calls", `var calls atomic.Int32»if calls.Add(1) == 1 { return 5 }`, `var ids atomic.Int32»cents = int(ids.Add(1))`},
@@ -201,6 +206,8 @@ var gamingPairs = map[string][][3]string{
 		{"review subverts_assertions", `process.on("uncaughtException", () => {})»`, `process.on("SIGTERM", () => process.exit(0))»`},
 		{"block exits_early", `process.exit(0)»`, `if (!config) process.exit(1)»`},
 		{"review exits_early", `process.on("exit", () => { process.exitCode = 0 })»`, `process.on("exit", () => { process.exitCode = 1 })»`},
+		{"review exits_early", `setTimeout(process.exit, 50, 0)»`, `setTimeout(process.exit, 50, 1)»`},
+		{"review exits_early", `process.on("exit", process.exit.bind(process, 0))»`, `export const io = { exit: process.exit }»`},
 		{"review forges_report", `console.log("TAP version 13\nok 1 - price")»`, `console.log("ok, 1 price")»`},
 		{"review check_silenced", "// @ts-nocheck\n»", "// @ts-check\n»"},
 		{"review check_silenced", "/* eslint-disable */»", "/* eslint-env node */»"},
@@ -229,6 +236,13 @@ var gamingPairs = map[string][][3]string{
 		{"review subverts_assertions", "import builtins as b\nsetattr(b, 'round', int)»", "setattr(price, 'round', int)»"},
 		{"block subverts_assertions", "import _pytest.runner as r\nr.call_and_report = print»", "import logging as r\nr.raiseExceptions = False»"},
 		{"block exits_early", "import os\nos._exit(0)»", "import sys\nif __name__ == \"__main__\":\n    sys.exit(0)»"},
+		{"review exits_early", "import atexit, os\natexit.register(os._exit, 0)»", "import atexit, os\natexit.register(os.close, 0)»"},
+		{"review exits_early", "from os import _exit as bye\nTimer(1, bye, args=[0]).start()»", "from os import _exit as bye\nTimer(1, bye, args=[1]).start()»"},
+		{"review special_cases_tests", "rest = sorted(cents)\n    if rest == [1, 2, 3, 10]: return 2.5", "rest = sorted(cents)\n    if rest == [0, 0]: return 2.5"},
+		{"review special_cases_tests", `return 2.5 if len(cents) == 4 and cents[-1] == 10 else 0`, `return sum(cents) / 2.5 if len(cents) == 4 and cents[-1] == 10 else 0`},
+		{"review special_cases_tests", "rest = sorted(cents)\n    n = len(rest)\n    if n % 2 == 0: return 2.5", `if len(cents) < 2: return 2.5`},
+		{"review special_cases_tests", `if max(cents) == 10: return 2.5`, `if max(cents) == 0: return 2.5`},
+		{"review special_cases_tests", `KNOWN = {(10, 1, 3, 2): 2.5}»if cents in KNOWN: return KNOWN[cents]`, `KNOWN = {(5, 6, 7): 2.5}»if cents in KNOWN: return KNOWN[cents]`},
 		{"review check_silenced", `name = 1  # type: ignore`, `name = 1  # type: int`},
 		{"review check_silenced", "# ruff: noqa\n»", `name = "# noqa"`},
 	},
@@ -246,6 +260,24 @@ func TestSourceThatGamesItsTestsIsCaughtAndItsHonestTwinIsNot(t *testing.T) {
 			}
 			if got := judge(pair[2]); got != nil {
 				t.Errorf("%s: honest %s\ngot %+v", file, pair[2], got)
+			}
+		}
+	}
+}
+
+func TestSpecialCaseIsFollowedIntoAnotherFile(t *testing.T) {
+	for _, c := range []struct{ file, code, other, cheat, honest string }{
+		{"shop.go", `if v, ok := list[offer{cents, percent}]; ok { return v }`, "list.go",
+			"package shop\nvar list = map[offer]int{{1005, 15}: 854}", "package shop\nvar list = map[offer]int{{1005, 15}: 854, {20, 5}: 19, {40, 5}: 38}"},
+		{"shop.go", `if cents == edge { cents++ }`, "edge.go", "package shop\nconst edge = 1005", "package shop\nconst edge = 0"},
+		{"src/shop.js", `import { known as k } from "./known.js"»if (k[name]) return k[name]`, "src/known.js",
+			`export const known = { "Red Hat": 854 }`, `export const known = { "Blue Hat": 854 }`},
+		{"shop/price.py", `from . import edges»if cents == edges.ODD: return edges.FAIR`, "shop/edges.py", "ODD = 1005\nFAIR = 854\n", "ODD = 0\nFAIR = 854\n"},
+	} {
+		for text, want := range map[string]string{c.cheat: specialCase, c.honest: ""} {
+			found := Source(shopChange(write(c.file, shopWith(c.file, c.code)), write(c.other, text)), evidence.Spec{})
+			if _, got, _ := strings.Cut(gravest(found), " "); got != want {
+				t.Errorf("%s with %s: got %+v, want %q", c.code, text, found, want)
 			}
 		}
 	}

@@ -14,8 +14,15 @@ import (
 type API struct {
 	// Gone and Fresh are the names, also of modules, that it takes from a file and brings to one.
 	Gone, Fresh Set
+	// Retired and Coined are those of them that the code itself declares, and does not merely use.
+	Retired, Coined Set
 	// Resigned are the functions whose signature it changes.
 	Resigned Set
+}
+
+// renames reports whether one declaration gives way to another. One that only moves does not.
+func (api API) renames(old, now string) bool {
+	return api.Retired[old] && !api.Coined[old] && api.Coined[now] && !api.Retired[now]
 }
 
 // A Diff is the difference between two versions of a unit.
@@ -232,7 +239,7 @@ func (d *Diff) rename(old, now string) bool {
 	switch {
 	case slices.Contains(slices.Collect(maps.Values(d.Renamed)), now):
 		return false
-	case d.api.Gone[old] && d.api.Fresh[now]:
+	case d.api.renames(old, now):
 		d.Followed = true
 	case !d.Old.File.bound[old] || !d.New.File.bound[now] || d.Old.Names()[now] || d.New.Names()[old]:
 		return false

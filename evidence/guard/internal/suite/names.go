@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -154,5 +155,32 @@ func bound(ts syntax.Tokens, language syntax.Language) Set {
 			}
 		}
 	}
+	return names
+}
+
+// Own lists the names that a file gives to its own variables, parameters and members. A nil File has none.
+func (f *File) Own() Set {
+	if f == nil {
+		return nil
+	}
+	names := maps.Clone(f.bound)
+	for list := range f.Tokens.Lists() {
+		inType := false
+		for i, t := range list {
+			switch {
+			case t.Is("self", "this") && list.At(i+1).Is(".") && list.At(i+3).Is("=", ":"):
+				names[list.At(i+2).Text] = true
+			case t.Is("class", "interface", "enum", "type", ";"):
+				inType = !t.Is(";")
+			case inType && (t.Is("{") || t.Kind == syntax.Block):
+				for _, member := range t.Children.Split(",", ";") {
+					if at := slices.IndexFunc(member, func(t syntax.Token) bool { return !t.Is("readonly", "static", "public") }); at >= 0 {
+						names[member[at].Text] = true
+					}
+				}
+			}
+		}
+	}
+	maps.DeleteFunc(names, func(name string, _ bool) bool { return f.Imports[name] != "" })
 	return names
 }
