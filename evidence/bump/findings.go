@@ -1,8 +1,198 @@
 package bump
 
-import "autonom/evidence"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 
-// Findings says what a person must look at in a bump.
-func Findings([]evidence.Member, string) (findings []evidence.Finding, gaps []string) {
-	return []evidence.Finding{{Kind: "dependency_not_analysed", Severity: evidence.Review}}, nil
+	"autonom/evidence"
+)
+
+// Findings says what a person must look at in a bump whose members have been
+// inspected and measured, and what could not be found out. It never blocks.
+// title is that of the bump's pull request, or empty.
+func Findings(members []evidence.Member, title string) (findings []evidence.Finding, gaps []string) {
+	var unread []evidence.Member // indirect, and so told of together
+	for _, m := range members {
+		findings = append(findings, changedUses(m)...)
+		if m.To == "" {
+			continue
+		}
+		findings = append(findings, facts(m)...)
+		switch {
+		case m.Analysed && !m.Tool:
+		case m.Direct:
+			findings = append(findings, notAnalysed(m))
+		default:
+			unread = append(unread, m)
+		}
+		findings = append(findings, warnings(m)...)
+	}
+	if len(unread) > 0 {
+		findings = append(findings, notAnalysed(unread...))
+	}
+	findings = append(findings, titleMismatch(members, title)...)
+	slices.SortStableFunc(findings, func(a, b evidence.Finding) int { return cmp.Compare(b.Severity, a.Severity) }) // review, then info
+	return findings, unknowns(members)
+}
+
+// about is a finding at the place that moves m.
+func about(m evidence.Member, kind string, severity evidence.Severity, format string, args ...any) evidence.Finding {
+	return evidence.Finding{Kind: kind, Severity: severity, File: m.File, Line: m.Line, Symbol: m.Name, Message: fmt.Sprintf(format, args...)}
+}
+
+func code(text string) string { return "`" + plain(text) + "`" }
+
+func release(m evidence.Member) string { return strings.TrimSpace(code(m.Name) + " " + plain(m.To)) }
+
+func changedUses(m evidence.Member) []evidence.Finding {
+	var found []evidence.Finding
+	rest := evidence.Review // unless the member needs a review anyway
+	for _, u := range m.Uses {
+		kind, what := "dependency_code", "runs changed code"
+		switch u.Change {
+		case evidence.UseRemoved:
+			kind, what = "dependency_symbol_removed", "is removed"
+		case evidence.UseSignature:
+			kind, what = "dependency_signature", "has a new signature"
+		case evidence.UseDefault:
+			kind, what = "dependency_default", "has a changed default or constant"
+		}
+		f := about(m, kind, evidence.Review, "%s %s in %s", code(u.Symbol), what, release(m))
+		f.Symbol = u.Symbol
+		if len(u.Sites) > 0 {
+			f.File, f.Line = u.Sites[0].File, u.Sites[0].Line
+		}
+		if len(u.Places) > 0 {
+			p := u.Places[0]
+			f.Old, f.New = p.Old, p.New
+			f.Message += fmt.Sprintf(" (%s at %s:%d", code(p.Symbol), plain(p.File), p.Line)
+			if len(u.Places) > 1 {
+				f.Message += ", and elsewhere"
+			}
+			f.Message += ")"
+		}
+		if len(u.Sites) > 0 && u.SiteRun != evidence.Failed && !slices.ContainsFunc(u.Sites, func(s evidence.Site) bool { return !s.Test }) {
+			f.Severity = evidence.Info
+			f.Message += "; only tests use it"
+		} else {
+			f.Message += "; " + tested(u)
+			rest = evidence.Info
+		}
+		found = append(found, f)
+	}
+	if m.MoreUses > 0 {
+		found = append(found, about(m, "dependency_more", rest, "%s changes %d more of the symbols that this repository uses", release(m), m.MoreUses))
+	}
+	return found
+}
+
+func tested(u evidence.Use) string {
+	site := "whether a test runs this call was not measured"
+	switch u.SiteRun {
+	case evidence.Failed:
+		return "no test runs this call"
+	case evidence.Passed:
+		site = "a test runs this call"
+	}
+	switch {
+	case u.ChangedLines > 0:
+		return fmt.Sprintf("%s, and tests run %d of %d changed lines", site, u.ChangedLinesRun, u.ChangedLines)
+	case u.SiteRun == evidence.Passed && u.Change == evidence.UseCode:
+		return site + ", but the changed lines were not measured"
+	}
+	return site
+}
+
+// facts are the findings that hold whatever the repository uses.
+func facts(m evidence.Member) []evidence.Finding {
+	var found []evidence.Finding
+	shift := func(s evidence.Shift, kind string, severity evidence.Severity, message string) {
+		if s.Changed {
+			f := about(m, kind, severity, "%s %s", release(m), message)
+			f.Old, f.New = s.Old, s.New
+			found = append(found, f)
+		}
+	}
+	withdrawn := func(o evidence.Observation, kind, what string) {
+		if o.Status == evidence.Failed {
+			found = append(found, about(m, kind, evidence.Review, "%s is %s", release(m), strings.TrimSuffix(what+": "+plain(o.Detail), ": ")))
+		}
+	}
+	withdrawn(m.Retracted, "dependency_retracted", "retracted")
+	shift(m.Licence, "dependency_licence", evidence.Review, fmt.Sprintf("changes its licence from %s to %s", plain(m.Licence.Old), plain(m.Licence.New)))
+	shift(m.InstallScript, "dependency_install_script", evidence.Review, "has a new or changed install script: "+code(m.InstallScript.New))
+	withdrawn(m.Deprecated, "dependency_deprecated", "deprecated")
+	runtime := "Node"
+	if m.Ecosystem == "go" {
+		runtime = "Go"
+	}
+	shift(m.Runtime, "dependency_runtime", evidence.Info, fmt.Sprintf("raises its %s requirement to %s", runtime, code(m.Runtime.New)))
+	return found
+}
+
+func notAnalysed(members ...evidence.Member) evidence.Finding {
+	m := members[0]
+	why := m.Why
+	if m.Tool && why == "" {
+		why = "it is run as a tool, and no code imports it"
+	}
+	if why != "" {
+		why = " (" + why + ")"
+	}
+	return about(m, "dependency_not_analysed", evidence.Review, "the code of %s was not analysed%s. Unknown is not low risk", listed(members, release), why)
+}
+
+// warnings gives the first warning in the notes about a used symbol in which no change was found.
+func warnings(m evidence.Member) []evidence.Finding {
+	for _, q := range m.Notes.Quotes {
+		if q.Warns && q.Symbol != "" && m.Analysed && m.MoreUses == 0 && !slices.ContainsFunc(m.Uses, func(u evidence.Use) bool {
+			return strings.HasSuffix("."+u.Symbol, "."+q.Symbol) || strings.HasSuffix(q.Symbol, "."+u.Symbol)
+		}) {
+			f := about(m, "dependency_note", evidence.Info, "the notes of %s %s warn about %s, in whose code no change was found: %s",
+				code(m.Name), plain(q.Version), code(q.Symbol), code(q.Text))
+			return []evidence.Finding{f}
+		}
+	}
+	return nil
+}
+
+// unknowns has at most one sentence for each kind of thing that was not found out.
+func unknowns(members []evidence.Member) []string {
+	var gaps []string
+	gap := func(format string, name func(evidence.Member) string, unknown func(evidence.Member) bool) {
+		some := slices.DeleteFunc(slices.Clone(members), func(m evidence.Member) bool { return m.To == "" || !unknown(m) })
+		if len(some) > 0 {
+			gaps = append(gaps, fmt.Sprintf(format, listed(some, name)))
+		}
+	}
+	gap("No release notes were found for %s.", func(m evidence.Member) string {
+		if len(m.Notes.Missing) == 1 {
+			return code(m.Name) + " " + plain(m.Notes.Missing[0])
+		}
+		return fmt.Sprintf("%d versions of %s", len(m.Notes.Missing), code(m.Name))
+	}, func(m evidence.Member) bool { return m.Direct && len(m.Notes.Missing) > 0 })
+	gap("Licences were not compared for %s.", release, func(m evidence.Member) bool { return m.From != "" && !m.Licence.Known })
+	gap("Retraction or deprecation was not checked for %s.", release, func(m evidence.Member) bool {
+		return m.Retracted.Status == evidence.NotRun && (m.Ecosystem == "go" || m.Deprecated.Status == evidence.NotRun)
+	})
+	return gaps
+}
+
+// listed names the first few members and counts the rest.
+func listed(members []evidence.Member, name func(evidence.Member) string) string {
+	const few = 3
+	var names []string
+	for _, m := range members[:min(len(members), few)] {
+		names = append(names, name(m))
+	}
+	if len(members) > few {
+		names = append(names, fmt.Sprintf("%d more", len(members)-few))
+	}
+	last := len(names) - 1
+	if last == 0 {
+		return names[0]
+	}
+	return strings.Join(names[:last], ", ") + " and " + names[last]
 }

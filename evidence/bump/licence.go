@@ -1,10 +1,191 @@
 package bump
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"io"
 	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/licensecheck"
 
 	"autonom/evidence"
 )
 
-// Licence compares the terms of two versions of a package.
-func Licence(_, _ fs.FS) evidence.Shift { return evidence.Shift{} }
+// maxText is how many bytes of a licence, a changelog or a release's notes are read.
+const maxText = 2 << 20
+
+var (
+	licenceName = regexp.MustCompile(`(?i)(^|[-_. ])((un)?licen[cs](es?|ing)|copying\d?|copyright|patents|eula|terms)($|[-_. \d])`)
+	licenceDir  = regexp.MustCompile(`(?i)^licen[cs]es?$`)
+	notProse    = regexp.MustCompile(`(?i)\.(go|[cm]?[jt]sx?|map|json|ya?ml|toml|py|rs|sh|c|h|css|svg|png|tm?pl|header|csv)$|header|template|^\.`)
+	notShipped  = regexp.MustCompile(`(?i)^(\..+|_.*|node_modules|testdata|tests?|fixtures?|examples?|docs?|website)$`)
+	borrowed    = regexp.MustCompile(`(?i)(third|3rd)[-_ ]?party`)
+	permissive  = regexp.MustCompile(`^(MIT|0?BSD|Apache|ISC|Zlib|Unlicense|CC0|CC-BY-\d|BSL-1|BlueOak|Python|PSF|Unicode|WTFPL|OFL|GooglePatent)`)
+
+	holder = regexp.MustCompile(`(?m)^\W*(?:(?i:(?:portions |original work |modified work |spdx-file)?copyright(?:text)?)\b\s*(?:\([cC]\)|©|[\d:\[{<]|[A-Z][a-z]|\S+$)|(?:©|\([cC]\))\s*\d{4}|(?i:all rights reserved)).*`)
+	// binding is the wording of a right or a duty.
+	binding = regexp.MustCompile(`(?i)\b(may|must|shall|cannot|not|only|except|unless|prohibit\w*|forbid\w*|restrict\w*|permit\w*|permission|` +
+		`grant\w*|requir\w*|conditions?|subject to|agrees?|(non-?)?commercial\w*|fees?|pay|paid|royalt\w*|terminat\w*|revo[kc]\w*|proprietary|exclu[ds]\w*)\b`)
+	sentenceEnd = regexp.MustCompile(`[.!?]\s|\n\s*\n`)
+	word        = regexp.MustCompile(`[\pL\pN]+`)
+	noWording   = regexp.MustCompile(`\b(19|20)\d\d\b|https?://\S+`)
+	expression  = regexp.MustCompile(`(?i)[()]|\s(or|and|with)\s`)
+)
+
+// terms is what a package's licence files and its manifest say.
+type terms struct {
+	ids    map[string]bool
+	other  map[string]bool // the wording that is part of no known licence
+	choice bool            // the manifest offers a choice of licences
+}
+
+// Licence compares the terms of two versions of a package by their content.
+// Names of files, layout, years and holders make no difference. A licence in a
+// subdirectory, or among those of third parties, counts unless it is permissive.
+func Licence(before, after fs.FS) evidence.Shift {
+	if before == nil || after == nil {
+		return evidence.Shift{}
+	}
+	was, err := readTerms(before)
+	if err != nil {
+		return evidence.Shift{}
+	}
+	is, err := readTerms(after)
+	if err != nil {
+		return evidence.Shift{}
+	}
+	reworded := !maps.Equal(was.other, is.other)
+	shift := evidence.Shift{Known: true, Old: was.describe(reworded), New: is.describe(reworded)}
+	shift.Changed = reworded || !maps.Equal(was.ids, is.ids) || was.choice && !is.choice && len(is.ids) > 1
+	return shift
+}
+
+// describe names the licences, and tells other wording apart by a checksum if that is what differs.
+func (t terms) describe(reworded bool) string {
+	join := " AND "
+	if t.choice {
+		join = " OR "
+	}
+	text := strings.Join(slices.Sorted(maps.Keys(t.ids)), join)
+	if len(t.other) > 0 && (reworded || text == "") {
+		sum := crc32.ChecksumIEEE([]byte(strings.Join(slices.Sorted(maps.Keys(t.other)), "\n")))
+		text = strings.TrimPrefix(fmt.Sprintf("%s AND unrecognised terms (%08x)", text, sum), " AND ")
+	}
+	return plain(cmp.Or(text, "none"))
+}
+
+func readTerms(pkg fs.FS) (terms, error) {
+	t := terms{ids: map[string]bool{}, other: map[string]bool{}}
+	declared, named := declaredLicence(pkg)
+	err := fs.WalkDir(pkg, ".", func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() && notShipped.MatchString(entry.Name()) && file != "." {
+			return fs.SkipDir
+		}
+		dir, name := path.Dir(file), entry.Name()
+		gathered := licenceDir.MatchString(dir)
+		if !entry.Type().IsRegular() || file != named && (notProse.MatchString(name) || !gathered && !licenceName.MatchString(name)) {
+			return nil
+		}
+		text, err := readText(pkg, file)
+		t.add(text, file == named || (dir == "." || gathered) && !borrowed.MatchString(name))
+		return err
+	})
+
+	inFiles := slices.Collect(maps.Keys(t.ids))
+	t.choice = strings.Contains(strings.ToUpper(declared), " OR ")
+	for _, id := range expression.Split(declared, -1) {
+		id = strings.TrimSuffix(strings.TrimSpace(id), "-only")
+		// A manifest may say loosely what a file says exactly: "BSD", "Apache 2".
+		loose := strings.ReplaceAll(strings.ReplaceAll(wording(id), "license", ""), " ", "")
+		if id != "" && !slices.ContainsFunc(inFiles, func(exact string) bool {
+			return strings.HasPrefix(strings.ReplaceAll(wording(exact), " ", ""), loose)
+		}) {
+			t.ids[id] = true
+		}
+	}
+	return t, err
+}
+
+// add takes in one file, which holds the package's own terms or those of a part.
+func (t terms) add(text string, own bool) {
+	text = holder.ReplaceAllStringFunc(strings.ReplaceAll(text, "\r", ""), func(line string) string {
+		if binding.MatchString(line) {
+			return line
+		}
+		return ""
+	})
+	matches := licensecheck.Scan([]byte(text)).Match
+	matches = slices.DeleteFunc(matches, func(m licensecheck.Match) bool { return m.IsURL })
+	rest, end := "", 0
+	for _, m := range matches {
+		if own || !permissive.MatchString(m.ID) {
+			t.ids[strings.TrimSuffix(m.ID, "-only")] = true
+		}
+		rest, end = rest+text[end:max(m.Start, end)]+"\n\n", m.End
+	}
+	if !own {
+		return
+	}
+	if len(matches) == 0 && wording(text) != "" {
+		t.other[wording(text)] = true
+		return
+	}
+	// Beside a known licence stand titles, names and pointers, which bind nobody.
+	for _, sentence := range sentenceEnd.Split(rest+text[end:], -1) {
+		if words := wording(sentence); binding.MatchString(words) {
+			t.other[words] = true
+		}
+	}
+}
+
+func wording(text string) string {
+	return strings.Join(word.FindAllString(strings.ToLower(noWording.ReplaceAllString(text, "")), -1), " ")
+}
+
+// declaredLicence gives the licence expression of a package.json, or the file to which it points.
+func declaredLicence(pkg fs.FS) (expr, file string) {
+	var manifest struct{ License, Licenses any }
+	text, _ := readText(pkg, "package.json")
+	_ = json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &manifest) // then it declares nothing
+	expr = cmp.Or(licenceField(manifest.License), licenceField(manifest.Licenses))
+	if file, ok := strings.CutPrefix(expr, "SEE LICENSE IN "); ok {
+		return "", path.Clean(file)
+	}
+	return expr, ""
+}
+
+func licenceField(value any) string {
+	switch value := value.(type) {
+	case string:
+		return value
+	case map[string]any:
+		return licenceField(value["type"])
+	case []any:
+		var each []string
+		for _, v := range value {
+			each = append(each, licenceField(v))
+		}
+		return strings.Join(each, " OR ")
+	}
+	return ""
+}
+
+func readText(pkg fs.FS, file string) (string, error) {
+	f, err := pkg.Open(file)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxText))
+	return string(data), err
+}
