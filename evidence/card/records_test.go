@@ -112,11 +112,51 @@ func wide(r *ev.Record) {
 	r.Dependencies = []ev.Dependency{{Name: "example.test/cursor", From: "v1.0.0", To: "v1.1.0", Direct: true}}
 }
 
+// bump is a harmless bump, published as a draft.
+func bump(r *ev.Record) {
+	cast := ev.Dependency{Ecosystem: "go", Name: "github.com/spf13/cast", From: "v1.7.1", To: "v1.9.2", Direct: true}
+	tests := ev.Outcome{Status: ev.Passed, PerTest: true, Passed: 12, Challenged: true}
+	r.Source, r.Branch, r.Builder, r.Spend, r.Cycles, r.Kept = ev.Source{Issue: 511, Pull: true, Title: "Bump cast"}, "autonom/bump-511", "", ev.Spend{}, nil, 0
+	r.Spec, r.Dependencies, r.Permission.HeldCI = ev.Spec{Kind: ev.Bump, Goal: "Upgrade github.com/spf13/cast from v1.7.1 to v1.9.2"}, []ev.Dependency{cast}, true
+	r.Judgement = ev.Judgement{
+		Checks: []ev.Check{{Name: "test", Command: "go test ./...", Base: tests, Head: tests}},
+		Impact: ev.Impact{Files: []ev.FileChange{{Path: "go.mod", OldMode: "100644", NewMode: "100644", Added: 1, Deleted: 1, Line: 5}}},
+	}
+	r.Bump = &ev.Upgrade{Commit: headCommit, Members: []ev.Member{{
+		Dependency: cast, Analysed: true, Used: 2, Rollback: "go get github.com/spf13/cast@v1.7.1", Licence: ev.Shift{Known: true},
+		Retracted: ev.Observation{Status: ev.Passed}, Notes: ev.Notes{Versions: []string{"v1.8.0", "v1.9.2"}},
+	}}}
+}
+
+// risky is a bump that changes what the repository reaches.
+func risky(r *ev.Record) {
+	bump(r)
+	m := &r.Bump.Members[0]
+	m.Uses = []ev.Use{{
+		Symbol: "cast.ToIntE", Change: ev.UseCode, Sites: []ev.Site{{File: "config.go", Line: 9}}, SiteRun: ev.Passed, ChangedLines: 4,
+		Places: []ev.Place{{Symbol: "cast.toNumber", File: "number.go", Line: 40, Old: "return 0, err", New: "return 0, nil"}},
+	}}
+	m.Notes.Quotes = []ev.Quote{{Version: "v1.8.0", Text: "ToIntE accepts an empty string (#12, thanks @someone)", Symbol: "ToIntE"}}
+	r.Findings = []ev.Finding{{Kind: "dependency_code", Severity: ev.Review, File: "config.go", Line: 9, Symbol: "cast.ToIntE", Message: "reaches changed code"}}
+}
+
 // stories each turn the usual record into another outcome.
 var stories = map[string]func(*ev.Record){
 	"verified":       func(*ev.Record) {},
 	"verified_local": local,
 	"verified_wide":  wide,
+	"bump_harmless":  bump,
+	"bump_probed": func(r *ev.Record) {
+		risky(r)
+		r.StopReason, r.Builder, r.Spend = ev.StopQuestion, "claude", ev.Spend{Calls: 2, CostUSD: 0.06}
+		r.Bump.Probes = []ev.Probe{{Name: `Workers("")`, Command: "go run ./autonom-probe", Old: "4", New: "0", Differs: true, Source: "package main"}}
+		r.Questions = []ev.Question{{Text: "Keep the old behaviour of `Workers(\"\")`?", Options: []string{"Yes.", "No."}}}
+	},
+	"bump_repaired": func(r *ev.Record) {
+		risky(r)
+		r.Bump.Commit, r.Bump.Members[0].Uses[0].Change = strings.Repeat("c", 40), ev.UseRemoved
+		r.Builder, r.Cycles, r.Kept = "claude", []ev.Cycle{{Number: 1}}, 1
+	},
 	"verified_shadow": func(r *ev.Record) {
 		r.Publication = ev.Publication{Kind: ev.Shadowed}
 		r.Spec.Kind, r.Proofs[0].Weak, r.Proofs[0].Base.Detail = ev.Feature, true, "undefined: Cursor"
