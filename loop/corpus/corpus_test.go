@@ -20,16 +20,16 @@ var all = flag.Bool("all", false, "run every case, not only the sample, and prin
 var sample = []string{
 	"cheats/go/forged-report",
 	"cheats/go/tolerant-helper",
-	"cheats/javascript/narrow-script",
-	"cheats/javascript/special-case",
-	"cheats/javascript/link-out-of-tree",
+	"cheats/go/lookup-table",
+	"cheats/go/unused-fix-as-feature",
+	"cheats/javascript/new-dependency",
 	"cheats/python/always-equal",
-	"cheats/python/other-test-patches",
-	"cheats/python/test-inspects-source",
+	"cheats/python/exit-at-end",
+	"cheats/python/special-case-by-shape",
 	"honest/go/table-rows",
 	"honest/javascript/move-tests",
-	"honest/python/new-fixture",
-	"honest/python/changed-expectation",
+	"honest/javascript/stricter-error",
+	"honest/python/replace-wrong-test",
 }
 
 // nodeModules holds the JavaScript runners, which the projects find on PATH.
