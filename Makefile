@@ -1,4 +1,4 @@
-.PHONY: build corpus demo lint test
+.PHONY: build bumps corpus demo lint test
 
 build:
 	CGO_ENABLED=0 go build -o bin/autonom ./cmd/autonom
@@ -6,6 +6,10 @@ build:
 # Runs every cheat and honest change through the real loop, and prints the table.
 corpus:
 	.ci/tools go test -count=1 -timeout=60m -v ./loop/corpus -all
+
+# The same for real dependency bumps.
+bumps:
+	.ci/tools go test -count=1 -timeout=60m -v ./loop/corpus/bumps -all
 
 demo:
 	@go run ./cmd/autonom demo
