@@ -1,0 +1,297 @@
+package goreach
+
+import (
+	"cmp"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+)
+
+// A symbol is something of a dependency that the repository uses.
+type symbol struct {
+	name   string
+	node   *node
+	starts []*vertex
+	// behind are methods of its results that the repository reaches only through an interface.
+	behind []*vertex
+	sites  []evidence.Site
+	broken []evidence.Site    // the sites that no longer compile
+	change evidence.UseChange // if it is removed, or has another signature
+	named  bool
+	silent bool // an ordinary import, which is worth naming only if it does something else now
+}
+
+type comparison struct {
+	*graph
+	before, after *side
+	symbols       map[string]*symbol
+	places        map[*vertex]evidence.Place
+}
+
+func compare(before, after *side) {
+	c := &comparison{
+		graph:  &graph{vertices: map[string]*vertex{}, edges: map[[2]*vertex]bool{}},
+		before: before, after: after, symbols: map[string]*symbol{}, places: map[*vertex]evidence.Place{},
+	}
+	// What follows a name that is gone has no types, so the new side starts from the old one's references too.
+	var used []string
+	for _, root := range before.roots {
+		for _, r := range root.refs {
+			if r.how == named {
+				used = append(used, r.key)
+			}
+		}
+	}
+	sides := []*reach{before.solve(nil), after.solve(used)}
+	for _, r := range sides {
+		r.link(c.graph)
+	}
+	c.collect(sides)
+	for _, v := range c.order {
+		v.old, v.new = before.nodes[v.key], after.nodes[v.key]
+		if n := v.node(); n != nil && n.kind != hub {
+			r := before.report.Modules[n.unit.module]
+			// A module that is no longer built was dropped by code that changed, and is not to blame.
+			v.changed = r != nil && r.To != "" && (v.old == nil || v.new == nil || v.old.sum != v.new.sum)
+		}
+	}
+	c.findBehind()
+	for module, result := range before.report.Modules {
+		if !before.stopped() {
+			c.judge(module, result)
+		}
+	}
+}
+
+// collect gathers the repository's uses.
+func (c *comparison) collect(sides []*reach) {
+	now := map[token.Pos]ref{}
+	for _, root := range c.after.roots {
+		for _, r := range root.refs {
+			if r.how == named && (!isKey(now, r.pos) || r.obj.Name() != "" && !isField(r.obj)) {
+				now[r.pos] = r
+			}
+		}
+	}
+	failing := map[evidence.Site]token.Pos{}
+	for _, e := range slices.Backward(c.after.errors) {
+		if !slices.ContainsFunc(c.before.errors, func(old types.Error) bool { return old.Pos == e.Pos }) {
+			failing[c.site(e.Pos, "")] = e.Pos
+		}
+	}
+	for _, side := range sides {
+		for _, root := range side.roots {
+			for _, r := range root.refs {
+				if side.isNew && r.how != dispatched && r.how != imported {
+					continue
+				}
+				s := c.note(side.side, root, r)
+				if s == nil || side.isNew {
+					continue
+				}
+				at, fails := failing[c.site(r.pos, "")]
+				if change := c.breaks(s, r, now[r.pos], fails && at == r.pos); change != "" {
+					s.change, s.broken = change, append(s.broken, c.site(r.pos, root.name))
+				}
+			}
+			for _, b := range root.boxes {
+				for _, boxed := range side.box(b) {
+					for _, key := range boxed.live {
+						c.note(side.side, root, ref{key: key, pos: b.pos, how: dispatched})
+					}
+				}
+			}
+		}
+	}
+}
+
+func isField(obj types.Object) bool {
+	v, ok := obj.(*types.Var)
+	return ok && v.IsField()
+}
+
+// breaks tells whether the reference was, which now resolves to is, has lost its symbol or its signature.
+func (c *comparison) breaks(s *symbol, was, is ref, fails bool) evidence.UseChange {
+	if was.how == implemented && fails {
+		if old, now := c.before.nodes[was.key+shapeKey], c.after.nodes[was.key+shapeKey]; now != nil && old.sum != now.sum {
+			s.starts = append(s.starts, c.vertex(was.key+shapeKey))
+			return evidence.UseSignature
+		}
+	}
+	if was.how != named {
+		return ""
+	}
+	var now string
+	if is.obj != nil && is.obj.Name() == was.obj.Name() && isField(is.obj) == isField(was.obj) {
+		if now = signature(origin(is.obj)); is.key != "" {
+			s.starts = append(s.starts, c.vertex(is.key))
+		}
+	} else if n := c.after.nodes[was.key]; n != nil && (!fails || is.obj != nil || !strings.Contains(n.name, ".")) {
+		now = n.signature
+	} else {
+		return evidence.UseRemoved
+	}
+	if now != s.node.signature {
+		return evidence.UseSignature
+	}
+	return ""
+}
+
+func (c *comparison) note(side *side, root *node, r ref) *symbol {
+	n := side.nodes[r.key]
+	if n == nil {
+		return nil
+	}
+	name := n.unit.Name + "." + n.name
+	id := n.unit.types.Path() + "." + n.name
+	s := c.symbols[id]
+	if s == nil {
+		s = &symbol{name: name, node: n, silent: true}
+		c.symbols[id] = s
+	}
+	if r.how == named && !s.named {
+		s.node = n
+	}
+	s.named, s.silent = s.named || r.how == named, s.silent && r.how == imported
+	if v := c.vertex(r.key); !slices.Contains(s.starts, v) {
+		s.starts = append(s.starts, v)
+	}
+	s.sites = append(s.sites, c.site(r.pos, root.name))
+	return s
+}
+
+func (c *comparison) site(pos token.Pos, in string) evidence.Site {
+	at := c.before.fset.PositionFor(pos, false)
+	return evidence.Site{File: c.before.relative(at.Filename), Line: at.Line, In: in, Test: strings.HasSuffix(at.Filename, "_test.go")}
+}
+
+// findBehind puts a changed method that no named use leads straight to down to the calls that return its type.
+// Those are where the repository says what the method is to do.
+func (c *comparison) findBehind() {
+	var start []*vertex
+	for _, s := range c.symbols {
+		if s.named {
+			start = append(start, s.starts...)
+		}
+	}
+	direct := search(start, func(v *vertex) []*vertex {
+		return slices.DeleteFunc(slices.Clone(v.out), func(to *vertex) bool { return !c.edges[[2]*vertex{v, to}] })
+	}, nil)
+	hidden := map[string][]*vertex{} // by the key of their type
+	for _, v := range c.order {
+		if n := v.node(); v.changed && !isKey(direct, v) && strings.Contains(n.name, ".") {
+			owner := v.key[:strings.LastIndex(v.key, ".")]
+			hidden[owner] = append(hidden[owner], v)
+		}
+	}
+	for _, s := range c.symbols {
+		if fn, ok := s.node.obj.(*types.Func); ok && s.named {
+			for result := range fn.Signature().Results().Variables() {
+				s.behind = append(s.behind, hidden[c.before.keys[declared(result.Type())]]...)
+			}
+		}
+	}
+}
+
+var gravity = []evidence.UseChange{evidence.UseRemoved, evidence.UseSignature, evidence.UseDefault, evidence.UseCode}
+
+// judge fills in the result for one module.
+func (c *comparison) judge(module string, result *Result) {
+	within := func(v *vertex) bool { return v.node() != nil && v.node().unit.module == module }
+	reaching := c.leadingTo(func(v *vertex) bool { return within(v) && v.node().kind != hub })
+	tainted := c.leadingTo(func(v *vertex) bool { return within(v) && v.changed })
+	type ranked struct {
+		evidence.Use
+		distance int
+		starts   []*vertex
+	}
+	var uses []ranked
+	for _, id := range slices.Sorted(maps.Keys(c.symbols)) {
+		s := c.symbols[id]
+		use := ranked{Use: evidence.Use{Symbol: s.name}, distance: len(c.order), starts: slices.Concat(s.starts, s.behind)}
+		own, reaches := s.node.unit.module == module, false
+		for _, v := range use.starts {
+			reaches = reaches || isKey(reaching, v)
+			if d, ok := tainted[v]; ok {
+				if slices.Contains(s.behind, v) || !s.named {
+					d++
+				}
+				use.Change, use.distance = evidence.UseCode, min(use.distance, d)
+			}
+		}
+		if own && s.change != "" {
+			use.Change, use.distance = s.change, 0
+		}
+		if use.Change != "" || !s.silent && (own || reaches) {
+			result.Symbols = append(result.Symbols, s.name)
+		}
+		if use.Change == "" {
+			continue
+		}
+		use.Sites = orderSites(s.broken, s.sites)
+		if use.Change == evidence.UseCode {
+			if nearest := c.nearest(use.starts, tainted, 1); len(nearest) > 0 && nearest[0].node().kind == value {
+				use.Change = evidence.UseDefault
+			}
+		}
+		uses = append(uses, use)
+	}
+	slices.Sort(result.Symbols)
+	result.Symbols = slices.Compact(result.Symbols)
+	breaks := func(u ranked) int { return min(slices.Index(gravity, u.Change), 2) }
+	slices.SortStableFunc(uses, func(a, b ranked) int {
+		return cmp.Or(cmp.Compare(breaks(a), breaks(b)), testsLast(a.Sites[0], b.Sites[0]),
+			cmp.Compare(slices.Index(gravity, a.Change), slices.Index(gravity, b.Change)),
+			cmp.Compare(a.distance, b.distance), compareSites(a.Sites[0], b.Sites[0]))
+	})
+	result.MoreUses = max(len(uses)-maxUses, 0)
+	for _, use := range uses[:len(uses)-result.MoreUses] {
+		for _, v := range c.nearest(use.starts, tainted, maxPlaces) {
+			use.Places = append(use.Places, c.place(v))
+		}
+		result.Uses = append(result.Uses, use.Use)
+	}
+}
+
+// nearest gives at most limit of the changes that tainted leads to.
+func (c *comparison) nearest(start []*vertex, tainted map[*vertex]int, limit int) (found []*vertex) {
+	search(start, func(v *vertex) []*vertex {
+		return slices.DeleteFunc(slices.Clone(v.out), func(to *vertex) bool { return !isKey(tainted, to) })
+	}, func(v *vertex, _ int) bool {
+		if d, ok := tainted[v]; ok && d == 0 {
+			found = append(found, v)
+		}
+		return len(found) < limit
+	})
+	return found
+}
+
+func orderSites(first, rest []evidence.Site) (sites []evidence.Site) {
+	slices.SortFunc(first, compareSites)
+	slices.SortFunc(rest, compareSites)
+	for _, s := range slices.Concat(first, rest) {
+		if len(sites) < maxSites && !slices.Contains(sites, s) {
+			sites = append(sites, s)
+		}
+	}
+	slices.SortStableFunc(sites, testsLast)
+	return sites
+}
+
+func compareSites(a, b evidence.Site) int {
+	return cmp.Or(testsLast(a, b), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+}
+
+func testsLast(a, b evidence.Site) int {
+	switch {
+	case a.Test == b.Test:
+		return 0
+	case a.Test:
+		return 1
+	}
+	return -1
+}
