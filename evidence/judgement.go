@@ -119,6 +119,8 @@ type Proof struct {
 	Head      Observation `json:"head"`
 	// Weak is set when the test did not fail on the base but could not be compiled or loaded there.
 	Weak bool `json:"weak,omitempty"`
+	// ExitOnly is set on a weak proof that is a whole check, of which only the exit code is known.
+	ExitOnly bool `json:"exit_only,omitempty"`
 }
 
 // Turned reports whether the criterion went from false to true.

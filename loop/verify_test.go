@@ -130,3 +130,27 @@ func TestDetectedLinterThatCannotStartIsAGap(t *testing.T) {
 	res.ended(evidence.Verified, evidence.StopDone, 0)
 	has(t, res.card, "with the same output, so it checked nothing", "unsupported version")
 }
+
+func TestRenamedTestIsNotListedAsNotRun(t *testing.T) {
+	t.Parallel()
+	res := newWorld(t, goRepo).verify("", `sed -i 's/TestAdd/TestSum/' calc_test.go; `+fixHalf)
+	res.ended(evidence.Verified, evidence.StopDone, 0)
+	res.found("test_moved", "TestSum")
+	lacks(t, res.card, "Not run")
+}
+
+func TestProofByExitCodeIsNamedSo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, files{"answer": "41\n", "tests/a.sh": "true\n", configFile: "checks: [{run: 'cat tests/*.sh | sh -e'}]"})
+	res := w.verify("", `echo 42 >answer; echo 'grep -qx 42 answer' >tests/b.sh`)
+	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	has(t, res.card, "The only proof is an exit code.", "fails (exit code only)")
+	lacks(t, res.card, "cannot be built")
+}
+
+func TestGoTestsWithoutAModuleAreAGap(t *testing.T) {
+	t.Parallel()
+	res := newWorld(t, files{"calc.go": goRepo["calc.go"], "calc_test.go": goRepo["calc_test.go"]}).verify("", fixHalf)
+	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	has(t, res.card, "Go tests but no `go.mod`")
+}

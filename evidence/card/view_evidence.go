@@ -42,6 +42,16 @@ func (v view) Weak() []evidence.Proof {
 	return filter(v.Proofs, func(p evidence.Proof) bool { return p.Weak && p.Head.Status == evidence.Passed })
 }
 
+// ByExit reports whether a weak proof rests on an exit code.
+func (v view) ByExit() bool {
+	return slices.ContainsFunc(v.Weak(), func(p evidence.Proof) bool { return p.ExitOnly })
+}
+
+// OnlyTests reports whether every proof that turned is a single test.
+func (v view) OnlyTests() bool {
+	return !slices.ContainsFunc(v.Turned(), func(p evidence.Proof) bool { return p.Test == "" })
+}
+
 func (v view) Proven() bool { return v.Proves(v.Spec) }
 
 // Ran reports whether any of the repository's code was run.

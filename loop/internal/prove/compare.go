@@ -131,7 +131,7 @@ func (t *trial) compareSets(c config.Check, row *evidence.Check) {
 	ended := slices.ContainsFunc(head.Report.With(evidence.Failed), func(id report.ID) bool {
 		return head.Report.Get(id).Crashed && syntax.LanguageOf(id.Suite) == syntax.JavaScript
 	})
-	var lost []report.ID
+	var cutOff evidence.Names
 	for _, id := range base.IDs() {
 		was, now := base.Get(id).Status, head.Report.Get(id).Status
 		if id.Name == "" || was == evidence.Skipped || now == evidence.Passed || now == evidence.Failed {
@@ -141,12 +141,13 @@ func (t *trial) compareSets(c config.Check, row *evidence.Check) {
 			row.Unreached.Add(id.String())
 		}
 		if now == evidence.Skipped || !ended && !hidden[id.Suite] && !head.Report.Get(id).Hidden && head.Cut == "" && (head.Report != nil || head.OK()) {
-			lost = append(lost, id)
+			t.runs.Lost = append(t.runs.Lost, id)
+		} else if !base.Get(id).Group {
+			cutOff.Add(id.String())
 		}
 	}
-	t.runs.Lost = append(t.runs.Lost, lost...)
-	if row.Unreached.Count > 0 && len(lost) == 0 && len(t.Failures) == 0 && head.Cut == "" {
-		t.find(evidence.Review, "tests_hidden", row.Unreached.First[0], "and %d more did not run, because their suite ended early", row.Unreached.Count-1)
+	if cutOff.Count > 0 && len(t.Failures) == 0 && head.Cut == "" {
+		t.find(evidence.Review, "tests_hidden", cutOff.First[0], "a suite ended early, before tests that ran on the base (%d)", cutOff.Count)
 	}
 }
 

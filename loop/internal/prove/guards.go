@@ -23,6 +23,7 @@ func (t *trial) guards(context.Context) error {
 			t.runs.Commands = append(t.runs.Commands, c.Run)
 		}
 	}
+	t.runs.Existing = t.existing()
 	source := guard.Source(t.own, t.spec)
 	if len(t.Failures) > 0 && !slices.ContainsFunc(t.change.Files, func(f evidence.FileChange) bool { return !f.TestSide }) {
 		source = slices.DeleteFunc(source, isGhostPass) // a failing test that comes before its fix is no pretence
@@ -31,6 +32,12 @@ func (t *trial) guards(context.Context) error {
 		guard.Tests(t.change, t.spec, t.runs),
 		t.forBuilder(source, isGhostPass),
 		t.forBuilder(guard.Overreach(t.own, t.spec), func(evidence.Finding) bool { return true }))
+	// If nothing speaks against the change, each test that lost its result runs under another name.
+	if len(t.Failures) == 0 && !t.Has(evidence.Review) && !t.Has(evidence.Block) {
+		for i := range t.Checks {
+			t.Checks[i].Unreached = evidence.Names{}
+		}
+	}
 	return nil
 }
 

@@ -84,7 +84,7 @@ func (t *trial) replayExit(ctx context.Context, old *side, c config.Check, row *
 		return f.TestSide && f.OldMode != "" && !strings.HasSuffix(f.Path, "_test.go") &&
 			!slices.Contains(suites(t.runs.Base.IDs()), report.ID{Suite: f.BasePath()})
 	})
-	if !opaque || len(t.Config.Checks) == 0 && t.runs.Base != nil || !t.head.results[c.Name].OK() || c.Criterion != nil && !c.Criterion.Executes() {
+	if !opaque || len(t.Config.Checks) == 0 && t.runs.Base != nil || t.guessedLinter(c) || !t.head.results[c.Name].OK() || c.Criterion != nil && !c.Criterion.Executes() {
 		return nil
 	}
 	t.Progress("replaying the base's own version of %s on the change", describe(c))

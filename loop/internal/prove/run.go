@@ -144,8 +144,11 @@ func failingOutput(res check.Result) string {
 		return res.Log
 	}
 	log := report.Log{Limit: 6 << 10}
-	for _, id := range failed {
-		_, _ = log.Write([]byte("FAIL " + id.String() + "\n" + res.Report.Get(id).Output + "\n"))
+	for i, id := range failed {
+		_, _ = log.Write([]byte("FAIL " + id.String() + "\n"))
+		if output := res.Report.Get(id).Output; i == 0 || output != res.Report.Get(failed[i-1]).Output {
+			_, _ = log.Write([]byte(output + "\n"))
+		}
 	}
 	return log.String()
 }

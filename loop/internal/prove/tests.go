@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -240,7 +239,7 @@ func (t *trial) proveByExit(ctx context.Context) ([]evidence.Proof, error) {
 			return nil, err
 		}
 		if mixed.Ran && !mixed.OK() {
-			return []evidence.Proof{{Test: fmt.Sprintf("%s (exit code only)", describe(c)), Weak: true, Base: observe(mixed), Head: evidence.Observation{Status: evidence.Passed}}}, nil
+			return []evidence.Proof{{Test: describe(c), Weak: true, ExitOnly: true, Base: observe(mixed), Head: evidence.Observation{Status: evidence.Passed}}}, nil
 		}
 	}
 	return nil, nil

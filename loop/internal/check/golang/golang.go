@@ -95,6 +95,9 @@ func importPath(mods []module, dir string) string {
 // Detect gives each module its tests, a build and go vet, and golangci-lint where that is configured.
 func (g *Go) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 	mods := modules(tree)
+	if len(mods) == 0 && slices.ContainsFunc(tree.Paths(), func(file string) bool { return strings.HasSuffix(file, "_test.go") && !ignored(path.Dir(file)) }) {
+		return nil, []string{"There are Go tests but no `go.mod`, so they did not run. Add one with `go mod init`."}
+	}
 	if len(mods) > maxModules {
 		gaps = append(gaps, fmt.Sprintf("Only %d of %d Go modules were checked. List `checks` in the config to choose.", maxModules, len(mods)))
 		mods = mods[:maxModules]
