@@ -1,4 +1,4 @@
-// Package deps tells which dependencies a change adds, removes or moves, from manifests alone.
+// Package deps tells which dependencies a change adds, removes or moves, from manifests and lockfiles alone.
 package deps
 
 import (
@@ -27,14 +27,20 @@ type requirement struct {
 	source  string // where the code comes from; empty if that needs no permission
 	direct  bool
 	line    int
+	own     string // the installed version that the repository itself gets, if a lockfile says
 }
 
-// A format is one kind of manifest.
+// A format is one kind of manifest or lockfile.
 type format struct {
 	ecosystem string
 	files     *regexp.Regexp
 	ignored   *regexp.Regexp // paths under which such a file is only data
-	read      func(file string, data []byte) (map[string]requirement, error)
+
+	// A manifest has read and rest. rest gives all that it says apart from its dependencies' versions.
+	read func(file string, data []byte) (map[string]requirement, error)
+	rest func(file string, data []byte) (any, error)
+	// A lockfile has pins.
+	pins func(file string, data []byte) ([]pin, error)
 }
 
 var (
@@ -42,36 +48,64 @@ var (
 	notGo = regexp.MustCompile(`(^|/)(testdata|vendor|node_modules)/`)
 	aside = regexp.MustCompile(`(^|/)(testdata|vendor|node_modules|site-packages|_*fixtures?_*)/`)
 
-	npmLock = format{"npm", regexp.MustCompile(`(^|/)(package-lock|npm-shrinkwrap)\.json$`), aside, readNpmLock}
 	formats = []format{
-		{"go", regexp.MustCompile(`(^|/)go\.(mod|work)$`), notGo, readGoMod},
-		{"npm", regexp.MustCompile(`(^|/)package\.json$`), aside, readPackageJSON},
-		npmLock,
-		{"pypi", regexp.MustCompile(`(^|[/_-])requirements([^/]*|/[^/]+)\.(txt|in)$`), aside, readRequirements},
-		{"pypi", regexp.MustCompile(`(^|/)pyproject\.toml$`), aside, readPyproject},
+		{"go", named(`go\.(mod|work)`), notGo, readGoMod, restOfGoMod, nil},
+		{"npm", named(`package\.json`), aside, readPackageJSON, restOfPackageJSON, nil},
+		{"npm", named(`(package-lock|npm-shrinkwrap)\.json`), aside, nil, nil, npmPins},
+		{"npm", named(`yarn\.lock`), aside, nil, nil, yarnPins},
+		{"npm", named(`pnpm-lock\.yaml`), aside, nil, nil, pnpmPins},
+		{"python", named(`([^/]*[_-])?requirements([^/]*|/[^/]+)\.(txt|in)`), aside, readRequirements, restOfRequirements, nil},
+		{"python", named(`pyproject\.toml`), aside, readPyproject, restOfTOML, nil},
+		{"python", named(`Pipfile`), aside, readPipfile, restOfTOML, nil},
+		{"python", named(`(poetry|uv|pdm)\.lock`), aside, nil, nil, tomlPins},
+		{"python", named(`Pipfile\.lock`), aside, nil, nil, pipfilePins},
+		{"cargo", named(`Cargo\.toml`), aside, readCargo, restOfTOML, nil},
+		{"cargo", named(`Cargo\.lock`), aside, nil, nil, tomlPins},
+		{"actions", named(`(\.github/workflows/[^/]+|action)\.ya?ml`), aside, actions.read, actions.rest, nil},
+		{"docker", named(`([^/]+\.)?(?i:docker|container)file([.-][^/]+)?`), aside, baseImages.read, baseImages.rest, nil},
+		{"docker", named(`(docker-)?compose([.-][^/]+)?\.ya?ml`), aside, serviceImages.read, serviceImages.rest, nil},
 	}
 )
 
-// requirements reads a manifest. Any other file, and a missing one, requires nothing.
+func named(pattern string) *regexp.Regexp { return regexp.MustCompile(`(^|/)` + pattern + `$`) }
+
+// formatOf gives the zero format for a file that is neither manifest nor lockfile.
+func formatOf(file string) format {
+	for _, f := range formats {
+		if f.files.MatchString(file) && !f.ignored.MatchString(file) {
+			return f
+		}
+	}
+	return format{}
+}
+
+// requirements reads a manifest or a lockfile. Any other file, and a missing one, requires nothing.
 func requirements(tree fs.FS, file string) (format, map[string]requirement, error) {
-	i := slices.IndexFunc(formats, func(f format) bool { return f.files.MatchString(file) && !f.ignored.MatchString(file) })
-	if i < 0 {
-		return format{}, nil, nil
+	f := formatOf(file)
+	if f.ecosystem == "" {
+		return f, nil, nil
 	}
 	text, err := readThroughLinks(tree, file)
 	if errors.Is(err, fs.ErrNotExist) {
-		return formats[i], nil, nil
+		return f, nil, nil
 	} else if err != nil {
-		return formats[i], nil, err
+		return f, nil, err
 	}
-	found, err := formats[i].read(file, text)
-	return formats[i], found, err
+	if f.pins != nil {
+		pins, err := f.pins(file, text)
+		return f, byName(pins), err
+	}
+	found, err := f.read(file, text)
+	return f, found, err
 }
 
-// Diff compares the manifests among changes. It passes over one that is
-// malformed on the head: the package manager will say what is wrong with it.
+// Diff compares the manifests and lockfiles among changes. It passes over one that
+// is malformed on the head: the package manager will say what is wrong with it.
+//
+// From and To are locked versions, or ranges where no locked version moved. Of a
+// package that is installed in several versions they list those that differ.
 func Diff(base, head fs.FS, changes []evidence.FileChange) []Change {
-	known := sync.OnceValue(func() map[string]bool { return sources(base) })
+	known := sync.OnceValue(func() survey { return surveyOf(base) })
 	var out []Change
 	for _, c := range changes {
 		was, before, _ := requirements(base, c.BasePath())
@@ -88,39 +122,57 @@ func Diff(base, head fs.FS, changes []evidence.FileChange) []Change {
 		maps.Copy(all, after)
 		for _, name := range slices.Sorted(maps.Keys(all)) {
 			from, to := before[name], after[name]
-			foreign := to.source != "" && to.source != from.source && !trusted(known(), f.ecosystem, to.source)
-			if from.version != to.version || foreign {
-				out = append(out, Change{
-					Dependency: evidence.Dependency{Ecosystem: f.ecosystem, Name: name, From: from.version, To: to.version, Direct: all[name].direct},
-					File:       file, Line: to.line, Foreign: foreign,
-				})
+			foreign := to.source != "" && to.source != from.source && !known().trusts(f.ecosystem, to.source)
+			if from.version == to.version && (from.own == to.own || from.own == "" || to.own == "") && !foreign {
+				continue
+			}
+			// Not every lockfile says what the repository asks for itself.
+			direct := all[name].direct || f.pins != nil && known().asks(f.ecosystem, name, file)
+			for _, d := range moves(from, to, direct) {
+				d.Ecosystem, d.Name = f.ecosystem, name
+				out = append(out, Change{Dependency: d, File: file, Line: to.line, Foreign: foreign})
 			}
 		}
 	}
 	return joinLocked(out)
 }
 
-// trusted reports whether the base takes code from source. A base that names no registry takes it from any.
-func trusted(known map[string]bool, ecosystem, source string) bool {
-	return known[ecosystem+" "+source] || isRegistry(source) && !known[anyRegistry]
+// A survey is what the manifests and lockfiles of a tree say.
+type survey struct {
+	sources map[[2]string]bool     // by ecosystem and source
+	askers  map[[2]string][]string // the manifests that name a package, by ecosystem and name
 }
 
-// sources is where the manifests of a tree take code from, each after its ecosystem's name.
-func sources(tree fs.FS) map[string]bool {
-	found := map[string]bool{}
+// trusts reports whether the tree takes code from source. A tree that names no registry takes it from any.
+func (s survey) trusts(ecosystem, source string) bool {
+	return s.sources[[2]string{ecosystem, source}] || isRegistry(source) && !s.sources[[2]string{ecosystem, anyRegistry}]
+}
+
+// asks reports whether a manifest that belongs to lockfile names a package.
+func (s survey) asks(ecosystem, name, lockfile string) bool {
+	return slices.ContainsFunc(s.askers[[2]string{ecosystem, name}], func(manifest string) bool { return governs(lockfile, manifest) })
+}
+
+func surveyOf(tree fs.FS) survey {
+	s := survey{map[[2]string]bool{}, map[[2]string][]string{}}
 	// What cannot be read makes no source known.
 	_ = fs.WalkDir(tree, ".", func(file string, _ fs.DirEntry, _ error) error {
 		f, required, _ := requirements(tree, file)
-		for _, r := range required {
-			found[f.ecosystem+" "+r.source] = true
-			found[anyRegistry] = found[anyRegistry] || isRegistry(r.source)
+		for name, r := range required {
+			s.sources[[2]string{f.ecosystem, r.source}] = true
+			if isRegistry(r.source) {
+				s.sources[[2]string{f.ecosystem, anyRegistry}] = true
+			}
+			if key := [2]string{f.ecosystem, name}; r.direct && f.pins == nil {
+				s.askers[key] = append(s.askers[key], file)
+			}
 		}
 		if f.ecosystem == "npm" && path.Base(file) == "package.json" {
-			found["npm "+packageName(tree, file)] = true // one workspace may use another
+			s.sources[[2]string{"npm", packageName(tree, file)}] = true // one workspace may use another
 		}
 		return nil
 	})
-	return found
+	return s
 }
 
 // maxLinks is how many symbolic links are followed to a manifest, as on Linux.

@@ -22,7 +22,7 @@ func readGoMod(file string, data []byte) (map[string]requirement, error) {
 	for _, r := range mod.Require {
 		if semver.Compare(r.Mod.Version, required[r.Mod.Path]) > 0 {
 			required[r.Mod.Path] = r.Mod.Version
-			found[r.Mod.Path] = requirement{r.Mod.Version, r.Mod.Path, !r.Indirect, r.Syntax.Start.Line}
+			found[r.Mod.Path] = requirement{version: r.Mod.Version, source: r.Mod.Path, direct: !r.Indirect, line: r.Syntax.Start.Line}
 		}
 	}
 	// The replacement of one version wins over that of all, so it comes last.
@@ -32,7 +32,7 @@ func readGoMod(file string, data []byte) (map[string]requirement, error) {
 		if r.Old.Version != "" && r.Old.Version != required[name] {
 			name = r.Old.String() // a dependency may require that version
 		}
-		req := requirement{r.New.Version, r.New.Path, found[name].direct, r.Syntax.Start.Line}
+		req := requirement{version: r.New.Version, source: r.New.Path, direct: found[name].direct, line: r.Syntax.Start.Line}
 		if r.New.Path != r.Old.Path {
 			req.version = strings.TrimSpace(r.New.Path + " " + r.New.Version)
 		}
@@ -59,4 +59,39 @@ func parseGoMod(file string, data []byte) (*modfile.File, error) {
 		}
 	}
 	return modfile.Parse(file, []byte(strings.Join(lines, "\n")), nil)
+}
+
+// directives lists those of a go.mod or a go.work, each as its words. A block gives one for each line.
+func directives(file string, data []byte) ([][]string, error) {
+	mod, err := modfile.ParseLax(file, data, nil)
+	if err != nil {
+		return nil, err
+	}
+	var all [][]string
+	for _, stmt := range mod.Syntax.Stmt {
+		switch stmt := stmt.(type) {
+		case *modfile.Line:
+			all = append(all, stmt.Token)
+		case *modfile.LineBlock:
+			for _, line := range stmt.Line {
+				all = append(all, slices.Concat(stmt.Token, line.Token))
+			}
+		}
+	}
+	return all, nil
+}
+
+func restOfGoMod(file string, data []byte) (any, error) {
+	all, err := directives(file, data)
+	var rest []string
+	for _, words := range all {
+		if words[0] == "replace" {
+			words = slices.DeleteFunc(words, semver.IsValid)
+		}
+		if words[0] != "require" && words[0] != "go" && words[0] != "toolchain" {
+			rest = append(rest, strings.Join(words, " "))
+		}
+	}
+	slices.Sort(rest)
+	return rest, err
 }

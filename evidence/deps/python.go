@@ -142,3 +142,60 @@ func readPyproject(file string, data []byte) (map[string]requirement, error) {
 	delete(found, pyName(manifest.Project.Name)) // one extra may name another
 	return found, nil
 }
+
+func readPipfile(file string, data []byte) (map[string]requirement, error) {
+	var manifest map[string]any
+	if err := toml.Unmarshal(data, &manifest); err != nil {
+		return nil, err
+	}
+	found := pyRequirements{}
+	for _, field := range []string{"packages", "dev-packages"} {
+		table, _ := manifest[field].(map[string]any)
+		for name, value := range table {
+			version, location := tomlDependency(value)
+			text := name + strings.TrimPrefix(version, "*")
+			if location != "" {
+				text = name + " @ " + location
+			}
+			found.add(file, text, keyLine(data, name))
+		}
+	}
+	return found, nil
+}
+
+// restOfRequirements keeps the lines that are not a package's name and version.
+func restOfRequirements(_ string, data []byte) (any, error) {
+	var rest []string
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+		if text := strings.TrimSpace(pyTrailer.ReplaceAllString(strings.TrimRight(line, "\r\n"), "")); text != "" && !pyRequirement.MatchString(text) {
+			rest = append(rest, text)
+		}
+	}
+	return rest, nil
+}
+
+func pipfilePins(_ string, data []byte) ([]pin, error) {
+	type group map[string]struct {
+		Version, Index, Git, Ref, File, Path string
+		Hashes                               []string
+	}
+	var lock struct {
+		Meta             struct{ Sources []struct{ Name, URL string } } `json:"_meta"`
+		Default, Develop group
+	}
+	if err := decode(data, &lock); err != nil {
+		return nil, err
+	}
+	indexes := map[string]string{}
+	for _, s := range slices.Backward(lock.Meta.Sources) {
+		indexes[s.Name], indexes[""] = anyRegistry+s.URL, anyRegistry+s.URL
+	}
+	var pins []pin
+	for _, g := range []group{lock.Default, lock.Develop} {
+		for name, p := range g {
+			pins = append(pins, pin{name: pyName(name), version: cmp.Or(strings.TrimPrefix(p.Version, "=="), p.Ref, "*"),
+				source: cmp.Or(p.Git, p.File, indexes[p.Index]), local: p.Path, content: p.Ref + strings.Join(p.Hashes, " ")})
+		}
+	}
+	return pins, nil
+}

@@ -1,0 +1,57 @@
+package deps
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+// references finds dependencies that are named on lines of their own. Its groups are what
+// comes before, the name, a path inside it, the version, a closing quote and what follows.
+type references struct{ *regexp.Regexp }
+
+const image = `([a-z0-9][\w.-]*(?::\d+/[\w.-]+)?(?:/[\w.-]+)*)()((?::\w[\w.-]*)?(?:@sha256:\w+)?)`
+
+var (
+	actions       = references{regexp.MustCompile(`^(\s*(?:-\s+)?uses:\s*["']?)([\w-]+/[\w.-]+)((?:/[^@\s]*)?)(@[\w./+-]+)(["']?)(\s.*)?$`)}
+	baseImages    = references{regexp.MustCompile(`^(\s*(?i:FROM)\s+(?:--\S+\s+)*)` + image + `()(\s.*)?$`)}
+	serviceImages = references{regexp.MustCompile(`^(\s*image:\s*["']?)` + image + `(["']?)(\s.*)?$`)}
+
+	// pinnedTag is the comment that says which release a commit is.
+	pinnedTag = regexp.MustCompile(`#\s*(?:tag=|pin\s*@)?(v?\d[\w.-]*)`)
+	stageName = regexp.MustCompile(`(?i)^\s+AS\s+(\S+)`)
+)
+
+// read gives a commit with a comment as "v1.2.3@commit". These dependencies need no permission.
+func (r references) read(_ string, data []byte) (map[string]requirement, error) {
+	found := map[string]requirement{}
+	stages := map[string]bool{"scratch": true}
+	for i, line := range strings.Split(string(data), "\n") {
+		m := r.FindStringSubmatch(strings.TrimRight(line, "\r"))
+		if m == nil {
+			continue
+		}
+		name, version, after := m[2], strings.TrimLeft(m[4], ":@"), m[6]
+		if tag := pinnedTag.FindStringSubmatch(after); tag != nil && commitHash.MatchString(version) {
+			version = tag[1] + "@" + version
+		}
+		if old := found[name]; version != "" || !stages[name] {
+			found[name] = requirement{version: with(old.version, cmp.Or(version, "latest")), direct: true, line: cmp.Or(old.line, i+1)}
+		}
+		if stage := stageName.FindStringSubmatch(after); stage != nil {
+			stages[strings.ToLower(stage[1])] = true
+		}
+	}
+	return found, nil
+}
+
+func (r references) rest(_ string, data []byte) (any, error) {
+	lines := strings.Split(string(data), "\n")
+	for i, line := range lines {
+		if m := r.FindStringSubmatch(strings.TrimRight(line, "\r")); m != nil {
+			after, _, _ := strings.Cut(m[6], "#")
+			lines[i] = m[1] + m[2] + m[3] + m[5] + strings.TrimSpace(after)
+		}
+	}
+	return lines, nil
+}
