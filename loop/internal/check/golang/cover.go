@@ -9,17 +9,20 @@ import (
 
 	profiles "golang.org/x/tools/cover"
 
+	"autonom/evidence"
+	"autonom/evidence/bump/goreach"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
 )
 
 const (
 	// maxCovered is how many changed packages are measured. With more, none is.
+	// As many packages of dependencies are measured besides.
 	maxCovered = 50
 	maxProfile = 256 << 20
 )
 
-// cover has cmd measure the wanted files of its own module, whichever package's tests run them.
+// cover has cmd measure the wanted files of its own module and of dependencies, whichever package's tests run them.
 func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(*check.Result) {
 	own := importPath(mods, path.Clean(inv.Place.Dir))
 	files := map[string]string{} // by their names in a profile
@@ -33,7 +36,20 @@ func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(
 		files[pkg+"/"+path.Base(file)], packages = file, append(packages, pkg)
 	}
 	slices.Sort(packages)
-	if packages = slices.Compact(packages); len(packages) == 0 || len(packages) > maxCovered || cmd.has("cover", "coverpkg", "coverprofile", "covermode") {
+	if packages = slices.Compact(packages); len(packages) > maxCovered || cmd.has("cover", "coverpkg", "coverprofile", "covermode") {
+		return func(*check.Result) {}
+	}
+	limit := len(packages) + maxCovered
+	for _, key := range inv.Select.Cover {
+		name := strings.TrimPrefix(key, goreach.CoverPrefix)
+		if pkg := path.Dir(name); g.sources[key] != nil && plainImportPath.MatchString(pkg) {
+			if !slices.Contains(packages, pkg) && len(packages) < limit {
+				packages = append(packages, pkg)
+			}
+			files[name] = key
+		}
+	}
+	if len(packages) == 0 {
 		return func(*check.Result) {}
 	}
 	cmd.add("-coverpkg="+strings.Join(packages, ","), "-coverprofile="+g.ws.Seen(workspace.Out+"/go.cover"))
@@ -43,12 +59,27 @@ func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(
 			all, err := profiles.ParseProfilesFromReader(r)
 			for _, p := range all {
 				if file := files[p.FileName]; file != "" {
-					src, _ := fs.ReadFile(inv.Tree, file)
+					src := g.sources[file]
+					if src == nil {
+						src, _ = fs.ReadFile(inv.Tree, file)
+					}
 					markBlocks(res, file, strings.Split(string(src), "\n"), p.Blocks)
 				}
 			}
 			return err
 		})
+	}
+}
+
+// remember keeps the source of the changed places, by which a profile of them is read.
+func (g *Go) remember(uses []evidence.Use, build goreach.Build) {
+	for _, use := range uses {
+		for _, place := range use.Places {
+			pkg, name := path.Split(strings.TrimPrefix(place.CoverKey, goreach.CoverPrefix))
+			if i := slices.IndexFunc(build.Packages, func(p goreach.Package) bool { return p.ImportPath+"/" == pkg }); i >= 0 {
+				g.sources[place.CoverKey], _ = build.Read(path.Join(build.Packages[i].Dir, name)) // if it fails, the file is not measured
+			}
+		}
 	}
 }
 

@@ -28,12 +28,13 @@ type Go struct {
 	fetched  map[string]bool
 	fetchEnv []string
 	packages map[string]map[string]testPackage // by tree
+	sources  map[string][]byte                 // of the files of dependencies that can be covered, by CoverKey
 }
 
 // New returns the ecosystem. With local set, the host's own module cache is
 // tried before the registries, which suits a person's own repository.
 func New(ws *workspace.Workspace, local bool) *Go {
-	return &Go{ws: ws, local: local, fetched: map[string]bool{}, packages: map[string]map[string]testPackage{}}
+	return &Go{ws: ws, local: local, fetched: map[string]bool{}, packages: map[string]map[string]testPackage{}, sources: map[string][]byte{}}
 }
 
 type module struct {
