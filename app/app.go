@@ -7,6 +7,7 @@
 //   - run hands the task to the loop, once, and stores the record;
 //   - publish pushes the result and shows its card, recording each write before it is made.
 //
+// A bump's pull request takes the same path, with no label: see bump.go and retire.go.
 // What may go where is decided in placement.go, without effects.
 package app
 

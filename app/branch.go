@@ -23,12 +23,12 @@ func (h *handover) look(ctx context.Context) (now branchState, err error) {
 	if err != nil {
 		return now, err
 	}
-	usual, other := branchName(h.run.Issue.Number, false), branchName(h.run.Issue.Number, true)
+	usual, other := branchName(&h.run.Request, false), branchName(&h.run.Request, true)
 	refs, err := h.repo.RemoteRefs(ctx, h.session.Remote(), heads+"autonom", heads+usual, heads+other)
 	if err != nil {
 		return now, fmt.Errorf("%w: %w", errGit, err)
 	}
-	free := branchName(h.run.Issue.Number, refs[heads+"autonom"] != "")
+	free := branchName(&h.run.Request, refs[heads+"autonom"] != "")
 	if branch, commit, _ := strings.Cut(intent.Detail, " "); intent.Done || (intent.Tried && refs[heads+branch] == commit) {
 		h.pushed(branch, commit)
 	}
@@ -68,14 +68,18 @@ func (h *handover) push(ctx context.Context) error {
 }
 
 func (h *handover) pushed(branch, commit string) {
-	h.task = store.Task{ID: h.task.ID, Branch: branch, Head: commit, HasWork: h.changes}
+	h.task = store.Task{ID: h.task.ID, Branch: branch, Head: commit, HasWork: h.changes, Title: h.task.Title, Versions: versionsOf(&h.run.Request)}
 	h.rec.Branch, h.rec.Commit, h.rec.Publication.Pushed = branch, commit, 1
+	if h.rec.Bump != nil && !h.changes {
+		h.rec.Bump.Commit = commit // it holds the bump's tree, and is no repair
+	}
 }
 
-// onTop returns a commit with the judged tree that descends from both our last commit and the run's base.
-// A run that kept no change gets one with the base's tree, since a draft needs a commit of its own.
+// onTop returns a commit with the judged tree that descends from both our last commit and the run's origin.
+// A run that kept no change gets one with the origin's tree, since a draft needs a commit of its own.
+// A bump always gets a new one, because only the tip's message can hold back CI.
 func (h *handover) onTop(ctx context.Context) (string, error) {
-	if h.task.Head == "" && h.rec.Commit != "" {
+	if h.task.Head == "" && h.rec.Commit != "" && h.run.Bump == nil {
 		return h.rec.Commit, nil
 	}
 	parents, err := h.parents(ctx)
@@ -86,7 +90,7 @@ func (h *handover) onTop(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tree, err := h.repo.Tree(ctx, cmp.Or(h.rec.Commit, h.run.Base.Commit))
+	tree, err := h.repo.Tree(ctx, cmp.Or(h.rec.Commit, h.run.Origin()))
 	if err != nil {
 		return "", err
 	}
@@ -94,9 +98,9 @@ func (h *handover) onTop(ctx context.Context) (string, error) {
 	return h.repo.Commit(ctx, tree.ID, parents, card.CommitMessage(h.rec), author)
 }
 
-// parents are our last commit, if there is one, and the run's base, unless that commit holds it.
+// parents are our last commit, if there is one, and the run's origin, unless that commit holds it.
 func (h *handover) parents(ctx context.Context) ([]string, error) {
-	head, base := h.task.Head, h.run.Base.Commit
+	head, base := h.task.Head, h.run.Origin()
 	if head == "" {
 		return []string{base}, nil
 	}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 
 	"autonom/app/internal/gh"
@@ -11,21 +12,20 @@ import (
 // toDraft pushes the run's tree and puts its card in the task's draft. If the card
 // belongs on the issue it leaves Publication.Kind alone, and may say why.
 func (h *handover) toDraft(ctx context.Context) (*evidence.Problem, error) {
-	var files []evidence.FileChange
-	if h.rec.Commit != "" {
-		var err error
-		if files, err = h.repo.Diff(ctx, h.run.Base.Commit, h.rec.Commit); err != nil {
-			return nil, err
-		}
+	if h.run.Base.Commit == "" {
+		return nil, nil
 	}
-	h.changes = len(files) > 0
+	files, err := h.repo.Diff(ctx, h.run.Base.Commit, cmp.Or(h.rec.Commit, h.run.Origin()))
+	if err != nil {
+		return nil, err
+	}
 	switch {
-	case h.run.Base.Commit == "":
-		return nil, nil
+	case touchesWorkflows(files) && h.changes:
+		return &workflowProblem, h.retireOutdated(ctx)
 	case touchesWorkflows(files):
-		return &workflowProblem, nil
+		return nil, h.retireOutdated(ctx) // an everyday bump of an action, with nothing to push
 	case !h.changes && h.run.CommentUnchanged:
-		return nil, nil
+		return nil, h.retireOutdated(ctx)
 	}
 	now, err := h.look(ctx)
 	if err != nil {
@@ -35,7 +35,7 @@ func (h *handover) toDraft(ctx context.Context) (*evidence.Problem, error) {
 		h.task.Yielded = true
 		return problem, nil
 	}
-	if !h.changes && h.task.HasWork && now.openPull() {
+	if !h.changes && h.task.HasWork && h.task.Versions == versionsOf(&h.run.Request) && now.openPull() {
 		return &keptWorkProblem, nil
 	}
 	if err := h.push(ctx); err != nil {
@@ -58,15 +58,20 @@ func (h *handover) writeDraft(ctx context.Context, pull *gh.Pull) error {
 	}
 	shown := *h.rec
 	shown.Publication.Kind = evidence.Draft
+	title := card.Title(&shown)
 	var err error
 	if pull != nil && pull.Open {
 		h.pull = pull.Number
-		err = h.session.SetBody(ctx, pull.Number, card.Splice(pull.Body, card.Render(&shown)))
+		var rename string
+		if h.run.Bump != nil && pull.Title == h.task.Title { // no person has changed it
+			rename = title
+		}
+		err = h.session.SetText(ctx, pull.Number, rename, card.Splice(pull.Body, card.Render(&shown)))
 	} else {
-		h.pull, err = h.session.OpenDraft(ctx, h.task.Branch, h.run.Base.Name, card.Title(&shown), card.Render(&shown))
+		h.pull, err = h.session.OpenDraft(ctx, h.task.Branch, h.run.Base.Name, title, card.Render(&shown))
 	}
 	if err == nil {
-		*h.rec = shown
+		*h.rec, h.task.Title = shown, title
 	}
 	return err
 }

@@ -39,6 +39,8 @@ func (a *App) handle(ctx context.Context, e *gh.Event) error {
 	switch {
 	case err != nil:
 		return err
+	case e.Pull:
+		return a.followPull(ctx, e, latest)
 	case e.Action == gh.Labeled:
 		return a.labeled(ctx, e, latest)
 	case latest == nil:
@@ -58,7 +60,7 @@ func (a *App) labeled(ctx context.Context, e *gh.Event, latest *store.Run) error
 		return err
 	}
 	req := store.Request{Repo: e.Repo, Issue: e.Issue, Requester: e.Sender}
-	if err := a.pinBase(ctx, session, &req); err != nil || !strings.EqualFold(e.Label, req.Label) {
+	if _, err := a.pinBase(ctx, session, &req); err != nil || !strings.EqualFold(e.Label, req.Label) {
 		return err
 	}
 	if now, err := session.Issue(ctx, e.Issue.Number); err != nil || !now.Asks(req.Label) {
@@ -80,7 +82,7 @@ func (a *App) labeled(ctx context.Context, e *gh.Event, latest *store.Run) error
 
 // admit queues a run in place of any that the issue still has, and shows that it did.
 func (a *App) admit(ctx context.Context, session *gh.Session, cause string, req store.Request, latest *store.Run) error {
-	if latest != nil && latest.Active() {
+	if latest != nil && (latest.Active() || latest.Bump != nil) {
 		if err := a.cancel(ctx, latest); err != nil {
 			return err
 		}
@@ -90,7 +92,7 @@ func (a *App) admit(ctx context.Context, session *gh.Session, cause string, req 
 		return err
 	}
 	a.log.Info("run queued", "run", id, "repo", req.Repo.String(), "issue", req.Issue.Number, "requester", req.Requester)
-	if req.Shadow {
+	if req.Shadow || req.Bump != nil {
 		return nil
 	}
 	if err := session.React(ctx, req.Issue.Number); err != nil {

@@ -15,12 +15,24 @@ import (
 
 const relabel = "remove the label and apply it again"
 
-// branchName names an issue's branch. Git cannot hold autonom/… beside a branch that is called autonom.
-func branchName(issue int, autonomExists bool) string {
+// branchName names a task's branch. Git cannot hold autonom/… beside a branch that is called autonom.
+func branchName(req *store.Request, autonomExists bool) string {
+	prefix, kind := "autonom/", "issue"
 	if autonomExists {
-		return fmt.Sprintf("autonom-issue-%d", issue)
+		prefix = "autonom-"
 	}
-	return fmt.Sprintf("autonom/issue-%d", issue)
+	if req.Bump != nil {
+		kind = "bump"
+	}
+	return fmt.Sprintf("%s%s-%d", prefix, kind, req.Issue.Number)
+}
+
+// versionsOf identifies a request's dependency change. It is empty for an issue.
+func versionsOf(req *store.Request) string {
+	if req.Bump == nil {
+		return ""
+	}
+	return req.Bump.Fingerprint
 }
 
 // touchesWorkflows reports whether a change adds, edits, moves or removes a workflow file.

@@ -15,25 +15,25 @@ import (
 
 // pinBase points a request at the tip of the default branch, and takes its rules from there.
 // A bad config is no error here: the loop reads it too, and its card says what is wrong.
-func (a *App) pinBase(ctx context.Context, session *gh.Session, req *store.Request) (err error) {
+func (a *App) pinBase(ctx context.Context, session *gh.Session, req *store.Request) (rules config.Config, err error) {
 	if req.Repo, err = session.Repository(ctx); err != nil {
-		return err
+		return rules, err
 	}
 	mirror, err := a.mirror(ctx, req.Repo)
 	if err != nil {
-		return err
+		return rules, err
 	}
-	rules := config.Default()
+	rules = config.Default()
 	commit, err := mirror.Fetch(ctx, session.Remote(), heads+req.Repo.DefaultBranch)
 	if err == nil {
 		rules, err = loadConfig(ctx, mirror, commit)
 	}
 	if _, bad := errors.AsType[*config.Error](err); err != nil && !bad && !errors.Is(err, git.ErrNoRef) {
-		return fmt.Errorf("reading the default branch of %s: %w", req.Repo, err)
+		return rules, fmt.Errorf("reading the default branch of %s: %w", req.Repo, err)
 	}
 	req.Base, req.Fetched = evidence.Revision{Name: req.Repo.DefaultBranch, Commit: commit}, time.Now()
 	req.Label, req.Shadow, req.CommentUnchanged = rules.Label, rules.Shadow, rules.CommentUnchanged
-	return nil
+	return rules, nil
 }
 
 func loadConfig(ctx context.Context, mirror *git.Mirror, commit string) (config.Config, error) {

@@ -25,7 +25,7 @@ type handover struct {
 
 	session *gh.Session
 	repo    *git.Mirror
-	changes bool // the run changes some file
+	changes bool // the run changes some file, beyond what a bump does
 	pull    int  // the draft, once the card is in it
 }
 
@@ -40,6 +40,7 @@ func (a *App) publish(ctx context.Context, job store.PublishJob, attempt int) er
 		return err
 	}
 	h.rec.Branch = "" // until something is pushed
+	h.completeBump()
 	if run.Shadow {
 		h.rec.Publication.Kind = evidence.Shadowed
 	} else if err := h.show(ctx); err != nil {
@@ -50,7 +51,7 @@ func (a *App) publish(ctx context.Context, job store.PublishJob, attempt int) er
 		a.log.Error("giving up on publishing", "run", run.ID, "error", err)
 		h.rec.Publication.Problem = h.refusal("GitHub did not take the card.", gh.Reason(err))
 	}
-	if err := a.store.CloseRun(ctx, run.ID, h.rec, h.task); err != nil {
+	if err := a.store.CloseRun(ctx, run, h.rec, h.task); err != nil {
 		return err
 	}
 	a.metrics.publications.WithLabelValues(string(h.rec.Publication.Kind)).Inc()
@@ -65,18 +66,28 @@ func (h *handover) show(ctx context.Context) (err error) {
 	if h.repo, err = h.mirror(ctx, h.run.Repo); err != nil {
 		return err
 	}
+	if h.rec.Commit != "" {
+		files, err := h.repo.Diff(ctx, h.run.Origin(), h.rec.Commit)
+		if err != nil {
+			return err
+		}
+		h.changes = len(files) > 0
+	}
+	lesser, readSource := gh.ToReply, h.readIssue
+	if h.run.Bump != nil {
+		lesser, readSource = gh.ToFollow, h.readBump
+	}
 	if h.session, err = h.github.Open(ctx, h.run.Repo, gh.ToPublish); gh.Refused(err) {
 		problem = h.refusal("The App may not push or open pull requests here.", gh.Reason(err))
-		h.session, err = h.github.Open(ctx, h.run.Repo, gh.ToReply)
+		h.session, err = h.github.Open(ctx, h.run.Repo, lesser)
 	}
 	if err != nil {
 		return err
 	}
-	issue, err := h.session.Issue(ctx, h.run.Issue.Number)
-	if err != nil {
+	if wanted, err := readSource(ctx); err != nil || !wanted {
+		h.rec.Publication.Kind = evidence.Shadowed
 		return err
 	}
-	h.rec.Source.Edited = issue.Title != h.run.Issue.Title || issue.Body != h.run.Issue.Body
 	if problem == nil {
 		if problem, err = h.toDraft(ctx); err != nil {
 			return err
@@ -85,22 +96,40 @@ func (h *handover) show(ctx context.Context) (err error) {
 	if h.rec.Publication.Kind != evidence.Draft {
 		return h.toComment(ctx, problem)
 	}
+	if h.run.Bump != nil {
+		if err := h.tellBump(ctx, fmt.Sprintf("autonom's card for this bump is in draft #%d.", h.pull)); err != nil {
+			return err
+		}
+	}
 	if notice := card.Notice(h.rec); notice != "" {
 		err = h.commentOnce(ctx, h.session, h.pull, h.run.ID+"/notice", notice)
 	}
 	return err
 }
 
-// toComment puts the card on the issue, with the diff of any work that is on no branch.
+// readIssue notes whether the issue was edited. An issue always wants its card.
+func (h *handover) readIssue(ctx context.Context) (wanted bool, err error) {
+	issue, err := h.session.Issue(ctx, h.run.Issue.Number)
+	if err != nil {
+		return false, err
+	}
+	h.rec.Source.Edited = issue.Title != h.run.Issue.Title || issue.Body != h.run.Issue.Body
+	return true, nil
+}
+
+// toComment puts the card on the issue or the bump, with the diff of any work that is on no branch.
 func (h *handover) toComment(ctx context.Context, problem *evidence.Problem) error {
 	rec := h.rec
-	rec.Publication.Problem = problem
-	if rec.Commit != "" && rec.Publication.Pushed == 0 && rec.Permission.Withheld == "" {
-		patch, err := h.repo.Patch(ctx, rec.Base.Commit, rec.Commit, maxWithheld)
+	rec.Publication.Problem = h.reworded(problem)
+	if h.changes && rec.Publication.Pushed == 0 && rec.Permission.Withheld == "" {
+		patch, err := h.repo.Patch(ctx, h.run.Origin(), rec.Commit, maxWithheld)
 		if err != nil {
 			return err
 		}
 		rec.Permission.Withheld = h.redactor.String(patch)
+	}
+	if h.run.Bump != nil {
+		return h.tellBump(ctx, card.Render(rec))
 	}
 	return h.commentOnce(ctx, h.session, h.run.Issue.Number, h.run.ID+"/card", card.Render(rec))
 }

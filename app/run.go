@@ -48,6 +48,8 @@ func (a *App) run(ctx context.Context, job store.RunJob, attempt int) error {
 		return a.finish(ctx, run, salvage(run))
 	case run.Cancelled:
 		a.active.cancel(run.ID)
+	case run.Bump != nil && time.Now().Before(run.Bump.NotBefore):
+		return river.JobSnooze(turnInterval)
 	}
 	task, err := a.prepare(runCtx, run)
 	if errors.Is(context.Cause(runCtx), errShutdown) {
@@ -79,11 +81,18 @@ func (a *App) prepare(runCtx context.Context, run *store.Run) (job loop.Job, err
 	job = loop.Job{
 		ID:       run.ID,
 		Base:     run.Base,
-		Branch:   branchName(run.Issue.Number, false),
+		Branch:   branchName(&run.Request, false),
 		Task:     taskOf(run.Issue),
 		Source:   sourceOf(run),
 		Progress: func(line string) { a.log.Info(line, "run", run.ID) },
 		Save:     func(rec *evidence.Record) error { return a.store.Save(ctx, run.ID, rec) },
+	}
+	if bump := run.Bump; bump != nil {
+		job.Task, job.Head, job.Policy = "", bump.Head, bump.Policy
+		job.Bump = &loop.Bump{Title: run.Issue.Title, Body: run.Issue.Body}
+		job.Releases = func(ctx context.Context, source string) ([]loop.Release, error) {
+			return forLoop(a.github.Releases(ctx, run.Repo, source))
+		}
 	}
 	if job.Repo, err = a.mirror(ctx, run.Repo); err != nil {
 		return job, err
@@ -96,25 +105,33 @@ func (a *App) prepare(runCtx context.Context, run *store.Run) (job loop.Job, err
 	return job, err
 }
 
-// refresh moves a request that has waited on to the default branch's tip.
+// refresh moves a request that has waited on to the default branch's tip, or to its bump's latest rebase.
 func (a *App) refresh(ctx context.Context, req *store.Request) error {
 	if time.Since(req.Fetched) < baseLifetime {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	session, err := a.github.Open(ctx, req.Repo, gh.ToRead)
-	if err != nil {
-		return err
+	pinned := a.onTip
+	if req.Bump != nil {
+		pinned = a.onLatestRebase
 	}
-	fresh := *req
-	if err := a.pinBase(ctx, session, &fresh); err != nil {
+	fresh, err := pinned(ctx, *req)
+	if err != nil {
 		return err
 	}
 	// The label that started the run can still cancel it, and what began in shadow stays there.
 	fresh.Label, fresh.Shadow = req.Label, req.Shadow || fresh.Shadow
 	*req = fresh
 	return nil
+}
+
+func (a *App) onTip(ctx context.Context, req store.Request) (store.Request, error) {
+	session, err := a.github.Open(ctx, req.Repo, gh.ToRead)
+	if err == nil {
+		_, err = a.pinBase(ctx, session, &req)
+	}
+	return req, err
 }
 
 func (a *App) build(ctx context.Context, job loop.Job) *evidence.Record {
@@ -156,5 +173,5 @@ func taskOf(issue gh.Issue) string {
 }
 
 func sourceOf(run *store.Run) evidence.Source {
-	return evidence.Source{Issue: run.Issue.Number, Title: run.Issue.Title, Requester: run.Requester}
+	return evidence.Source{Issue: run.Issue.Number, Title: run.Issue.Title, Pull: run.Bump != nil, Requester: run.Requester}
 }

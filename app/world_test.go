@@ -42,6 +42,8 @@ func TestMain(m *testing.M) {
 		cacheDir = must(os.MkdirTemp("", "autonom-cache-"))
 		defer os.RemoveAll(cacheDir)
 	}
+	serveModules()
+	defer registry.Close()
 	m.Run()
 }
 
@@ -56,21 +58,24 @@ const (
 
 // A setup says how a world differs from the plain one.
 type setup struct {
-	config  string // added to plainConfig
-	builder string // runs in the build phase
-	repo    githubtest.RepoSpec
-	loop    loop.Options
+	config   string // added to plainConfig
+	builder  string // runs in the build phase
+	anyPhase string // runs in every phase, in place of builder
+	workers  int
+	repo     githubtest.RepoSpec
+	loop     loop.Options
 }
 
 // A world is one repository on a GitHub stand-in, and a real server for it.
 type world struct {
 	*testing.T
-	hub  *githubtest.Server
-	repo *githubtest.Repo
-	loop loop.Options
-	log  logBuffer
-	url  string
-	stop func()
+	hub     *githubtest.Server
+	repo    *githubtest.Repo
+	loop    loop.Options
+	workers int
+	log     logBuffer
+	url     string
+	stop    func()
 }
 
 func start(t *testing.T, s setup) *world {
@@ -81,7 +86,7 @@ func start(t *testing.T, s setup) *world {
 
 func newWorld(t *testing.T, s setup) *world {
 	t.Parallel()
-	w := &world{T: t, hub: conform.Start(t), loop: s.loop}
+	w := &world{T: t, hub: conform.Start(t), loop: s.loop, workers: s.workers}
 	files := map[string]string{"README.md": "# Shop\n", ".github/autonom.yml": plainConfig + s.config}
 	maps.Copy(files, s.repo.Files)
 	s.repo.FullName, s.repo.Files = "acme/shop", files
@@ -90,7 +95,7 @@ func newWorld(t *testing.T, s setup) *world {
 	w.loop.DataDir, w.loop.CacheDir = t.TempDir(), cacheDir
 	w.loop.Secrets = []string{w.hub.WebhookSecret, string(w.hub.PrivateKey)}
 	if w.loop.Builder == "" {
-		w.loop.BuilderCmd = `[ "$AUTONOM_PHASE" = build ] || exit 0; ` + cmp.Or(s.builder, plainBuilder)
+		w.loop.BuilderCmd = cmp.Or(s.anyPhase, `[ "$AUTONOM_PHASE" = build ] || exit 0; `+cmp.Or(s.builder, plainBuilder))
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -103,7 +108,7 @@ func newWorld(t *testing.T, s setup) *world {
 func (w *world) options() app.Options {
 	return app.Options{
 		DataDir: w.loop.DataDir, AppID: w.hub.AppID, PrivateKey: w.hub.PrivateKey,
-		WebhookSecret: w.hub.WebhookSecret, GitHubURL: w.hub.URL,
+		WebhookSecret: w.hub.WebhookSecret, GitHubURL: w.hub.URL, Workers: w.workers,
 	}
 }
 
@@ -129,7 +134,7 @@ func (w *world) listenAt(l net.Listener) {
 	w.hub.SetWebhookURL(w.url + "/webhook")
 }
 
-// ask opens issue 1 and has a maintainer label it.
+// ask opens an issue and has a maintainer label it.
 func (w *world) ask(body string) {
 	w.repo.Label("maintainer", w.repo.OpenIssue(githubtest.Issue{Author: "reporter", Title: "Greet", Body: body}), "autonom")
 }
@@ -247,14 +252,19 @@ func (w *world) reply(number int) string {
 	return ours[0]
 }
 
-// wroteNothing fails if the App tried to change anything on GitHub.
-func (w *world) wroteNothing() {
-	w.Helper()
+// writes lists the App's attempts to change anything on GitHub.
+func (w *world) writes() (writes []githubtest.Request) {
 	for _, r := range w.hub.Requests() {
 		if r.Method != http.MethodGet && !strings.HasSuffix(r.Path, "/access_tokens") && !strings.HasSuffix(r.Path, "/git-upload-pack") {
-			w.Errorf("unexpected write: %v", r)
+			writes = append(writes, r)
 		}
 	}
+	return writes
+}
+
+func (w *world) wroteNothing() {
+	w.Helper()
+	w.equal("writes", w.writes(), "[]")
 }
 
 func (w *world) contains(text string, wants ...string) {

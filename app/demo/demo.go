@@ -1,4 +1,4 @@
-// Package demo shows one labelled issue becoming a draft pull request, with no account or key.
+// Package demo shows a labelled issue or a dependency bump becoming a draft pull request, with no account or key.
 //
 // The server, queue, sandbox and loop are the real ones. GitHub is a stand-in
 // on loopback, and a script takes the place of the coding agent.
@@ -30,21 +30,31 @@ and the script wrote what the card quotes as "Model".
 
 // Options configure the demo.
 type Options struct {
+	// Bump plays a dependency bump in place of the issue. While it does, this
+	// process's GOPROXY, GONOPROXY and GOSUMDB name a registry on loopback.
+	Bump     bool
 	CacheDir string    // keeps build caches from one demo to the next
 	Stdout   io.Writer // gets the draft's card, and nothing else
 	Stderr   io.Writer // gets the explanation and the progress
 }
 
 // Run plays the demo in a temporary directory, which it removes.
-// It fails unless the story ends in a verified draft.
+// It fails unless the story ends in the draft that it should.
 func Run(ctx context.Context, opts Options) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	log := slog.New(newNarrator(opts.Stderr))
 	log.Info(intro)
-	story, err := loadSample()
+	story, err := loadStory(opts.Bump)
 	if err != nil {
 		return err
+	}
+	if opts.Bump {
+		stop, err := story.serveModules()
+		if err != nil {
+			return err
+		}
+		defer stop()
 	}
 	dir, err := os.MkdirTemp("", "autonom-demo-")
 	if err != nil {
@@ -73,8 +83,8 @@ func Run(ctx context.Context, opts Options) (err error) {
 	if _, err := fmt.Fprintln(opts.Stdout, strings.TrimSpace(card)); err != nil {
 		return err
 	}
-	if !strings.Contains(card, "\n**Verified") {
-		return errors.New("the demo did not end in a verified draft: the card's HANDOFF says why")
+	if !strings.Contains(card, "\n**"+story.verdict) {
+		return fmt.Errorf("the demo did not end in %q: the card's HANDOFF says why", story.verdict)
 	}
 	return nil
 }

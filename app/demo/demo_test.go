@@ -43,3 +43,21 @@ func TestDemoPrintsAVerifiedCardAfterThreeCycles(t *testing.T) {
 		t.Errorf("left behind: %v, %v", left, err)
 	}
 }
+
+func TestBumpDemoShowsWhatGreenTestsHide(t *testing.T) {
+	t.Setenv("GOPROXY", "off")
+	var stdout, stderr strings.Builder
+	err := demo.Run(t.Context(), demo.Options{Bump: true, CacheDir: cmp.Or(os.Getenv("AUTONOM_CACHE_DIR"), t.TempDir()), Stdout: &stdout, Stderr: &stderr})
+	t.Logf("%s%s", &stderr, &stdout)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"workers.go:8", `Workers("")`, "1 pass"} {
+		if !strings.Contains(stdout.String(), want) {
+			t.Errorf("the card lacks %q", want)
+		}
+	}
+	if got := os.Getenv("GOPROXY"); got != "off" {
+		t.Errorf("GOPROXY was left as %q", got)
+	}
+}

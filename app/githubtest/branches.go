@@ -14,7 +14,12 @@ type refUpdate struct{ ref, from, to string }
 func (r *Repo) Push(by, branch string, c Commit) (sha string, err error) {
 	r.s.act(func() {
 		from, parent := r.tip(heads+branch), ""
-		if !c.Orphan {
+		if c.Onto != "" {
+			if parent = r.resolve(c.Onto); parent == "" {
+				err = fmt.Errorf("pushing %s: %s has no commit %q", branch, r.FullName, c.Onto)
+				return
+			}
+		} else if !c.Orphan {
 			parent = cmp.Or(from, r.tip(heads+r.DefaultBranch))
 		}
 		c.Message = cmp.Or(c.Message, "Change files")

@@ -21,7 +21,9 @@ type Commit struct {
 	FS      fs.FS             // files to write; executable bits and symbolic links are kept
 	Files   map[string]string // path to content, on top of FS
 	Remove  []string
-	Orphan  bool // start a history that shares nothing with the rest
+	// Onto, if set, is the revision to commit on in place of the branch's tip, as a bot that rebases does.
+	Onto   string
+	Orphan bool // start a history that shares nothing with the rest
 }
 
 // command prepares git on the bare repository, deaf to the user's configuration.

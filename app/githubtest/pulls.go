@@ -13,12 +13,15 @@ type Pull struct {
 	Head, Base string // branch names
 	HeadSHA    string
 	Draft      bool
+	Merged     bool
+	// Fork makes the API say that Head is in its author's own copy of the repository.
+	Fork bool
 }
 
 type pull struct {
 	head, base                           string
 	headSHA, baseSHA                     string
-	draft                                bool
+	draft, merged, fork                  bool
 	commits, files, additions, deletions int
 }
 
@@ -27,7 +30,7 @@ func (r *Repo) Pulls() []Pull {
 	return read(r.s, func() (list []Pull) {
 		for _, i := range r.issues {
 			if p := i.pull; p != nil {
-				list = append(list, Pull{i.snapshot(), p.head, p.base, p.headSHA, p.draft})
+				list = append(list, Pull{i.snapshot(), p.head, p.base, p.headSHA, p.draft, p.merged, p.fork})
 			}
 		}
 		return list
@@ -35,7 +38,7 @@ func (r *Repo) Pulls() []Pull {
 }
 
 // OpenPull opens a person's or another bot's pull request and returns its
-// number. An empty Base is the default branch; HeadSHA is ignored.
+// number. An empty Base is the default branch; HeadSHA and Merged are ignored.
 func (r *Repo) OpenPull(in Pull) (number int, err error) {
 	if in.Base == "" {
 		in.Base = r.DefaultBranch
@@ -51,6 +54,21 @@ func (r *Repo) OpenPull(in Pull) (number int, err error) {
 		}
 	})
 	return number, err
+}
+
+// Merge is a person's merge of a pull request whose branch is up to date with its base.
+func (r *Repo) Merge(by string, number int) (err error) {
+	r.s.act(func() {
+		i := r.mustIssue(number)
+		p := i.pull
+		if base := r.tip(heads + p.base); r.mergeBase(base, p.headSHA) != base {
+			err = fmt.Errorf("merging #%d: %s is behind %s", number, p.head, p.base)
+		} else if err = r.moveRef(by, heads+p.base, p.headSHA); err == nil {
+			p.merged = true
+			r.setClosed(by, i, true)
+		}
+	})
+	return err
 }
 
 // refusePull returns GitHub's 422 for a pull request that cannot be opened.
@@ -91,7 +109,7 @@ func (r *Repo) hasOpenPull(head, base string) bool {
 
 func (r *Repo) openPull(in Pull) (*issue, error) {
 	i := r.newIssue(in.Issue)
-	i.pull = &pull{head: in.Head, base: in.Base, draft: in.Draft}
+	i.pull = &pull{head: in.Head, base: in.Base, draft: in.Draft, fork: in.Fork}
 	if err := r.syncPull(i); err != nil {
 		return nil, err
 	}
@@ -148,6 +166,12 @@ func (r *Repo) pullSummaryJSON(i *issue) object {
 		"head": end(p.head, p.headSHA), "base": end(p.base, p.baseSHA),
 		"auto_merge": nil, "merge_commit_sha": nil, "merged_at": nil,
 	})
+	if p.merged {
+		o["merged_at"] = stamp(i.closed)
+	}
+	if p.fork {
+		maps.Copy(o["head"].(object)["repo"].(object), object{"id": i.id, "fork": true, "full_name": i.Author + "/" + r.Name})
+	}
 	addLinks(o, o["url"].(string), "commits review_comment review_comments statuses")
 	links := object{"self": object{"href": o["url"]}}
 	for name := range strings.FieldsSeq("comments commits html issue review_comment review_comments statuses") {
@@ -162,7 +186,7 @@ func (r *Repo) pullJSON(i *issue) object {
 	maps.Copy(o, object{
 		"commits": p.commits, "changed_files": p.files, "additions": p.additions, "deletions": p.deletions,
 		"comments": len(r.commentsOn(i)), "review_comments": 0, "maintainer_can_modify": false,
-		"merged": false, "merged_by": nil, "mergeable": nil, "mergeable_state": "unknown",
+		"merged": p.merged, "merged_by": nil, "mergeable": nil, "mergeable_state": "unknown",
 	})
 	return o
 }

@@ -23,9 +23,10 @@ type RepoSpec struct {
 	DefaultBranch string            // "main" if empty
 	FS            fs.FS             // optional; executable bits and symbolic links are kept
 	Files         map[string]string // path to content, on top of FS
+	Public        bool              // any token may read it
 }
 
-// A Repo is a private repository that an organisation owns.
+// A Repo is a repository that an organisation owns.
 type Repo struct {
 	ID            int64
 	Owner, Name   string
@@ -39,6 +40,8 @@ type Repo struct {
 	issues       []*issue // pull requests too; number n is at index n-1
 	comments     []*comment
 	labels       []label
+	releases     []Release // newest first
+	public       bool
 	refuseDrafts bool
 	refusePushes bool
 }
@@ -63,7 +66,7 @@ func (s *Server) createRepo(spec RepoSpec) (*Repo, error) {
 		DefaultBranch: cmp.Or(spec.DefaultBranch, "main"),
 		CloneURL:      s.URL + "/" + spec.FullName + ".git",
 		GitDir:        filepath.Join(s.dir, fmt.Sprint(id, ".git")),
-		s:             s, roles: map[*user]Role{},
+		s:             s, roles: map[*user]Role{}, public: spec.Public,
 	}
 	if _, err := r.git(nil, "init", "--bare", "--template=", "--initial-branch="+r.DefaultBranch); err != nil {
 		return nil, err
@@ -96,7 +99,7 @@ func (r *Repo) json() object {
 	o := object{
 		"id": r.ID, "node_id": nodeID("R", r.ID), "name": r.Name, "full_name": r.FullName,
 		"owner": r.s.userJSON(r.s.user(r.Owner)), "default_branch": r.DefaultBranch,
-		"private": true, "visibility": "private", "has_issues": true, "open_issues": open, "open_issues_count": open,
+		"private": !r.public, "visibility": map[bool]string{false: "private", true: "public"}[r.public], "has_issues": true, "open_issues": open, "open_issues_count": open,
 		"url": r.apiURL(), "html_url": r.htmlURL(), "svn_url": r.htmlURL(),
 		"clone_url": r.CloneURL, "git_url": r.CloneURL, "ssh_url": r.CloneURL,
 	}

@@ -23,7 +23,7 @@ type route struct {
 }
 
 // routes are tried in order. Each subject's file lists its own.
-var routes = slices.Concat(appRoutes, userRoutes, repoRoutes, refRoutes, commentRoutes, reactionRoutes, issueRoutes, pullRoutes)
+var routes = slices.Concat(appRoutes, userRoutes, repoRoutes, refRoutes, commentRoutes, reactionRoutes, issueRoutes, pullRoutes, releaseRoutes)
 
 func (r route) path() string {
 	_, path, _ := strings.Cut(r.pattern, " ")

@@ -10,7 +10,7 @@
 // refused and listed by [Server.Violations], although GitHub would allow it.
 // Package conform also checks each exchange against GitHub's API description.
 //
-// Rate limits, conditional requests, forks and GraphQL are not modelled.
+// Rate limits, conditional requests, the contents of forks and GraphQL are not modelled.
 package githubtest
 
 import (

@@ -81,9 +81,12 @@ func (s *Server) liveToken(secret string) *token {
 	return nil
 }
 
-// visibleRepo hides a repository outside the token's scope, as if it were private.
+// visibleRepo hides a repository outside the token's scope, except from a read of a public one.
 func (c *call) visibleRepo(fullName string) *Repo {
 	r := c.s.repos[strings.ToLower(fullName)]
+	if r != nil && r.public && c.req.Method == http.MethodGet {
+		return r
+	}
 	if c.token != nil && len(c.token.repos) > 0 && !slices.Contains(c.token.repos, r) {
 		return nil
 	}

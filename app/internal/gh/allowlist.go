@@ -1,6 +1,7 @@
 package gh
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"github.com/google/go-github/v88/github"
 )
 
 // errNotAllowed marks a request that was never sent.
@@ -31,9 +35,27 @@ var routes = []route{
 	allow(`GET REPO/issues/\d+`, nil),
 	allow(`POST REPO/issues/\d+/reactions`, nil),
 	allow(`(GET|POST) REPO/issues/\d+/comments`, nil),
-	allow(`GET REPO/pulls`, nil),
+	allow(`PATCH REPO/issues/comments/\d+`, only("body")),
+	allow(`GET REPO/pulls(/\d+)?`, nil),
 	allow(`POST REPO/pulls`, func(f map[string]any) bool { return f["draft"] == true }),
-	allow(`PATCH REPO/pulls/\d+`, func(f map[string]any) bool { return len(f) == 1 && f["body"] != nil }),
+	allow(`PATCH REPO/pulls/\d+`, only("body", "title")),
+}
+
+// closing is sent only for a pull request that GitHub says is one of our own drafts.
+var closing = allow(`PATCH REPO/pulls/\d+`, func(f map[string]any) bool {
+	return f["state"] == "closed" && only("state", "body")(f)
+})
+
+// only accepts an object that has some of these fields, and no others.
+func only(names ...string) func(map[string]any) bool {
+	return func(fields map[string]any) bool {
+		for name := range fields {
+			if !slices.Contains(names, name) {
+				return false
+			}
+		}
+		return len(fields) > 0
+	}
 }
 
 func allow(pattern string, body func(map[string]any) bool) route {
@@ -47,19 +69,46 @@ func allow(pattern string, body func(map[string]any) bool) route {
 type allowList struct {
 	base *url.URL
 	next http.RoundTripper
+	self *atomic.Pointer[string] // the App's login, once it is known
 }
 
 func (a *allowList) RoundTrip(req *http.Request) (*http.Response, error) {
-	if a.allows(req) {
+	var err error
+	allowed := a.matches(req, routes...)
+	if !allowed && a.matches(req, closing) {
+		allowed, err = a.isOwnDraft(req)
+	}
+	if allowed {
 		return a.next.RoundTrip(req)
 	}
 	if req.Body != nil {
 		req.Body.Close()
 	}
-	return nil, fmt.Errorf("%s %s is %w", req.Method, req.URL.Path, errNotAllowed)
+	return nil, cmp.Or(err, fmt.Errorf("%s %s is %w", req.Method, req.URL.Path, errNotAllowed))
 }
 
-func (a *allowList) allows(req *http.Request) bool {
+// isOwnDraft reads the pull request that a request is about to change.
+func (a *allowList) isOwnDraft(change *http.Request) (bool, error) {
+	req := change.Clone(change.Context())
+	req.Method, req.Body, req.GetBody, req.ContentLength = http.MethodGet, nil, nil, 0
+	req.Header.Del("Content-Type")
+	resp, err := a.next.RoundTrip(req)
+	if err != nil {
+		return false, err
+	}
+	defer resp.Body.Close()
+	if err := github.CheckResponse(resp); err != nil {
+		return false, err
+	}
+	var pull github.PullRequest
+	if err := json.NewDecoder(resp.Body).Decode(&pull); err != nil {
+		return false, err
+	}
+	self := a.self.Load()
+	return self != nil && pull.GetUser().GetLogin() == *self && pull.GetDraft(), nil
+}
+
+func (a *allowList) matches(req *http.Request, routes ...route) bool {
 	u := req.URL
 	rest, inside := strings.CutPrefix(u.Path, a.base.Path)
 	if !inside || u.Scheme != a.base.Scheme || u.Host != a.base.Host || path.Clean(u.Path) != u.Path {

@@ -52,10 +52,9 @@ func newClient(baseURL string) (*Client, error) {
 	if err != nil || base.Host == "" || base.User != nil || base.RawQuery != "" || (base.Scheme != "https" && base.Scheme != "http") {
 		return nil, errors.New("the GitHub URL is not usable: set AUTONOM_GITHUB_URL to the REST API's base, such as https://HOST/api/v3")
 	}
-	return &Client{
-		base: base.String(), site: strings.TrimPrefix(base.Hostname(), "api."),
-		transport: &allowList{base: base, next: http.DefaultTransport},
-	}, nil
+	c := &Client{base: base.String(), site: strings.TrimPrefix(base.Hostname(), "api.")}
+	c.transport = &allowList{base: base, next: http.DefaultTransport, self: &c.login}
+	return c, nil
 }
 
 func (c *Client) api(auth ...github.ClientOptionsFunc) (*github.Client, error) {
@@ -80,21 +79,25 @@ func (c *Client) Login(ctx context.Context) (string, error) {
 // A Purpose decides the permissions of a token.
 type Purpose int
 
-// The purposes, from the least access to the most.
+// The purposes. Each can fetch the code.
 const (
-	ToRead    Purpose = iota // fetch the code
-	ToReply                  // also read and answer issues
-	ToPublish                // also push, and open a draft
+	ToRead    Purpose = iota
+	ToReply           // read and answer issues
+	ToFollow          // read and answer pull requests, and close a draft
+	ToPublish         // all of that, push, and open a draft
 )
 
 func (p Purpose) permissions() *github.InstallationPermissions {
 	read, write := github.Ptr("read"), github.Ptr("write")
 	granted := &github.InstallationPermissions{Metadata: read, Contents: read}
-	if p >= ToReply {
+	switch p {
+	case ToRead:
+	case ToReply:
 		granted.Issues = write
-	}
-	if p >= ToPublish {
-		granted.Contents, granted.PullRequests = write, write
+	case ToFollow:
+		granted.PullRequests = write
+	case ToPublish:
+		granted.Contents, granted.Issues, granted.PullRequests = write, write, write
 	}
 	return granted
 }

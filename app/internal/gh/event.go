@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-github/v88/github"
 )
 
-// An Action is what happened to an issue.
+// An Action is what happened to an issue or a pull request.
 type Action string
 
 // The actions that autonom acts on.
@@ -19,6 +19,11 @@ const (
 	closed      Action = "closed"
 	deleted     Action = "deleted"
 	transferred Action = "transferred"
+	opened      Action = "opened"
+	reopened    Action = "reopened"
+	synchronize Action = "synchronize"
+	// Published is autonom's own: a bump's run is over.
+	Published Action = "published"
 )
 
 // An Event is the part of a delivery that autonom acts on.
@@ -26,6 +31,7 @@ type Event struct {
 	Action Action     `json:"action"`
 	Repo   Repository `json:"repo"`
 	Issue  Issue      `json:"issue"`
+	Pull   bool       `json:"pull,omitempty"` // Issue is a pull request
 	Label  string     `json:"label,omitempty"`
 	Sender string     `json:"sender"`
 	ByBot  bool       `json:"by_bot,omitempty"`
@@ -39,24 +45,29 @@ func (e *Event) Subject() string { return fmt.Sprintf("%d/%d", e.Repo.ID, e.Issu
 // ParseEvent reads the payload of the named event. It returns nil for anything
 // that autonom does not act on, or cannot read.
 func ParseEvent(name string, payload []byte) *Event {
-	var e github.IssuesEvent
-	if name != "issues" || json.Unmarshal(payload, &e) != nil {
+	var e struct {
+		github.IssuesEvent
+		Pull *github.PullRequest `json:"pull_request"`
+	}
+	if json.Unmarshal(payload, &e) != nil {
 		return nil
 	}
-	action := Action(e.GetAction())
-	if !slices.Contains([]Action{Labeled, Unlabeled, closed, deleted, transferred}, action) {
-		return nil
-	}
-	if e.GetInstallation().GetID() == 0 || e.GetRepo().GetID() == 0 || e.GetIssue().GetNumber() == 0 || e.Issue.IsPullRequest() {
-		return nil
-	}
-	return &Event{
-		Action: action,
+	event := &Event{
+		Action: Action(e.GetAction()),
 		Repo:   repositoryOf(e.Repo, e.Installation.GetID()),
-		Issue:  issueOf(e.Issue),
 		Label:  e.GetLabel().GetName(),
 		Sender: e.GetSender().GetLogin(),
 		ByBot:  e.GetSender().GetType() == "Bot",
 		Digest: fmt.Sprintf("%x", sha256.Sum256(payload)),
 	}
+	switch is := func(actions ...Action) bool { return slices.Contains(actions, event.Action) }; {
+	case name == "issues" && is(Labeled, Unlabeled, closed, deleted, transferred) && e.Issue != nil && !e.Issue.IsPullRequest():
+		event.Issue = issueOf(e.Issue)
+	case name == "pull_request" && is(opened, reopened, synchronize, closed, Labeled) && e.Pull != nil && !pullOf(e.Pull).Fork:
+		event.Issue, event.Pull = Issue{Number: e.Pull.GetNumber()}, true
+	}
+	if event.Repo.Installation == 0 || event.Repo.ID == 0 || event.Issue.Number == 0 {
+		return nil
+	}
+	return event
 }

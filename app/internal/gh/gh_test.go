@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-github/v88/github"
 
 	"autonom/app/githubtest"
+	"autonom/app/githubtest/conform"
 )
 
 var errSent = errors.New("sent")
@@ -37,6 +38,9 @@ func TestTransportSendsOnlyListedRequests(t *testing.T) {
 		{"POST", repo + "pulls", `{"body":"\"draft\":true"}`, errNotAllowed},
 		{"POST", repo + "pulls", `{"draft":true,"draft":false}`, errNotAllowed},
 		{"PATCH", repo + "pulls/2", `{"body":"x","base":"other"}`, errNotAllowed},
+		{"PATCH", repo + "pulls/2", `{"state":"open"}`, errNotAllowed},
+		{"PATCH", repo + "pulls/2", `{"state":"closed","base":"other"}`, errNotAllowed},
+		{"PATCH", repo + "issues/2", `{"state":"closed"}`, errNotAllowed},
 		{"PUT", repo + "pulls/2/merge", "", errNotAllowed},
 		{"PUT", repo + "pulls/2/merge-async", "", errNotAllowed},
 		{"POST", repo + "merges", "", errNotAllowed},
@@ -94,6 +98,7 @@ func TestTokenCoversOneRepositoryAndItsPurpose(t *testing.T) {
 	for i, want := range []string{
 		ToRead:    "map[contents:read metadata:read]",
 		ToReply:   "map[contents:read issues:write metadata:read]",
+		ToFollow:  "map[contents:read metadata:read pull_requests:write]",
 		ToPublish: "map[contents:write issues:write metadata:read pull_requests:write]",
 	} {
 		if _, err := client.Open(t.Context(), Repository{ID: repo.ID, Installation: hub.InstallationID}, Purpose(i)); err != nil {
@@ -108,6 +113,34 @@ func TestTokenCoversOneRepositoryAndItsPurpose(t *testing.T) {
 		}
 		if got, want := fmt.Sprint(asked), fmt.Sprintf("{[%d] %s}", repo.ID, want); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestTransportClosesOnlyOurOwnDrafts(t *testing.T) {
+	hub := conform.Start(t)
+	repo, err := hub.CreateRepo(githubtest.RepoSpec{FullName: "acme/shop", Files: map[string]string{"a": ""}})
+	client, clientErr := New(hub.URL, hub.AppID, hub.PrivateKey)
+	if err := errors.Join(err, clientErr); err != nil {
+		t.Fatal(err)
+	}
+	session, err := client.Open(t.Context(), Repository{ID: repo.ID, Installation: hub.InstallationID, Owner: "acme", Name: "shop"}, ToFollow)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, c := range []struct {
+		author string
+		draft  bool
+		want   error
+	}{{githubtest.BotLogin, true, nil}, {githubtest.BotLogin, false, errNotAllowed}, {"maintainer", true, errNotAllowed}} {
+		branch := fmt.Sprint("autonom/bump-", i)
+		_, pushErr := repo.Push(c.author, branch, githubtest.Commit{})
+		number, err := repo.OpenPull(githubtest.Pull{Issue: githubtest.Issue{Author: c.author, Title: "Title"}, Head: branch, Draft: c.draft})
+		if err := errors.Join(pushErr, err); err != nil {
+			t.Fatal(err)
+		}
+		if err := session.CloseDraft(t.Context(), number, "Over."); !errors.Is(err, c.want) || repo.Issue(number).Closed != (c.want == nil) {
+			t.Errorf("%+v: got %v, and %+v", c, err, repo.Issue(number))
 		}
 	}
 }

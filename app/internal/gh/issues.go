@@ -70,18 +70,39 @@ func (s *Session) Comment(ctx context.Context, number int, body string) error {
 
 // Commented reports whether one of the App's own comments holds marker.
 func (s *Session) Commented(ctx context.Context, number int, marker string) (bool, error) {
+	comment, err := s.ownComment(ctx, number, marker)
+	return comment != nil, err
+}
+
+// SetComment gives text to the App's comment that holds marker, and adds that comment if there is none.
+func (s *Session) SetComment(ctx context.Context, number int, marker, text string) error {
+	body := text + "\n\n" + marker
+	comment, err := s.ownComment(ctx, number, marker)
+	switch {
+	case err != nil || comment.GetBody() == body:
+		return err
+	case comment == nil:
+		return s.Comment(ctx, number, body)
+	}
+	if _, _, err := s.api.Issues.EditComment(ctx, s.repo.Owner, s.repo.Name, comment.GetID(), &github.IssueComment{Body: &body}); err != nil {
+		return fmt.Errorf("editing our comment on %s#%d: %w", s.repo, number, err)
+	}
+	return nil
+}
+
+func (s *Session) ownComment(ctx context.Context, number int, marker string) (*github.IssueComment, error) {
 	login, err := s.client.Login(ctx)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	page := &github.IssueListCommentsOptions{ListOptions: github.ListOptions{PerPage: 100}}
 	for comment, err := range s.api.Issues.ListCommentsIter(ctx, s.repo.Owner, s.repo.Name, number, page) {
 		if err != nil {
-			return false, fmt.Errorf("reading the comments on %s#%d: %w", s.repo, number, err)
+			return nil, fmt.Errorf("reading the comments on %s#%d: %w", s.repo, number, err)
 		}
 		if comment.GetUser().GetLogin() == login && strings.Contains(comment.GetBody(), marker) {
-			return true, nil
+			return comment, nil
 		}
 	}
-	return false, nil
+	return nil, nil
 }

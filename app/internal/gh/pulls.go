@@ -10,19 +10,36 @@ import (
 
 // A Pull is a pull request at one moment.
 type Pull struct {
-	Number int
-	Body   string
-	Open   bool
+	Issue
+	Author string
+	Head   string // a commit
+	Base   string // a branch
+	Fork   bool   // its branch is not in this repository
 	Draft  bool
 	Merged bool
 	Closed time.Time // zero while it is open
 }
 
 func pullOf(p *github.PullRequest) *Pull {
+	from := p.GetHead().GetRepo().GetID()
 	return &Pull{
-		Number: p.GetNumber(), Body: p.GetBody(), Open: p.GetState() == "open", Draft: p.GetDraft(),
-		Merged: p.MergedAt != nil, Closed: p.GetClosedAt().Time,
+		Issue: Issue{
+			Number: p.GetNumber(), Title: p.GetTitle(), Body: p.GetBody(),
+			Open: p.GetState() == "open", Updated: p.GetUpdatedAt().Time,
+		},
+		Author: p.GetUser().GetLogin(), Head: p.GetHead().GetSHA(), Base: p.GetBase().GetRef(),
+		Fork:  from == 0 || from != p.GetBase().GetRepo().GetID(),
+		Draft: p.GetDraft(), Merged: p.MergedAt != nil, Closed: p.GetClosedAt().Time,
 	}
+}
+
+// Pull asks for a pull request as it is now.
+func (s *Session) Pull(ctx context.Context, number int) (*Pull, error) {
+	pull, _, err := s.api.PullRequests.Get(ctx, s.repo.Owner, s.repo.Name, number)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s#%d: %w", s.repo, number, err)
+	}
+	return pullOf(pull), nil
 }
 
 // LatestPull returns the open pull request from a branch of this repository,
@@ -58,9 +75,25 @@ func (s *Session) OpenDraft(ctx context.Context, branch, base, title, body strin
 	return pull.GetNumber(), nil
 }
 
-// SetBody replaces the description of a pull request.
-func (s *Session) SetBody(ctx context.Context, number int, body string) error {
-	if _, _, err := s.api.PullRequests.Edit(ctx, s.repo.Owner, s.repo.Name, number, &github.PullRequest{Body: &body}); err != nil {
+// SetText replaces the description of a pull request, and its title unless title is empty.
+func (s *Session) SetText(ctx context.Context, number int, title, body string) error {
+	change := &github.PullRequest{Body: &body}
+	if title != "" {
+		change.Title = &title
+	}
+	return s.edit(ctx, number, change)
+}
+
+// CloseDraft closes one of the App's own drafts, with a last description. Any other pull request is refused.
+func (s *Session) CloseDraft(ctx context.Context, number int, body string) error {
+	if _, err := s.client.Login(ctx); err != nil { // the transport needs it
+		return err
+	}
+	return s.edit(ctx, number, &github.PullRequest{State: new("closed"), Body: &body})
+}
+
+func (s *Session) edit(ctx context.Context, number int, change *github.PullRequest) error {
+	if _, _, err := s.api.PullRequests.Edit(ctx, s.repo.Owner, s.repo.Name, number, change); err != nil {
 		return fmt.Errorf("editing %s#%d: %w", s.repo, number, err)
 	}
 	return nil

@@ -16,6 +16,22 @@ const deliveryMemory = 30 * 24 * time.Hour
 // AddDelivery stores a delivery together with the job that will handle it, and
 // reports whether its GUID is new. A nil event needs no handling.
 func (s *Store) AddDelivery(ctx context.Context, guid string, event *gh.Event) (fresh bool, err error) {
+	var job EventJob
+	if event != nil {
+		job.Subject = event.Subject()
+	}
+	err = s.commitWith(ctx, job, func(tx *sql.Tx) (bool, error) {
+		_, err := tx.ExecContext(ctx, `DELETE FROM deliveries WHERE received_at < $1`, time.Now().Add(-deliveryMemory).UnixNano())
+		if err != nil {
+			return false, err
+		}
+		fresh, err = insertDelivery(ctx, tx, guid, event)
+		return fresh && event != nil, err
+	})
+	return fresh, err
+}
+
+func insertDelivery(ctx context.Context, tx *sql.Tx, guid string, event *gh.Event) (fresh bool, err error) {
 	var subject string
 	var text sql.NullString
 	if event != nil {
@@ -25,18 +41,9 @@ func (s *Store) AddDelivery(ctx context.Context, guid string, event *gh.Event) (
 		}
 		subject, text = event.Subject(), sql.NullString{String: string(data), Valid: true}
 	}
-	now := time.Now()
-	err = s.commitWith(ctx, EventJob{Subject: subject}, func(tx *sql.Tx) (bool, error) {
-		_, err := tx.ExecContext(ctx, `DELETE FROM deliveries WHERE received_at < $1`, now.Add(-deliveryMemory).UnixNano())
-		if err != nil {
-			return false, err
-		}
-		fresh, err = changed(tx.ExecContext(ctx, `
-			INSERT INTO deliveries (guid, subject, event, received_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT DO NOTHING`, guid, subject, text, now.UnixNano()))
-		return fresh && event != nil, err
-	})
-	return fresh, err
+	return changed(tx.ExecContext(ctx, `
+		INSERT INTO deliveries (guid, subject, event, received_at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT DO NOTHING`, guid, subject, text, time.Now().UnixNano()))
 }
 
 // NextEvent returns the oldest event of a subject that is not yet handled, or nil.

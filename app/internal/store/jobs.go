@@ -22,14 +22,21 @@ func (EventJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: E
 
 // A RunJob takes a run from Queued to Finished.
 type RunJob struct {
-	Run string `json:"run"`
+	Run  string `json:"run"`
+	Bump bool   `json:"bump,omitempty"`
 }
 
 // Kind names the job in the queue.
 func (RunJob) Kind() string { return "run" }
 
-// InsertOpts chooses its queue.
-func (RunJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: RunQueue} }
+// InsertOpts chooses its queue, in which issues go ahead of bumps.
+func (j RunJob) InsertOpts() river.InsertOpts {
+	opts := river.InsertOpts{Queue: RunQueue, Priority: river.PriorityDefault}
+	if j.Bump {
+		opts.Priority++
+	}
+	return opts
+}
 
 // A PublishJob takes a run from Finished to Closed.
 type PublishJob struct {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"autonom/app/internal/gh"
 	"autonom/evidence"
 )
 
@@ -34,20 +35,26 @@ func (s *Store) advance(ctx context.Context, id string, rec *evidence.Record, to
 }
 
 // CloseRun stores a run's record as it was published, and the task as that left it.
-func (s *Store) CloseRun(ctx context.Context, id string, rec *evidence.Record, t Task) error {
+// A bump may have ended in the meantime, so its run leaves an event behind.
+func (s *Store) CloseRun(ctx context.Context, run *Run, rec *evidence.Record, t Task) error {
 	data, err := json.Marshal(rec)
 	if err != nil {
 		return err
 	}
-	return s.commitWith(ctx, nil, func(tx *sql.Tx) (bool, error) {
-		_, err := tx.ExecContext(ctx, `UPDATE runs SET state = $1, record = $2 WHERE id = $3`, Closed, string(data), id)
+	event := &gh.Event{Action: gh.Published, Repo: run.Repo, Issue: gh.Issue{Number: run.Issue.Number}, Pull: true}
+	return s.commitWith(ctx, EventJob{Subject: event.Subject()}, func(tx *sql.Tx) (bool, error) {
+		_, err := tx.ExecContext(ctx, `UPDATE runs SET state = $1, record = $2 WHERE id = $3`, Closed, string(data), run.ID)
 		if err != nil {
 			return false, err
 		}
 		_, err = tx.ExecContext(ctx, `
-			UPDATE tasks SET branch = $1, head = $2, has_work = $3, yielded = $4 WHERE repo_id = $5 AND issue = $6`,
-			t.Branch, t.Head, t.HasWork, t.Yielded, t.ID.Repo, t.ID.Issue)
-		return false, err
+			UPDATE tasks SET branch = $1, head = $2, has_work = $3, title = $4, versions = $5, yielded = $6
+			WHERE repo_id = $7 AND issue = $8`,
+			t.Branch, t.Head, t.HasWork, t.Title, t.Versions, t.Yielded, t.ID.Repo, t.ID.Issue)
+		if err != nil || run.Bump == nil {
+			return false, err
+		}
+		return insertDelivery(ctx, tx, "published/"+run.ID, event)
 	})
 }
 

@@ -22,7 +22,7 @@ const (
 	Closed   State = "closed"
 )
 
-// A Request is what a person approved, and the rules under which they did.
+// A Request is what a person approved or a bot proposed, and the rules under which they did.
 type Request struct {
 	Repo      gh.Repository     `json:"repo"`
 	Issue     gh.Issue          `json:"issue"`   // as it stood when it was labelled
@@ -33,6 +33,28 @@ type Request struct {
 
 	Shadow           bool `json:"shadow,omitempty"`
 	CommentUnchanged bool `json:"comment_unchanged,omitempty"`
+
+	// Bump is set when Issue is a bump's pull request. Base is then where it forked.
+	Bump *Bump `json:"bump,omitempty"`
+}
+
+// A Bump is a bump's pull request at one moment.
+type Bump struct {
+	Head   string `json:"head"`
+	Policy string `json:"policy"` // the default branch's tip
+	// Fingerprint stays the same when the bump is rebased.
+	Fingerprint string `json:"fingerprint"`
+	HoldCI      bool   `json:"hold_ci,omitempty"`
+	// NotBefore is when its run may start.
+	NotBefore time.Time `json:"not_before,omitzero"`
+}
+
+// Origin is the commit that the run's own work goes on top of.
+func (r *Request) Origin() string {
+	if r.Bump != nil {
+		return r.Bump.Head
+	}
+	return r.Base.Commit
 }
 
 // A Run is one attempt at a task.
@@ -58,7 +80,7 @@ func (s *Store) AddRun(ctx context.Context, id, cause string, req Request) error
 	if err != nil {
 		return err
 	}
-	return s.commitWith(ctx, RunJob{Run: id}, func(tx *sql.Tx) (bool, error) {
+	return s.commitWith(ctx, RunJob{Run: id, Bump: req.Bump != nil}, func(tx *sql.Tx) (bool, error) {
 		_, err := tx.ExecContext(ctx, `INSERT INTO tasks (repo_id, issue) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
 			req.Repo.ID, req.Issue.Number)
 		if err != nil {

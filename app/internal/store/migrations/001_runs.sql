@@ -17,6 +17,8 @@ CREATE TABLE tasks (
     branch   TEXT NOT NULL DEFAULT '',
     head     TEXT NOT NULL DEFAULT '',
     has_work BOOLEAN NOT NULL DEFAULT FALSE,
+    title    TEXT NOT NULL DEFAULT '',
+    versions TEXT NOT NULL DEFAULT '',
     yielded  BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (repo_id, issue)
 );
