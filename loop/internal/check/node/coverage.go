@@ -59,7 +59,11 @@ func newSource(text string) (s source) {
 func (n *Node) readCoverage(inv *check.Invocation, files []string) (covered report.Coverage) {
 	sources := map[string]source{}
 	for _, file := range files {
-		if data, err := fs.ReadFile(inv.Tree, file); err == nil {
+		data, err := fs.ReadFile(inv.Tree, file)
+		if dir, _, ok := strings.Cut(file, modules); err != nil && ok && n.attached[dir+"node_modules"] != "" {
+			data, err = n.ws.ReadInstalled(n.attached[dir+"node_modules"], file, maxProfile)
+		}
+		if err == nil {
 			sources[file] = newSource(string(data))
 		}
 	}

@@ -103,6 +103,7 @@ func (n *Node) provide(ctx context.Context, tree *git.Tree, p *project) (check.F
 		}
 	}
 	for _, dir := range pl.dirs {
+		n.attached[path.Join(dir, "node_modules")] = installed
 		if err := n.ws.Attach(path.Join(dir, "node_modules"), installed); err != nil {
 			return fetched, err
 		}
@@ -115,7 +116,7 @@ func (n *Node) provide(ctx context.Context, tree *git.Tree, p *project) (check.F
 // install returns the key of the installation that a plan gives.
 func (n *Node) install(ctx context.Context, pl *plan) (string, error) {
 	dir := pl.owner.dir
-	key := "npm-" + workspace.Key(installFormat, n.host.versions, pl.key())
+	key := n.keyOf(pl)
 	if first, ok := n.first[dir]; !ok {
 		n.first[dir] = key
 		// The base's results hold only for the versions that it got.
@@ -127,22 +128,36 @@ func (n *Node) install(ctx context.Context, pl *plan) (string, error) {
 		// Whatever the change leaves alone keeps the version that the base got.
 		if lock, err := n.ws.ReadInstalled(first, pl.lockfile(), maxLockfile); err == nil {
 			pl.files[pl.lockfile()] = string(lock)
-			key = "npm-" + workspace.Key(installFormat, n.host.versions, pl.key())
 		}
 	}
+	return n.installAlone(ctx, pl)
+}
+
+func (n *Node) keyOf(pl *plan) string {
+	return "npm-" + workspace.Key(installFormat, n.host.versions, pl.key())
+}
+
+// npm is a command of the fetch stage that may call download.cjs. It runs in dir.
+func (n *Node) npm(shell, dir string) workspace.Command {
+	script, _ := scripts.ReadFile("js/download.cjs") // it is embedded
+	return workspace.Command{
+		Stage: workspace.Fetch, Shell: shell, Dir: dir, Timeout: installTimeout, Files: map[string]string{"download.cjs": string(script)},
+		Env: []string{
+			"AUTONOM_DOWNLOAD=" + workspace.In + "/download.cjs", "AUTONOM_NPM_REGISTRIES=" + n.host.registries,
+			"npm_config_cache=" + workspace.Downloads + "/npm", "npm_config_fetch_retries=2", "npm_config_fetch_retry_mintimeout=500", "npm_config_fetch_retry_factor=3",
+		},
+	}
+}
+
+// installAlone is install with no regard to what other commits got.
+func (n *Node) installAlone(ctx context.Context, pl *plan) (string, error) {
+	dir, key := pl.owner.dir, n.keyOf(pl)
 	if err := n.failed[key]; err != nil {
 		return "", err
 	}
 	err := n.ws.Install(ctx, key, pl.files, func(staged fs.FS) error {
-		script, _ := scripts.ReadFile("js/download.cjs") // it is embedded
 		manifest := path.Join(dir, "package.json")
-		err := check.Must(ctx, n.ws, workspace.Command{
-			Stage: workspace.Fetch, Shell: download, Dir: dir, Timeout: installTimeout, Files: map[string]string{"download.cjs": string(script)},
-			Env: []string{
-				"AUTONOM_DOWNLOAD=" + workspace.In + "/download.cjs", "AUTONOM_NPM_REGISTRIES=" + n.host.registries,
-				"npm_config_cache=" + workspace.Downloads + "/npm", "npm_config_fetch_retries=2", "npm_config_fetch_retry_mintimeout=500", "npm_config_fetch_retry_factor=3",
-			},
-		}, check.Fault{
+		err := check.Must(ctx, n.ws, n.npm(download, dir), check.Fault{
 			What: fmt.Sprintf("`npm install` failed for `%s`.", manifest),
 			Next: "Check that file and its lockfile, and that the registry in the host's npm settings serves their packages. Packages are never fetched from git or from other addresses.",
 		})

@@ -27,11 +27,13 @@ type Node struct {
 	// first holds each directory's first installation, which is the base's.
 	first  map[string]string
 	failed map[string]error // installations, by key
+	// attached holds the installation that each node_modules directory last showed.
+	attached map[string]string
 }
 
 // New returns the ecosystem. Local and other runs are alike: both use the host's npm settings, and neither its cache.
 func New(ws *workspace.Workspace, _ bool) *Node {
-	return &Node{ws: ws, linters: map[[2]string][]linter{}, first: map[string]string{}, failed: map[string]error{}}
+	return &Node{ws: ws, linters: map[[2]string][]linter{}, first: map[string]string{}, failed: map[string]error{}, attached: map[string]string{}}
 }
 
 func onHost(program string) bool {

@@ -1,0 +1,442 @@
+package jsreach
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"autonom/evidence/syntax"
+)
+
+// topLevel names the statements that run when a file is loaded.
+const topLevel = "top-level code"
+
+// A module is a file, cut into units.
+type module struct {
+	file string
+	pkg  *pack
+	text string
+	esm  bool
+
+	exports *variable
+	effects []*unit
+	loads   []ref // what is loaded with it
+	// open is set when its exports are handed to other code, so that they cannot be listed.
+	open bool
+
+	contents map[*variable]string
+}
+
+// A builder cuts a source into a module.
+type builder struct {
+	*source
+	module *module
+}
+
+func (m *module) build(s *source) {
+	b := &builder{s, m}
+	m.exports = s.exports
+	for _, st := range s.tokens.Statements() {
+		b.statement(st)
+	}
+	for _, u := range m.effects {
+		m.open = m.open || slices.ContainsFunc(u.refs, func(r ref) bool { return r.variable == m.exports })
+	}
+}
+
+func (b *builder) statement(st syntax.Tokens) {
+	switch first := st[0]; {
+	case first.Kind == syntax.String && len(st) == 1:
+	case first.Is("import") && !st.At(1).Is("(", ".") && !st.At(2).Is("="):
+		spec := imported(st, func(*syntax.Token, []string) {})
+		b.load(ref{spec: spec, imports: true})
+		imported(st, func(name *syntax.Token, at []string) {
+			b.alias(b.variables[name], "", ref{spec: spec, imports: true, path: at}, name.Line)
+		})
+	case first.Is("export") && len(st) > 1:
+		b.module.esm = true
+		b.export(st[1:])
+	case b.declaration(st) != nil:
+	default:
+		parts := st.Split(",")
+		if first.Is("if", "for", "while", "do", "throw") {
+			parts = []syntax.Tokens{st}
+		}
+		for _, part := range parts {
+			if !b.assignment(nil, part) && !b.definition(part) {
+				b.effect(part)
+			}
+		}
+	}
+}
+
+func (b *builder) effect(ts syntax.Tokens) {
+	u := &unit{module: b.module, name: topLevel, line: ts[0].Line}
+	if r, ok := b.wholeReference(ts); ok && r.spec != "" {
+		b.load(r)
+		u.words = []word{{text: "require " + shortSpec(r.spec), line: u.line}}
+	} else {
+		b.read(u, ts)
+	}
+	u.literal = false
+	b.module.effects = append(b.module.effects, u)
+}
+
+func (b *builder) load(r ref) {
+	if r.spec != "" {
+		b.module.loads = append(b.module.loads, ref{spec: r.spec, imports: r.imports, path: []string{loaded}})
+	}
+}
+
+func (b *builder) export(st syntax.Tokens) {
+	from := ref{imports: true}
+	if i := st.Index("from"); i > 0 && st.At(i+1).Kind == syntax.String {
+		from.spec = st[i+1].Value
+		b.load(from)
+	}
+	switch line := st[0].Line; {
+	case st[0].Is("*") && st.At(1).Is("as"):
+		b.alias(b.exports, st.At(2).Value, from, line)
+	case st[0].Is("*"):
+		b.alias(b.exports, "", from, line)
+	case st[0].Is("{"):
+		for _, part := range st[0].Children.Split(",") {
+			r := from.with(part[0].Value)
+			if from.spec == "" {
+				r = ref{variable: b.variables[&part[0]]}
+			}
+			b.alias(b.exports, part.Last().Value, r, part[0].Line)
+		}
+	case st[0].Is("default") && len(st) > 1:
+		if declared := b.declaration(st[1:]); len(declared) > 0 {
+			b.alias(b.exports, "default", ref{variable: declared[0]}, line)
+		} else {
+			b.set(b.exports, "default", st[1:])
+		}
+	default:
+		for _, v := range b.declaration(st) {
+			b.alias(b.exports, v.name, ref{variable: v}, line)
+		}
+	}
+}
+
+// declaration takes in st if it declares something, and returns that.
+func (b *builder) declaration(st syntax.Tokens) (declared []*variable) {
+	if st[0].Is("var", "let", "const") {
+		for _, d := range declarators(st[1:]) {
+			declared = append(declared, b.declarator(d, st)...)
+		}
+		return declared
+	}
+	i := slices.IndexFunc(st, func(t syntax.Token) bool { return !t.Is("async", "function", "*", "class") })
+	if i < 1 || !b.declared[&st[i]] || b.variables[&st[i]] == nil {
+		return nil
+	}
+	v := b.variables[&st[i]]
+	b.roles[&st[i]] = label
+	delete(b.variables, &st[i])
+	end := min(until(st, i, "{")+1, len(st))
+	if b.set(v, "", st[:end]); end < len(st) {
+		b.statement(st[end:])
+	}
+	return []*variable{v}
+}
+
+func (b *builder) declarator(d, st syntax.Tokens) (declared []*variable) {
+	value := d[min(until(d, 0, "=")+1, len(d)):]
+	r, isRef := b.wholeReference(value)
+	bound(&d[0], nil, func(name *syntax.Token, at []string) {
+		v := b.variables[name]
+		if v == nil {
+			return
+		}
+		declared = append(declared, v)
+		switch {
+		case len(value) == 0:
+		case isRef && name != &d[0]:
+			b.alias(v, "", r.with(at...), name.Line)
+			if len(at) > 0 && name.Line > 0 && d[0].Children.Index("=") >= 0 {
+				b.add(v, "", defaultOf(d[0].Children, name))
+			}
+		case name != &d[0]:
+			b.add(v, "", d)
+		case !b.assignment([]ref{{variable: v}}, value):
+			b.set(v, "", value)
+		}
+	})
+	// A call whose result nothing uses is there for its effect.
+	_, _, isFunction := function(value)
+	exported := &st[0] != &b.tokens[0] && b.module.esm
+	if len(declared) == 1 && declared[0].uses == 1 && !exported && !isRef && !isFunction && value.Last().Is("(") && value.Index("=", "new") < 0 {
+		b.effect(value)
+	}
+	return declared
+}
+
+// defaultOf gives the default of a name in a pattern's parts, if it has one.
+func defaultOf(parts syntax.Tokens, name *syntax.Token) syntax.Tokens {
+	for i := range parts {
+		if &parts[i] == name && parts.At(i+1).Is("=") {
+			return parts[i+2 : until(parts, i+1, ",")]
+		}
+	}
+	return nil
+}
+
+// assignment takes in `a = b.c = value`, if each target belongs to the module. The targets given come first.
+func (b *builder) assignment(targets []ref, ts syntax.Tokens) bool {
+	given := len(targets)
+	for {
+		if len(ts) == 1 && ts[0].Is("(") && ts[0].Children.Index(",") < 0 {
+			ts = ts[0].Children
+		}
+		r, end, ok := b.reference(ts, 0)
+		if !ok || !ts.At(end).Is("=") {
+			break
+		}
+		if r, ok = b.own(r); !ok {
+			return false
+		}
+		targets, ts = append(targets, r), ts[end+1:]
+	}
+	if len(targets) == given || len(ts) == 0 {
+		return false
+	}
+	last := targets[len(targets)-1]
+	if len(ts) == 2 && ts[0].Is("void") || slices.Equal(last.path, []string{"__esModule"}) {
+		return true
+	}
+	b.assign(last, ts)
+	for _, r := range targets[:len(targets)-1] {
+		if len(r.path) > 1 {
+			b.assign(r, ts)
+		} else if r.variable != last.variable || !slices.Equal(r.path, last.path) {
+			b.alias(r.variable, strings.Join(r.path, ""), last, ts[0].Line)
+		}
+	}
+	return true
+}
+
+// own follows a target's other names to the variable that holds it, unless it is another module's.
+func (b *builder) own(r ref) (_ ref, ok bool) {
+	for range maxPath {
+		v := r.variable
+		if v == nil || len(r.path) == 0 || len(v.values) != 1 || v.values[0].alias == nil {
+			break
+		}
+		if alias := v.values[0].alias; alias.spec == "" || v != b.exports {
+			r = alias.with(r.path...)
+		}
+	}
+	return r, r.variable != nil && r.variable.top
+}
+
+func (b *builder) assign(target ref, value syntax.Tokens) {
+	v, at := target.variable, target.path
+	switch {
+	case len(at) == 0:
+		b.set(v, "", value)
+	case at[0] == "prototype" && len(at) > 1:
+		b.method(v, at[1], value)
+	case at[0] == "prototype" && len(value) == 1 && value[0].Is("{"):
+		for _, part := range value[0].Children.Split(",") {
+			name, body := entry(part)
+			b.method(v, name, body)
+		}
+	case at[0] == "prototype":
+		b.add(v, "", value).function = false
+	case len(at) == 1:
+		b.set(v, at[0], value)
+	default:
+		u := b.add(v, at[0], value)
+		u.name, u.function = v.name+"."+strings.Join(at, "."), false
+	}
+}
+
+// definition takes in a call that compilers and old code write in place of a declaration.
+func (b *builder) definition(ts syntax.Tokens) bool {
+	if len(ts) < 2 || !ts.Last().Is("(") {
+		return false
+	}
+	callee, args := ts[len(ts)-2], ts.Last().Children.Split(",")
+	if len(args) == 0 {
+		return false
+	}
+	if callee.Is("(") && args[0].At(1).Is("||") && b.variables[&args[0][0]] != nil { // an enum or a namespace
+		v := b.variables[&args[0][0]]
+		b.add(v, "", callee.Children).function = false
+		if slices.ContainsFunc(slices.Collect(args[0].All()), func(t syntax.Token) bool { return t.Is("exports") }) {
+			b.alias(b.exports, v.name, ref{variable: v}, callee.Line)
+		}
+		return true
+	}
+	r, ok := b.wholeReference(args[0])
+	if ok && r.spec != "" && callee.Is("__exportStar", "__export") {
+		b.alias(b.exports, "", r, callee.Line)
+		return true
+	}
+	if !ok || len(ts) > 4 || !callee.Is("defineProperty", "defineProperties", "assign", "setPrototypeOf", "freeze", "inherits") {
+		return false
+	}
+	if r, ok = b.own(r.with("")); !ok {
+		return false
+	}
+	r.path = r.path[:len(r.path)-1]
+	switch {
+	case callee.Is("defineProperty") && len(args) == 3 && len(args[1]) == 1 && args[1][0].Kind == syntax.String:
+		if name := args[1][0].Value; name != "__esModule" {
+			b.assign(r.with(name), described(args[2]))
+		}
+	case r.variable == b.exports:
+		return false
+	default:
+		b.add(r.variable, "", ts)
+	}
+	return true
+}
+
+// described gives the value of a property descriptor that only passes one on, and any other whole.
+func described(descriptor syntax.Tokens) syntax.Tokens {
+	parts := descriptor[0].Children.Split(",")
+	for _, part := range parts {
+		name, value := entry(part)
+		if _, body, _ := function(value); name == "get" && len(parts) <= 2 && body.At(0).Is("return") && len(body.Statements()) == 1 && statementEnd(body, 0) > 1 {
+			return body[1:statementEnd(body, 0)]
+		}
+	}
+	return descriptor
+}
+
+// entry takes apart a property of an object, or a member of a class. The name is empty if it is not written out.
+func entry(part syntax.Tokens) (name string, value syntax.Tokens) {
+	i := 0
+	for part[i].Is("static", "async", "get", "set", "*") && i+1 < len(part) && !part[i+1].Is("(", ":", "=") {
+		i++
+	}
+	switch {
+	case part[i].Kind == syntax.Group || part[i].Is("..."):
+		return "", part
+	case part.At(i+1).Is(":", "=") && len(part) > i+2:
+		return part[i].Value, part[i+2:]
+	case i > 0 || len(part) == 1:
+		return part[i].Value, part
+	}
+	return part[i].Value, part[1:]
+}
+
+// set gives a value to a variable, or to its property key.
+func (b *builder) set(v *variable, key string, value syntax.Tokens) {
+	if r, ok := b.wholeReference(value); ok {
+		b.alias(v, key, r, value[0].Line)
+		return
+	}
+	object, class := len(value) == 1 && value[0].Is("{"), value[0].Is("class") && value.Last().Is("{")
+	if !object && !class || key != "" && v != b.exports {
+		b.add(v, key, value)
+		return
+	}
+	if key != "" {
+		inner := &variable{name: key, top: true}
+		b.alias(v, key, ref{variable: inner}, value[0].Line)
+		v = inner
+	}
+	if class {
+		b.class(v, value)
+		return
+	}
+	for _, part := range value[0].Children.Split(",") {
+		name, body := entry(part)
+		if r, ok := b.wholeReference(part[1:]); ok && part[0].Is("...") {
+			b.alias(v, "", r, part[0].Line)
+		} else if len(part) == 1 && b.variables[&part[0]] != nil {
+			b.alias(v, name, ref{variable: b.variables[&part[0]]}, part[0].Line)
+		} else if name == "" {
+			b.add(v, "", body)
+		} else {
+			b.set(v, name, body)
+		}
+	}
+}
+
+func (b *builder) class(v *variable, ts syntax.Tokens) {
+	if len(ts) > 2 && b.variables[&ts[1]] != nil && b.variables[&ts[1]] != v && len(b.variables[&ts[1]].values) == 0 {
+		b.alias(b.variables[&ts[1]], "", ref{variable: v}, ts[0].Line)
+	}
+	head := b.add(v, "", ts[:len(ts)-1])
+	head.literal = false
+	for _, st := range ts.Last().Children.Statements() {
+		for len(st) > 0 {
+			end := len(st)
+			if i := st.Index("{", "="); i >= 0 && st[i].Is("{") { // no semicolon is implied before [name]() {}
+				end = i + 1
+			}
+			member := st[:end]
+			st = st[end:]
+			name, value := entry(member)
+			switch isMethod := member.Index("=") < 0 && member.Last().Is("{"); {
+			case name == "constructor":
+				u := b.add(v, "", value)
+				u.name, u.function = v.name+".constructor", false
+			case member[0].Is("static") && name != "":
+				v.members = append(v.members, b.method(v, name, value))
+			case isMethod:
+				b.method(v, name, value)
+			default:
+				u := b.add(v, "", member)
+				u.name, u.function = v.name+"."+name, false
+			}
+		}
+	}
+}
+
+func (b *builder) method(v *variable, name string, value syntax.Tokens) *unit {
+	u := &unit{module: b.module, owner: v, name: v.name + "." + cmp.Or(name, "[computed]"), line: value[0].Line}
+	b.read(u, value)
+	u.key = name // only now, since a method's this is not v
+	v.methods = append(v.methods, u)
+	return u
+}
+
+func (b *builder) add(v *variable, key string, value syntax.Tokens) *unit {
+	if len(value) == 0 {
+		return nil
+	}
+	u := b.attach(v, key, value[0].Line)
+	if b.read(u, value); !u.function {
+		for _, r := range u.refs {
+			b.load(r)
+		}
+	}
+	return u
+}
+
+func (b *builder) alias(v *variable, key string, r ref, line int) {
+	if v == nil || r.variable == nil && r.spec == "" {
+		return
+	}
+	u := b.attach(v, key, line)
+	u.alias = &r
+	b.load(r)
+	// Only the last name counts, so that code may move between files.
+	w := word{text: shortSpec(r.spec), variable: r.variable, line: line}
+	if n := len(r.path); n > 0 && r.path[n-1] != "default" {
+		w = word{text: r.path[n-1], line: line}
+		if r.spec != "" && !strings.HasPrefix(r.spec, ".") {
+			w.text = shortSpec(r.spec) + "." + w.text
+		}
+	}
+	u.words = []word{w}
+}
+
+func (b *builder) attach(v *variable, key string, line int) *unit {
+	u := &unit{module: b.module, owner: v, name: v.name, key: key, line: line}
+	if key == "" {
+		v.values = append(v.values, u)
+		return u
+	}
+	if u.name += "." + key; v == b.exports {
+		u.name = key
+	}
+	v.members = append(v.members, u)
+	return u
+}

@@ -1,0 +1,221 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"autonom/evidence"
+	"autonom/evidence/bump/jsreach"
+	"autonom/evidence/deps"
+	"autonom/loop/git"
+	"autonom/loop/internal/check"
+)
+
+var _ check.Inspector = (*Node)(nil)
+
+// A bump is what moves in one project and its workspaces.
+type bump struct {
+	tree     *git.Tree // the head
+	plan     *plan
+	changes  []deps.Change
+	files    []string // of the repository, that use the project's packages
+	old, new *installation
+}
+
+// Inspect compares what is installed on both sides, which counts for more than what the manifests say.
+func (n *Node) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspected, error) {
+	changes := slices.DeleteFunc(slices.Clone(in.Changes), func(c deps.Change) bool { return c.Ecosystem != "npm" })
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	var all []check.Inspected
+	bases, heads := projects(in.Base), projects(in.Head)
+	for _, head := range heads {
+		b := &bump{tree: in.Head}
+		for _, c := range changes {
+			if ownerOf(heads, c.File) == head {
+				b.changes = append(b.changes, c)
+			}
+		}
+		i := slices.IndexFunc(bases, func(p *project) bool { return p.dir == head.dir })
+		if len(b.changes) == 0 || i < 0 || !onHost("node") || !n.ws.Use(ctx, "node") {
+			continue
+		}
+		if err := n.setUp(ctx); err != nil {
+			return nil, err
+		}
+		var err error
+		if b.old, err = n.installation(ctx, newPlan(in.Base, bases[i]), true); err != nil {
+			return nil, err
+		}
+		b.plan = newPlan(in.Head, head)
+		if b.new, err = n.installation(ctx, b.plan, false); err != nil {
+			return nil, err
+		}
+		for _, file := range in.Head.Paths() {
+			if !strings.Contains("/"+file, "/"+modules) && ownerOf(heads, file) == head {
+				b.files = append(b.files, file)
+			}
+		}
+		all = append(all, b.members()...)
+		changes = slices.DeleteFunc(changes, func(c deps.Change) bool {
+			return slices.ContainsFunc(b.changes, func(done deps.Change) bool { return done.File == c.File })
+		})
+	}
+	if len(all) > 0 {
+		if err := n.addReleases(ctx, all); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range changes {
+		all = append(all, check.Inspected{Member: evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line, Why: "its project was not installed on both sides"}})
+	}
+	return all, nil
+}
+
+// ownerOf gives the project that installs packages for a file, or nil.
+func ownerOf(all []*project, file string) (owner *project) {
+	for _, p := range all { // the deepest comes last
+		if p.dir == "." || strings.HasPrefix(file, p.dir+"/") {
+			owner = p.owner
+		}
+	}
+	return owner
+}
+
+// installation installs one side. The base gets what its own manifest resolves to, whichever side was loaded first.
+func (n *Node) installation(ctx context.Context, pl *plan, base bool) (*installation, error) {
+	if pl.committed() {
+		return list(pl.tree, pl.dirs), nil
+	}
+	install := n.install
+	if _, begun := n.first[pl.owner.dir]; base && begun {
+		install = n.installAlone
+	}
+	key, err := install(ctx, pl)
+	if err != nil {
+		return nil, err
+	}
+	return list(n.ws.Installed(key), pl.dirs), nil
+}
+
+// members describes the packages that the manifests move, and those that move with them.
+func (b *bump) members() []check.Inspected {
+	var all []check.Inspected
+	var names []string
+	candidates := slices.Concat(slices.Collect(maps.Keys(b.old.packages)), slices.Collect(maps.Keys(b.new.packages)))
+	for _, c := range b.changes {
+		candidates = append(candidates, c.Name)
+	}
+	slices.Sort(candidates)
+	for _, name := range slices.Compact(candidates) {
+		if m, ok := b.member(name); ok {
+			all, names = append(all, m), append(names, name)
+		}
+	}
+	results := jsreach.Compare(jsreach.Input{Repository: b.tree, Files: b.files, Old: b.old.files, New: b.new.files, Moved: names})
+	tools := b.tools()
+	for i := range all {
+		m, r := &all[i], results[all[i].Name]
+		m.Why = cmp.Or(m.Why, r.Why)
+		m.Analysed, m.Symbols, m.Used, m.Uses, m.MoreUses = m.Why == "", r.Symbols, len(r.Symbols), r.Uses, r.MoreUses
+		m.Tool = m.Used == 0 && tools[m.Name]
+	}
+	slices.SortStableFunc(all, func(a, b check.Inspected) int {
+		return cmp.Compare(fmt.Sprint(b.Direct), fmt.Sprint(a.Direct))
+	})
+	return all
+}
+
+var exactVersion = regexp.MustCompile(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+
+// member gives what the manifests of a package tell. It reports false for one that does not move.
+func (b *bump) member(name string) (m check.Inspected, ok bool) {
+	c := deps.Change{Dependency: evidence.Dependency{Ecosystem: "npm", Name: name}, File: b.changes[0].File}
+	i := slices.IndexFunc(b.changes, func(c deps.Change) bool { return c.Name == name })
+	if i >= 0 {
+		c = b.changes[i]
+	}
+	from, to, differs := moved(name, append([]string{path.Dir(c.File)}, b.plan.dirs...), b.old, b.new)
+	if i < 0 && !differs {
+		return m, false
+	}
+	m.Member = evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line}
+	m.Direct = c.Direct || slices.Contains(b.plan.needs, name)
+	switch {
+	case from == nil && to == nil:
+		m.Why = "it is not installed on this platform, or not from a registry"
+		return m, true
+	case !differs:
+		m.Why = fmt.Sprintf("both sides install %s, so what runs today is not known", to.Version)
+		m.Old, m.New = from.files, to.files
+		return m, true
+	case exactVersion.MatchString(c.From) && !b.old.has(name, c.From), exactVersion.MatchString(c.To) && !b.new.has(name, c.To):
+		m.Why = "npm installed another version than the repository names"
+	}
+	m.From, m.To = "", ""
+	m.Runtime.Known, m.InstallScript.Known = true, true
+	code := ""
+	if from != nil {
+		m.From, m.Old, m.Source, code = from.Version, from.files, from.source(), from.installCode()
+		m.Runtime.Old, m.InstallScript.Old = from.Engines.Node, from.installScript()
+	}
+	if to != nil {
+		m.To, m.New, m.Source = to.Version, to.files, to.source()
+		m.Runtime.New, m.InstallScript.New = to.Engines.Node, to.installScript()
+		m.Runtime.Changed = from != nil && semver.Compare(leastNode(m.Runtime.New), leastNode(m.Runtime.Old)) > 0
+		m.InstallScript.Changed = m.InstallScript.New != "" && (m.InstallScript.New != m.InstallScript.Old || to.installCode() != code)
+	}
+	// A further copy may bring a script of its own.
+	for _, p := range b.new.packages[name] {
+		if script := p.installScript(); p != to && script != "" && script != m.InstallScript.Old && !b.old.has(name, p.Version) {
+			m.InstallScript.Changed, m.InstallScript.New = true, script
+		}
+	}
+	m.Rollback = b.rollback(m.Member)
+	return m, true
+}
+
+func (b *bump) rollback(m evidence.Member) string {
+	owner := b.plan.owner
+	packages := append([]*project{owner}, owner.members...)
+	i := slices.IndexFunc(packages, func(p *project) bool { return p.spec(m.Name) != "" })
+	if m.From == "" || i < 0 {
+		return ""
+	}
+	words := []string{"npm", "install"}
+	for file, manager := range map[string]string{"yarn.lock": "yarn", "pnpm-lock.yaml": "pnpm", "bun.lock": "bun"} {
+		if !b.plan.locked && exists(b.tree, owner.dir, file) && (words[0] == "npm" || manager < words[0]) {
+			words = []string{manager, "add"}
+		}
+	}
+	spec := packages[i].spec(m.Name)
+	if exactVersion.MatchString(spec) {
+		words = append(words, "-E")
+	}
+	version := m.From
+	if alias := aliasPrefix.FindString(spec); alias != "" {
+		version = alias + version
+	}
+	command := check.Quote(append(words, m.Name+"@"+version)...)
+	if dir := packages[i].dir; dir != "." {
+		command = "cd " + check.Quote(dir) + " && " + command
+	}
+	return command
+}
+
+// spec gives the version that a project's own manifest asks for, or "".
+func (p *project) spec(name string) (spec string) {
+	for _, field := range dependencyFields {
+		spec = cmp.Or(spec, p.table(field)[name])
+	}
+	return spec
+}
