@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/licensecheck"
 
@@ -61,9 +62,10 @@ func Licence(before, after fs.FS) evidence.Shift {
 	if err != nil {
 		return evidence.Shift{}
 	}
-	reworded := !maps.Equal(was.other, is.other)
+	relicensed := !maps.Equal(was.ids, is.ids)
+	reworded := !relicensed && !maps.Equal(was.other, is.other)
 	shift := evidence.Shift{Known: true, Old: was.describe(reworded), New: is.describe(reworded)}
-	shift.Changed = reworded || !maps.Equal(was.ids, is.ids) || was.choice && !is.choice && len(is.ids) > 1
+	shift.Changed = relicensed || reworded || was.choice && !is.choice && len(is.ids) > 1
 	return shift
 }
 
@@ -118,15 +120,15 @@ func readTerms(pkg fs.FS) (terms, error) {
 
 // add takes in one file, which holds the package's own terms or those of a part.
 func (t terms) add(text string, own bool) {
+	rest, end := "", 0
 	text = holder.ReplaceAllStringFunc(strings.ReplaceAll(text, "\r", ""), func(line string) string {
 		if binding.MatchString(line) {
+			rest += line + "\n\n" // or it would pass for part of the licence below it
 			return line
 		}
 		return ""
 	})
-	matches := licensecheck.Scan([]byte(text)).Match
-	matches = slices.DeleteFunc(matches, func(m licensecheck.Match) bool { return m.IsURL })
-	rest, end := "", 0
+	matches := slices.DeleteFunc(scan([]byte(text)), func(m licensecheck.Match) bool { return m.IsURL })
 	for _, m := range matches {
 		if own || !permissive.MatchString(m.ID) {
 			t.ids[strings.TrimSuffix(m.ID, "-only")] = true
@@ -146,6 +148,23 @@ func (t terms) add(text string, own bool) {
 			t.other[words] = true
 		}
 	}
+}
+
+// commonLicences takes a fraction of the seconds that it takes to prepare for all licences.
+var commonLicences = sync.OnceValues(func() (*licensecheck.Scanner, error) {
+	return licensecheck.NewScanner(slices.DeleteFunc(licensecheck.BuiltinLicenses(), func(l licensecheck.License) bool {
+		return !slices.Contains([]string{"MIT", "ISC", "BSD-2-Clause", "BSD-3-Clause", "Apache-2.0", "MPL-2.0", "GooglePatentsFile"}, l.ID)
+	}))
+})
+
+func scan(text []byte) []licensecheck.Match {
+	const whole = 95 // per cent; the rest may be a title
+	if common, err := commonLicences(); err == nil {
+		if found := common.Scan(text); found.Percent >= whole {
+			return found.Match
+		}
+	}
+	return licensecheck.Scan(text).Match
 }
 
 func wording(text string) string {

@@ -74,7 +74,7 @@ func noteLines(text string) []noteLine {
 	var lines []noteLine
 	for i, item := range items {
 		text := address.ReplaceAllString(strings.Join(item, " "), "")
-		if text = strings.NewReplacer("**", "", "__", "").Replace(text); word.MatchString(text) {
+		if text = strings.ReplaceAll(text, "**", ""); word.MatchString(text) {
 			lines = append(lines, noteLine{text, under[i]})
 		}
 	}
