@@ -146,7 +146,7 @@ func TestWhatNeedsAReview(t *testing.T) {
 			m.Notes = evidence.Notes{Missing: []string{"1.2.0"}, Quotes: []evidence.Quote{{Warns: true}}}
 		}},
 		{"", func(m *member) { m.To, m.Analysed = "", false }},
-		{"review dependency_symbol_removed a.js:7", func(m *member) { m.Uses = use(evidence.UseRemoved, false) }},
+		{"review dependency_symbol_removed a.js:7", func(m *member) { m.Uses = use(evidence.UseRemoved, true) }},
 		{"review dependency_signature a.js:7", func(m *member) { m.Uses = use(evidence.UseSignature, false) }},
 		{"review dependency_default a.js:7", func(m *member) { m.Uses = use(evidence.UseDefault, false) }},
 		{"info dependency_code a.js:7", func(m *member) { m.Uses = use(evidence.UseCode, true) }},

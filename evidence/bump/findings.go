@@ -73,7 +73,9 @@ func changedUses(m evidence.Member) []evidence.Finding {
 			}
 			f.Message += ")"
 		}
-		if len(u.Sites) > 0 && u.SiteRun != evidence.Failed && !slices.ContainsFunc(u.Sites, func(s evidence.Site) bool { return !s.Test }) {
+		// A test that fails is a failure of its own. One that needs a removed symbol and does not fail was not run.
+		onlyTests := len(u.Sites) > 0 && !slices.ContainsFunc(u.Sites, func(s evidence.Site) bool { return !s.Test })
+		if onlyTests && u.SiteRun != evidence.Failed && u.Change != evidence.UseRemoved {
 			f.Severity = evidence.Info
 			f.Message += "; only tests use it"
 		} else {
