@@ -19,7 +19,7 @@ func bringsPackage(c Change, d deps.Change) bool {
 		return false
 	}
 	dirs := []string{path.Join(path.Dir(d.File), m[1]+m[2])}
-	if d.Ecosystem == "pypi" { // pip starts from where it is run
+	if d.Ecosystem == "python" { // pip starts from where it is run
 		dirs = append(dirs, path.Clean(m[1]+m[2]))
 	}
 	return !slices.ContainsFunc(dirs, func(dir string) bool {
