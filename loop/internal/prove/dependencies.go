@@ -140,10 +140,10 @@ func (t *trial) weighMoves(context.Context) error {
 	t.Findings, t.Gaps = append(t.Findings, findings...), append(t.Gaps, gaps...)
 	switch {
 	case t.spec.Kind != evidence.Bump:
-	case len(t.Members) == 0:
-		t.lacksProof(evidence.Failure{Check: "criteria", Message: "no manifest or lockfile shows a dependency that moves"})
 	case t.given != nil && !t.existing():
 		t.Findings = append(t.Findings, deps.Undone(t.given.moves, t.moves, t.own.Base, t.head.tree, t.own.Files)...)
+	case len(t.Members) == 0:
+		t.lacksProof(evidence.Failure{Check: "criteria", Message: "no manifest or lockfile shows a dependency that moves"})
 	case !deps.OnlyMoves(t.base.tree, t.head.tree, t.change.Files):
 		t.find(evidence.Review, "bump_not_alone", "", "the change does more than move dependency versions, and nothing proves the rest")
 	}

@@ -1,0 +1,61 @@
+package loop_test
+
+import (
+	"testing"
+
+	"autonom/evidence"
+	"autonom/evidence/card"
+	"autonom/loop"
+)
+
+// imageRepo's check holds while its script fits the image that it builds on.
+var imageRepo = files{
+	"Dockerfile": "FROM debian:11\n", "start.sh": "echo 11\n",
+	configFile: `checks: [{name: fits, run: 'grep -q "debian:$(sh start.sh)" Dockerfile'}]`,
+}
+
+// bump commits what a script changes, and has a scripted builder work on it as a bump.
+func (w *world) bump(script, builder string) result {
+	w.t.Helper()
+	w.git("checkout", "-qB", "bump", "main")
+	w.commit(script)
+	opts, job := w.opts, w.job
+	opts.BuilderCmd, job.Bump = prelude+builder, &loop.Bump{}
+	runner, err := loop.New(w.ctx, opts)
+	must(w.t, err)
+	rec, err := runner.VerifyLocal(w.ctx, w.repo, "main", "HEAD", job)
+	must(w.t, err)
+	res := result{Record: rec, t: w.t, card: card.Render(rec)}
+	w.t.Log("\n" + res.card)
+	return res
+}
+
+func TestUndoingABumpIsNoRepair(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, imageRepo)
+	res := w.bump(`echo FROM debian:12 >Dockerfile`, `tell <"$AUTONOM_PROMPT"; `+cycles(
+		`echo FROM debian:11 >Dockerfile; put notes pinned`,
+		`echo FROM debian:12 >Dockerfile; rm -f notes; echo echo 12 >start.sh`))
+	res.ended(evidence.NeedsReview, evidence.StopDone, 2)
+	equal(t, "what failed the first cycle", res.Cycles[0].Failures[0].Check, evidence.GuardCheck)
+	equal(t, "the bump's own commit", res.Bump.Commit, w.git("rev-parse", "bump"))
+	has(t, w.told()[0], "Taking the bump back", "What fails now", "- fits")
+}
+
+func TestUnanalysedBumpNeedsReviewAndNoBuilder(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, imageRepo)
+	res := w.bump(`echo FROM debian:11.9 >Dockerfile`, `tell </dev/null`)
+	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	equal(t, "dependency", res.Dependencies[0], evidence.Dependency{Ecosystem: "docker", Name: "debian", From: "11", To: "11.9", Direct: true})
+	equal(t, "builder calls", len(w.told()), 0)
+	has(t, res.card, "not analysed")
+}
+
+func TestCodeCannotRideAlongWithABump(t *testing.T) {
+	t.Parallel()
+	const both = `echo FROM debian:11.9 >Dockerfile; put start.sh true`
+	w := newWorld(t, imageRepo)
+	w.bump(both, "true").found("bump_not_alone", "")
+	equal(t, "the kind that verify assumes", w.verify("", both).Spec.Kind, evidence.Fix)
+}
