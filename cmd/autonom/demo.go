@@ -18,5 +18,6 @@ func demoCommand() *cobra.Command {
 		},
 	}
 	setting(cmd.Flags(), &opts.CacheDir, "cache-dir", "AUTONOM_CACHE_DIR", "a directory that keeps build caches from one demo to the next")
+	cmd.Flags().BoolVar(&opts.Bump, "bump", false, "show a dependency bump whose tests stay green")
 	return cmd
 }

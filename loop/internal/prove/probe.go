@@ -3,6 +3,7 @@ package prove
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"strings"
 	"time"
@@ -22,7 +23,7 @@ const (
 // Probe runs each probe twice on the base and twice on commit, and fills in what it showed.
 // Both get the files that the tree written adds to commit. Its other edits are ignored.
 func (p *Prover) Probe(ctx context.Context, commit, written string, probes []evidence.Probe) error {
-	_, err := p.try(ctx, evidence.Spec{}, commit, nil, func(t *trial, ctx context.Context) error {
+	t, err := p.try(ctx, evidence.Spec{}, commit, nil, func(t *trial, ctx context.Context) error {
 		edits, source, err := t.additions(ctx, written)
 		if err != nil {
 			return err
@@ -46,6 +47,9 @@ func (p *Prover) Probe(ctx context.Context, commit, written string, probes []evi
 		}
 		return nil
 	})
+	if err == nil && len(t.Failures) > 0 {
+		return errors.New(t.Failures[0].Message)
+	}
 	return err
 }
 
@@ -55,7 +59,11 @@ func (t *trial) additions(ctx context.Context, written string) (edits []git.Edit
 	if err != nil {
 		return nil, "", err
 	}
-	s, err := t.open(ctx, written)
+	commit, err := t.Repo.Commit(ctx, written, []string{t.base.commit}, "Add probes", Author)
+	if err != nil {
+		return nil, "", err
+	}
+	s, err := t.open(ctx, commit)
 	if err != nil {
 		return nil, "", err
 	}
