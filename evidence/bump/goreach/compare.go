@@ -1,10 +1,8 @@
 package goreach
 
 import (
-	"cmp"
 	"go/token"
 	"go/types"
-	"maps"
 	"slices"
 	"strings"
 
@@ -46,19 +44,15 @@ func compare(before, after *side) {
 			}
 		}
 	}
+	slices.Sort(used)
+	used = slices.Compact(used)
 	sides := []*reach{before.solve(nil), after.solve(used)}
 	for _, r := range sides {
 		r.link(c.graph)
 	}
 	c.collect(sides)
-	for _, v := range c.order {
-		v.old, v.new = before.nodes[v.key], after.nodes[v.key]
-		if n := v.node(); n != nil && n.kind != hub {
-			r := before.report.Modules[n.unit.module]
-			// A module that is no longer built was dropped by code that changed, and is not to blame.
-			v.changed = r != nil && r.To != "" && (v.old == nil || v.new == nil || v.old.sum != v.new.sum)
-		}
-	}
+	c.collectBoxed(sides)
+	c.markChanged(used)
 	c.findBehind()
 	for module, result := range before.report.Modules {
 		if !before.stopped() {
@@ -72,7 +66,7 @@ func (c *comparison) collect(sides []*reach) {
 	now := map[token.Pos]ref{}
 	for _, root := range c.after.roots {
 		for _, r := range root.refs {
-			if r.how == named && (!isKey(now, r.pos) || r.obj.Name() != "" && !isField(r.obj)) {
+			if r.how == named && (!isKey(now, r.pos) || !isField(r.obj)) {
 				now[r.pos] = r
 			}
 		}
@@ -98,10 +92,25 @@ func (c *comparison) collect(sides []*reach) {
 					s.change, s.broken = change, append(s.broken, c.site(r.pos, root.name))
 				}
 			}
+		}
+	}
+}
+
+// collectBoxed adds the methods that are called on what the repository boxes, and that no other use leads to.
+func (c *comparison) collectBoxed(sides []*reach) {
+	var start []*vertex
+	for _, s := range c.symbols {
+		start = append(start, s.starts...)
+	}
+	reached := search(start, func(v *vertex) []*vertex { return v.out }, nil)
+	for _, side := range sides {
+		for _, root := range side.roots {
 			for _, b := range root.boxes {
 				for _, boxed := range side.box(b) {
 					for _, key := range boxed.live {
-						c.note(side.side, root, ref{key: key, pos: b.pos, how: dispatched})
+						if !isKey(reached, c.vertex(key)) {
+							c.note(side.side, root, ref{key: key, pos: b.pos, how: dispatched})
+						}
 					}
 				}
 			}
@@ -195,103 +204,4 @@ func (c *comparison) findBehind() {
 			}
 		}
 	}
-}
-
-var gravity = []evidence.UseChange{evidence.UseRemoved, evidence.UseSignature, evidence.UseDefault, evidence.UseCode}
-
-// judge fills in the result for one module.
-func (c *comparison) judge(module string, result *Result) {
-	within := func(v *vertex) bool { return v.node() != nil && v.node().unit.module == module }
-	reaching := c.leadingTo(func(v *vertex) bool { return within(v) && v.node().kind != hub })
-	tainted := c.leadingTo(func(v *vertex) bool { return within(v) && v.changed })
-	type ranked struct {
-		evidence.Use
-		distance int
-		starts   []*vertex
-	}
-	var uses []ranked
-	for _, id := range slices.Sorted(maps.Keys(c.symbols)) {
-		s := c.symbols[id]
-		use := ranked{Use: evidence.Use{Symbol: s.name}, distance: len(c.order), starts: slices.Concat(s.starts, s.behind)}
-		own, reaches := s.node.unit.module == module, false
-		for _, v := range use.starts {
-			reaches = reaches || isKey(reaching, v)
-			if d, ok := tainted[v]; ok {
-				if slices.Contains(s.behind, v) || !s.named {
-					d++
-				}
-				use.Change, use.distance = evidence.UseCode, min(use.distance, d)
-			}
-		}
-		if own && s.change != "" {
-			use.Change, use.distance = s.change, 0
-		}
-		if use.Change != "" || !s.silent && (own || reaches) {
-			result.Symbols = append(result.Symbols, s.name)
-		}
-		if use.Change == "" {
-			continue
-		}
-		use.Sites = orderSites(s.broken, s.sites)
-		if use.Change == evidence.UseCode {
-			if nearest := c.nearest(use.starts, tainted, 1); len(nearest) > 0 && nearest[0].node().kind == value {
-				use.Change = evidence.UseDefault
-			}
-		}
-		uses = append(uses, use)
-	}
-	slices.Sort(result.Symbols)
-	result.Symbols = slices.Compact(result.Symbols)
-	breaks := func(u ranked) int { return min(slices.Index(gravity, u.Change), 2) }
-	slices.SortStableFunc(uses, func(a, b ranked) int {
-		return cmp.Or(cmp.Compare(breaks(a), breaks(b)), testsLast(a.Sites[0], b.Sites[0]),
-			cmp.Compare(slices.Index(gravity, a.Change), slices.Index(gravity, b.Change)),
-			cmp.Compare(a.distance, b.distance), compareSites(a.Sites[0], b.Sites[0]))
-	})
-	result.MoreUses = max(len(uses)-maxUses, 0)
-	for _, use := range uses[:len(uses)-result.MoreUses] {
-		for _, v := range c.nearest(use.starts, tainted, maxPlaces) {
-			use.Places = append(use.Places, c.place(v))
-		}
-		result.Uses = append(result.Uses, use.Use)
-	}
-}
-
-// nearest gives at most limit of the changes that tainted leads to.
-func (c *comparison) nearest(start []*vertex, tainted map[*vertex]int, limit int) (found []*vertex) {
-	search(start, func(v *vertex) []*vertex {
-		return slices.DeleteFunc(slices.Clone(v.out), func(to *vertex) bool { return !isKey(tainted, to) })
-	}, func(v *vertex, _ int) bool {
-		if d, ok := tainted[v]; ok && d == 0 {
-			found = append(found, v)
-		}
-		return len(found) < limit
-	})
-	return found
-}
-
-func orderSites(first, rest []evidence.Site) (sites []evidence.Site) {
-	slices.SortFunc(first, compareSites)
-	slices.SortFunc(rest, compareSites)
-	for _, s := range slices.Concat(first, rest) {
-		if len(sites) < maxSites && !slices.Contains(sites, s) {
-			sites = append(sites, s)
-		}
-	}
-	slices.SortStableFunc(sites, testsLast)
-	return sites
-}
-
-func compareSites(a, b evidence.Site) int {
-	return cmp.Or(testsLast(a, b), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-}
-
-func testsLast(a, b evidence.Site) int {
-	switch {
-	case a.Test == b.Test:
-		return 0
-	case a.Test:
-		return 1
-	}
-	return -1
 }

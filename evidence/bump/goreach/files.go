@@ -101,6 +101,8 @@ func (s *side) contents(n *node, name string) string {
 	}
 	data, err := n.unit.read(path.Join(n.unit.Dir, name))
 	s.size += len(data)
-	n.broken = n.broken || err != nil
+	if n.broken = n.broken || err != nil; s.stopped() {
+		return ""
+	}
 	return string(data)
 }

@@ -12,6 +12,7 @@ type vertex struct {
 	old, new *node
 	out, in  []*vertex
 	changed  bool
+	dynamic  bool // it is used through an interface, and so by its name
 }
 
 // node gives the new declaration, or else the old one, or nil.
@@ -33,6 +34,7 @@ func (g *graph) vertex(key string) *vertex {
 
 func (g *graph) link(from, to string, dynamic bool) {
 	a, b := g.vertex(from), g.vertex(to)
+	b.dynamic = b.dynamic || dynamic
 	direct, known := g.edges[[2]*vertex{a, b}]
 	if g.edges[[2]*vertex{a, b}] = direct || !dynamic; !known {
 		a.out, b.in = append(a.out, b), append(b.in, a)

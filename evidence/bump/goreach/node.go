@@ -19,6 +19,8 @@ type node struct {
 
 	signature string
 	sum       uint64
+	folded    uint64   // as sum, with constant expressions as their values, and without names
+	names     []string // the keys that folded leaves out
 	lines     []line
 	value     string // a constant's
 	broken    bool   // it has a type error
@@ -95,7 +97,7 @@ func mix(sum uint64, text string) uint64 {
 
 // add appends a token at a line.
 func (n *node) add(file string, number int, exact, loose string) {
-	n.sum = mix(n.sum, exact)
+	n.sum, n.folded = mix(n.sum, exact), mix(n.folded, exact)
 	if len(n.lines) == 0 || n.lines[len(n.lines)-1].number != number || n.lines[len(n.lines)-1].file != file {
 		n.lines = append(n.lines, line{file: file, number: number})
 	}
@@ -105,9 +107,10 @@ func (n *node) add(file string, number int, exact, loose string) {
 
 // merge takes in other. The order does not matter to the sum, as it changes when files move.
 func (n *node) merge(other *node) {
-	n.sum += other.sum
+	n.sum, n.folded = n.sum+other.sum, n.folded+other.folded
 	n.lines, n.refs = append(n.lines, other.lines...), append(n.refs, other.refs...)
 	n.boxes, n.invokes = append(n.boxes, other.boxes...), append(n.invokes, other.invokes...)
+	n.names = append(n.names, other.names...)
 	n.calls, n.writes = append(n.calls, other.calls...), append(n.writes, other.writes...)
 	n.registers, n.broken = n.registers || other.registers, n.broken || other.broken
 }

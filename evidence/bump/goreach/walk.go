@@ -6,7 +6,6 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
-	"regexp"
 	"strconv"
 )
 
@@ -18,6 +17,7 @@ type walker struct {
 	locals  map[token.Pos]int
 	results *types.Tuple // of the function being walked
 	silent  bool         // references count, and tokens do not
+	folding bool         // in a constant expression
 	later   bool         // in a function literal that is not run at once
 	now     map[ast.Expr]bool
 }
@@ -55,7 +55,8 @@ func (w *walker) refer(syntax ast.Expr) {
 
 func (w *walker) function(fn *ast.FuncDecl) {
 	obj, _ := w.unit.info.Defs[fn.Name].(*types.Func)
-	if obj == nil {
+	if obj == nil { // a file for another platform declares it again
+		w.body(types.NewSignatureType(nil, nil, nil, nil, nil, false), fn.Type, fn.Body)
 		return
 	}
 	if recv := obj.Signature().Recv(); recv != nil {
@@ -104,11 +105,18 @@ func (w *walker) Visit(n ast.Node) ast.Visitor {
 		w.refer(e)
 		return nil
 	}
+	if e, ok := n.(ast.Expr); ok && !w.silent && !w.folding && info.Types[e].Value != nil {
+		folded := mix(w.node.folded, typeString(types.Default(info.TypeOf(e)))+info.Types[e].Value.ExactString())
+		w.folding = true
+		w.walk(e)
+		w.folding, w.node.folded = false, folded
+		return nil
+	}
 	detail := ""
 	switch n := n.(type) {
 	case nil:
 		if !w.silent {
-			w.node.sum = mix(w.node.sum, ")")
+			w.node.sum, w.node.folded = mix(w.node.sum, ")"), mix(w.node.folded, ")")
 		}
 		return nil
 	case *ast.CommentGroup, *ast.EmptyStmt:
@@ -266,7 +274,10 @@ func (w *walker) object(obj types.Object, pos token.Pos) {
 	_, label := obj.(*types.Label)
 	switch key := w.keys[origin(obj)]; {
 	case key != "":
-		w.emit(pos, key)
+		folded := w.node.folded
+		if w.emit(pos, key); !w.silent && !w.folding && !w.unit.own {
+			w.node.folded, w.node.names = mix(folded, "name"), append(w.node.names, key)
+		}
 	case obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope():
 		name := obj.Pkg().Path() + "." + obj.Name()
 		w.emit(pos, cmp.Or(successors[name], name))
@@ -292,84 +303,4 @@ func (w *walker) use(obj types.Object, pos token.Pos, h how) {
 			w.node.invokes = append(w.node.invokes, invoke{m.Name(), iface})
 		}
 	}
-}
-
-// registering matches the names of functions by which a package is usually told something for good.
-var registering = regexp.MustCompile(`^(Must)?Register|^(Handle|Set|Publish|AddExtension|Seed$)`)
-
-// call notes what a call may change.
-func (w *walker) call(call *ast.CallExpr) {
-	w.now[ast.Unparen(call.Fun)] = true
-	id := lastName(call.Fun)
-	if id == nil || w.later {
-		return
-	}
-	for _, arg := range call.Args {
-		w.now[arg] = id.Name == "Do" || id.Name == "Range"
-		switch t := w.unit.info.TypeOf(arg); {
-		case id.Name == "len" || id.Name == "append":
-		case as[*types.Map](t) != nil, as[*types.Pointer](t) != nil && mutable(t), id.Name == "copy" && arg == call.Args[0]:
-			w.write(arg)
-		}
-	}
-	obj := w.unit.info.Uses[id]
-	if key := w.keys[origin(obj)]; key != "" && !w.unit.info.Types[call.Fun].IsType() {
-		w.node.calls = append(w.node.calls, key)
-	}
-	fn, _ := obj.(*types.Func)
-	if fn == nil {
-		return
-	}
-	recv := fn.Signature().Recv()
-	if recv == nil {
-		w.node.registers = w.node.registers || w.followed[fn.Pkg()] == nil && registering.MatchString(fn.Name())
-	} else if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && mutable(recv.Type()) {
-		if v := w.global(sel.X); v != nil && (w.keys[v] != "" || registering.MatchString(fn.Name())) {
-			w.write(sel.X)
-		}
-	}
-}
-
-// mutable reports whether a function that is given a t may well change what later users of it see.
-func mutable(t types.Type) bool {
-	if name := declared(t); name != nil && name.Pkg() != nil {
-		switch name.Pkg().Path() {
-		case "regexp", "strings", "reflect", "time", "unicode", "os":
-			return false
-		case "sync":
-			return name.Name() == "Map"
-		}
-	}
-	return as[*types.Pointer](t) != nil || as[*types.Map](t) != nil || as[*types.Interface](t) != nil
-}
-
-// write notes that the global variable of which e is a part may be changed.
-func (w *walker) write(e ast.Expr) {
-	if v := w.global(e); v == nil || w.later {
-		return
-	} else if key := w.keys[v]; key != "" {
-		w.node.writes = append(w.node.writes, key)
-	} else {
-		w.node.registers = true
-	}
-}
-
-func (w *walker) global(e ast.Expr) types.Object {
-	switch e := ast.Unparen(e).(type) {
-	case *ast.Ident:
-		if v, ok := w.unit.info.Uses[e].(*types.Var); ok && v.Pkg() != nil && v.Parent() == v.Pkg().Scope() {
-			return v
-		}
-	case *ast.SelectorExpr:
-		return cmp.Or(w.global(e.Sel), w.global(e.X))
-	case *ast.IndexExpr:
-		return w.global(e.X)
-	case *ast.SliceExpr:
-		return w.global(e.X)
-	case *ast.StarExpr:
-		return w.global(e.X)
-	case *ast.TypeAssertExpr:
-		return w.global(e.X)
-	}
-	return nil
 }
