@@ -18,7 +18,7 @@ import (
 var registry *modproxy.Proxy
 
 func serveModules() {
-	registry = must(modproxy.Start(must(txtar.FS(must(txtar.ParseFile("testdata/modules.txtar"))))))
+	registry = must(modproxy.Start(must(txtar.FS(must(txtar.ParseFile("testdata/modules.txtar")))), "http://127.0.0.1/up/setting"))
 	for name, value := range registry.Env() {
 		os.Setenv(name, value)
 	}
@@ -47,6 +47,7 @@ func Workers(value string) int {
 	}
 	maps.Copy(repo, requiring("v1.0.0"))
 	w := start(t, setup{anyPhase: builder, repo: githubtest.RepoSpec{Files: repo}})
+	must(w.hub.CreateRepo(githubtest.RepoSpec{FullName: "up/setting", Public: true})).AddRelease(githubtest.Release{Tag: "v1.1.0", Body: "- `Int` now reads an empty text as zero."})
 	w.propose("setting", requiring(version))
 	w.settle()
 	return w, w.records(1)[0]
@@ -81,7 +82,7 @@ func TestProbeFindsASilentChange(t *testing.T) {
 		printf %s '{"probes":[{"name":"Workers(\"\")","command":"go run ./autonom-probe"}]}' >"$AUTONOM_REPORT"`)
 	w.equal("verdict", rec.Verdict, evidence.NeedsDecision)
 	w.equal("builder calls", w.builderCalls(), 1)
-	w.contains(w.pull(2).Body, "workers.go:6", "setting.Int", `Workers("")`, "`4`", "`0`", "Stay on the old version")
+	w.contains(w.pull(2).Body, "workers.go:6", "setting.Int", `Workers("")`, "`4`", "`0`", "Stay on the old version", "reads an empty text as zero")
 	w.equal("the probe is not pushed", w.tree(bumpBranch), w.tree(w.pull(1).Head))
 	w.contains(w.reply(2), "needs your answer")
 }
@@ -111,15 +112,19 @@ func TestMondayOfRebasesGivesOneRunAndOneDraftToEachBump(t *testing.T) {
 	}
 	var published int
 	for round := range rebases {
-		if round == 1 { // the first round met runs that were queued, running and done
+		switch round {
+		case 1: // the first round met runs that were queued, running and done
 			w.settle()
 			published = len(w.writes())
+		case 2: // from here on the deliveries lag, and come out of order
+			w.hub.Hold()
 		}
 		must(w.repo.Push("maintainer", "main", githubtest.Commit{Files: files{"news.txt": fmt.Sprint(round)}}))
 		for i := range bumps {
 			w.rebase(fmt.Sprint(i), moved(i))
 		}
 	}
+	w.hub.ReleaseReversed()
 	w.settle()
 
 	w.records(bumps)

@@ -23,7 +23,7 @@ func (a *App) handleEvents(ctx context.Context, job store.EventJob, _ int) error
 		if event == nil || err != nil {
 			return err
 		}
-		if err := a.handle(ctx, event); gh.Refused(err) {
+		if err := a.handle(ctx, guid, event); gh.Refused(err) {
 			a.log.Error("GitHub refused what an event needs; check the App's installation and permissions", "guid", guid, "error", err)
 		} else if err != nil {
 			return fmt.Errorf("handling delivery %s: %w", guid, err)
@@ -34,7 +34,12 @@ func (a *App) handleEvents(ctx context.Context, job store.EventJob, _ int) error
 	}
 }
 
-func (a *App) handle(ctx context.Context, e *gh.Event) error {
+func (a *App) handle(ctx context.Context, guid string, e *gh.Event) error {
+	if e.Action == gh.Pushed { // of several pushes only the last needs a look
+		if overtaken, err := a.store.Overtaken(ctx, guid); err != nil || overtaken {
+			return err
+		}
+	}
 	latest, err := a.store.LatestRun(ctx, store.TaskID{Repo: e.Repo.ID, Issue: e.Issue.Number})
 	switch {
 	case err != nil:

@@ -21,7 +21,7 @@ const (
 	transferred Action = "transferred"
 	opened      Action = "opened"
 	reopened    Action = "reopened"
-	synchronize Action = "synchronize"
+	Pushed      Action = "synchronize"
 	// Published is autonom's own: a bump's run is over.
 	Published Action = "published"
 )
@@ -63,7 +63,7 @@ func ParseEvent(name string, payload []byte) *Event {
 	switch is := func(actions ...Action) bool { return slices.Contains(actions, event.Action) }; {
 	case name == "issues" && is(Labeled, Unlabeled, closed, deleted, transferred) && e.Issue != nil && !e.Issue.IsPullRequest():
 		event.Issue = issueOf(e.Issue)
-	case name == "pull_request" && is(opened, reopened, synchronize, closed, Labeled) && e.Pull != nil && !pullOf(e.Pull).Fork:
+	case name == "pull_request" && is(opened, reopened, Pushed, closed, Labeled) && e.Pull != nil && !pullOf(e.Pull).Fork:
 		event.Issue, event.Pull = Issue{Number: e.Pull.GetNumber()}, true
 	}
 	if event.Repo.Installation == 0 || event.Repo.ID == 0 || event.Issue.Number == 0 {

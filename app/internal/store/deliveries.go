@@ -33,17 +33,18 @@ func (s *Store) AddDelivery(ctx context.Context, guid string, event *gh.Event) (
 
 func insertDelivery(ctx context.Context, tx *sql.Tx, guid string, event *gh.Event) (fresh bool, err error) {
 	var subject string
+	var action gh.Action
 	var text sql.NullString
 	if event != nil {
 		data, err := json.Marshal(event)
 		if err != nil {
 			return false, err
 		}
-		subject, text = event.Subject(), sql.NullString{String: string(data), Valid: true}
+		subject, action, text = event.Subject(), event.Action, sql.NullString{String: string(data), Valid: true}
 	}
 	return changed(tx.ExecContext(ctx, `
-		INSERT INTO deliveries (guid, subject, event, received_at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT DO NOTHING`, guid, subject, text, time.Now().UnixNano()))
+		INSERT INTO deliveries (guid, subject, action, event, received_at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT DO NOTHING`, guid, subject, action, text, time.Now().UnixNano()))
 }
 
 // NextEvent returns the oldest event of a subject that is not yet handled, or nil.
@@ -60,6 +61,14 @@ func (s *Store) NextEvent(ctx context.Context, subject string) (guid string, eve
 	}
 	err = json.Unmarshal(data, &event)
 	return guid, event, err
+}
+
+// Overtaken reports whether a subject has a later pending event of the same action as this delivery's.
+func (s *Store) Overtaken(ctx context.Context, guid string) (overtaken bool, err error) {
+	err = s.db.QueryRowContext(ctx, `
+		SELECT EXISTS (SELECT 1 FROM deliveries d JOIN deliveries later USING (subject, action)
+		WHERE d.guid = $1 AND later.received_at > d.received_at AND later.event IS NOT NULL)`, guid).Scan(&overtaken)
+	return overtaken, err
 }
 
 // Handled drops a delivery's event and keeps its GUID.

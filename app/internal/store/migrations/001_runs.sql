@@ -5,6 +5,7 @@
 CREATE TABLE deliveries (
     guid        TEXT PRIMARY KEY,
     subject     TEXT NOT NULL,
+    action      TEXT NOT NULL,
     event       TEXT, -- NULL once there is nothing left to do
     received_at BIGINT NOT NULL
 );
