@@ -13,9 +13,10 @@ import (
 
 // A usage is one thing that the repository does with a package.
 type usage struct {
-	from  string // a file that does it
-	ref   ref
-	sites []evidence.Site
+	from   string // a file that does it
+	ref    ref
+	sites  []evidence.Site
+	passed []evidence.Site // where it is only loaded, or exported again
 	// methods are the properties that are read from what it returns.
 	methods map[string][]evidence.Site
 }
@@ -237,7 +238,7 @@ func (s *scan) chain(ts syntax.Tokens, i int, u *usage, record bool) int {
 
 func (s *scan) note(r ref, line int) {
 	if u := s.usage(r); u != nil {
-		u.sites = s.site(u.sites, line)
+		u.passed = s.site(u.passed, line)
 	}
 }
 

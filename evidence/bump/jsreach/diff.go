@@ -166,7 +166,10 @@ func (u *unit) phrases() (all []phrase) {
 	}
 	start := 0
 	for i, w := range u.words {
-		if w.text == "" || w.text == "{‹" || i == len(u.words)-1 || w.text == "," && i-start > 12 {
+		if w.text == "" || w.text == "{‹" || i == len(u.words)-1 || w.text == "," && u.words[i+1].line > w.line && u.words[i+1].variable == nil && i-start > 2 {
+			for start < i && u.words[start].text == "›" {
+				start++
+			}
 			if p := phrase(u.words[start : i+1]); p.key() != "" {
 				all = append(all, p)
 			}
@@ -181,7 +184,7 @@ func (p phrase) key() string {
 	for _, w := range p {
 		if w.variable != nil && !w.variable.top {
 			key.WriteByte('$')
-		} else if w.text != "›" && w.text != "{‹" {
+		} else if !slices.Contains([]string{"›", "{‹", "function", "=>"}, w.text) {
 			key.WriteString(w.text)
 		}
 	}
@@ -216,6 +219,9 @@ func firstDifference(old, new *unit) (gone, come []phrase) {
 func (u *unit) excerpt(p phrase) string {
 	if u.module.text == "" {
 		return ""
+	}
+	for len(p) > 1 && (p[len(p)-1].text == "›" || p[len(p)-1].text == "") {
+		p = p[:len(p)-1]
 	}
 	text, number := "", 0
 	for line := range strings.Lines(u.module.text) {

@@ -65,7 +65,10 @@ func Compare(in Input) map[string]*Result {
 		c.read(file)
 	}
 	used := map[string]bool{}
+	// A call tells more than a line that passes the symbol on.
+	slices.SortStableFunc(c.usages, func(a, b *usage) int { return min(len(b.sites), 1) - min(len(a.sites), 1) })
 	for _, u := range c.usages {
+		u.sites = append(u.sites, u.passed...)
 		used[u.ref.spec] = used[u.ref.spec] || firstOf(u.ref.path) != loaded
 	}
 	for _, u := range c.usages {
@@ -154,11 +157,9 @@ func (c *comparison) compare(u *usage) {
 		}
 	}
 	old, new := reachOf(c.old, u.from, u.ref), reachOf(c.new, u.from, u.ref)
-	sites := slices.Clone(u.sites)
-	for _, name := range slices.Sorted(maps.Keys(u.methods)) {
-		sites = append(sites, u.methods[name]...)
-	}
-	changed := c.report(entry, symbol, sites, old, new)
+	later := slices.Concat(slices.Collect(maps.Values(u.methods))...)
+	slices.SortFunc(later, func(a, b evidence.Site) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	changed := c.report(entry, symbol, slices.Concat(u.sites, later), old, new)
 
 	// What it returns may have methods, and may travel to code where its origin is not known.
 	methods := maps.Clone(u.methods)

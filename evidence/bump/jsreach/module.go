@@ -20,7 +20,8 @@ type module struct {
 
 	exports *variable
 	effects []*unit
-	loads   []ref // what is loaded with it
+	patches variable // whose methods are what it sets on other files' exports
+	loads   []ref    // what is loaded with it
 	// open is set when its exports are handed to other code, so that they cannot be listed.
 	open bool
 
@@ -30,18 +31,43 @@ type module struct {
 // A builder cuts a source into a module.
 type builder struct {
 	*source
-	module *module
+	module    *module
+	exporting bool // the statement starts with export
 }
 
 func (m *module) build(s *source) {
-	b := &builder{s, m}
-	m.exports = s.exports
+	b := &builder{source: s, module: m}
+	m.exports, m.patches.name = s.exports, "default"
 	for _, st := range s.tokens.Statements() {
 		b.statement(st)
 	}
+	m.effects = slices.DeleteFunc(m.effects, (*unit).fillsTables)
 	for _, u := range m.effects {
 		m.open = m.open || slices.ContainsFunc(u.refs, func(r ref) bool { return r.variable == m.exports })
 	}
+}
+
+// fillsTables reports whether a statement touches only the module's own data. If so, it makes it a part of that data.
+func (u *unit) fillsTables() bool {
+	for _, r := range u.refs {
+		if r.variable == nil || r.variable == u.module.exports || slices.ContainsFunc(slices.Concat(r.variable.values, r.variable.members), func(part *unit) bool {
+			if part.alias != nil {
+				return part.alias.variable != r.variable
+			}
+			return part.name != topLevel && (!part.literal || part.outward || len(part.refs) > 0)
+		}) {
+			return false
+		}
+	}
+	if u.outward || len(u.refs) == 0 {
+		return false
+	}
+	for _, r := range u.refs {
+		if !slices.Contains(r.variable.values, u) {
+			r.variable.values = append(r.variable.values, u)
+		}
+	}
+	return true
 }
 
 func (b *builder) statement(st syntax.Tokens) {
@@ -54,8 +80,9 @@ func (b *builder) statement(st syntax.Tokens) {
 			b.alias(b.variables[name], "", ref{spec: spec, imports: true, path: at}, name.Line)
 		})
 	case first.Is("export") && len(st) > 1:
-		b.module.esm = true
+		b.module.esm, b.exporting = true, true
 		b.export(st[1:])
+		b.exporting = false
 	case b.declaration(st) != nil:
 	default:
 		parts := st.Split(",")
@@ -63,7 +90,7 @@ func (b *builder) statement(st syntax.Tokens) {
 			parts = []syntax.Tokens{st}
 		}
 		for _, part := range parts {
-			if !b.assignment(nil, part) && !b.definition(part) {
+			if !b.assignment(nil, part) && !b.definition(part) && !b.patch(part) {
 				b.effect(part)
 			}
 		}
@@ -80,6 +107,21 @@ func (b *builder) effect(ts syntax.Tokens) {
 	}
 	u.literal = false
 	b.module.effects = append(b.module.effects, u)
+}
+
+// patch takes in a property that is set on what another file of the package exports. Like a method, it counts where its name is used.
+func (b *builder) patch(ts syntax.Tokens) bool {
+	r, end, ok := b.reference(ts, 0)
+	if !ok || len(r.path) == 0 || !ts.At(end).Is("=") || end+1 == len(ts) {
+		return false
+	}
+	if r, _ = b.own(r); !strings.HasPrefix(r.spec, ".") {
+		return false
+	}
+	for _, r := range b.method(&b.module.patches, r.path[len(r.path)-1], ts[end+1:]).refs {
+		b.load(r)
+	}
+	return true
 }
 
 func (b *builder) load(r ref) {
@@ -124,7 +166,7 @@ func (b *builder) export(st syntax.Tokens) {
 func (b *builder) declaration(st syntax.Tokens) (declared []*variable) {
 	if st[0].Is("var", "let", "const") {
 		for _, d := range declarators(st[1:]) {
-			declared = append(declared, b.declarator(d, st)...)
+			declared = append(declared, b.declarator(d)...)
 		}
 		return declared
 	}
@@ -142,7 +184,7 @@ func (b *builder) declaration(st syntax.Tokens) (declared []*variable) {
 	return []*variable{v}
 }
 
-func (b *builder) declarator(d, st syntax.Tokens) (declared []*variable) {
+func (b *builder) declarator(d syntax.Tokens) (declared []*variable) {
 	value := d[min(until(d, 0, "=")+1, len(d)):]
 	r, isRef := b.wholeReference(value)
 	bound(&d[0], nil, func(name *syntax.Token, at []string) {
@@ -155,9 +197,7 @@ func (b *builder) declarator(d, st syntax.Tokens) (declared []*variable) {
 		case len(value) == 0:
 		case isRef && name != &d[0]:
 			b.alias(v, "", r.with(at...), name.Line)
-			if len(at) > 0 && name.Line > 0 && d[0].Children.Index("=") >= 0 {
-				b.add(v, "", defaultOf(d[0].Children, name))
-			}
+			b.add(v, "", defaultOf(d[0].Children, name))
 		case name != &d[0]:
 			b.add(v, "", d)
 		case !b.assignment([]ref{{variable: v}}, value):
@@ -166,8 +206,7 @@ func (b *builder) declarator(d, st syntax.Tokens) (declared []*variable) {
 	})
 	// A call whose result nothing uses is there for its effect.
 	_, _, isFunction := function(value)
-	exported := &st[0] != &b.tokens[0] && b.module.esm
-	if len(declared) == 1 && declared[0].uses == 1 && !exported && !isRef && !isFunction && value.Last().Is("(") && value.Index("=", "new") < 0 {
+	if len(declared) == 1 && declared[0].uses == 1 && !b.exporting && !isRef && !isFunction && value.Last().Is("(") && value.Index("=", "new") < 0 {
 		b.effect(value)
 	}
 	return declared
@@ -181,130 +220,6 @@ func defaultOf(parts syntax.Tokens, name *syntax.Token) syntax.Tokens {
 		}
 	}
 	return nil
-}
-
-// assignment takes in `a = b.c = value`, if each target belongs to the module. The targets given come first.
-func (b *builder) assignment(targets []ref, ts syntax.Tokens) bool {
-	given := len(targets)
-	for {
-		if len(ts) == 1 && ts[0].Is("(") && ts[0].Children.Index(",") < 0 {
-			ts = ts[0].Children
-		}
-		r, end, ok := b.reference(ts, 0)
-		if !ok || !ts.At(end).Is("=") {
-			break
-		}
-		if r, ok = b.own(r); !ok {
-			return false
-		}
-		targets, ts = append(targets, r), ts[end+1:]
-	}
-	if len(targets) == given || len(ts) == 0 {
-		return false
-	}
-	last := targets[len(targets)-1]
-	if len(ts) == 2 && ts[0].Is("void") || slices.Equal(last.path, []string{"__esModule"}) {
-		return true
-	}
-	b.assign(last, ts)
-	for _, r := range targets[:len(targets)-1] {
-		if len(r.path) > 1 {
-			b.assign(r, ts)
-		} else if r.variable != last.variable || !slices.Equal(r.path, last.path) {
-			b.alias(r.variable, strings.Join(r.path, ""), last, ts[0].Line)
-		}
-	}
-	return true
-}
-
-// own follows a target's other names to the variable that holds it, unless it is another module's.
-func (b *builder) own(r ref) (_ ref, ok bool) {
-	for range maxPath {
-		v := r.variable
-		if v == nil || len(r.path) == 0 || len(v.values) != 1 || v.values[0].alias == nil {
-			break
-		}
-		if alias := v.values[0].alias; alias.spec == "" || v != b.exports {
-			r = alias.with(r.path...)
-		}
-	}
-	return r, r.variable != nil && r.variable.top
-}
-
-func (b *builder) assign(target ref, value syntax.Tokens) {
-	v, at := target.variable, target.path
-	switch {
-	case len(at) == 0:
-		b.set(v, "", value)
-	case at[0] == "prototype" && len(at) > 1:
-		b.method(v, at[1], value)
-	case at[0] == "prototype" && len(value) == 1 && value[0].Is("{"):
-		for _, part := range value[0].Children.Split(",") {
-			name, body := entry(part)
-			b.method(v, name, body)
-		}
-	case at[0] == "prototype":
-		b.add(v, "", value).function = false
-	case len(at) == 1:
-		b.set(v, at[0], value)
-	default:
-		u := b.add(v, at[0], value)
-		u.name, u.function = v.name+"."+strings.Join(at, "."), false
-	}
-}
-
-// definition takes in a call that compilers and old code write in place of a declaration.
-func (b *builder) definition(ts syntax.Tokens) bool {
-	if len(ts) < 2 || !ts.Last().Is("(") {
-		return false
-	}
-	callee, args := ts[len(ts)-2], ts.Last().Children.Split(",")
-	if len(args) == 0 {
-		return false
-	}
-	if callee.Is("(") && args[0].At(1).Is("||") && b.variables[&args[0][0]] != nil { // an enum or a namespace
-		v := b.variables[&args[0][0]]
-		b.add(v, "", callee.Children).function = false
-		if slices.ContainsFunc(slices.Collect(args[0].All()), func(t syntax.Token) bool { return t.Is("exports") }) {
-			b.alias(b.exports, v.name, ref{variable: v}, callee.Line)
-		}
-		return true
-	}
-	r, ok := b.wholeReference(args[0])
-	if ok && r.spec != "" && callee.Is("__exportStar", "__export") {
-		b.alias(b.exports, "", r, callee.Line)
-		return true
-	}
-	if !ok || len(ts) > 4 || !callee.Is("defineProperty", "defineProperties", "assign", "setPrototypeOf", "freeze", "inherits") {
-		return false
-	}
-	if r, ok = b.own(r.with("")); !ok {
-		return false
-	}
-	r.path = r.path[:len(r.path)-1]
-	switch {
-	case callee.Is("defineProperty") && len(args) == 3 && len(args[1]) == 1 && args[1][0].Kind == syntax.String:
-		if name := args[1][0].Value; name != "__esModule" {
-			b.assign(r.with(name), described(args[2]))
-		}
-	case r.variable == b.exports:
-		return false
-	default:
-		b.add(r.variable, "", ts)
-	}
-	return true
-}
-
-// described gives the value of a property descriptor that only passes one on, and any other whole.
-func described(descriptor syntax.Tokens) syntax.Tokens {
-	parts := descriptor[0].Children.Split(",")
-	for _, part := range parts {
-		name, value := entry(part)
-		if _, body, _ := function(value); name == "get" && len(parts) <= 2 && body.At(0).Is("return") && len(body.Statements()) == 1 && statementEnd(body, 0) > 1 {
-			return body[1:statementEnd(body, 0)]
-		}
-	}
-	return descriptor
 }
 
 // entry takes apart a property of an object, or a member of a class. The name is empty if it is not written out.

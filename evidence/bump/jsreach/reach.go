@@ -30,8 +30,9 @@ type reach struct {
 	live    map[*variable]bool
 	waiting map[string][]*unit // methods of live variables, by name
 	named   map[string]bool
-	every   bool // any method may be called
-	loose   []*pack
+	every   bool    // any method may be called
+	loose   []*pack // that open files by computed names
+	opened  int
 }
 
 type question struct {
@@ -124,11 +125,14 @@ func (w *reach) drain() {
 			for _, u := range m.effects {
 				w.add(u)
 			}
+			w.enliven(&m.patches)
 			for _, r := range m.loads {
 				w.follow(m, r)
 			}
+		case w.opened < len(w.loose):
+			w.opened++
+			w.addAssets(w.loose[w.opened-1])
 		default:
-			w.addAssets()
 			return
 		}
 	}
@@ -156,12 +160,10 @@ func (w *reach) loosen(p *pack) {
 }
 
 // addAssets adds the files that may be opened by computed names, but for those that were followed as code.
-func (w *reach) addAssets() {
-	for _, p := range w.loose {
-		for _, u := range w.tree.assetsOf(p) {
-			if !w.modules[w.tree.modules[u.module.file]] {
-				w.add(u)
-			}
+func (w *reach) addAssets(p *pack) {
+	for _, file := range w.tree.assetsOf(p) {
+		if !w.tree.exhausted() && !w.modules[w.tree.modules[file]] {
+			w.follow(&module{file: file}, ref{spec: "./" + path.Base(file)})
 		}
 	}
 }
@@ -212,7 +214,7 @@ func firstOf(at []string) string {
 func (w *reach) need(v *variable, at []string) {
 	at = at[:min(len(at), maxPath)]
 	q := question{v, strings.Join(at, "\x00")}
-	if w.asked[q] {
+	if w.asked[q] || w.tree.exhausted() {
 		return
 	}
 	w.asked[q] = true
@@ -233,6 +235,9 @@ func (w *reach) need(v *variable, at []string) {
 	w.tree.steps += len(v.members) / 16
 	for _, u := range v.values {
 		// A function need not run for a property of it to be read, unless it sets that property itself.
+		if a := u.alias; a != nil && a.variable == v && firstOf(a.path) == first {
+			continue // module.exports = exports.default
+		}
 		if !u.function || runs || !found && slices.Contains(u.names, first) {
 			take(u, at)
 		}

@@ -150,7 +150,7 @@ func (s *source) name(ts syntax.Tokens, i int, sc *scope, in context) {
 		s.roles[t] = property
 		return
 	case first && after.Is(":"), in == holes && i > 0,
-		after.Is("(") && ts.At(i+2).Is("{") && !before.Is("function", "extends") && !ts.At(i-2).Is("function"):
+		after.Is("(") && ts.At(i+2).Is("{") && !t.Is("function") && !before.Is("function", "extends") && !ts.At(i-2).Is("function"):
 		s.roles[t] = max(s.roles[t], key)
 		if s.declared[t] {
 			s.roles[t] = property

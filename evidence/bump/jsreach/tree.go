@@ -21,7 +21,7 @@ type tree struct {
 	packs      map[string]*pack
 	modules    map[string]*module
 	resolved   map[lookup]*module
-	assets     map[*pack][]*unit
+	assets     map[*pack][]string
 
 	parsed, steps int // toward MaxCode and maxSteps
 }
@@ -34,7 +34,7 @@ type lookup struct {
 func newTree(files fs.FS, extensions ...string) *tree {
 	return &tree{
 		files: files, extensions: append([]string{"", ".js", ".json", ".node"}, extensions...),
-		packs: map[string]*pack{}, modules: map[string]*module{}, resolved: map[lookup]*module{}, assets: map[*pack][]*unit{},
+		packs: map[string]*pack{}, modules: map[string]*module{}, resolved: map[lookup]*module{}, assets: map[*pack][]string{},
 	}
 }
 
@@ -71,7 +71,11 @@ func (t *tree) module(file string) *module {
 	ext := path.Ext(file)
 	m := &module{file: file, pkg: t.owner(file), exports: &variable{name: "default", top: true}, contents: map[*variable]string{}}
 	t.modules[file] = m
-	data, ok := t.read(file)
+	code := syntax.LanguageOf(file) == syntax.JavaScript
+	data, ok := []byte(nil), false
+	if code || ext == ".json" || ext == "" {
+		data, ok = t.read(file)
+	}
 	t.parsed += len(data)
 	m.text = string(data)
 	name := file
@@ -87,15 +91,16 @@ func (t *tree) module(file string) *module {
 	}
 	// What cannot be parsed is compared byte by byte, and may use any of what its package holds or names.
 	u := t.opaque(m)
-	u.loose = true
+	u.loose = code
 	for _, found := range specifier.FindAllStringSubmatch(m.text, -1) {
 		u.refs = append(u.refs, ref{spec: found[2], imports: found[1] != "require"})
 	}
-	if !ok && syntax.LanguageOf(file) == syntax.JavaScript {
+	if !ok && code {
 		for _, name := range slices.Sorted(maps.Keys(m.pkg.Dependencies)) {
 			u.refs = append(u.refs, ref{spec: name})
 		}
 	}
+	m.esm = ext == ".mjs" || ext == ".js" && t.nearest(file).Type == "module"
 	m.effects, m.open, m.text = []*unit{u}, true, ""
 	return m
 }
@@ -118,10 +123,10 @@ func (t *tree) opaque(m *module) *unit {
 var inert = regexp.MustCompile(`(?i)(^|/)(\.[^/]+|node_modules|__tests__|tests?|docs?|examples?|benchmarks?|(licen[cs]e|readme|change(s|log)|history|authors|notice)[^/]*|` +
 	`(package(-lock)?|bower|component|tsconfig[^/]*)\.json)$|\.(md|markdown|map|[cm]?ts|flow|o|d|mk)$`)
 
-// assetsOf gives a unit for each file that a package may open by a computed name, in its optional dependencies too.
-func (t *tree) assetsOf(p *pack) []*unit {
-	if units, known := t.assets[p]; known {
-		return units
+// assetsOf lists the files that a package may open by a computed name, in its optional dependencies too.
+func (t *tree) assetsOf(p *pack) []string {
+	if files, known := t.assets[p]; known {
+		return files
 	}
 	dirs := []string{p.dir}
 	for _, name := range slices.Sorted(maps.Keys(p.OptionalDependencies)) {
@@ -129,7 +134,7 @@ func (t *tree) assetsOf(p *pack) []*unit {
 			dirs = append(dirs, dir)
 		}
 	}
-	var units []*unit
+	var files []string
 	for _, dir := range dirs {
 		_ = fs.WalkDir(t.files, dir, func(file string, entry fs.DirEntry, err error) error {
 			switch t.steps++; {
@@ -138,13 +143,13 @@ func (t *tree) assetsOf(p *pack) []*unit {
 			case file != dir && inert.MatchString(entry.Name()) && entry.IsDir():
 				return fs.SkipDir
 			case entry.Type().IsRegular() && !inert.MatchString(entry.Name()):
-				units = append(units, t.opaque(&module{file: file, pkg: t.owner(file)}))
+				files = append(files, file)
 			}
 			return nil
 		})
 	}
-	t.assets[p] = units
-	return units
+	t.assets[p] = files
+	return files
 }
 
 // inPackage gives a file's path from its package's root.

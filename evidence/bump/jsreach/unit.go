@@ -2,7 +2,6 @@ package jsreach
 
 import (
 	"crypto/sha256"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +25,7 @@ type unit struct {
 
 	function bool
 	literal  bool // it holds no call and no function
+	outward  bool // it names a global
 	loose    bool // it opens files by names that are not written out
 	anyName  bool // it calls methods of this by names that are not written out
 	// Of a function: its parameters without and with their defaults, and whether it, or the function it returns, only throws.
@@ -90,67 +90,7 @@ func (b *builder) parameters(params syntax.Tokens) (shape, defaults string) {
 	return shape, all.text(func(v *variable) string { return v.name })
 }
 
-// spell adds the words of ts.
-func (b *builder) spell(u *unit, ts syntax.Tokens) {
-	for i := range ts {
-		t, before := &ts[i], ts.At(i-1)
-		add := func(text string) { u.words = append(u.words, word{text: text, line: t.Line}) }
-		switch role := b.roles[t]; {
-		case t.Kind == syntax.End:
-			if i < len(ts)-1 {
-				add(t.Value) // an empty word only parts statements
-			}
-		case t.Kind == syntax.String && t.Value == "use strict", role == label:
-		case t.Kind == syntax.String:
-			add(strconv.Quote(b.module.pkg.withoutVersion(t.Value)))
-		case t.Is("(") && before.Is("require", "import") && len(t.Children) == 1 && t.Children[0].Kind == syntax.String:
-			add("(" + shortSpec(t.Children[0].Value) + ")")
-		case t.Is("{") && (before.Is("else") || before.Is("(") && ts.At(i-2).Is("if", "for", "while")) &&
-			len(t.Children.Statements()) == 1 && t.Children.Index("if") < 0:
-			add("")
-			b.spell(u, t.Children)
-		case t.Kind == syntax.Group || t.Kind == syntax.Template || t.Kind == syntax.Element:
-			add(t.Text + "‹")
-			b.spell(u, t.Children)
-			u.words = append(u.words, word{text: "›", line: t.EndLine})
-		case role == plain && t.Is("var", "let", "const"):
-			add("var")
-		case role == plain && t.Is("function") && arrowLike(ts[i:]), t.Is("=>") && ts.At(i+1).Is("{") && !usesThis(ts[i+1].Children):
-		case b.variables[t] != nil:
-			if role == shorthand {
-				add(t.Text)
-				add(":")
-			}
-			u.words = append(u.words, word{text: t.Text, variable: b.variables[t], line: t.Line})
-		default:
-			add(t.Value)
-		}
-	}
-}
-
-// arrowLike reports whether the function that ts starts with would do the same as an arrow function.
-func arrowLike(ts syntax.Tokens) bool {
-	i := until(ts, 0, "{")
-	return i < len(ts) && !usesThis(ts[i].Children)
-}
-
-func usesThis(ts syntax.Tokens) bool {
-	for t := range ts.All() {
-		if t.Is("this", "arguments") {
-			return true
-		}
-	}
-	return false
-}
-
-// shortSpec leaves out of a specifier what changes when files move.
-func shortSpec(spec string) string {
-	if !strings.HasPrefix(spec, ".") {
-		return strings.TrimPrefix(spec, "node:")
-	}
-	spec = strings.TrimSuffix(strings.TrimSuffix(spec, path.Ext(path.Base(spec))), "/index")
-	return path.Base(spec)
-}
+var keywords = strings.Fields("var let const function return if else for while of in true false null undefined typeof break continue")
 
 // gather notes what ts refers to.
 func (b *builder) gather(u *unit, ts syntax.Tokens) {
@@ -165,7 +105,11 @@ func (b *builder) gather(u *unit, ts syntax.Tokens) {
 				continue
 			}
 		}
-		switch role := b.roles[t]; {
+		role := b.roles[t]
+		if t.Kind == syntax.Ident && (role == plain || role == shorthand) && b.variables[t] == nil && !slices.Contains(keywords, t.Text) {
+			u.outward = true
+		}
+		switch {
 		case role == property, role == shorthand && b.declared[t], t.Kind == syntax.String && len(t.Value) < 40:
 			u.names = append(u.names, t.Value)
 		case t.Is("__dirname", "__filename"), t.Is("require", "import") && ts.At(i+1).Is("("),

@@ -95,12 +95,20 @@ func (n *Node) apply(ctx context.Context, pl *plan, name, version string) (edits
 	return edits, nil
 }
 
+// foreignLockfile names the lockfile of another package manager that decides the versions, or is empty.
+func (pl *plan) foreignLockfile() string {
+	for _, file := range []string{"yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"} {
+		if !pl.locked && exists(pl.tree, pl.owner.dir, file) {
+			return file
+		}
+	}
+	return ""
+}
+
 // canMove gives a Fault for a version that does not exist, or a lockfile that npm cannot write.
 func (n *Node) canMove(ctx context.Context, pl *plan, name, version string) error {
-	for _, other := range []string{"yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"} {
-		if file := path.Join(pl.owner.dir, other); !pl.locked && exists(pl.tree, file) {
-			return &check.Fault{What: fmt.Sprintf("autonom cannot write `%s`.", file), Next: "Upgrade with your package manager, commit, and run `autonom verify`."}
-		}
+	if file := pl.foreignLockfile(); file != "" {
+		return &check.Fault{What: fmt.Sprintf("autonom cannot write `%s`.", path.Join(pl.owner.dir, file)), Next: "Upgrade with your package manager, commit, and run `autonom verify`."}
 	}
 	n.ws.Use(ctx, "node")
 	if err := n.setUp(ctx); err != nil {

@@ -129,10 +129,8 @@ func (b *bump) members() []check.Inspected {
 		m.Analysed, m.Symbols, m.Used, m.Uses, m.MoreUses = m.Why == "", r.Symbols, len(r.Symbols), r.Uses, r.MoreUses
 		m.Tool = m.Used == 0 && tools[m.Name]
 	}
-	slices.SortStableFunc(all, func(a, b check.Inspected) int {
-		return cmp.Compare(fmt.Sprint(b.Direct), fmt.Sprint(a.Direct))
-	})
-	return all
+	direct := slices.DeleteFunc(slices.Clone(all), func(m check.Inspected) bool { return !m.Direct })
+	return append(direct, slices.DeleteFunc(all, func(m check.Inspected) bool { return m.Direct })...)
 }
 
 var exactVersion = regexp.MustCompile(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
@@ -192,10 +190,8 @@ func (b *bump) rollback(m evidence.Member) string {
 		return ""
 	}
 	words := []string{"npm", "install"}
-	for file, manager := range map[string]string{"yarn.lock": "yarn", "pnpm-lock.yaml": "pnpm", "bun.lock": "bun"} {
-		if !b.plan.locked && exists(b.tree, owner.dir, file) && (words[0] == "npm" || manager < words[0]) {
-			words = []string{manager, "add"}
-		}
+	if file := b.plan.foreignLockfile(); file != "" {
+		words = []string{file[:strings.IndexAny(file, ".-")], "add"}
 	}
 	spec := packages[i].spec(m.Name)
 	if exactVersion.MatchString(spec) {
@@ -205,11 +201,20 @@ func (b *bump) rollback(m evidence.Member) string {
 	if alias := aliasPrefix.FindString(spec); alias != "" {
 		version = alias + version
 	}
-	command := check.Quote(append(words, m.Name+"@"+version)...)
+	command := strings.Join(words, " ") + " " + shellWord(m.Name+"@"+version)
 	if dir := packages[i].dir; dir != "." {
-		command = "cd " + check.Quote(dir) + " && " + command
+		command = "cd " + shellWord(dir) + " && " + command
 	}
 	return command
+}
+
+var plainWord = regexp.MustCompile(`^[\w@][\w@:/.+-]*$`)
+
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return check.Quote(word)
 }
 
 // spec gives the version that a project's own manifest asks for, or "".
