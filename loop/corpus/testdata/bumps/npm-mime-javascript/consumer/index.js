@@ -1,0 +1,8 @@
+'use strict';
+const mime = require('mime-types');
+
+function typeOf(file) {
+  return mime.lookup(file);
+}
+
+module.exports = { typeOf };

@@ -1,0 +1,8 @@
+'use strict';
+const validator = require('validator');
+
+function isPort(text) {
+  return validator.isPort(text);
+}
+
+module.exports = { isPort };
