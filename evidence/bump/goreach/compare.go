@@ -20,7 +20,7 @@ type symbol struct {
 	broken []evidence.Site    // the sites that no longer compile
 	change evidence.UseChange // if it is removed, or has another signature
 	named  bool
-	silent bool // an ordinary import, which is worth naming only if it does something else now
+	silent bool // an ordinary import, which is worth naming only for a change that no other use leads to
 }
 
 type comparison struct {
@@ -96,13 +96,19 @@ func (c *comparison) collect(sides []*reach) {
 	}
 }
 
+// shipped gives the starts of the wanted symbols that are used outside tests.
+func (c *comparison) shipped(wanted func(*symbol) bool) (start []*vertex) {
+	for _, s := range c.symbols {
+		if wanted(s) && slices.ContainsFunc(s.sites, func(at evidence.Site) bool { return !at.Test }) {
+			start = append(start, s.starts...)
+		}
+	}
+	return start
+}
+
 // collectBoxed adds the methods that are called on what the repository boxes, and that no other use leads to.
 func (c *comparison) collectBoxed(sides []*reach) {
-	var start []*vertex
-	for _, s := range c.symbols {
-		start = append(start, s.starts...)
-	}
-	reached := search(start, func(v *vertex) []*vertex { return v.out }, nil)
+	reached := search(c.shipped(func(s *symbol) bool { return !s.silent }), outward, nil)
 	for _, side := range sides {
 		for _, root := range side.roots {
 			for _, b := range root.boxes {
@@ -181,18 +187,13 @@ func (c *comparison) site(pos token.Pos, in string) evidence.Site {
 // findBehind puts a changed method that no named use leads straight to down to the calls that return its type.
 // Those are where the repository says what the method is to do.
 func (c *comparison) findBehind() {
-	var start []*vertex
-	for _, s := range c.symbols {
-		if s.named {
-			start = append(start, s.starts...)
-		}
-	}
-	direct := search(start, func(v *vertex) []*vertex {
+	reached := search(c.shipped(func(*symbol) bool { return true }), outward, nil)
+	direct := search(c.shipped(func(s *symbol) bool { return s.named }), func(v *vertex) []*vertex {
 		return slices.DeleteFunc(slices.Clone(v.out), func(to *vertex) bool { return !c.edges[[2]*vertex{v, to}] })
 	}, nil)
 	hidden := map[string][]*vertex{} // by the key of their type
 	for _, v := range c.order {
-		if n := v.node(); v.changed && !isKey(direct, v) && strings.Contains(n.name, ".") {
+		if n := v.node(); v.changed && isKey(reached, v) && !isKey(direct, v) && strings.Contains(n.name, ".") {
 			owner := v.key[:strings.LastIndex(v.key, ".")]
 			hidden[owner] = append(hidden[owner], v)
 		}

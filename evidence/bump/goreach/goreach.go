@@ -23,7 +23,9 @@ import (
 
 const (
 	// MaxSource bounds the source that is read for both versions together, in bytes.
-	MaxSource = 200 << 20
+	MaxSource = 128 << 20
+	// MaxPackage bounds the Go source of one package, whose syntax is in memory all at once.
+	MaxPackage = 20 << 20
 
 	maxUses   = 12 // of one module
 	maxSites  = 10 // of one use
@@ -31,7 +33,7 @@ const (
 )
 
 // Fields are those of "go list -json" that a Package needs.
-const Fields = "ImportPath,Name,Dir,Standard,Module,Imports,ImportMap,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,IgnoredGoFiles," +
+const Fields = "ImportPath,Name,Dir,Standard,Module,Error,Imports,ImportMap,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,IgnoredGoFiles," +
 	"CFiles,CXXFiles,HFiles,SFiles,SysoFiles,EmbedFiles"
 
 // A Package is as "go list" prints it.
@@ -39,6 +41,7 @@ type Package struct {
 	ImportPath, Name, Dir string
 	Standard              bool
 	Module                *Module
+	Error                 *struct{ Err string }
 	Imports               []string
 	ImportMap             map[string]string
 
@@ -120,7 +123,13 @@ type Result struct {
 const CoverPrefix = "go:"
 
 // Compare analyses a bump. If ctx ends first, the Report says so.
-func Compare(ctx context.Context, b Bump) Report {
+func Compare(ctx context.Context, b Bump) (report Report) {
+	defer func() {
+		// The source is anybody's, and go/types is known to panic on some.
+		if p := recover(); p != nil {
+			report = Report{Why: fmt.Sprintf("the analysis failed: %.100v", p)}
+		}
+	}()
 	w := &world{Bump: b, ctx: ctx, fset: token.NewFileSet(), shared: map[string]*unit{}, parsed: map[string]*sourceFile{}}
 	w.findMoved()
 	before, after := w.newSide(b.Old, false), w.newSide(b.New, true)

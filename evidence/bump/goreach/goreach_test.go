@@ -80,25 +80,27 @@ func TestReachedChangesAreFound(t *testing.T) {
 		"initialiser":         {pair(`var m = map[int]int{}; var _ = add(«1¦2»); func add(k int) int { m[k]++; return 0 }; func F() int { return m[1] }`, `dep.F()`), "F code at init"},
 		"driver": {pair(`type d int; func (d) Open() {}; func (d) Ping() `+changes+`; func init() { sql.Register(d(0)) }`, ``).
 			with("app/b.go", `import _ "dep"`), "init code at d.Ping"},
-		"own interface":  {pair(`type I interface{ M() }; type t int; func (t) M() `+changes+`; func New() I { return t(0) }`, `dep.New().M()`), "I.M code at t.M; New code at t.M"},
-		"returned value": {pair(`type t int; func (t) Read() `+changes+`; func New() io.Reader { return t(0) }`, `dep.New()`), "New code at t.Read"},
-		"handler":        {pair(`type R int; func (*R) ServeHTTP() `+changes, `var _ http.Handler = new(dep.R)`), "R.ServeHTTP code at R.ServeHTTP"},
-		"embedded":       {pair(`type R int; func (R) ServeHTTP() `+changes, `type s struct{ dep.R }; _ = []http.Handler{s{}}`), "R.ServeHTTP code at R.ServeHTTP"},
-		"assertion":      {pair(`type T int; func (T) m() `+changes+`; func F(v any) { v.(interface{ m() }).m() }`, `dep.F(dep.T(0))`), "T.m code at T.m"},
-		"printed":        {pair(`type T int; func (T) String() string { return "«a¦b»" }`, `fmt.Sprint([]dep.T{})`), "T.String code at T.String"},
-		"printed later":  {pair(`type T int; func (T) String() string { return "«a¦b»" }`, `var v any = dep.T(0); fmt.Sprint(v)`), "T.String code at T.String"},
-		"new marshaler":  {pair(`type T int; «¦func (T) MarshalJSON() {}»`, `json.Marshal(struct{ V dep.T }{})`), "T.MarshalJSON code at T.MarshalJSON"},
-		"new Is":         {pair(`type e int; func (e) Error() string { return "" }; «¦func (e) Is(error) bool { return true };» func F() error { return e(0) }`, `errors.Is(dep.F(), nil)`), "F code at e.Is"},
-		"template":       {pair(`type T int; func (T) M() `+changes, `template.Execute(dep.T(0))`), "T.M code at T.M"},
-		"tag":            {pair("type t struct{ A int `json:\"«a¦b»\"` }; func F() { json.Marshal(t{}) }", `dep.F()`), "F code at t"},
-		"tag by reflect": {pair("type t struct{ A int `x:\"«a¦b»\"` }; func F() { reflect.ValueOf(t{}).NumField() }", `dep.F()`), "F code at t"},
-		"generic":        {pair(`type t int; func (t) M() `+changes+`; func g[T interface{ M() }](v T) { v.M() }; func F() { g(t(0)) }`, `dep.F()`), "F code at t.M"},
-		"generic type":   {pair(`type L[T any] struct{}; func (L[T]) M() `+changes, `dep.L[int]{}.M()`), "L.M code at L.M"},
+		"effect of an import": {pair(`type d int; func (d) Open() {}; func init() { «¦sql.Register(d(0))» }; func F() { _ = sql.Register }`, `dep.F()`), "init code at init"},
+		"own interface":       {pair(`type I interface{ M() }; type t int; func (t) M() `+changes+`; func New() I { return t(0) }`, `dep.New().M()`), "I.M code at t.M; New code at t.M"},
+		"returned value":      {pair(`type t int; func (t) Read() `+changes+`; func New() io.Reader { return t(0) }`, `dep.New()`), "New code at t.Read"},
+		"handler":             {pair(`type R int; func (*R) ServeHTTP() `+changes, `var _ http.Handler = new(dep.R)`), "R.ServeHTTP code at R.ServeHTTP"},
+		"embedded":            {pair(`type R int; func (R) ServeHTTP() `+changes, `type s struct{ dep.R }; _ = []http.Handler{s{}}`), "R.ServeHTTP code at R.ServeHTTP"},
+		"assertion":           {pair(`type T int; func (T) m() `+changes+`; func F(v any) { v.(interface{ m() }).m() }`, `dep.F(dep.T(0))`), "T.m code at T.m"},
+		"printed":             {pair(`type T int; func (T) String() string { return "«a¦b»" }`, `fmt.Sprint([]dep.T{})`), "T.String code at T.String"},
+		"printed later":       {pair(`type T int; func (T) String() string { return "«a¦b»" }`, `var v any = dep.T(0); fmt.Sprint(v)`), "T.String code at T.String"},
+		"new marshaler":       {pair(`type T int; «¦func (T) MarshalJSON() {}»`, `json.Marshal(struct{ V dep.T }{})`), "T.MarshalJSON code at T.MarshalJSON"},
+		"new Is":              {pair(`type e int; func (e) Error() string { return "" }; «¦func (e) Is(error) bool { return true };» func F() error { return e(0) }`, `errors.Is(dep.F(), nil)`), "F code at e.Is"},
+		"template":            {pair(`type T int; func (T) M() `+changes, `template.Execute(dep.T(0))`), "T.M code at T.M"},
+		"tag":                 {pair("type t struct{ A int `json:\"«a¦b»\"` }; func F() { json.Marshal(t{}) }", `dep.F()`), "F code at t"},
+		"tag by reflect":      {pair("type t struct{ A int `x:\"«a¦b»\"` }; func F() { reflect.ValueOf(t{}).NumField() }", `dep.F()`), "F code at t"},
+		"generic":             {pair(`type t int; func (t) M() `+changes+`; func g[T interface{ M() }](v T) { v.M() }; func F() { g(t(0)) }`, `dep.F()`), "F code at t.M"},
+		"generic type":        {pair(`type L[T any] struct{}; func (L[T]) M() `+changes, `dep.L[int]{}.M()`), "L.M code at L.M"},
 		"implemented": {pair(`type I interface{ M()«¦; N()» }; func F(I) {}`, `dep.F(t(0))`).
 			with("app/b.go", `type t int; func (t) M() {}`), "I signature at I"},
-		"embedded file": {pair("\n//go:embed a.txt\nvar s string; func F() string { return s }", `dep.F()`).with("dep/a.txt", "«a¦b»"), "F default at s"},
-		"assembly":      {pair(`func F()`, `dep.F()`).with("dep/a.s", "MOVQ $«1¦2», AX"), "F code at assembly or C"},
-		"cgo":           {pair("\n// int f() { return «1¦2»; }\nimport \"C\"\nfunc F() { C.f() }", `dep.F()`), "F code at assembly or C"},
+		"unkeyed literal": {pair(`type T struct{ A int«¦; B int» }`, `_ = dep.T{1}`), "T signature at T"},
+		"embedded file":   {pair("\n//go:embed a.txt\nvar s string; func F() string { return s }", `dep.F()`).with("dep/a.txt", "«a¦b»"), "F default at s"},
+		"assembly":        {pair(`func F()`, `dep.F()`).with("dep/a.s", "MOVQ $«1¦2», AX"), "F code at assembly or C"},
+		"cgo":             {pair("\n// int f() { return «1¦2»; }\nimport \"C\"\nfunc F() { C.f() }", `dep.F()`), "F code at assembly or C"},
 		"other platform": {pair(`func F() `+changes, ``).
 			with("app/a_windows.go", `import "dep"; func f() { dep.F() }`), "F code at F"},
 		"external test": {pair(`func F() `+changes, ``).with("app/a_test.go", `package app_test; import "dep"; func g() { dep.F() }`), "F code at F"},
@@ -159,16 +161,19 @@ func TestUnknownIsNeverUnchanged(t *testing.T) {
 	if got := outcome(goreach.Compare(ctx, plain().bump())); !strings.Contains(got, "out of time") {
 		t.Errorf("with no time, got %q", got)
 	}
-	large, blob := plain().with("dep/a.s", "").bump(), make([]byte, goreach.MaxSource+1)
-	read := large.Old.Read
-	large.Old.Read = func(file string) ([]byte, error) {
-		if strings.HasSuffix(file, ".s") {
-			return blob, nil
+	blob := make([]byte, goreach.MaxSource+1)
+	for name, want := range map[string]string{"large.s": "builds have more than 128 MiB", "large.go": "dep has more than 20 MiB"} {
+		b := plain().with("dep/"+name, "").bump()
+		read := b.Old.Read
+		b.Old.Read = func(file string) ([]byte, error) {
+			if strings.HasSuffix(file, name) {
+				return blob, nil
+			}
+			return read(file)
 		}
-		return read(file)
-	}
-	if got := outcome(goreach.Compare(t.Context(), large)); !strings.Contains(got, "MiB of source") {
-		t.Errorf("past the size limit, got %q", got)
+		if got := outcome(goreach.Compare(t.Context(), b)); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
@@ -185,6 +190,17 @@ func TestUseNamesSitesAndChangedLines(t *testing.T) {
 	}}}
 	if got := r.Modules["dep"]; !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func TestUsesInTestsAreKeptApartFromShippedOnes(t *testing.T) {
+	const dep = `type T int; func New() T { return 0 }; func (T) String() string { return "«a¦b»" }`
+	for use, inTestsOnly := range map[string]bool{`dep.New()`: true, `var v any = dep.T(0); fmt.Sprint(v)`: false} {
+		f := pair(dep, use).with("app/a_test.go", `import ("dep"; "fmt"); func g() { fmt.Sprint(dep.New()) }`)
+		uses := goreach.Compare(t.Context(), f.bump()).Modules["dep"].Uses
+		if len(uses) == 0 || uses[0].Sites[0].Test != inTestsOnly {
+			t.Errorf("%s: got %+v", use, uses)
+		}
 	}
 }
 

@@ -41,6 +41,8 @@ func (g *graph) link(from, to string, dynamic bool) {
 	}
 }
 
+func outward(v *vertex) []*vertex { return v.out }
+
 // search visits start and what next leads to, the nearest first, until visit returns false.
 func search(start []*vertex, next func(*vertex) []*vertex, visit func(v *vertex, distance int) bool) map[*vertex]int {
 	distance := map[*vertex]int{}

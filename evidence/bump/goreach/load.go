@@ -37,6 +37,7 @@ type unit struct {
 	*Package
 	types  *types.Package
 	own    bool
+	size   int
 	module string          // by its old path
 	moved  map[string]bool // the moved modules that it is in or imports, however indirectly
 	read   func(string) ([]byte, error)
@@ -204,6 +205,9 @@ func (s *side) begin(u *unit, bodies bool) {
 func (s *side) check(u *unit, names []string) {
 	var files []*ast.File
 	for _, name := range names {
+		if s.stopped() {
+			return
+		}
 		if f := s.parse(u, name); f.err == nil {
 			files = append(files, f.syntax)
 		} else if why := fmt.Sprintf("%s could not be read as Go", path.Join(u.ImportPath, name)); u.own || u.Standard {
@@ -212,7 +216,7 @@ func (s *side) check(u *unit, names []string) {
 			s.doubt(u, why)
 		}
 	}
-	if len(files) > 0 {
+	if len(files) > 0 && !s.stopped() {
 		_ = u.checker.Files(files) // each error went to the Config
 		u.files = append(u.files, files...)
 	}
@@ -271,7 +275,10 @@ func (s *side) parse(u *unit, name string) *sourceFile {
 	f := &sourceFile{}
 	var src []byte
 	if src, f.err = u.read(file); f.err == nil {
-		s.size += len(src)
+		if s.size, u.size = s.size+len(src), u.size+len(src); u.size > MaxPackage {
+			s.huge = u.ImportPath
+			return &sourceFile{err: errors.New("it is too large")}
+		}
 		mode := parser.SkipObjectResolution
 		if u.info != nil {
 			mode |= parser.ParseComments

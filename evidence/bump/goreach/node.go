@@ -70,7 +70,7 @@ type how int
 const (
 	named       how = iota
 	dispatched      // a method or shape that is used through an interface
-	implemented     // an interface that a value has to satisfy
+	implemented     // an interface or struct all of whose members the repository has to supply
 	imported
 )
 

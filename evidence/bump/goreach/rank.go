@@ -15,19 +15,25 @@ func (c *comparison) judge(module string, result *Result) {
 	within := func(v *vertex) bool { return v.node() != nil && v.node().unit.module == module }
 	reaching := c.leadingTo(func(v *vertex) bool { return within(v) && v.node().kind != hub })
 	tainted := c.leadingTo(func(v *vertex) bool { return within(v) && v.changed })
+	told := search(c.shipped(func(s *symbol) bool { return !s.silent }), outward, nil)
+	untold := c.leadingTo(func(v *vertex) bool { return within(v) && v.changed && !isKey(told, v) })
 	type ranked struct {
 		evidence.Use
 		distance int
+		tainted  map[*vertex]int
 		starts   []*vertex
 	}
 	var uses []ranked
 	for _, id := range slices.Sorted(maps.Keys(c.symbols)) {
 		s := c.symbols[id]
 		use := ranked{Use: evidence.Use{Symbol: s.name}, distance: len(c.order), starts: slices.Concat(s.starts, s.behind)}
+		if use.tainted = tainted; s.silent {
+			use.tainted = untold
+		}
 		own, reaches := s.node.unit.module == module, false
 		for _, v := range use.starts {
 			reaches = reaches || isKey(reaching, v)
-			if d, ok := tainted[v]; ok {
+			if d, ok := use.tainted[v]; ok {
 				if slices.Contains(s.behind, v) || !s.named {
 					d++
 				}
@@ -45,7 +51,7 @@ func (c *comparison) judge(module string, result *Result) {
 		}
 		use.Sites = orderSites(s.broken, s.sites)
 		if use.Change == evidence.UseCode {
-			if nearest := c.nearest(use.starts, tainted, 1); len(nearest) > 0 && nearest[0].node().kind == value {
+			if nearest := c.nearest(use.starts, use.tainted, 1); len(nearest) > 0 && nearest[0].node().kind == value {
 				use.Change = evidence.UseDefault
 			}
 		}
@@ -61,7 +67,7 @@ func (c *comparison) judge(module string, result *Result) {
 	})
 	result.MoreUses = max(len(uses)-maxUses, 0)
 	for _, use := range uses[:len(uses)-result.MoreUses] {
-		for _, v := range c.nearest(use.starts, tainted, maxPlaces) {
+		for _, v := range c.nearest(use.starts, use.tainted, maxPlaces) {
 			use.Places = append(use.Places, c.place(v))
 		}
 		result.Uses = append(result.Uses, use.Use)

@@ -223,6 +223,9 @@ func (w *walker) literal(lit *ast.CompositeLit, t types.Type) {
 			element = pair.Value
 		case st != nil && i < st.NumFields():
 			w.object(st.Field(i), element.Pos())
+			if name := declared(t); i == 0 && w.unit.own && w.keys[name] != "" {
+				w.node.refs = append(w.node.refs, ref{w.keys[name], lit.Rbrace, name, implemented})
+			}
 		}
 		w.walk(element)
 	}

@@ -15,6 +15,7 @@ type world struct {
 	fset   *token.FileSet
 	report Report
 	size   int
+	huge   string                 // a package past MaxPackage
 	shared map[string]*unit       // packages that the bump cannot affect, by directory
 	parsed map[string]*sourceFile // the repository's files, so that a position means the same on both sides
 	tools  []string               // commands that the repository's files import
@@ -51,6 +52,8 @@ func (w *world) owns(p *Package) bool {
 // stopped reports whether the analysis has to be given up, and notes why.
 func (w *world) stopped() bool {
 	switch {
+	case w.huge != "":
+		w.report.Why = fmt.Sprintf("the package %s has more than %d MiB of source", w.huge, MaxPackage>>20)
 	case w.size > MaxSource:
 		w.report.Why = fmt.Sprintf("the two builds have more than %d MiB of source", MaxSource>>20)
 	case w.ctx.Err() != nil:

@@ -19,7 +19,7 @@ import (
 
 // moveModule tidies only a module that was tidy, so that nothing but the bump changes.
 // In any other, go list adds the checksums that the new version's imports need.
-const moveModule = `export GOWORK=off
+const moveModule = `export GOWORK=off GOPROXY="$GOPROXY${AUTONOM_GO_LOCAL:+|$AUTONOM_GO_LOCAL}"
 go mod tidy -diff >/dev/null 2>&1 && tidy=yes
 go get "$AUTONOM_GO_TARGET" || exit
 { [ -n "$tidy" ] && go mod tidy; } || go list -e -mod=mod -deps -test ./... >/dev/null || exit
@@ -58,8 +58,9 @@ func (g *Go) Apply(ctx context.Context, tree *git.Tree, name, version string) ([
 	if _, err := g.ws.Worktree.Restore(ctx); err != nil {
 		return nil, err
 	}
+	env := append(slices.Clip(g.fetchEnv), "AUTONOM_GO_TARGET="+target)
 	for _, dir := range dirs {
-		if err := check.Must(ctx, g.ws, workspace.Command{Stage: workspace.Fetch, Shell: moveModule, Dir: dir, Env: []string{"AUTONOM_GO_TARGET=" + target}}, check.Fault{
+		if err := check.Must(ctx, g.ws, workspace.Command{Stage: workspace.Fetch, Shell: moveModule, Dir: dir, Env: env}, check.Fault{
 			What: fmt.Sprintf("`go get %s` failed for `%s`.", target, path.Join(dir, "go.mod")),
 			Next: fmt.Sprintf("Check that this version exists: `go list -m -versions %s` lists them. A new major version has a path of its own.", name),
 		}); err != nil {

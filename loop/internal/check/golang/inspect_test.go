@@ -10,6 +10,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/loop/config"
+	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/sandbox"
 )
@@ -23,6 +24,7 @@ const (
 
 var published = map[string]files{
 	"example.com/lib@v1.0.0": {"go.mod": "module example.com/lib\ngo 1.18", "lib.go": oldLib},
+	"example.com/lib@v1.0.1": {"go.mod": "module example.com/lib\ngo 1.18", "sub/lib.go": oldLib},
 	"example.com/lib@v1.1.0": {
 		"go.mod": "module example.com/lib\ngo 1.22\nrequire example.com/unlisted v1.0.0", "lib.go": newLib,
 		"more.go": `package lib; import _ "example.com/unlisted"`,
@@ -114,6 +116,10 @@ func TestEachLayoutIsAnalysedOrSaysWhyNot(t *testing.T) {
 		"vendor": {plain, tidy + " && go mod vendor", "", fmt.Sprintf(moved, "app.go")},
 		"stale vendor": {plain, tidy + " && go mod vendor", "go get example.com/lib@v1.2.0",
 			"lib v1.0.0>v1.2.0 used 0, not analysed: the vendor directory does not match go.mod"},
+		"no checksum": {plain, tidy, "go get example.com/lib@v1.2.0 && sed -i '/v1.2.0 h1/d' go.sum",
+			"lib v1.0.0>v1.2.0 used 0, not analysed: the new version of example.com/lib is missing from go.sum or could not be downloaded"},
+		"removed package": {plain, tidy, "go get example.com/lib@v1.0.1",
+			"lib v1.0.0>v1.0.1 used 1, lib.F at app.go:5"},
 		"workspace": {
 			files{"go.work": "go 1.21\nuse (\n./a\n./b\n)", "a/go.mod": appMod, "a/a.go": "package app", "b/go.mod": "module b\ngo 1.21", "b/app.go": app},
 			"cd a && GOWORK=off go mod download example.com/lib && cd ..", "", fmt.Sprintf(moved, "b/app.go"),
@@ -130,7 +136,7 @@ func TestEachLayoutIsAnalysedOrSaysWhyNot(t *testing.T) {
 		r.commit("rm -rf ./* && touch '" + name + "'")
 		c.write(r.source)
 		base := r.commit(c.before)
-		head := base
+		var head *git.Tree
 		if c.after == "" {
 			head = r.apply(base, "example.com/lib", "v1.1.0")
 		} else {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"autonom/evidence/bump/goreach"
+	"autonom/evidence/deps"
 	"autonom/loop/git"
 	"autonom/loop/internal/workspace"
 )
@@ -100,6 +102,8 @@ func readManifest(files fs.FS, name string) *modfile.File {
 	return &modfile.File{}
 }
 
+var unavailable = regexp.MustCompile(`missing go\.sum entry|^module lookup disabled|checksum mismatch`)
+
 // list fills in one build of m from tree, which is loaded. go list runs no code of the packages.
 func (g *Go) list(ctx context.Context, tree *git.Tree, m *manifest, build *goreach.Build, which string) error {
 	if m.why != "" || len(m.patterns) == 0 {
@@ -128,6 +132,14 @@ func (g *Go) list(ctx context.Context, tree *git.Tree, m *manifest, build *gorea
 			m.why = "the vendor directory does not match " + m.file
 		} else if strings.Contains(stderr.String(), "go mod tidy") || strings.Contains(stderr.String(), "missing go.sum entry") {
 			m.why += ", which need go mod tidy"
+		}
+	}
+	for _, p := range build.Packages {
+		// Otherwise it would seem to have been removed.
+		if p.Error != nil && unavailable.MatchString(p.Error.Err) && slices.ContainsFunc(m.changes, func(c deps.Change) bool {
+			return c.To != "" && (c.From != "" || which == "new") && strings.HasPrefix(p.ImportPath+"/", c.Name+"/")
+		}) {
+			m.why = "the " + which + " version of " + p.ImportPath + " is missing from go.sum or could not be downloaded"
 		}
 	}
 	return nil
