@@ -35,6 +35,9 @@ func (a *App) followPull(ctx context.Context, e *gh.Event, latest *store.Run) er
 	if asked && (e.ByBot || latest != nil && latest.Cause == e.Digest) {
 		return nil
 	}
+	if self, err := a.github.Login(ctx); err != nil || e.Sender == self {
+		return err
+	}
 	session, err := a.github.Open(ctx, e.Repo, gh.ToFollow)
 	if err != nil {
 		return err

@@ -35,8 +35,8 @@ func (w *world) rebase(name string, change files) string {
 	return must(w.repo.Push(dependabot, "dependabot/"+name, githubtest.Commit{Message: "Bump " + name, Files: change, Onto: "main"}))
 }
 
-func (w *world) propose(name string, change files) int {
-	return w.proposeAs(githubtest.Pull{Issue: githubtest.Issue{Author: dependabot}}, name, change)
+func (w *world) propose(name string, change files) {
+	w.proposeAs(githubtest.Pull{Issue: githubtest.Issue{Author: dependabot}}, name, change)
 }
 
 func (w *world) proposeAs(pull githubtest.Pull, name string, change files) int {
@@ -87,6 +87,11 @@ func TestOnlyAListedAccountsOwnBranchIsABump(t *testing.T) {
 	number := w.proposeAs(githubtest.Pull{Issue: githubtest.Issue{Author: "ours"}}, "listed", image("12"))
 	w.settle()
 	w.equal("source", w.records(1)[0].Source.Issue, number)
+
+	must(w.repo.Push("maintainer", "main", githubtest.Commit{Files: files{".github/autonom.yml": plainConfig + "bumps: {accounts: []}"}}))
+	w.propose("off", image("12"))
+	w.settle()
+	w.records(1)
 }
 
 func TestNewVersionIsANewRunOnTheSameDraft(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 var registry *modproxy.Proxy
 
 func serveModules() {
-	registry = must(modproxy.Start(must(txtar.FS(must(txtar.ParseFile("testdata/modules.txtar")))), "http://127.0.0.1/up/setting"))
+	registry = must(modproxy.Start(must(txtar.FS(must(txtar.ParseFile("testdata/modules.txtar"))))))
 	for name, value := range registry.Env() {
 		os.Setenv(name, value)
 	}
@@ -47,7 +47,6 @@ func Workers(value string) int {
 	}
 	maps.Copy(repo, requiring("v1.0.0"))
 	w := start(t, setup{anyPhase: builder, repo: githubtest.RepoSpec{Files: repo}})
-	must(w.hub.CreateRepo(githubtest.RepoSpec{FullName: "up/setting", Public: true})).AddRelease(githubtest.Release{Tag: "v1.1.0", Body: "- `Int` now reads an empty text as zero."})
 	w.propose("setting", requiring(version))
 	w.settle()
 	return w, w.records(1)[0]
@@ -82,7 +81,7 @@ func TestProbeFindsASilentChange(t *testing.T) {
 		printf %s '{"probes":[{"name":"Workers(\"\")","command":"go run ./autonom-probe"}]}' >"$AUTONOM_REPORT"`)
 	w.equal("verdict", rec.Verdict, evidence.NeedsDecision)
 	w.equal("builder calls", w.builderCalls(), 1)
-	w.contains(w.pull(2).Body, "workers.go:6", "setting.Int", `Workers("")`, "`4`", "`0`", "Stay on the old version", "reads an empty text as zero")
+	w.contains(w.pull(2).Body, "workers.go:6", "setting.Int", `Workers("")`, "`4`", "`0`", "Stay on the old version")
 	w.equal("the probe is not pushed", w.tree(bumpBranch), w.tree(w.pull(1).Head))
 	w.contains(w.reply(2), "needs your answer")
 }

@@ -58,7 +58,7 @@ func (s *story) serveModules() (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.modules, err = modproxy.Start(modules, ""); err != nil {
+	if s.modules, err = modproxy.Start(modules); err != nil {
 		return nil, err
 	}
 	before := map[string]string{} // to the go command, empty is the same as unset

@@ -144,3 +144,23 @@ func TestTransportClosesOnlyOurOwnDrafts(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherPrivateRepositorysReleasesStayUnread(t *testing.T) {
+	hub := conform.Start(t)
+	shop, err := hub.CreateRepo(githubtest.RepoSpec{FullName: "acme/shop"})
+	client, clientErr := New(hub.URL, hub.AppID, hub.PrivateKey)
+	if err := errors.Join(err, clientErr); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"acme/public": "[{v1 Notes.}]", "acme/private": "[]"} {
+		library, err := hub.CreateRepo(githubtest.RepoSpec{FullName: name, Public: name == "acme/public"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		library.AddRelease(githubtest.Release{Tag: "v1", Body: "Notes."})
+		got, err := client.Releases(t.Context(), Repository{ID: shop.ID, Installation: hub.InstallationID}, hub.URL+"/"+name)
+		if err != nil || fmt.Sprint(got) != want {
+			t.Errorf("%s: got %v, %v; want %s", name, got, err, want)
+		}
+	}
+}

@@ -21,15 +21,13 @@ import (
 // A Proxy is a GOPROXY. Its owner closes it.
 type Proxy struct {
 	*httptest.Server
-	source string
 	served map[string][]byte
 	sums   map[string]string
 }
 
 // Start serves each directory of modules that is named like example.com/lib@v1.0.0. Paths are in lower case.
-// source is given as the address of their repository.
-func Start(modules fs.FS, source string) (*Proxy, error) {
-	p := &Proxy{source: source, served: map[string][]byte{}, sums: map[string]string{}}
+func Start(modules fs.FS) (*Proxy, error) {
+	p := &Proxy{served: map[string][]byte{}, sums: map[string]string{}}
 	err := fs.WalkDir(modules, ".", func(dir string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.Contains(dir, "@") {
 			return err
@@ -84,7 +82,7 @@ func (p *Proxy) add(modules fs.FS, dir string) error {
 	module, version, _ := strings.Cut(dir, "@")
 	at := "/" + module + "/@v/"
 	p.served[at+"list"] = fmt.Appendln(p.served[at+"list"], version)
-	p.served[at+version+".info"] = fmt.Appendf(nil, `{"Version": %q, "Origin": {"VCS": "git", "URL": %q}}`, version, p.source)
+	p.served[at+version+".info"] = fmt.Appendf(nil, `{"Version": %q}`, version)
 	p.served[at+version+".mod"], p.served[at+version+".zip"] = goMod, packed
 	p.sums[dir] = fmt.Sprintf("%s %s %s\n%[1]s %[2]s/go.mod %[4]s\n", module, version, hash(files), hash(map[string][]byte{"go.mod": goMod}))
 	return nil
