@@ -86,10 +86,10 @@ func (b *builder) definition(ts syntax.Tokens) bool {
 	if len(args) == 0 {
 		return false
 	}
-	if callee.Is("(") && args[0].At(1).Is("||") && b.variables[&args[0][0]] != nil { // an enum or a namespace
+	if callee.Is("(") && len(callee.Children) > 0 && args[0].At(1).Is("||") && b.variables[&args[0][0]] != nil { // an enum or a namespace
 		v := b.variables[&args[0][0]]
 		b.add(v, "", callee.Children).function = false
-		if slices.ContainsFunc(slices.Collect(args[0].All()), func(t syntax.Token) bool { return t.Is("exports") }) {
+		if mentions(args[0], "exports") {
 			b.alias(b.exports, v.name, ref{variable: v}, callee.Line)
 		}
 		return true

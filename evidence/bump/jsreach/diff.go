@@ -9,13 +9,13 @@ import (
 )
 
 // A change is a unit that differs. One side is nil if it was added or removed.
-type change struct{ old, new *unit }
+type change struct{ old, now *unit }
 
-func (c change) unit() *unit { return cmp.Or(c.new, c.old) }
+func (c change) unit() *unit { return cmp.Or(c.now, c.old) }
 
 // changes compares two reaches. Code that only moved or was renamed is no change.
-func changes(old, new *reach) []change {
-	before, after := slices.Clone(old.units), slices.Clone(new.units)
+func changes(old, now *reach) []change {
+	before, after := slices.Clone(old.units), slices.Clone(now.units)
 	paired := map[*unit]*unit{}
 	type identity struct {
 		pkg, file, name string
@@ -60,7 +60,7 @@ func changes(old, new *reach) []change {
 		added[u] = u.alias == nil
 	}
 	var found []change
-	for _, u := range new.units {
+	for _, u := range now.units {
 		if other := paired[u]; added[u] || other != nil && !sameAlias(other, u) {
 			found = append(found, change{other, u})
 		}
@@ -79,7 +79,7 @@ func (c change) rank() int {
 	switch {
 	case c.unit().alias != nil || c.unit().module.text == "":
 		return 2
-	case c.old == nil || c.new == nil:
+	case c.old == nil || c.now == nil:
 		return 1
 	}
 	return 0
@@ -93,21 +93,21 @@ func (u *unit) kind() string {
 	return u.name
 }
 
-func sameAlias(old, new *unit) bool {
-	return old.alias != nil && new.alias != nil && old.words[0].text == new.words[0].text
+func sameAlias(old, now *unit) bool {
+	return old.alias != nil && now.alias != nil && old.words[0].text == now.words[0].text
 }
 
 // classify tells how a symbol changed, given that something which it reaches did.
-func classify(old, new *reach, found []change) evidence.UseChange {
-	if len(old.heads) > 0 && len(new.heads) == 0 && !new.open || new.stub() && !old.stub() {
+func classify(old, now *reach, found []change) evidence.UseChange {
+	if len(old.heads) > 0 && len(now.heads) == 0 && !now.open || now.stub() && !old.stub() {
 		return evidence.UseRemoved
 	}
 	for _, c := range found {
 		switch {
-		case c.old == nil || c.new == nil || c.old.shape == "" && !c.old.function || !slices.Contains(new.heads, c.new):
-		case c.old.shape != c.new.shape && (c.new.function || c.new.shape != ""):
+		case c.old == nil || c.now == nil || c.old.shape == "" && !c.old.function || !slices.Contains(now.heads, c.now):
+		case c.old.shape != c.now.shape && (c.now.function || c.now.shape != ""):
 			return evidence.UseSignature
-		case c.old.defaults != c.new.defaults && (c.new.function || c.new.shape != ""):
+		case c.old.defaults != c.now.defaults && (c.now.function || c.now.shape != ""):
 			return evidence.UseDefault
 		}
 	}
@@ -136,18 +136,18 @@ const maxExcerpt = 120
 func (c change) place() evidence.Place {
 	u := c.unit()
 	p := evidence.Place{Symbol: u.name, File: u.module.inPackage(), Line: u.line}
-	gone, come := c.old.phrases(), c.new.phrases()
+	gone, come := c.old.phrases(), c.now.phrases()
 	gone, come = without(gone, come), without(come, gone)
 	if len(gone)+len(come) == 0 { // the same phrases in another order, or with other variables
-		gone, come = firstDifference(c.old, c.new)
+		gone, come = firstDifference(c.old, c.now)
 	}
 	if len(gone) > 0 {
 		p.Old = c.old.excerpt(gone[0])
 	}
 	if len(come) > 0 {
-		p.New, p.Line = c.new.excerpt(come[0]), come[0][0].line
+		p.New, p.Line = c.now.excerpt(come[0]), come[0][0].line
 	}
-	if c.new != nil && u.module.text != "" {
+	if c.now != nil && u.module.text != "" {
 		p.CoverKey = u.module.file
 		for _, phrase := range come {
 			p.Lines = append(p.Lines, phrase[0].line)
@@ -205,8 +205,8 @@ func without(all, others []phrase) (rest []phrase) {
 	return rest
 }
 
-func firstDifference(old, new *unit) (gone, come []phrase) {
-	before, after := old.phrases(), new.phrases()
+func firstDifference(old, now *unit) (gone, come []phrase) {
+	before, after := old.phrases(), now.phrases()
 	for i := range min(len(before), len(after)) {
 		if !slices.EqualFunc(before[i], after[i], func(a, b word) bool { return a.text == b.text }) {
 			return before[i : i+1], after[i : i+1]

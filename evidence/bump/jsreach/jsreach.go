@@ -2,7 +2,7 @@
 // between two installations of its npm packages.
 //
 // It follows names, not types. It takes too much to be reached where it cannot
-// tell: a bundle counts as one piece, and a method counts as called wherever its
+// tell: a minified bundle counts as one piece, and a method counts as called wherever its
 // class is reached and its name is used. It does not see through eval, nor which
 // package a computed specifier names.
 package jsreach
@@ -25,11 +25,15 @@ const (
 	MaxFile = 3 << 20
 	// MaxCode is how much code is read of each installation. Past it, nothing counts as analysed.
 	MaxCode = 40 << 20
-	// MaxUses is how many changed symbols are listed for a package, and MaxPlaces how many places for a symbol.
-	MaxUses, MaxPlaces = 20, 5
+	// MaxUses is how many changed symbols are listed for a package.
+	MaxUses = 20
+	// MaxPlaces is how many places are listed for a symbol.
+	MaxPlaces = 5
 
 	maxSteps = 30_000_000
 	maxPath  = 6
+
+	unreadable = "some of the code has a form that autonom cannot read"
 )
 
 // Input is a repository and two installations. All paths are from the repository's root.
@@ -52,8 +56,17 @@ type Result struct {
 }
 
 // Compare gives a Result for each moved package.
-func Compare(in Input) map[string]*Result {
-	c := &comparison{old: newTree(in.Old), new: newTree(in.New), results: map[string]*Result{}}
+func Compare(in Input) (results map[string]*Result) {
+	// The code is a stranger's, and need not be valid.
+	defer func() {
+		if recover() != nil {
+			results = map[string]*Result{}
+			for _, name := range in.Moved {
+				results[name] = &Result{Why: unreadable}
+			}
+		}
+	}()
+	c := &comparison{old: newTree(in.Old), now: newTree(in.New), results: map[string]*Result{}}
 	for _, name := range in.Moved {
 		c.results[name] = &Result{}
 	}
@@ -78,7 +91,7 @@ func Compare(in Input) map[string]*Result {
 		}
 	}
 	for _, r := range c.results {
-		if c.old.exhausted() || c.new.exhausted() {
+		if c.old.exhausted() || c.now.exhausted() {
 			*r = Result{Symbols: r.Symbols, Why: fmt.Sprintf("the repository reaches more code than can be compared (%d MB)", MaxCode>>20)}
 		}
 		r.finish()
@@ -98,7 +111,7 @@ func (e either) Open(name string) (fs.File, error) {
 
 type comparison struct {
 	*consumer
-	old, new *tree
+	old, now *tree
 	results  map[string]*Result
 }
 
@@ -121,7 +134,7 @@ func (c *comparison) read(file string) {
 			continue
 		}
 		name, _ := splitSpec(spec)
-		for _, name := range append(reachOf(c.new, file, ref{spec: spec, imports: true}).packages(), name) {
+		for _, name := range append(reachOf(c.now, file, ref{spec: spec, imports: true}).packages(), name) {
 			if r := c.results[name]; r != nil {
 				r.Why = fmt.Sprintf("`%s` uses it and cannot be parsed", file)
 			}
@@ -143,7 +156,7 @@ func (w *reach) packages() []string {
 func (c *comparison) compare(u *usage) {
 	entry, _ := splitSpec(u.ref.spec)
 	symbol := u.symbol()
-	before, after := c.old.load(u.from, u.ref), c.new.load(u.from, u.ref)
+	before, after := c.old.load(u.from, u.ref), c.now.load(u.from, u.ref)
 	if r := c.results[entry]; r != nil {
 		r.Symbols = append(r.Symbols, symbol)
 		if before == nil {
@@ -156,10 +169,15 @@ func (c *comparison) compare(u *usage) {
 			return
 		}
 	}
-	old, new := reachOf(c.old, u.from, u.ref), reachOf(c.new, u.from, u.ref)
+	old, now := reachOf(c.old, u.from, u.ref), reachOf(c.now, u.from, u.ref)
+	// A name that neither version defines is a type, or is made in a way that is not understood.
+	if len(old.heads)+len(now.heads) == 0 && firstOf(u.ref.path) != loaded && !strings.Contains(path.Ext(u.from), "ts") {
+		whole := ref{spec: u.ref.spec, imports: u.ref.imports}
+		old, now = reachOf(c.old, u.from, whole), reachOf(c.now, u.from, whole)
+	}
 	later := slices.Concat(slices.Collect(maps.Values(u.methods))...)
 	slices.SortFunc(later, func(a, b evidence.Site) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
-	changed := c.report(entry, symbol, slices.Concat(u.sites, later), old, new)
+	changed := c.report(entry, symbol, slices.Concat(u.sites, later), old, now)
 
 	// What it returns may have methods, and may travel to code where its origin is not known.
 	methods := maps.Clone(u.methods)
@@ -168,14 +186,14 @@ func (c *comparison) compare(u *usage) {
 		maps.Copy(methods, u.methods)
 	}
 	names := slices.Sorted(maps.Keys(methods))
-	for _, w := range []*reach{old, new} {
+	for _, w := range []*reach{old, now} {
 		w.name(names...)
 		w.drain()
 	}
 	root, _, _ := strings.Cut(symbol, ".")
 	for _, name := range names {
-		if len(old.waiting[name])+len(new.waiting[name]) > 0 {
-			c.report(entry, root+"."+name, methods[name], old.from(name), new.from(name))
+		if len(old.waiting[name])+len(now.waiting[name]) > 0 {
+			c.report(entry, root+"."+name, methods[name], old.from(name), now.from(name))
 		}
 	}
 }
@@ -183,7 +201,7 @@ func (c *comparison) compare(u *usage) {
 // unloadable says why a module that could be loaded no longer can, or is empty.
 func (c *comparison) unloadable(u *usage, before, after *module) string {
 	switch {
-	case !u.ref.imports && !before.esm && (after != nil && after.esm || after == nil && c.new.resolve(u.from, u.ref.spec, true) != ""):
+	case !u.ref.imports && !before.esm && (after != nil && after.esm || after == nil && c.now.resolve(u.from, u.ref.spec, true) != ""):
 		return "only an ES module, which require() cannot be relied on to load"
 	case after == nil:
 		return "no such entry point"
@@ -192,15 +210,15 @@ func (c *comparison) unloadable(u *usage, before, after *module) string {
 }
 
 // report gives each package the changes that are in it, and reports whether there were any.
-func (c *comparison) report(entry, symbol string, sites []evidence.Site, old, new *reach) bool {
-	before, after := old.packages(), new.packages()
+func (c *comparison) report(entry, symbol string, sites []evidence.Site, old, now *reach) bool {
+	before, after := old.packages(), now.packages()
 	for _, name := range slices.Concat(before, after) {
 		if r := c.results[name]; r != nil {
 			r.Symbols = append(r.Symbols, symbol)
 		}
 	}
 	found := map[string][]change{}
-	for _, ch := range changes(old, new) {
+	for _, ch := range changes(old, now) {
 		name := ch.unit().module.pkg.name
 		if c.results[name] == nil || !slices.Contains(before, name) || !slices.Contains(after, name) {
 			name = c.cause(entry, name, before, after)
@@ -211,7 +229,7 @@ func (c *comparison) report(entry, symbol string, sites []evidence.Site, old, ne
 		if c.results[name] == nil {
 			continue
 		}
-		use := evidence.Use{Symbol: symbol, Change: classify(old, new, list), Sites: sites}
+		use := evidence.Use{Symbol: symbol, Change: classify(old, now, list), Sites: sites}
 		if name != entry && use.Change == evidence.UseRemoved && found[entry] != nil {
 			use.Change = evidence.UseCode
 		}

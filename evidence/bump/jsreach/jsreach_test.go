@@ -66,6 +66,7 @@ func TestHarmlessEditsAreNoChange(t *testing.T) {
 		"another method":  `class C { one() {} two() { «¦x()» } } exports.a = () => new C().one()`,
 		"a shadowed name": `function b() { «¦x()» } exports.a = (b) => b(); exports.b = b`,
 		"another table":   `var t = exports.t = { x: 1 }; for (const k of ['y']) t[k] = «1¦2»; exports.a = () => 1`,
+		"a UMD factory":   `(function (g, f) { define.amd ? define(f) : module.exports = f() })(this, function () { function a() {} function b() { «¦x()» } return { a, b } })`,
 		"a main function": `module.exports = main; function main() { «¦x()» } main.a = () => 1`,
 		"Babel's exports": `exports.default = void 0; var all = { a: () => 1, b: () => «1¦2» }; exports.default = all; module.exports = exports.default; module.exports.default = exports.default`,
 	} {
@@ -93,10 +94,14 @@ func TestChangesBehindAnExportAreFound(t *testing.T) {
 		{"a destructured getter", `class C { get n() { return «1¦2» } } exports.a = () => { const { n } = new C(); return n }`, "code"},
 		{"a table", `const by = {}; by.x = () => «1¦2»; exports.a = (k) => by[k]()`, "code"},
 		{"a filled table", `const t = []; t.push(«1¦2»); exports.a = () => t[0]`, "code"},
+		{"an exported table", `const t = []; t.push(«1¦2»); exports.a = t`, "code"},
 		{"a global by another name", `const g = globalThis; g.list.push(«1¦2»); exports.a = () => 1`, "code"},
 		{"a side effect", `exports.a = () => 1; «¦process.env.TZ = 'UTC'»`, "code"},
 		{"a kept side effect", `exports.a = () => 1; const done = patch(«1¦2»)`, "code"},
 		{"a bundle", `(function (f) { f(exports) })(function (e) { e.a = () => 1; e.b = () => «1¦2» })`, "code"},
+		{"a UMD factory", `!function (g, f) { define.amd ? define(f) : f(exports) }(this, function (exports) { exports.a = () => «1¦2» })`, "code"},
+		{"Browserify", `(function (f) { define.amd ? define(f) : module.exports = f() })(function () { var module, exports; return run({ 1: () => «1¦2» }) })`, "code"},
+		{"a minified factory", `!function (t, e) { define.amd ? define(e) : module.exports = e() }(this, function () { var o = {}; return o.b = 1, o.a = () => «1¦2», o })`, "code"},
 		{"what cannot be parsed", `exports.a = ( «1¦2»`, "code"},
 	} {
 		if got, want := describe(compare(callsA, files{"p/index.js": c.text})), "p a "+c.want+" app.js:2"; got != want {
@@ -191,8 +196,8 @@ func FuzzCodeEqualsItself(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		tree := files{"p/package.json": "{}", "p/index.js": text}.under("node_modules/")
 		repo := files{"a.js": "use(require('p'))", "b.ts": text}
-		if r := Compare(Input{Repository: repo.under(""), Files: []string{"a.js", "b.ts"}, Old: tree, New: tree, Moved: []string{"p"}})["p"]; len(r.Uses) > 0 {
-			t.Errorf("got %v", r.Uses)
+		if r := Compare(Input{Repository: repo.under(""), Files: []string{"a.js", "b.ts"}, Old: tree, New: tree, Moved: []string{"p"}})["p"]; len(r.Uses) > 0 || r.Why == unreadable {
+			t.Errorf("got %+v", r)
 		}
 	})
 }

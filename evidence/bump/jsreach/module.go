@@ -42,6 +42,7 @@ func (m *module) build(s *source) {
 		b.statement(st)
 	}
 	m.effects = slices.DeleteFunc(m.effects, (*unit).fillsTables)
+	m.open = len(m.effects) > 0 && len(m.exports.values)+len(m.exports.members) == 0
 	for _, u := range m.effects {
 		m.open = m.open || slices.ContainsFunc(u.refs, func(r ref) bool { return r.variable == m.exports })
 	}

@@ -55,7 +55,7 @@ func reachOf(t *tree, from string, r ref) *reach {
 	w.follow(&module{file: from}, r)
 	w.name(r.path...)
 	w.heads = slices.DeleteFunc(slices.Clone(w.units), func(u *unit) bool {
-		return u.alias != nil || slices.Contains(u.owner.methods, u) && !slices.Contains(r.path, u.key)
+		return u.alias != nil || u.isMethod() && !slices.Contains(r.path, u.key)
 	})
 	open := w.open
 	w.drain()
@@ -67,7 +67,7 @@ func reachOf(t *tree, from string, r ref) *reach {
 func (w *reach) from(name string) *reach {
 	part := newReach(w.tree)
 	for _, u := range w.units {
-		if u.key == name && u.owner != nil && slices.Contains(u.owner.methods, u) {
+		if u.key == name && u.isMethod() {
 			part.add(u)
 		}
 	}

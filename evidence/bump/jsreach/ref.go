@@ -53,8 +53,6 @@ func (s *source) reference(ts syntax.Tokens, i int) (r ref, end int, ok bool) {
 		end = i + 2
 	case v != nil:
 		r, end = ref{variable: v, path: strings.Split(t.Text, ".")[1:]}, i+1
-	case t.Is("exports"):
-		r, end = ref{variable: s.exports}, i+1
 	case t.Is("module") && next.Is(".") && ts.At(i+2).Is("exports"):
 		r, end = ref{variable: s.exports}, i+3
 	default:

@@ -83,13 +83,16 @@ func parse(file string, text []byte) (*source, bool) {
 		return nil, false
 	}
 	s := &source{
-		tokens: parsed.Tokens, typed: strings.Contains(path.Ext(file), "ts"), exports: &variable{name: "default", top: true},
+		tokens: unwrap(parsed.Tokens), typed: strings.Contains(path.Ext(file), "ts"), exports: &variable{name: "default", top: true},
 		variables: map[*syntax.Token]*variable{}, roles: map[*syntax.Token]role{}, declared: map[*syntax.Token]bool{}, scopes: map[*syntax.Token]*scope{},
 	}
-	s.walk(s.tokens, (*scope)(nil).call(), statements)
+	top := (*scope)(nil).call()
+	top.names = map[string]*variable{"exports": s.exports}
+	s.walk(s.tokens, top, statements)
 	for t, sc := range s.scopes {
 		name, _, _ := strings.Cut(t.Text, ".") // JSX has <a.b>
-		for ; sc != nil && sc.names[name] == nil; sc = sc.parent {
+		for sc != nil && sc.names[name] == nil {
+			sc = sc.parent
 		}
 		if sc != nil {
 			s.variables[t] = sc.names[name]

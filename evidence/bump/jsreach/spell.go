@@ -100,14 +100,7 @@ func arrowLike(ts syntax.Tokens) bool {
 	return i < len(ts) && !usesThis(ts[i].Children)
 }
 
-func usesThis(ts syntax.Tokens) bool {
-	for t := range ts.All() {
-		if t.Is("this", "arguments") {
-			return true
-		}
-	}
-	return false
-}
+func usesThis(ts syntax.Tokens) bool { return mentions(ts, "this", "arguments") }
 
 // shortSpec leaves out of a specifier what changes when files move.
 func shortSpec(spec string) string {

@@ -35,6 +35,8 @@ type unit struct {
 	digests [2]*digest // by name and by content
 }
 
+func (u *unit) isMethod() bool { return u.owner != nil && slices.Contains(u.owner.methods, u) }
+
 type digest [sha256.Size]byte
 
 // A word is a token without its accidents of spelling.

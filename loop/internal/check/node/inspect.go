@@ -27,7 +27,7 @@ type bump struct {
 	plan     *plan
 	changes  []deps.Change
 	files    []string // of the repository, that use the project's packages
-	old, new *installation
+	old, now *installation
 }
 
 // Inspect compares what is installed on both sides, which counts for more than what the manifests say.
@@ -57,7 +57,7 @@ func (n *Node) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspec
 			return nil, err
 		}
 		b.plan = newPlan(in.Head, head)
-		if b.new, err = n.installation(ctx, b.plan, false); err != nil {
+		if b.now, err = n.installation(ctx, b.plan, false); err != nil {
 			return nil, err
 		}
 		for _, file := range in.Head.Paths() {
@@ -111,7 +111,7 @@ func (n *Node) installation(ctx context.Context, pl *plan, base bool) (*installa
 func (b *bump) members() []check.Inspected {
 	var all []check.Inspected
 	var names []string
-	candidates := slices.Concat(slices.Collect(maps.Keys(b.old.packages)), slices.Collect(maps.Keys(b.new.packages)))
+	candidates := slices.Concat(slices.Collect(maps.Keys(b.old.packages)), slices.Collect(maps.Keys(b.now.packages)))
 	for _, c := range b.changes {
 		candidates = append(candidates, c.Name)
 	}
@@ -121,7 +121,7 @@ func (b *bump) members() []check.Inspected {
 			all, names = append(all, m), append(names, name)
 		}
 	}
-	results := jsreach.Compare(jsreach.Input{Repository: b.tree, Files: b.files, Old: b.old.files, New: b.new.files, Moved: names})
+	results := jsreach.Compare(jsreach.Input{Repository: b.tree, Files: b.files, Old: b.old.files, New: b.now.files, Moved: names})
 	tools := b.tools()
 	for i := range all {
 		m, r := &all[i], results[all[i].Name]
@@ -142,7 +142,7 @@ func (b *bump) member(name string) (m check.Inspected, ok bool) {
 	if i >= 0 {
 		c = b.changes[i]
 	}
-	from, to, differs := moved(name, append([]string{path.Dir(c.File)}, b.plan.dirs...), b.old, b.new)
+	from, to, differs := moved(name, append([]string{path.Dir(c.File)}, b.plan.dirs...), b.old, b.now)
 	if i < 0 && !differs {
 		return m, false
 	}
@@ -156,7 +156,7 @@ func (b *bump) member(name string) (m check.Inspected, ok bool) {
 		m.Why = fmt.Sprintf("both sides install %s, so what runs today is not known", to.Version)
 		m.Old, m.New = from.files, to.files
 		return m, true
-	case exactVersion.MatchString(c.From) && !b.old.has(name, c.From), exactVersion.MatchString(c.To) && !b.new.has(name, c.To):
+	case exactVersion.MatchString(c.From) && !b.old.has(name, c.From), exactVersion.MatchString(c.To) && !b.now.has(name, c.To):
 		m.Why = "npm installed another version than the repository names"
 	}
 	m.From, m.To = "", ""
@@ -173,7 +173,7 @@ func (b *bump) member(name string) (m check.Inspected, ok bool) {
 		m.InstallScript.Changed = m.InstallScript.New != "" && (m.InstallScript.New != m.InstallScript.Old || to.installCode() != code)
 	}
 	// A further copy may bring a script of its own.
-	for _, p := range b.new.packages[name] {
+	for _, p := range b.now.packages[name] {
 		if script := p.installScript(); p != to && script != "" && script != m.InstallScript.Old && !b.old.has(name, p.Version) {
 			m.InstallScript.Changed, m.InstallScript.New = true, script
 		}

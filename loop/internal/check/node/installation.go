@@ -106,18 +106,18 @@ func (in *installation) has(name, version string) bool {
 }
 
 // moved gives the two copies that best show how a package differs, as seen from dirs. Either may be nil.
-func moved(name string, dirs []string, old, new *installation) (from, to *installed, differs bool) {
+func moved(name string, dirs []string, old, now *installation) (from, to *installed, differs bool) {
 	for _, dir := range dirs {
-		if from, to = old.seenFrom(name, dir), new.seenFrom(name, dir); from != nil && to != nil && from.Version != to.Version {
+		if from, to = old.seenFrom(name, dir), now.seenFrom(name, dir); from != nil && to != nil && from.Version != to.Version {
 			return from, to, true
 		}
 	}
-	from, to = old.only(name, new), new.only(name, old)
+	from, to = old.only(name, now), now.only(name, old)
 	differs = from != nil || to != nil
 	if copies := old.packages[name]; from == nil && len(copies) > 0 {
 		from = copies[0]
 	}
-	if copies := new.packages[name]; to == nil && len(copies) > 0 {
+	if copies := now.packages[name]; to == nil && len(copies) > 0 {
 		to = copies[0]
 	}
 	return from, to, differs

@@ -55,6 +55,7 @@ func (n *Node) addReleases(ctx context.Context, members []check.Inspected) error
 			m.Retracted = evidence.Observation{Status: evidence.Failed, Detail: "the registry no longer lists this version"}
 		case why != "":
 			m.Retracted.Status, m.Deprecated = evidence.Passed, evidence.Observation{Status: evidence.Failed, Detail: why}
+			m.WasDeprecated = versions[m.From] != ""
 		default:
 			m.Retracted.Status, m.Deprecated.Status = evidence.Passed, evidence.Passed
 		}

@@ -51,7 +51,7 @@ func (b *bump) tools() map[string]bool {
 		}
 	}
 	tools := map[string]bool{}
-	for _, side := range []*installation{b.old, b.new} {
+	for _, side := range []*installation{b.old, b.now} {
 		found := map[string]bool{}
 		for _, name := range b.plan.needs {
 			hasBin := slices.ContainsFunc(side.packages[name], func(p *installed) bool { return len(p.Bin) > 0 })
