@@ -36,6 +36,8 @@ type Member struct {
 	// Retracted and Deprecated are Failed, with the reason, if the new version is so. NotRun means unknown.
 	Retracted  Observation `json:"retracted"`
 	Deprecated Observation `json:"deprecated"`
+	// WasDeprecated is set when the old version is deprecated too, so that the bump is not to blame.
+	WasDeprecated bool `json:"was_deprecated,omitempty"`
 
 	// Source is the address of its repository, if that is known.
 	Source string `json:"source,omitempty"`

@@ -126,6 +126,9 @@ func facts(m evidence.Member) []evidence.Finding {
 	shift(m.Licence, "dependency_licence", evidence.Review, fmt.Sprintf("changes its licence from %s to %s", plain(m.Licence.Old), plain(m.Licence.New)))
 	shift(m.InstallScript, "dependency_install_script", evidence.Review, "has a new or changed install script: "+code(m.InstallScript.New))
 	withdrawn(m.Deprecated, "dependency_deprecated", "deprecated")
+	if m.WasDeprecated && m.Deprecated.Status == evidence.Failed {
+		found[len(found)-1].Severity = evidence.Info
+	}
 	runtime := "Node"
 	if m.Ecosystem == "go" {
 		runtime = "Go"

@@ -20,7 +20,10 @@ const (
 
 func (p *Prover) open(ctx context.Context, commit string) (*side, error) {
 	tree, err := p.Repo.Tree(ctx, commit)
-	return &side{commit: commit, tree: tree, results: map[string]check.Result{}}, err
+	if err != nil {
+		return nil, err
+	}
+	return &side{commit: commit, tree: tree, results: map[string]check.Result{}}, nil
 }
 
 // run runs one check on s. A criterion gets a checkout of its own, which no earlier check has written to.

@@ -37,7 +37,6 @@ type release struct {
 	Versions      []string
 	Retracted     []string
 	Deprecated    string
-	Origin        struct{ URL string }
 	Error         *struct{ Err string }
 }
 
@@ -81,10 +80,11 @@ func (g *Go) describe(ctx context.Context, in check.Inspection, all []check.Insp
 	for i := range all {
 		one, r := &all[i], known[versions[i][1]]
 		one.Old, one.New = g.filesOf(in.Base, one.File, versions[i][0]), g.filesOf(in.Head, one.File, versions[i][1])
-		one.Published, one.Source = r.Versions, cmp.Or(sourceOf(versions[i][1].Path), r.Origin.URL)
+		one.Published, one.Source = r.Versions, cmp.Or(sourceOf(versions[i][1].Path), g.origin(versions[i][1]))
 		// The go command reports nothing, and no error, if the proxy has no list.
 		answered := r.Error == nil && len(r.Versions) > 0
 		one.Retracted, one.Deprecated = observed(answered, strings.Join(r.Retracted, "; ")), observed(answered, r.Deprecated)
+		one.WasDeprecated = r.Deprecated != "" && versions[i][0].Path == versions[i][1].Path // it holds for a whole module
 		one.Runtime = runtimeShift(in, one)
 	}
 	return nil
@@ -125,6 +125,16 @@ func (g *Go) cached(v gomodule.Version) fs.FS {
 		return nil
 	}
 	return files
+}
+
+// origin gives the repository from which the proxy took a version, if it says.
+func (g *Go) origin(v gomodule.Version) string {
+	name, _ := gomodule.EscapePath(v.Path) // a bad path or version names no file
+	version, _ := gomodule.EscapeVersion(v.Version)
+	text, _ := fs.ReadFile(g.ws.Downloaded("go/cache/download"), name+"/@v/"+version+".info")
+	var info struct{ Origin struct{ URL string } }
+	_ = json.Unmarshal(text, &info)
+	return info.Origin.URL
 }
 
 // filesOf gives a version's files from the module cache or else from tree, or nil.
