@@ -17,6 +17,6 @@ demo:
 lint:
 	.ci/tools --linter-only golangci-lint run
 
-# Installs what the tests need, then builds, lints and tests. RACE=all runs every test under the race detector too, and RACE=0 none.
+# Installs what the tests need, then builds, lints and tests. RACE=1 adds the race detector.
 test:
 	.ci/tools .ci/test
