@@ -154,3 +154,13 @@ func TestGoTestsWithoutAModuleAreAGap(t *testing.T) {
 	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
 	has(t, res.card, "Go tests but no `go.mod`")
 }
+
+func TestSubtestsOfAFailedTestAreNotRemoved(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, files{"answer": "41\n", configFile: "checks: [{run: sh tap}]", "tap": `echo TAP version 13; echo '# Subtest: outer'
+grep -qx 42 answer || echo '    ok 1 - inner'
+echo '    1..'$(grep -cx 41 answer); echo 'not ok 1 - outer'; echo 1..1; exit 1`})
+	res := w.verify(fixAnswer, `echo 42 >answer`)
+	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	res.found("tests_hidden", "outer > inner")
+}

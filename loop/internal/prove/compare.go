@@ -131,6 +131,13 @@ func (t *trial) compareSets(c config.Check, row *evidence.Check) {
 	ended := slices.ContainsFunc(head.Report.With(evidence.Failed), func(id report.ID) bool {
 		return head.Report.Get(id).Crashed && syntax.LanguageOf(id.Suite) == syntax.JavaScript
 	})
+	// A test that fails may never get to its subtests.
+	failed := head.Report.With(evidence.Failed)
+	preempted := func(id report.ID) bool {
+		return slices.ContainsFunc(failed, func(parent report.ID) bool {
+			return id.Within(parent) || id.Suite == parent.Suite && strings.HasPrefix(id.Name, parent.Name+" > ")
+		})
+	}
 	var cutOff evidence.Names
 	for _, id := range base.IDs() {
 		was, now := base.Get(id).Status, head.Report.Get(id).Status
@@ -140,7 +147,7 @@ func (t *trial) compareSets(c config.Check, row *evidence.Check) {
 		if now == evidence.NotRun && !base.Get(id).Group {
 			row.Unreached.Add(id.String())
 		}
-		if now == evidence.Skipped || !ended && !hidden[id.Suite] && !head.Report.Get(id).Hidden && head.Cut == "" && (head.Report != nil || head.OK()) {
+		if now == evidence.Skipped || !ended && !hidden[id.Suite] && !head.Report.Get(id).Hidden && !preempted(id) && head.Cut == "" && (head.Report != nil || head.OK()) {
 			t.runs.Lost = append(t.runs.Lost, id)
 		} else if !base.Get(id).Group {
 			cutOff.Add(id.String())
