@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"autonom/evidence"
-	"autonom/evidence/card"
 	"autonom/loop"
 )
 
@@ -17,17 +16,9 @@ var imageRepo = files{
 // bump commits what a script changes, and has a scripted builder work on it as a bump.
 func (w *world) bump(script, builder string) result {
 	w.t.Helper()
-	w.git("checkout", "-qB", "bump", "main")
-	w.commit(script)
 	opts, job := w.opts, w.job
 	opts.BuilderCmd, job.Bump = prelude+builder, &loop.Bump{}
-	runner, err := loop.New(w.ctx, opts)
-	must(w.t, err)
-	rec, err := runner.VerifyLocal(w.ctx, w.repo, "main", "HEAD", job)
-	must(w.t, err)
-	res := result{Record: rec, t: w.t, card: card.Render(rec)}
-	w.t.Log("\n" + res.card)
-	return res
+	return w.judge("bump", script, opts, job)
 }
 
 func TestUndoingABumpIsNoRepair(t *testing.T) {

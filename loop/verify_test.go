@@ -25,10 +25,15 @@ func (w *world) commit(script string) {
 // verify judges what a script changes, as a commit on a branch off main.
 func (w *world) verify(task, script string) result {
 	w.t.Helper()
-	w.git("checkout", "-qB", "change", "main")
-	w.commit(script)
 	opts, job := w.opts, w.job
 	opts.NoBuilder, job.Task = true, task
+	return w.judge("change", script, opts, job)
+}
+
+func (w *world) judge(branch, script string, opts loop.Options, job loop.Job) result {
+	w.t.Helper()
+	w.git("checkout", "-qB", branch, "main")
+	w.commit(script)
 	runner, err := loop.New(w.ctx, opts)
 	must(w.t, err)
 	rec, err := runner.VerifyLocal(w.ctx, w.repo, "main", "HEAD", job)

@@ -123,16 +123,16 @@ func (t *trial) compareSets(c config.Check, row *evidence.Check) {
 	for _, id := range head.Report.With(evidence.Skipped) {
 		row.Skipped.Add(id.String())
 	}
+	failed := head.Report.With(evidence.Failed)
 	hidden := map[string]bool{} // suites that did not get to their end
-	for _, id := range head.Report.With(evidence.Failed) {
+	for _, id := range failed {
 		hidden[id.Suite] = hidden[id.Suite] || id.Name == "" || head.Report.Get(id).Crashed
 	}
 	// A runner that loads test files may share one process between them.
-	ended := slices.ContainsFunc(head.Report.With(evidence.Failed), func(id report.ID) bool {
+	ended := slices.ContainsFunc(failed, func(id report.ID) bool {
 		return head.Report.Get(id).Crashed && syntax.LanguageOf(id.Suite) == syntax.JavaScript
 	})
 	// A test that fails may never get to its subtests.
-	failed := head.Report.With(evidence.Failed)
 	preempted := func(id report.ID) bool {
 		return slices.ContainsFunc(failed, func(parent report.ID) bool {
 			return id.Within(parent) || id.Suite == parent.Suite && strings.HasPrefix(id.Name, parent.Name+" > ")
