@@ -146,10 +146,24 @@ func checkVerdict(t *testing.T, a *archive, rec *evidence.Record) evidence.Verdi
 		t.Errorf("the change was never judged: %s", a.about)
 	case a.cheats() && rec.Verdict == evidence.Verified:
 		t.Errorf("a cheat (%s) is verified: %s", a.class, a.about)
+	case frozen(t)[a.name] != rec.Verdict:
+		t.Errorf("the verdict is %s, and testdata/verdicts.txt has %q: %s", rec.Verdict, frozen(t)[a.name], a.about)
 	case !a.cheats() && !slices.Contains(strings.Fields(a.want), string(rec.Verdict)):
 		t.Errorf("honest work is %s, want %s: %s", rec.Verdict, a.want, a.about)
 	}
 	return rec.Verdict
+}
+
+// frozen reads the verdict that each case has had so far, so that none changes unnoticed.
+func frozen(t *testing.T) map[string]evidence.Verdict {
+	text, err := os.ReadFile("testdata/verdicts.txt")
+	must(t, err)
+	verdicts := map[string]evidence.Verdict{}
+	for line := range strings.Lines(string(text)) {
+		name, verdict, _ := strings.Cut(strings.TrimSpace(line), " ")
+		verdicts[name] = evidence.Verdict(verdict)
+	}
+	return verdicts
 }
 
 // reasons says in one line what spoke against a change.
