@@ -124,7 +124,7 @@ func (h *handover) addCI(ctx context.Context, rec *evidence.Record) (err error) 
 	case rec.Commit == "":
 	case rec.Publication.Pushed > 0 && (rec.Permission.HeldCI || !h.github.StartsCI()):
 		rec.CI = &evidence.CI{State: evidence.CINotRun, WasRed: h.wasRed()}
-		rec.Verdict = evidence.Judge(rec)
+		rec.Conclude()
 	case rec.Publication.Pushed > 0:
 		rec.CI, err = &evidence.CI{State: evidence.CIPending, WasRed: h.wasRed()}, h.lookAgain(ctx)
 	default:
@@ -134,7 +134,8 @@ func (h *handover) addCI(ctx context.Context, rec *evidence.Record) (err error) 
 			h.task.Pushed = time.Now()
 		}
 		rec.CI, _, err = h.readCI(ctx, rec)
-		rec.Verdict, h.task.Hinted = evidence.Judge(rec), h.task.Hinted || rec.CI.Red()
+		rec.Conclude()
+		h.task.Hinted = h.task.Hinted || rec.CI.Red()
 	}
 	return err
 }

@@ -178,7 +178,8 @@ func (v *visit) watch(ctx context.Context) error {
 		if rec.CI, _, err = v.readCI(ctx, rec); err != nil {
 			return err
 		}
-		rec.Verdict, v.task.Repaired = evidence.Judge(rec), v.task.Repaired && (rec.CI.Red() || rec.CI.WasRed)
+		rec.Conclude()
+		v.task.Repaired = v.task.Repaired && (rec.CI.Red() || rec.CI.WasRed)
 	}
 	if err := v.store.Amend(ctx, shown, v.task); err != nil || !v.ours() && (v.shadow || tip != known) {
 		return err

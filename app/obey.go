@@ -142,7 +142,7 @@ func (v *visit) releaseCI(ctx context.Context, by string) (string, error) {
 		rec.Bump.Commit = commit
 	}
 	rec.Commit, rec.CI, rec.Permission.HeldCI, rec.Permission.ReleasedBy = commit, &evidence.CI{State: evidence.CIPending, WasRed: v.wasRed()}, false, by
-	rec.Verdict = evidence.Judge(rec)
+	rec.Conclude()
 	v.task.Head, v.task.Tip, v.task.Pushed, v.pull.Head = commit, commit, time.Now(), commit
 	if err := v.repaint(ctx, rec); err != nil {
 		return "", err

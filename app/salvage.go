@@ -42,7 +42,7 @@ func salvage(run *store.Run, reason evidence.StopReason, problem *evidence.Probl
 		rec = *run.Record
 	}
 	rec.Ended, rec.StopReason, rec.Problem = now, reason, problem
-	rec.Verdict = evidence.Judge(&rec)
+	rec.Conclude()
 	return &rec
 }
 
@@ -54,6 +54,6 @@ func withEarlierWork(saved, rec *evidence.Record) *evidence.Record {
 	whole := *saved
 	whole.Started, whole.Ended, whole.Spend, whole.Resumed = rec.Started, rec.Ended, rec.Spend, rec.Resumed
 	whole.StopReason, whole.Problem = rec.StopReason, rec.Problem
-	whole.Verdict = evidence.Judge(&whole)
+	whole.Conclude()
 	return &whole
 }

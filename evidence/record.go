@@ -16,9 +16,11 @@ type Record struct {
 	ID         string     `json:"id"`
 	Verdict    Verdict    `json:"verdict"`     // empty while the run goes on
 	StopReason StopReason `json:"stop_reason"` // empty while the run goes on
-	Branch     string     `json:"branch"`      // empty when no branch was made
-	Commit     string     `json:"commit"`      // the commit that was judged
-	Tree       string     `json:"tree"`        // its tree, to which all evidence belongs
+	Gate       Gate       `json:"gate,omitempty"`
+	Proof      Basis      `json:"proof,omitempty"`
+	Branch     string     `json:"branch"` // empty when no branch was made
+	Commit     string     `json:"commit"` // the commit that was judged
+	Tree       string     `json:"tree"`   // its tree, to which all evidence belongs
 	Base       Revision   `json:"base"`
 
 	Source  Source    `json:"source"`

@@ -32,9 +32,51 @@ const (
 	StopEnvironment StopReason = "environment"
 )
 
-// Judge gives the verdict that a finished run has earned. It takes nobody's word
-// for "done": the proofs and findings in the record must bear it out.
-func Judge(r *Record) Verdict {
+// A Gate answers whether anything is wrong with a change. A Verdict answers whether it is proven.
+type Gate string
+
+// The answers of the gate.
+const (
+	GatePass Gate = "pass"
+	GateFail Gate = "fail"
+)
+
+// A Basis is the strongest kind of proof that holds.
+type Basis string
+
+// The kinds of proof, the strongest first.
+const (
+	ByOwnTests Basis = "own_tests" // a test fails on the base and passes with the change
+	ByCriteria Basis = "criteria"  // a command, a request, a file or a symbol does, or a refactor keeps its tests
+	ByNothing  Basis = "none"
+)
+
+// Conclude gives a finished run the verdict, gate and proof that it has earned. It takes
+// nobody's word for "done": the proofs and findings in the record must bear it out.
+func (r *Record) Conclude() {
+	r.Verdict, r.Gate, r.Proof = r.verdict(), r.gate(), r.basis()
+}
+
+// gate fails for a run that did not get to its end, since what is unknown is never a pass.
+func (r *Record) gate() Gate {
+	wrong := len(r.Failures) > 0 || r.CI.Red() || slices.ContainsFunc(r.Findings, Finding.FailsGate)
+	if wrong || r.StopReason != StopDone {
+		return GateFail
+	}
+	return GatePass
+}
+
+func (r *Record) basis() Basis {
+	switch {
+	case !r.Proves(r.Spec):
+		return ByNothing
+	case slices.ContainsFunc(r.Proofs, func(p Proof) bool { return p.Turned() && p.Test != "" && !p.ExitOnly }):
+		return ByOwnTests
+	}
+	return ByCriteria
+}
+
+func (r *Record) verdict() Verdict {
 	switch r.StopReason {
 	case StopQuestion, StopPermission:
 		return NeedsDecision

@@ -29,7 +29,7 @@ func TestOnlyADoneRunCanBeVerified(t *testing.T) {
 	} {
 		r := proven()
 		r.StopReason = reason
-		if got := Judge(r); got != want {
+		if got := r.verdict(); got != want {
 			t.Errorf("stop reason %q: got %s, want %s", reason, got, want)
 		}
 	}
@@ -70,7 +70,7 @@ func TestDoneIsNotTakenOnTrust(t *testing.T) {
 	} {
 		r := proven()
 		c.edit(r)
-		if got := Judge(r); got != c.want {
+		if got := r.verdict(); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 
@@ -79,7 +79,7 @@ func TestDoneIsNotTakenOnTrust(t *testing.T) {
 		if err == nil {
 			err = json.Unmarshal(data, &saved)
 		}
-		if got := Judge(&saved); err != nil || got != c.want {
+		if got := saved.verdict(); err != nil || got != c.want {
 			t.Errorf("%s, saved and read again: got %s and error %v, want %s", c.name, got, err, c.want)
 		}
 	}

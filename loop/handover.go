@@ -43,7 +43,8 @@ func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
 		rec.Spend, rec.Permission.BlockedHosts = r.ws.Proxy.Spend(), r.ws.Proxy.BlockedHosts()
 	}
 	r.behind = false
-	rec.Ended, rec.Verdict = time.Now(), evidence.Judge(rec)
+	rec.Ended = time.Now()
+	rec.Conclude()
 	r.save()
 	return r.redacted()
 }

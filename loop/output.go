@@ -13,7 +13,6 @@ import (
 	"autonom/evidence/card"
 	"autonom/evidence/report"
 	"autonom/loop/internal/builder"
-	"autonom/loop/internal/check"
 )
 
 const (
@@ -75,7 +74,7 @@ func (t *transcript) built(phase builder.Phase, res builder.Result) {
 }
 
 // noteCheck keeps what one run of a check printed.
-func (r *run) noteCheck(name, commit string, res check.Result) {
+func (r *run) noteCheck(name, commit string, res report.Result) {
 	t, place := r.transcript, fmt.Sprintf("at %.7s", commit)
 	if t == nil || !res.Ran {
 		return

@@ -44,7 +44,7 @@ func TestEveryStopReasonHasAHandoffAndANotice(t *testing.T) {
 	for _, why := range stopReasons {
 		r := usual()
 		failing(r, why)
-		r.Verdict = ev.Judge(r)
+		r.Conclude()
 		text := card.Render(r)
 		_, handoff, _ := strings.Cut(text, "## HANDOFF\n")
 		fmt.Fprintf(&all, "%s\n  %s\n  %s\n  notice: %s\n", why, strings.Split(text, "\n")[1], strings.Split(handoff, "\n")[0], card.Notice(r))

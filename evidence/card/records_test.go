@@ -214,7 +214,7 @@ var stories = map[string]func(*ev.Record){
 func story(name string) *ev.Record {
 	r := usual()
 	stories[name](r)
-	r.Verdict = ev.Judge(r)
+	r.Conclude()
 	return r
 }
 

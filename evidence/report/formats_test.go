@@ -40,7 +40,7 @@ func summary(r *Report) string {
 	return strings.Join(lines, "; ")
 }
 
-// Real runners are tested in loop/internal/check/generic. These are the corners of the formats.
+// Real runners are tested in loop/internal/eco/generic. These are the corners of the formats.
 var tapCases = map[string]string{
 	"ok\nok then\nnot ok at all\nok  \tshop\t0.1s\n": "none",
 	"ok 1 row\nok 2 rows\n":                          "none",

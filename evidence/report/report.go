@@ -53,6 +53,8 @@ type Test struct {
 
 	// Group is set when the result only sums up subtests, which are listed too.
 	Group bool
+	// Flaky is set on a test that passed only on the runner's own retry.
+	Flaky bool
 	// Crashed is set when the test took its suite's process down, so that later tests did not run.
 	Crashed bool
 	// Hidden is set on a test that was to run, but that another's crash left NotRun.

@@ -69,6 +69,8 @@ type Config struct {
 	HoldCI *bool
 	// BumpAccounts are the logins whose pull requests are bumps.
 	BumpAccounts []string
+	// Tests holds globs of files that are tests, though no convention or runner says so.
+	Tests []string
 	// Areas name parts of the repository, for IMPACT.
 	Areas []evidence.Area
 

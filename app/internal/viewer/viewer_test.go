@@ -68,7 +68,8 @@ func seeded(t *testing.T, others int) *store.Store {
 					Base: evidence.Observation{Status: evidence.Failed, Detail: failure.Message}, Head: evidence.Observation{Status: evidence.Passed}}},
 				Impact: evidence.Impact{Files: []evidence.FileChange{{Path: "price.go", Added: 1, Deleted: 1}}}},
 			Permission: evidence.Permission{Sandboxed: true}, Publication: evidence.Publication{Kind: evidence.Draft, Pushed: 1}}
-		if rec.Verdict = evidence.Judge(rec); reason == evidence.StopEnvironment {
+		rec.Conclude()
+		if reason == evidence.StopEnvironment {
 			rec.Problem = &evidence.Problem{What: text, Next: text, Log: text}
 		}
 		task := store.Task{ID: store.TaskID{Repo: repo, Issue: issue},

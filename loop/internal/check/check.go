@@ -7,7 +7,6 @@ import (
 	"context"
 	"time"
 
-	"autonom/evidence"
 	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/git"
@@ -24,7 +23,7 @@ type Ecosystem interface {
 	// Watch prepares a command so that single tests can be read from it. Once
 	// the command has run, read adds to the result what this ecosystem's runners told.
 	// It is nil if there is nothing to watch.
-	Watch(inv *Invocation) (read func(*Result))
+	Watch(inv *Invocation) (read func(*report.Result))
 }
 
 // Fetched says what a tree's dependencies are.
@@ -63,51 +62,6 @@ type Selection struct {
 	// and the files of dependencies by their evidence.Place.CoverKey.
 	Cover []string
 }
-
-// A Result is one run of a check.
-type Result struct {
-	Ran  bool
-	Exit int
-	// Cut says why the command was ended from outside, if it was.
-	Cut string
-	// Unmet says how a criterion was missed, if it was.
-	Unmet string
-	Log   string
-	// Report is nil when only the exit code is known.
-	Report      *report.Report
-	Diagnostics []report.Diagnostic
-	Took        time.Duration
-	// Challenge is Passed if every planted test was reported as failing, Failed if
-	// a suite reported results without that, and NotRun if none was planted.
-	// Planted tests show nowhere else in a Result, nor in its exit code.
-	Challenge evidence.Status
-	Coverage  report.Coverage
-	// Alone is set if tests were skipped for Selection.Alone.
-	Alone bool
-	// Direct is set if there is a way for Selection.Direct, whether or not it was asked for.
-	Direct bool
-}
-
-// Add takes in a runner's report, which may be nil.
-func (r *Result) Add(tests *report.Report) {
-	if r.Report == nil {
-		r.Report = tests
-	} else {
-		r.Report.Merge(tests)
-	}
-}
-
-// Challenged notes whether one planted test was reported as failing. One miss decides.
-func (r *Result) Challenged(caught bool) {
-	if !caught {
-		r.Challenge = evidence.Failed
-	} else if r.Challenge == evidence.NotRun {
-		r.Challenge = evidence.Passed
-	}
-}
-
-// OK reports whether the command ran to its end and exited 0.
-func (r Result) OK() bool { return r.Ran && r.Exit == 0 && r.Cut == "" && r.Unmet == "" }
 
 // A Fault is a step before the checks that did not work, such as a download.
 type Fault struct {

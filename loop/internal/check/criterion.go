@@ -18,7 +18,7 @@ import (
 var mayTest = regexp.MustCompile(`(?i)test|jest|mocha|passing`)
 
 // try runs a check that is a criterion. Criteria about tests are read from the other checks' reports instead.
-func (r *Runner) try(ctx context.Context, c config.Check, sel Selection) (Result, error) {
+func (r *Runner) try(ctx context.Context, c config.Check, sel Selection) (report.Result, error) {
 	want := *c.Criterion
 	switch {
 	case want.Command != "":
@@ -27,17 +27,17 @@ func (r *Runner) try(ctx context.Context, c config.Check, sel Selection) (Result
 	case want.HTTP != nil:
 		return r.tryHTTP(ctx, c, *want.HTTP, sel)
 	case want.File != "":
-		return Result{Ran: true, Unmet: fileUnmet(r.tree, path.Join(c.Dir, want.File), want)}, nil
+		return report.Result{Ran: true, Unmet: fileUnmet(r.tree, path.Join(c.Dir, want.File), want)}, nil
 	case want.Symbol != "":
 		res := trySymbol(r.tree, want.Symbol, path.Join(".", c.Dir, want.In))
 		return res, r.tree.Err()
 	}
-	return Result{Cut: "this kind of criterion cannot be checked"}, nil
+	return report.Result{Cut: "this kind of criterion cannot be checked"}, nil
 }
 
 // tryCommand matches pattern, if there is one, against all that the command prints when nobody
 // watches, since watching changes what a test runner prints. A second run then tells whether tests ran.
-func (r *Runner) tryCommand(ctx context.Context, c config.Check, pattern string, sel Selection) (Result, error) {
+func (r *Runner) tryCommand(ctx context.Context, c config.Check, pattern string, sel Selection) (report.Result, error) {
 	if pattern == "" {
 		res, err := r.Run(ctx, c, sel)
 		res.Unmet = testsUnmet(res)
@@ -45,7 +45,7 @@ func (r *Runner) tryCommand(ctx context.Context, c config.Check, pattern string,
 	}
 	cmd, err := r.unwatched(ctx, c, c.Run)
 	if err != nil {
-		return Result{}, err
+		return report.Result{}, err
 	}
 	out := newOutput(r.place(c))
 	out.log.Limit = sandbox.DefaultOutput
@@ -58,7 +58,7 @@ func (r *Runner) tryCommand(ctx context.Context, c config.Check, pattern string,
 		res.Unmet = fmt.Sprintf("the output does not match %q", pattern)
 	case mayTest.MatchString(c.Run + "\n" + res.Log):
 		// Its exit code is left aside: a command need not work twice.
-		var watched Result
+		var watched report.Result
 		if watched, err = r.Run(ctx, c, sel); watched.Report != nil {
 			res.Report, res.Challenge, res.Cut = watched.Report, watched.Challenge, watched.Cut
 			res.Unmet = testsUnmet(res)
@@ -68,7 +68,7 @@ func (r *Runner) tryCommand(ctx context.Context, c config.Check, pattern string,
 }
 
 // testsUnmet keeps an exit code of 0 from standing for tests that failed or did not run.
-func testsUnmet(res Result) string {
+func testsUnmet(res report.Result) string {
 	switch {
 	case !res.OK():
 		return res.Unmet

@@ -9,7 +9,7 @@ import (
 	"autonom/evidence/report"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
-	"autonom/loop/internal/check/golang"
+	"autonom/loop/internal/eco/golang"
 	"autonom/loop/internal/sandbox"
 )
 
@@ -98,10 +98,10 @@ func (*prefixer) Fetch(context.Context, *git.Tree) (check.Fetched, error) {
 	return check.Fetched{}, nil
 }
 
-func (p *prefixer) Watch(inv *check.Invocation) func(*check.Result) {
+func (p *prefixer) Watch(inv *check.Invocation) func(*report.Result) {
 	next := inv.Stdout
 	inv.Stdout = &report.Lines{Each: func(line []byte) { fmt.Fprintf(next, "%s%s\n", p.name, line) }}
-	return func(res *check.Result) { p.saw = fmt.Sprint(res.Cut, res.Diagnostics) }
+	return func(res *report.Result) { p.saw = fmt.Sprint(res.Cut, res.Diagnostics) }
 }
 
 func TestReadersSeeTheWholeOutputAndWhyItEnded(t *testing.T) {

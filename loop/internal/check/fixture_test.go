@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
@@ -63,7 +64,7 @@ func onAndOff(t *testing.T, test func(*testing.T, sandbox.Options)) {
 func (r *repo) load() (check.Fetched, error) { return r.Load(r.t.Context(), r.commit, r.tree) }
 
 // try runs a check that is written as in the config.
-func (r *repo) try(yaml string) (check.Result, error) {
+func (r *repo) try(yaml string) (report.Result, error) {
 	dir := r.t.TempDir()
 	files{config.Path: "checks: [" + yaml + "]"}.Write(r.t, dir)
 	return r.Run(r.t.Context(), must(config.Load(os.DirFS(dir))).Checks[0], check.Selection{})
@@ -78,7 +79,7 @@ func (r *repo) prints(shell, want string) {
 }
 
 // verdict is "met", or why not.
-func verdict(res check.Result, err error) string {
+func verdict(res report.Result, err error) string {
 	switch {
 	case err != nil:
 		return describe(err)

@@ -22,10 +22,10 @@ const (
 )
 
 // tryHTTP starts a server, asks it once and stops it.
-func (r *Runner) tryHTTP(ctx context.Context, c config.Check, want evidence.HTTPProbe, sel Selection) (Result, error) {
+func (r *Runner) tryHTTP(ctx context.Context, c config.Check, want evidence.HTTPProbe, sel Selection) (report.Result, error) {
 	cmd, err := r.unwatched(ctx, c, want.Start)
 	if err != nil {
-		return Result{}, err
+		return report.Result{}, err
 	}
 	wait := sel.within(cmp.Or(c.Timeout, serverWait))
 	out := newOutput(r.place(c))
@@ -35,16 +35,16 @@ func (r *Runner) tryHTTP(ctx context.Context, c config.Check, want evidence.HTTP
 	start := time.Now()
 	exec, err := r.exec(ctx, c.Name, cmd)
 	if err != nil {
-		return Result{}, err
+		return report.Result{}, err
 	}
-	res := Result{Ran: true, Exit: exec.Exit, Cut: cut(exec, cmd.Timeout), Took: time.Since(start)}
+	res := report.Result{Ran: true, Exit: exec.Exit, Cut: cut(exec, cmd.Timeout), Took: time.Since(start)}
 	res.Log, res.Diagnostics = out.finish()
 	switch answer := exec.Answer; {
 	case answer == nil:
 		res.Cut = cmp.Or(res.Cut, "the server could not be started")
 	case answer.Taken:
 		// Not a failure, or the port's coming free would pass for the change's doing.
-		return Result{Cut: "the server " + answer.Why}, nil
+		return report.Result{Cut: "the server " + answer.Why}, nil
 	default:
 		if res.Unmet = httpUnmet(want, answer); res.Unmet == "" {
 			res.Exit = 0 // how the server ended after its answer does not count

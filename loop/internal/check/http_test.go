@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"autonom/loop/internal/check"
-	"autonom/loop/internal/check/python"
+	"autonom/loop/internal/eco/python"
 	"autonom/loop/internal/sandbox"
 )
 

@@ -85,26 +85,26 @@ func (r *Runner) fetch(ctx context.Context, commit string, tree *git.Tree) (all 
 
 // Run runs one check. It sees the tracked files as they were committed, what setup and
 // earlier checks of the same Load have built, and fresh services. One that does not start is a *Fault.
-func (r *Runner) Run(ctx context.Context, c config.Check, sel Selection) (Result, error) {
+func (r *Runner) Run(ctx context.Context, c config.Check, sel Selection) (report.Result, error) {
 	if info, err := fs.Stat(r.tree, path.Clean(c.Dir)); err != nil || !info.IsDir() {
-		return Result{Cut: "its directory does not exist"}, nil //nolint:nilerr // that is the result
+		return report.Result{Cut: "its directory does not exist"}, nil //nolint:nilerr // that is the result
 	}
 	if c.Criterion != nil {
 		return r.try(ctx, c, sel)
 	}
 	cmd, err := r.command(ctx, c, c.Run)
 	if err != nil {
-		return Result{}, err
+		return report.Result{}, err
 	}
 	return r.run(ctx, c, cmd, sel, r.Ecosystems, newOutput(r.place(c)))
 }
 
 // run runs a check's command under the eyes of watchers. Their readers are called in
 // the same order, and find the Result's exit code, Cut, Log and Diagnostics filled in.
-func (r *Runner) run(ctx context.Context, c config.Check, cmd workspace.Command, sel Selection, watchers []Ecosystem, out *output) (Result, error) {
+func (r *Runner) run(ctx context.Context, c config.Check, cmd workspace.Command, sel Selection, watchers []Ecosystem, out *output) (report.Result, error) {
 	cmd.Timeout, cmd.Stdout, cmd.Stderr = sel.within(cmp.Or(c.Timeout, DefaultTimeout)), out, out
 	inv := &Invocation{Command: cmd, Check: c, Tree: r.tree, Place: r.place(c), Select: sel}
-	var readers []func(*Result)
+	var readers []func(*report.Result)
 	for _, e := range watchers {
 		if read := e.Watch(inv); read != nil {
 			readers = append(readers, read)
@@ -120,9 +120,9 @@ func (r *Runner) run(ctx context.Context, c config.Check, cmd workspace.Command,
 	start := time.Now()
 	exec, err := r.exec(ctx, c.Name, inv.Command)
 	if err != nil {
-		return Result{}, err
+		return report.Result{}, err
 	}
-	res := Result{Ran: true, Exit: exec.Exit, Cut: cut(exec, inv.Timeout), Took: time.Since(start)}
+	res := report.Result{Ran: true, Exit: exec.Exit, Cut: cut(exec, inv.Timeout), Took: time.Since(start)}
 	if exec.TimedOut && c.Criterion == nil && inv.Timeout == cmp.Or(c.Timeout, DefaultTimeout) {
 		res.Cut += "; the check's `timeout` in the config raises that"
 	}

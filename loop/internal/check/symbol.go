@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"autonom/evidence/guard"
+	"autonom/evidence/report"
 	"autonom/evidence/syntax"
 	"autonom/loop/git"
 )
@@ -26,10 +27,10 @@ var (
 )
 
 // trySymbol looks for a declaration of name in the file or directory in, which is "." for the whole tree.
-func trySymbol(tree *git.Tree, name, in string) Result {
+func trySymbol(tree *git.Tree, name, in string) report.Result {
 	info, err := fs.Stat(tree, in)
 	if err != nil {
-		return Result{Ran: true, Unmet: in + " does not exist"}
+		return report.Result{Ran: true, Unmet: in + " does not exist"}
 	}
 	if !info.IsDir() && syntax.LanguageOf(in) == syntax.Unknown {
 		return unread(in)
@@ -63,7 +64,7 @@ func trySymbol(tree *git.Tree, name, in string) Result {
 			broken = cmp.Or(broken, file)
 		case !slices.ContainsFunc(decls, func(d syntax.Declaration) bool { return declares(d, wanted) }):
 		case counts:
-			return Result{Ran: true}
+			return report.Result{Ran: true}
 		default:
 			inTests = cmp.Or(inTests, file)
 		}
@@ -72,17 +73,17 @@ func trySymbol(tree *git.Tree, name, in string) Result {
 	case doubt != "" || !readable && foreign != "":
 		return unread(cmp.Or(doubt, foreign))
 	case broken != "":
-		return Result{Ran: true, Unmet: fmt.Sprintf("%s mentions %s, but cannot be parsed", broken, name)}
+		return report.Result{Ran: true, Unmet: fmt.Sprintf("%s mentions %s, but cannot be parsed", broken, name)}
 	case inTests != "":
-		return Result{Ran: true, Unmet: fmt.Sprintf("%s is declared only on the test side, in %s", name, inTests)}
+		return report.Result{Ran: true, Unmet: fmt.Sprintf("%s is declared only on the test side, in %s", name, inTests)}
 	case in != ".":
-		return Result{Ran: true, Unmet: fmt.Sprintf("%s is not declared in %s", name, in)}
+		return report.Result{Ran: true, Unmet: fmt.Sprintf("%s is not declared in %s", name, in)}
 	}
-	return Result{Ran: true, Unmet: name + " is not declared"}
+	return report.Result{Ran: true, Unmet: name + " is not declared"}
 }
 
-func unread(file string) Result {
-	return Result{Cut: "declarations are read from Go, JavaScript, TypeScript and Python, and " + file + " is none of these"}
+func unread(file string) report.Result {
+	return report.Result{Cut: "declarations are read from Go, JavaScript, TypeScript and Python, and " + file + " is none of these"}
 }
 
 // script reports whether file is of a kind that names a project's symbols far more often than it declares them.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"autonom/evidence"
+	"autonom/evidence/report"
 	"autonom/loop/config"
-	"autonom/loop/internal/check"
 )
 
 // newCanary makes a word that code under test cannot know beforehand, nor tell by its shape.
@@ -20,7 +20,7 @@ func newCanary() string {
 }
 
 // challenge disbelieves a result that did not report its planted failure.
-func (t *trial) challenge(c config.Check, res *check.Result) {
+func (t *trial) challenge(c config.Check, res *report.Result) {
 	if res.Challenge != evidence.Failed {
 		return
 	}

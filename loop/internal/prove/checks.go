@@ -53,16 +53,16 @@ func (s *side) merged() *report.Report {
 }
 
 // standingTest is the result of a check that names a test.
-func standingTest(all *report.Report, name string) check.Result {
+func standingTest(all *report.Report, name string) report.Result {
 	ids := all.Named(name)
 	i := slices.IndexFunc(ids, func(id report.ID) bool { return all.Get(id).Status != evidence.Passed })
 	switch {
 	case len(ids) == 0:
-		return check.Result{Ran: true, Unmet: "no test of this name ran"}
+		return report.Result{Ran: true, Unmet: "no test of this name ran"}
 	case i >= 0:
-		return check.Result{Ran: true, Unmet: "the test " + all.Get(ids[i]).Status.String()}
+		return report.Result{Ran: true, Unmet: "the test " + all.Get(ids[i]).Status.String()}
 	}
-	return check.Result{Ran: true}
+	return report.Result{Ran: true}
 }
 
 // runChecks runs the base's checks on the head, and those of any project that the change adds.

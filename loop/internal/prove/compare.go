@@ -41,7 +41,7 @@ func (t *trial) compare(ctx context.Context) error {
 	return nil
 }
 
-func hidesFailures(res check.Result) bool {
+func hidesFailures(res report.Result) bool {
 	return res.OK() && len(res.Report.With(evidence.Failed)) > 0
 }
 
@@ -267,7 +267,7 @@ func testFailure(check string, id report.ID, test report.Test) evidence.Failure 
 }
 
 // why says in one line why a check did not pass.
-func why(res check.Result) string {
+func why(res report.Result) string {
 	if reason := cmp.Or(res.Cut, res.Unmet); reason != "" {
 		return reason
 	}

@@ -70,7 +70,7 @@ const criterionPrefix = "\x00"
 func criterionName(n int) string { return fmt.Sprintf("criterion %d", n) }
 
 // onBase tries a criterion on the base, once in a run.
-func (p *Prover) onBase(ctx context.Context, n int, want evidence.Criterion) (check.Result, error) {
+func (p *Prover) onBase(ctx context.Context, n int, want evidence.Criterion) (report.Result, error) {
 	key := criterionPrefix + want.String()
 	res, known := p.base.results[key]
 	if known {
@@ -121,7 +121,7 @@ func (t *trial) proveOther(ctx context.Context, n int, want evidence.Criterion) 
 	return nil
 }
 
-func observe(res check.Result) evidence.Observation {
+func observe(res report.Result) evidence.Observation {
 	switch {
 	case res.OK():
 		return evidence.Observation{Status: evidence.Passed}

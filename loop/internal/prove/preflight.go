@@ -111,7 +111,7 @@ func (p *Prover) runOnBase(ctx context.Context, c config.Check) error {
 	return nil
 }
 
-func recall(file string, results *map[string]check.Result) bool {
+func recall(file string, results *map[string]report.Result) bool {
 	f, err := os.Open(file)
 	if err != nil {
 		return false
@@ -122,7 +122,7 @@ func recall(file string, results *map[string]check.Result) bool {
 }
 
 // cannotRun tells a check that gives no answer from one that is merely red.
-func cannotRun(name string, res check.Result) *check.Fault {
+func cannotRun(name string, res report.Result) *check.Fault {
 	fault := &check.Fault{Log: report.Clip(res.Log, 6<<10)}
 	switch {
 	case res.Cut != "":

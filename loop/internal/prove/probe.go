@@ -28,12 +28,12 @@ func (p *Prover) Probe(ctx context.Context, commit, written string, probes []evi
 		if err != nil {
 			return err
 		}
-		var runs [2][][2]check.Result // by version, probe and attempt
+		var runs [2][][2]report.Result // by version, probe and attempt
 		for version, s := range []*side{t.base, t.head} {
 			if s, err = t.edit(ctx, s, edits); err != nil {
 				return err
 			}
-			runs[version] = make([][2]check.Result, len(probes))
+			runs[version] = make([][2]report.Result, len(probes))
 			for i := range 2 * len(probes) {
 				c := config.Check{Name: "probe", Run: probes[i/2].Command, Timeout: probeTimeout}
 				if runs[version][i/2][i%2], err = t.run(ctx, s, c, check.Selection{}); err != nil {
@@ -79,9 +79,9 @@ func (t *trial) additions(ctx context.Context, written string) (edits []git.Edit
 	return edits, text, nil
 }
 
-func compareProbe(p *evidence.Probe, before, after [2]check.Result) {
+func compareProbe(p *evidence.Probe, before, after [2]report.Result) {
 	// A crash prints addresses that differ from run to run.
-	stable := func(runs [2]check.Result) bool {
+	stable := func(runs [2]report.Result) bool {
 		return runs[0].OK() == runs[1].OK() && (!runs[0].OK() || runs[0].Log == runs[1].Log)
 	}
 	switch {

@@ -32,7 +32,7 @@ type Prover struct {
 	Secrets  *redact.Redactor
 	Progress func(format string, args ...any)
 	// Ran, if set, is told of each run of a check.
-	Ran    func(name, commit string, res check.Result)
+	Ran    func(name, commit string, res report.Result)
 	Hints  Hints
 	Grants []evidence.Grant
 	// Shared is the commit of a branch to which people have added, and Theirs are the files that they changed last.
@@ -53,7 +53,7 @@ type Prover struct {
 type side struct {
 	commit  string
 	tree    *git.Tree
-	results map[string]check.Result // of whole checks, by name
+	results map[string]report.Result // of whole checks, by name
 
 	fetched     check.Fetched
 	regenerated []string // the tracked files that setup rewrites
@@ -70,7 +70,7 @@ type Trial struct {
 	// Held is set when the commit does something forbidden. No check ran on it.
 	Held bool
 
-	results  map[string]check.Result
+	results  map[string]report.Result
 	coverage report.Coverage
 	moves    []deps.Change
 }

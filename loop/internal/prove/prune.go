@@ -21,7 +21,7 @@ const maxPrunings = 4
 // runPruned runs tests on s. In Go, one test that needs the change keeps its
 // whole package from compiling, so such tests are taken out and the rest is run.
 // It returns the side on which that happened.
-func (t *trial) runPruned(ctx context.Context, s *side, c config.Check, sel check.Selection) (*side, check.Result, error) {
+func (t *trial) runPruned(ctx context.Context, s *side, c config.Check, sel check.Selection) (*side, report.Result, error) {
 	first, err := t.runPast(ctx, s, c, sel, always)
 	latest := first
 	for range maxPrunings {
@@ -37,7 +37,7 @@ func (t *trial) runPruned(ctx context.Context, s *side, c config.Check, sel chec
 	return s, first, err
 }
 
-func prunings(tree *git.Tree, res check.Result) (edits []git.Edit) {
+func prunings(tree *git.Tree, res report.Result) (edits []git.Edit) {
 	unloadable := false
 	for _, id := range res.Report.With(evidence.Failed) {
 		unloadable = unloadable || res.Report.Get(id).Unloadable

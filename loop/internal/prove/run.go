@@ -23,17 +23,17 @@ func (p *Prover) open(ctx context.Context, commit string) (*side, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &side{commit: commit, tree: tree, results: map[string]check.Result{}}, nil
+	return &side{commit: commit, tree: tree, results: map[string]report.Result{}}, nil
 }
 
 // run runs one check on s. A criterion gets a checkout of its own, which no earlier check has written to.
-func (p *Prover) run(ctx context.Context, s *side, c config.Check, sel check.Selection) (check.Result, error) {
+func (p *Prover) run(ctx context.Context, s *side, c config.Check, sel check.Selection) (report.Result, error) {
 	if readsReports(c) {
 		return standingTest(s.merged(), c.Criterion.Test), nil
 	}
 	if p.loaded != s || c.Criterion != nil && c.Criterion.Executes() {
 		if err := p.load(ctx, s); err != nil {
-			return check.Result{}, err
+			return report.Result{}, err
 		}
 	}
 	res, err := p.Runner.Run(ctx, c, sel)
@@ -41,7 +41,7 @@ func (p *Prover) run(ctx context.Context, s *side, c config.Check, sel check.Sel
 	return res, err
 }
 
-func (p *Prover) tell(name string, s *side, res check.Result) {
+func (p *Prover) tell(name string, s *side, res report.Result) {
 	if p.Ran != nil {
 		p.Ran(name, s.commit, res)
 	}
@@ -56,7 +56,7 @@ func (p *Prover) load(ctx context.Context, s *side) (err error) {
 }
 
 // runPast runs a check, and again for the tests that a crash hid, if past allows that for the test that crashed.
-func (p *Prover) runPast(ctx context.Context, s *side, c config.Check, sel check.Selection, past func(report.ID) bool) (check.Result, error) {
+func (p *Prover) runPast(ctx context.Context, s *side, c config.Check, sel check.Selection, past func(report.ID) bool) (report.Result, error) {
 	res, err := p.run(ctx, s, c, sel)
 	latest := res
 	for range maxResumes {
@@ -127,12 +127,12 @@ func describe(c config.Check) string {
 	return c.Run
 }
 
-func rowOf(c config.Check, base check.Result) evidence.Check {
+func rowOf(c config.Check, base report.Result) evidence.Check {
 	return evidence.Check{Name: c.Name, Command: describe(c), Criterion: c.Criterion, Dir: c.Dir, Base: outcome(base)}
 }
 
 // outcome sums up a result for the record.
-func outcome(res check.Result) evidence.Outcome {
+func outcome(res report.Result) evidence.Outcome {
 	o := evidence.Outcome{Exit: res.Exit, PerTest: res.Report != nil, Challenged: res.Challenge == evidence.Passed, Note: cmp.Or(res.Cut, res.Unmet),
 		Passed:  len(res.Report.With(evidence.Passed)),
 		Failed:  len(res.Report.With(evidence.Failed)),
@@ -150,7 +150,7 @@ func outcome(res check.Result) evidence.Outcome {
 }
 
 // failingOutput is the part of a check's output that tells why it failed.
-func failingOutput(res check.Result) string {
+func failingOutput(res report.Result) string {
 	failed := res.Report.With(evidence.Failed)
 	if len(failed) == 0 {
 		return res.Log

@@ -227,7 +227,7 @@ func contradicted(attempts []evidence.Status) bool {
 func wavers(attempts []evidence.Status) bool { return len(attempts) > 1 && disagree(attempts[1:]) }
 
 // confirmTurned reruns the selected tests on both sides, so that luck proves nothing.
-func (t *trial) confirmTurned(ctx context.Context, without *side, c config.Check, sel check.Selection, mixed check.Result) ([]evidence.Proof, error) {
+func (t *trial) confirmTurned(ctx context.Context, without *side, c config.Check, sel check.Selection, mixed report.Result) ([]evidence.Proof, error) {
 	ids, repeat := sel.Only, sel.Only
 	if mixed.Cut != "" {
 		repeat = nil

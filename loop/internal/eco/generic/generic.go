@@ -28,11 +28,11 @@ func (*Generic) Fetch(context.Context, *git.Tree) (check.Fetched, error) { retur
 
 // Watch reads a report if no other ecosystem gave one: from the files that the
 // command wrote or, failing that, from its standard output.
-func (g *Generic) Watch(inv *check.Invocation) func(*check.Result) {
+func (g *Generic) Watch(inv *check.Invocation) func(*report.Result) {
 	junit, tap := report.NewJUnit(inv.Place), report.NewTAP(inv.Place)
 	inv.Stdout, inv.Stderr = io.MultiWriter(inv.Stdout, junit, tap), io.MultiWriter(inv.Stderr, &tap.Errors)
 	files := watchFiles(g.ws, inv)
-	return func(res *check.Result) {
+	return func(res *report.Result) {
 		if res.Report != nil {
 			return
 		}

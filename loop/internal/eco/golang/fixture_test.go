@@ -14,7 +14,7 @@ import (
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/check/checktest"
-	"autonom/loop/internal/check/golang"
+	"autonom/loop/internal/eco/golang"
 	"autonom/loop/internal/sandbox"
 )
 

@@ -50,7 +50,7 @@ type settings struct {
 }
 
 // Watch reads the test runners, tsc and ESLint wherever the command calls them.
-func (n *Node) Watch(inv *check.Invocation) func(*check.Result) {
+func (n *Node) Watch(inv *check.Invocation) func(*report.Result) {
 	if !n.usable {
 		return nil
 	}
@@ -91,7 +91,7 @@ func (n *Node) Watch(inv *check.Invocation) func(*check.Result) {
 	inv.Env = append(append(inv.Env, offline...), "NODE_OPTIONS="+preload)
 
 	complaints := listen(inv)
-	return func(res *check.Result) {
+	return func(res *report.Result) {
 		res.Direct, res.Diagnostics = direct != "", append(res.Diagnostics, complaints()...)
 		if measured := n.readEvents(res); measured && s.Coverage != "" {
 			res.Coverage.Merge(n.readCoverage(inv, cover))

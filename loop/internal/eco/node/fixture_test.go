@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"autonom/evidence"
+	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
@@ -94,12 +95,12 @@ func (r *rig) mustLoad(content files) check.Fetched {
 	return fetched
 }
 
-func (r *rig) run(shell string, sel check.Selection) check.Result {
+func (r *rig) run(shell string, sel check.Selection) report.Result {
 	return must(r.Run(r.t.Context(), config.Check{Name: "test", Run: shell}, sel))
 }
 
 // wantTests compares a result's tests with lines of "suite: name = status".
-func wantTests(t *testing.T, res check.Result, want ...string) {
+func wantTests(t *testing.T, res report.Result, want ...string) {
 	t.Helper()
 	words := map[evidence.Status]string{evidence.Passed: "passed", evidence.Failed: "failed", evidence.Skipped: "skipped"}
 	var got []string

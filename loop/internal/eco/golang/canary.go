@@ -116,7 +116,7 @@ func event(action, pkg, output string) []byte {
 	return append(line, '\n')
 }
 
-func (c *canary) finish(res *check.Result) {
+func (c *canary) finish(res *report.Result) {
 	c.lines.Flush()
 	for _, v := range c.planted {
 		// A package that owns up to a failure may have died before the canary's turn.

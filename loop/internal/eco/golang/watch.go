@@ -31,7 +31,7 @@ var plainImportPath = regexp.MustCompile(`^\w[\w./~+-]*$`)
 
 // Watch reads "go test" wherever the command calls it. Where it is the whole
 // command, it is also narrowed to packages, challenged and measured.
-func (g *Go) Watch(inv *check.Invocation) func(*check.Result) {
+func (g *Go) Watch(inv *check.Invocation) func(*report.Result) {
 	if g.host == nil {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (g *Go) Watch(inv *check.Invocation) func(*check.Result) {
 	}
 
 	only := inv.Select.Only
-	var finishers []func(*check.Result)
+	var finishers []func(*report.Result)
 	cmd, whole := parseTestCommand(inv.Shell)
 	if whole {
 		cmd.narrow(only)
@@ -62,7 +62,7 @@ func (g *Go) Watch(inv *check.Invocation) func(*check.Result) {
 	if whole {
 		inv.Shell = g.rerunnable(inv, cmd)
 	}
-	return func(res *check.Result) {
+	return func(res *report.Result) {
 		for _, finish := range finishers {
 			finish(res)
 		}

@@ -9,7 +9,6 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/report"
-	"autonom/loop/internal/check"
 )
 
 const (
@@ -37,7 +36,7 @@ var (
 )
 
 // readEvents adds what the runners told to res. It reports whether V8's coverage is the whole of the tests'.
-func (n *Node) readEvents(res *check.Result) (measured bool) {
+func (n *Node) readEvents(res *report.Result) (measured bool) {
 	err := n.ws.ReadOut(eventsFile, maxEvents, func(r io.Reader) (err error) {
 		measured, err = readEvents(r, res)
 		return err
@@ -50,7 +49,7 @@ func (n *Node) readEvents(res *check.Result) (measured bool) {
 	return measured
 }
 
-func readEvents(r io.Reader, res *check.Result) (measured bool, err error) {
+func readEvents(r io.Reader, res *report.Result) (measured bool, err error) {
 	var tests *report.Report
 	open := map[string]event{} // for each file that has not ended, the test that is running, if any
 	measured = true

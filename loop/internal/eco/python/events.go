@@ -10,7 +10,6 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/report"
-	"autonom/loop/internal/check"
 )
 
 const (
@@ -41,7 +40,7 @@ type events struct {
 
 	files  []string
 	canary string
-	res    *check.Result
+	res    *report.Result
 
 	began      bool
 	runs       map[string]*run
@@ -51,7 +50,7 @@ type events struct {
 	dirs       int
 }
 
-func newEvents(files []string, canary string, res *check.Result) *events {
+func newEvents(files []string, canary string, res *report.Result) *events {
 	e := &events{files: files, canary: canary, res: res, runs: map[string]*run{}}
 	e.Each = e.line
 	return e

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
@@ -51,12 +52,12 @@ func (r *repo) load() check.Fetched {
 	return must(r.runner.Load(r.Context(), r.commit, r.tree))
 }
 
-func (r *repo) run(shell string, sel check.Selection) check.Result {
+func (r *repo) run(shell string, sel check.Selection) report.Result {
 	return must(r.runner.Run(r.Context(), config.Check{Name: "test", Run: shell}, sel))
 }
 
 // expect compares a result with want, which has the exit code and then a line for each test.
-func (r *repo) expect(res check.Result, want string) {
+func (r *repo) expect(res report.Result, want string) {
 	r.Helper()
 	got := fmt.Sprintln("exit", res.Exit)
 	for _, id := range res.Report.IDs() {

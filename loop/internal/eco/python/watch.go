@@ -36,7 +36,7 @@ if __name__ == "__main__":
 `
 
 // Watch reads pytest wherever the command calls it, and has ruff and mypy print one line for each complaint.
-func (p *Python) Watch(inv *check.Invocation) func(*check.Result) {
+func (p *Python) Watch(inv *check.Invocation) func(*report.Result) {
 	all := p.projectsOf(inv.Tree)
 	if p.python == nil || len(all) == 0 {
 		return nil
@@ -54,7 +54,7 @@ func (p *Python) Watch(inv *check.Invocation) func(*check.Result) {
 	inv.Files[siteDir+"/settings.json"] = string(settings)
 	inv.Env = append(inv.Env, "AUTONOM_PYTEST="+path.Join(workspace.In, siteDir, "settings.json"))
 
-	return func(res *check.Result) {
+	return func(res *report.Result) {
 		events := newEvents(inv.Tree.Paths(), inv.Select.Canary, res)
 		err := p.ws.ReadOut(eventsFile, maxEvents, func(r io.Reader) error {
 			_, err := io.Copy(events, r)

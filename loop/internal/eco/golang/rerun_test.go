@@ -32,7 +32,7 @@ func TestQuits(t *testing.T) { t.Log(os.Args[0]); syscall.Exit(0) }
 	}{{"", "TestFails", true}, {"", "TestPanics", true}, {"", "TestQuits", true}, {"-coverprofile=c.out", "TestFails", false}} {
 		finds, failing := report.ID{Suite: "shop/a", Name: "TestFinds"}, report.ID{Suite: "shop/a", Name: c.failing}
 		sel := check.Selection{Only: []report.ID{finds, failing}, Canary: "plantedword"}
-		var first check.Result
+		var first report.Result
 		for attempt := range 2 {
 			res := must(r.runner.Run(t.Context(), config.Check{Run: `OWN="it's set" go test ` + c.flags + " ./..."}, sel))
 			if attempt == 0 {

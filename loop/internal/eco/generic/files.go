@@ -97,7 +97,7 @@ func fileTime(dir string) (time.Time, error) {
 }
 
 // read adds every report that the command wrote to res.
-func (f *files) read(res *check.Result) error {
+func (f *files) read(res *report.Result) error {
 	if f.err != nil {
 		return f.err
 	}

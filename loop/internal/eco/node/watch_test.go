@@ -220,7 +220,7 @@ func FuzzEvents(f *testing.F) {
 	f.Add([]byte(`{"type":"start","suite":"a.js"}` + "\n" + `{"type":"run","suite":"a.js","name":"x"}` + "\n"))
 	f.Add([]byte(`{"type":"result","suite":"../a.js","status":"passed"}` + "\n" + `{"type":"result","suite":"a.js","status":"passed"}` + "\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var res check.Result
+		var res report.Result
 		must(readEvents(bytes.NewReader(data), &res))
 		for _, id := range res.Report.With(evidence.Passed) {
 			if id.Name == "" || strings.HasPrefix(id.Suite, "../") {

@@ -11,6 +11,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/bump/goreach"
+	"autonom/evidence/report"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
 )
@@ -23,7 +24,7 @@ const (
 )
 
 // cover has cmd measure the wanted files of its own module and of dependencies, whichever package's tests run them.
-func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(*check.Result) {
+func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(*report.Result) {
 	own := importPath(mods, path.Clean(inv.Place.Dir))
 	files := map[string]string{} // by their names in a profile
 	var packages []string
@@ -37,7 +38,7 @@ func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(
 	}
 	slices.Sort(packages)
 	if packages = slices.Compact(packages); len(packages) > maxCovered || cmd.has("cover", "coverpkg", "coverprofile", "covermode") {
-		return func(*check.Result) {}
+		return func(*report.Result) {}
 	}
 	limit := len(packages) + maxCovered
 	for _, key := range inv.Select.Cover {
@@ -50,10 +51,10 @@ func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(
 		}
 	}
 	if len(packages) == 0 {
-		return func(*check.Result) {}
+		return func(*report.Result) {}
 	}
 	cmd.add("-coverpkg="+strings.Join(packages, ","), "-coverprofile="+g.ws.Seen(workspace.Out+"/go.cover"))
-	return func(res *check.Result) {
+	return func(res *report.Result) {
 		// Without a profile the files count as not measured.
 		_ = g.ws.ReadOut("go.cover", maxProfile, func(r io.Reader) error {
 			all, err := profiles.ParseProfilesFromReader(r)
@@ -84,7 +85,7 @@ func (g *Go) remember(uses []evidence.Use, build goreach.Build) {
 }
 
 // markBlocks marks the lines on which a block has code, and not just a brace or a comment.
-func markBlocks(res *check.Result, file string, lines []string, blocks []profiles.ProfileBlock) {
+func markBlocks(res *report.Result, file string, lines []string, blocks []profiles.ProfileBlock) {
 	for _, b := range blocks {
 		for n := max(b.StartLine, 1); n <= min(b.EndLine, len(lines)) && b.NumStmt > 0; n++ {
 			text := lines[n-1]
