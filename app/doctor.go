@@ -12,24 +12,24 @@ import (
 
 	"autonom/app/internal/gh"
 	"autonom/deploy"
-	"autonom/loop"
+	"autonom/loop/doctor"
 )
 
-type doctor struct {
+type inspection struct {
 	github *gh.Client
-	tell   func(loop.Diagnosis)
+	tell   func(doctor.Diagnosis)
 }
 
-func (d doctor) say(subject string, health loop.Health, what, fix string) {
-	d.tell(loop.Diagnosis{Subject: subject, Health: health, What: what, Fix: fix})
+func (d inspection) say(subject string, health doctor.Health, what, fix string) {
+	d.tell(doctor.Diagnosis{Subject: subject, Health: health, What: what, Fix: fix})
 }
 
-// Doctor tries the App in o on the repository that loop.Doctor visited, and tells of each thing in turn.
+// Doctor tries the App in o on the repository that doctor.Examine visited, and tells of each thing in turn.
 // fullName, as OWNER/NAME, replaces the visit's remotes. It changes nothing on GitHub, and its one token can only read.
-func Doctor(ctx context.Context, o Options, visit loop.Visit, fullName string, tell func(loop.Diagnosis)) {
-	d := doctor{tell: tell}
+func Doctor(ctx context.Context, o Options, visit doctor.Visit, fullName string, tell func(doctor.Diagnosis)) {
+	d := inspection{tell: tell}
 	if o.AppID == 0 && len(o.PrivateKey) == 0 {
-		d.say("app", loop.Warning, "no App is configured", "Local commands and the Action need none. For a server, run `autonom setup`.")
+		d.say("app", doctor.Warning, "no App is configured", "Local commands and the Action need none. For a server, run `autonom setup`.")
 		return
 	}
 	names := []string{fullName}
@@ -45,27 +45,27 @@ func Doctor(ctx context.Context, o Options, visit loop.Visit, fullName string, t
 	d.workflows(visit, base)
 }
 
-func (d *doctor) credentials(ctx context.Context, o Options) (app gh.Access, ok bool) {
+func (d *inspection) credentials(ctx context.Context, o Options) (app gh.Access, ok bool) {
 	var err error
 	if o.AppID <= 0 {
-		d.say("app", loop.Failure, "there is a private key, but no App ID", "Set AUTONOM_APP_ID to the number on the App's settings page.")
+		d.say("app", doctor.Failure, "there is a private key, but no App ID", "Set AUTONOM_APP_ID to the number on the App's settings page.")
 		return app, false
 	}
 	if d.github, err = gh.New(o.GitHubURL, o.AppID, o.PrivateKey, nil); err != nil {
 		what, fix, _ := strings.Cut(err.Error(), ": set ")
-		d.say("app", loop.Failure, what, "Set "+fix+".")
+		d.say("app", doctor.Failure, what, "Set "+fix+".")
 		return app, false
 	}
 	switch app, err = d.github.Access(ctx); {
 	case gh.Unauthorised(err):
-		d.say("app", loop.Failure, fmt.Sprintf("GitHub does not accept App %d with this key: %s", o.AppID, gh.Reason(err)),
+		d.say("app", doctor.Failure, fmt.Sprintf("GitHub does not accept App %d with this key: %s", o.AppID, gh.Reason(err)),
 			"Check AUTONOM_APP_ID, AUTONOM_PRIVATE_KEY_FILE and AUTONOM_GITHUB_URL against the App's settings page, and this machine's clock.")
 	case err != nil:
-		d.say("app", loop.Failure, "GitHub could not be asked: "+gh.Reason(err), "Check the network and AUTONOM_GITHUB_URL, then try again.")
+		d.say("app", doctor.Failure, "GitHub could not be asked: "+gh.Reason(err), "Check the network and AUTONOM_GITHUB_URL, then try again.")
 	case strings.TrimSpace(o.WebhookSecret) == "":
-		d.say("app", loop.Warning, "GitHub accepts the key of "+app.Name+", but no webhook secret is set", "Set AUTONOM_WEBHOOK_SECRET: `autonom serve` does not start without it.")
+		d.say("app", doctor.Warning, "GitHub accepts the key of "+app.Name+", but no webhook secret is set", "Set AUTONOM_WEBHOOK_SECRET: `autonom serve` does not start without it.")
 	default:
-		d.say("app", loop.Healthy, "GitHub accepts the key of "+app.Name, "")
+		d.say("app", doctor.Healthy, "GitHub accepts the key of "+app.Name, "")
 	}
 	return app, err == nil
 }
@@ -74,7 +74,7 @@ func (d *doctor) credentials(ctx context.Context, o Options) (app gh.Access, ok 
 var ownerAndName = regexp.MustCompile(`^(?:[^/]+://[^/]+/(?:.*/)?|[^/]+:/?)?(\w[\w-]*)/([\w.-]+?)(?:\.git)?/?$`)
 
 // installation finds the first of the addresses that has the App. Without one, granted is the App's own.
-func (d doctor) installation(ctx context.Context, app gh.Access, addresses []string) (granted gh.Access, session *gh.Session) {
+func (d inspection) installation(ctx context.Context, app gh.Access, addresses []string) (granted gh.Access, session *gh.Session) {
 	var tried []string
 	for _, address := range addresses {
 		m := ownerAndName.FindStringSubmatch(address)
@@ -86,20 +86,20 @@ func (d doctor) installation(ctx context.Context, app gh.Access, addresses []str
 		case errors.Is(err, gh.ErrNotInstalled):
 			tried = append(tried, name)
 		case err != nil:
-			d.say("installed", loop.Failure, "GitHub could not be asked about "+name+": "+gh.Reason(err), "Try again.")
+			d.say("installed", doctor.Failure, "GitHub could not be asked about "+name+": "+gh.Reason(err), "Try again.")
 			return app, nil
 		case granted.Suspended:
-			d.say("installed", loop.Failure, "the App is suspended on "+name, "Unsuspend it at "+granted.Page)
+			d.say("installed", doctor.Failure, "the App is suspended on "+name, "Unsuspend it at "+granted.Page)
 			return granted, nil
 		default:
-			d.say("installed", loop.Healthy, "on "+name, "")
+			d.say("installed", doctor.Healthy, "on "+name, "")
 			return granted, session
 		}
 	}
 	if len(tried) == 0 {
-		d.say("installed", loop.Warning, "not known, since no remote names a GitHub repository", "Pass `--github-repo OWNER/NAME`.")
+		d.say("installed", doctor.Warning, "not known, since no remote names a GitHub repository", "Pass `--github-repo OWNER/NAME`.")
 	} else {
-		d.say("installed", loop.Failure, "the App is not installed on "+strings.Join(tried, " or "), "Install it at "+app.Page+"/installations/new")
+		d.say("installed", doctor.Failure, "the App is not installed on "+strings.Join(tried, " or "), "Install it at "+app.Page+"/installations/new")
 	}
 	return app, nil
 }
@@ -108,25 +108,25 @@ func (d doctor) installation(ctx context.Context, app gh.Access, addresses []str
 var optionalPermissions = []string{"actions", "checks", "statuses"}
 
 // access compares what is granted with the manifest from which `autonom setup` makes an App.
-func (d doctor) access(app, granted gh.Access) {
+func (d inspection) access(app, granted gh.Access) {
 	var wanted struct {
 		Permissions map[string]string `json:"default_permissions"`
 		Events      []string          `json:"default_events"`
 	}
 	if err := json.Unmarshal([]byte(deploy.AppManifest), &wanted); err != nil {
-		d.say("permissions", loop.Failure, "the built-in manifest cannot be read: "+err.Error(), "Build autonom again.")
+		d.say("permissions", doctor.Failure, "the built-in manifest cannot be read: "+err.Error(), "Build autonom again.")
 		return
 	}
 	rank := func(level string) int { return slices.Index([]string{"read", "write", "admin"}, level) }
 	var missing, surplus []string
-	health, fix := loop.Warning, "The App asks for this already. Accept the request at "+granted.Page
+	health, fix := doctor.Warning, "The App asks for this already. Accept the request at "+granted.Page
 	for _, name := range slices.Sorted(maps.Keys(wanted.Permissions)) {
 		level := wanted.Permissions[name]
 		if rank(granted.Permissions[name]) >= rank(level) {
 			continue
 		}
 		if missing = append(missing, name+": "+level); !slices.Contains(optionalPermissions, name) {
-			health = loop.Failure
+			health = doctor.Failure
 		}
 		if rank(app.Permissions[name]) < rank(level) {
 			fix = "Add this under Permissions & events in the App's settings, then accept the change for the installation."
@@ -138,29 +138,29 @@ func (d doctor) access(app, granted gh.Access) {
 		}
 	}
 	switch {
-	case len(missing) > 0 && health == loop.Warning:
+	case len(missing) > 0 && health == doctor.Warning:
 		d.say("permissions", health, "CI cannot be fully followed without "+strings.Join(missing, ", "), fix)
 	case len(missing) > 0:
 		d.say("permissions", health, "the App lacks "+strings.Join(missing, ", "), fix)
 	case len(surplus) == 0:
-		d.say("permissions", loop.Healthy, "all that are needed, and no more", "")
+		d.say("permissions", doctor.Healthy, "all that are needed, and no more", "")
 	}
 	if len(surplus) > 0 {
-		d.say("permissions", loop.Warning, "the App has more than it needs: "+strings.Join(surplus, ", "), "Remove this in the App's settings, so that a leaked key can do less.")
+		d.say("permissions", doctor.Warning, "the App has more than it needs: "+strings.Join(surplus, ", "), "Remove this in the App's settings, so that a leaked key can do less.")
 	}
 
 	if unheard := slices.DeleteFunc(wanted.Events, func(e string) bool { return slices.Contains(granted.Events, e) }); len(unheard) > 0 {
-		d.say("events", loop.Warning, "the App does not get "+strings.Join(unheard, ", "),
+		d.say("events", doctor.Warning, "the App does not get "+strings.Join(unheard, ", "),
 			"Subscribe under Permissions & events in the App's settings. Until then, these are noticed late or never.")
 	} else {
-		d.say("events", loop.Healthy, "all that are needed", "")
+		d.say("events", doctor.Healthy, "all that are needed", "")
 	}
 }
 
 // protection returns the default branch's name, if that could be read.
-func (d doctor) protection(ctx context.Context, session *gh.Session) (branch string) {
+func (d inspection) protection(ctx context.Context, session *gh.Session) (branch string) {
 	if session == nil {
-		d.say("protection", loop.NotTried, "not tried without an installation", "")
+		d.say("protection", doctor.NotTried, "not tried without an installation", "")
 		return ""
 	}
 	var found gh.Protection
@@ -171,13 +171,13 @@ func (d doctor) protection(ctx context.Context, session *gh.Session) (branch str
 	const fix = "Add a ruleset that requires an approving review on the default branch, and keep the App off its bypass list."
 	switch {
 	case err != nil:
-		d.say("protection", loop.Warning, "not known: "+gh.Reason(err), fix)
+		d.say("protection", doctor.Warning, "not known: "+gh.Reason(err), fix)
 	case found.Reviewed:
-		d.say("protection", loop.Healthy, "a ruleset guards "+branch+"; its bypass list was not read", "")
+		d.say("protection", doctor.Healthy, "a ruleset guards "+branch+"; its bypass list was not read", "")
 	case found.Classic:
-		d.say("protection", loop.Healthy, branch+" has branch protection; the App cannot read whether that requires a review", "")
+		d.say("protection", doctor.Healthy, branch+" has branch protection; the App cannot read whether that requires a review", "")
 	default:
-		d.say("protection", loop.Warning, branch+" is not protected by a required review, so the App's key could change it", fix)
+		d.say("protection", doctor.Warning, branch+" is not protected by a required review, so the App's key could change it", fix)
 	}
 	return branch
 }

@@ -10,7 +10,7 @@ import (
 	"autonom/app"
 	"autonom/app/githubtest"
 	"autonom/app/githubtest/conform"
-	"autonom/loop"
+	"autonom/loop/doctor"
 )
 
 func TestDoctorNamesWhatTheAppLacksAndWritesNothing(t *testing.T) {
@@ -18,13 +18,13 @@ func TestDoctorNamesWhatTheAppLacksAndWritesNothing(t *testing.T) {
 	hub := conform.Start(t)
 	repo := must(hub.CreateRepo(githubtest.RepoSpec{FullName: "acme/till", DefaultBranch: "release/2.x", Files: map[string]string{"a": ""}}))
 	opts := app.Options{AppID: hub.AppID, PrivateKey: hub.PrivateKey, WebhookSecret: hub.WebhookSecret, GitHubURL: hub.URL}
-	visit := loop.Visit{Remotes: []string{"/srv/git/till", "https://me:hunter2@example.test/fork/till", "git@example.test:acme/till.git"}, Files: fstest.MapFS{
+	visit := doctor.Visit{Remotes: []string{"/srv/git/till", "https://me:hunter2@example.test/fork/till", "git@example.test:acme/till.git"}, Files: fstest.MapFS{
 		".github/workflows/ci.yml": {Data: []byte("on: {pull_request: {branches: [release/*]}}\njobs: {e2e: {environment: {name: stage}, steps: [{run: '${{ secrets.KEY }}'}]}}")},
 	}}
 	expect := func(wants ...string) {
 		t.Helper()
 		var out strings.Builder
-		app.Doctor(t.Context(), opts, visit, "", func(d loop.Diagnosis) {
+		app.Doctor(t.Context(), opts, visit, "", func(d doctor.Diagnosis) {
 			fmt.Fprintf(&out, "%s %s: %s\n%s\n", []string{"skip", "ok", "warn", "fail"}[d.Health], d.Subject, d.What, d.Fix)
 		})
 		for _, want := range wants {

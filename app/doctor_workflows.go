@@ -5,19 +5,19 @@ import (
 	"strings"
 
 	"autonom/app/internal/exposure"
-	"autonom/loop"
+	"autonom/loop/doctor"
 )
 
 // workflows tells which jobs would run our unread code with secrets. base is the default branch, if it is known.
-func (d doctor) workflows(visit loop.Visit, base string) {
+func (d inspection) workflows(visit doctor.Visit, base string) {
 	if visit.Files == nil {
-		d.say("workflows", loop.NotTried, "not tried without the repository's files", "")
+		d.say("workflows", doctor.NotTried, "not tried without the repository's files", "")
 		return
 	}
 	held := visit.Config.HoldCI != nil && *visit.Config.HoldCI
 	found := exposure.Scan(visit.Files, base, held)
 	for _, err := range found.Unread {
-		d.say("workflows", loop.Warning, err.Error(), "Correct the file, or check yourself which secrets it gives to autonom/* branches.")
+		d.say("workflows", doctor.Warning, err.Error(), "Correct the file, or check yourself which secrets it gives to autonom/* branches.")
 	}
 	for _, job := range found.Jobs {
 		what := fmt.Sprintf("%s: on %s, the job %s runs autonom/* code with %s", job.File, job.Event, job.Name, strings.Join(job.Secrets, ", "))
@@ -29,7 +29,7 @@ func (d doctor) workflows(visit loop.Visit, base string) {
 			what += ", unless the environment " + job.Environment + " stops it"
 			fix = "Make sure that the environment needs a reviewer or admits no autonom/* branch; its rules were not read. Otherwise:\n" + fix
 		}
-		d.say("workflows", loop.Warning, what, fix)
+		d.say("workflows", doctor.Warning, what, fix)
 	}
 	if len(found.Unread)+len(found.Jobs) > 0 {
 		return
@@ -38,5 +38,5 @@ func (d doctor) workflows(visit loop.Visit, base string) {
 	if held {
 		what += " while CI is held"
 	}
-	d.say("workflows", loop.Healthy, what, "")
+	d.say("workflows", doctor.Healthy, what, "")
 }

@@ -16,6 +16,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/tally"
 	"autonom/loop"
+	"autonom/loop/local"
 )
 
 // A History reads the runs of a server's database and the local runs of a data directory, as one. A server may be running.
@@ -24,7 +25,7 @@ type History struct {
 	Skipped func(error)
 
 	store *store.Store // nil if no server has used the data directory
-	local loop.Archive
+	local local.Archive
 }
 
 // OpenHistory opens the history. Where there is nothing yet it is empty, and creates nothing.
@@ -33,7 +34,7 @@ func OpenHistory(ctx context.Context, db Database) (*History, error) {
 	if err != nil && (!errors.Is(err, store.ErrNoDatabase) || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, err
 	}
-	return &History{store: s, local: loop.Archive(db.DataDir)}, nil
+	return &History{store: s, local: local.Archive(db.DataDir)}, nil
 }
 
 // Close releases the database.

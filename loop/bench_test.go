@@ -13,6 +13,7 @@ import (
 	"autonom/evidence"
 	"autonom/loop"
 	"autonom/loop/internal/sandbox"
+	"autonom/loop/local"
 )
 
 // A project is a repository with a fault, and the change that mends it. Its new test goes into the file of the old ones.
@@ -112,11 +113,11 @@ func (w bench) run(p project) (t timing) {
 			t.commands += took
 		}
 	})
-	runner, err := loop.New(ctx, loop.Options{DataDir: w.data, CacheDir: cacheDir, BuilderCmd: p.addTest() + p.mend()})
+	runner, err := local.New(ctx, loop.Options{DataDir: w.data, CacheDir: cacheDir, BuilderCmd: p.addTest() + p.mend()})
 	if err != nil {
 		w.Fatal(err)
 	}
-	rec, err := runner.RunLocal(ctx, w.repo, loop.Job{Task: task("Correct subtraction", "kind: fix"), Progress: func(line string) {
+	rec, err := runner.Run(ctx, w.repo, loop.Job{Task: task("Correct subtraction", "kind: fix"), Progress: func(line string) {
 		switch trace(line); line {
 		case "cycle 1: building":
 			began = time.Now()

@@ -5,6 +5,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/loop"
+	"autonom/loop/local"
 )
 
 // imageRepo's check holds while its script fits the image that it builds on.
@@ -57,9 +58,9 @@ func TestLaterRunOfABumpWithNoBuilderIsBlocked(t *testing.T) {
 	w.git("checkout", "-qb", "bump")
 	w.commit(`echo FROM debian:12 >Dockerfile`)
 	w.opts.NoBuilder, w.job.Bump, w.job.Round.Start = true, &loop.Bump{}, w.git("rev-parse", "HEAD")
-	runner, err := loop.New(w.ctx, w.opts)
+	runner, err := local.New(w.ctx, w.opts)
 	must(t, err)
-	rec, err := runner.VerifyLocal(w.ctx, w.repo, "main", "HEAD", w.job)
+	rec, err := runner.Verify(w.ctx, w.repo, "main", "HEAD", w.job)
 	must(t, err)
 	result{Record: rec, t: t}.ended(evidence.Blocked, evidence.StopEnvironment, 0)
 	has(t, rec.Problem.What, "No builder")

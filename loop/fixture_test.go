@@ -19,6 +19,7 @@ import (
 	"autonom/evidence/card"
 	"autonom/loop"
 	"autonom/loop/internal/sandbox"
+	"autonom/loop/local"
 	"autonom/loop/modeltest"
 )
 
@@ -170,9 +171,9 @@ func (w *world) run(task, builder string) result {
 			w.job.Progress(line)
 		}
 	}
-	runner, err := loop.New(w.ctx, opts)
+	runner, err := local.New(w.ctx, opts)
 	if err == nil {
-		res.Record, err = runner.RunLocal(w.ctx, w.repo, job)
+		res.Record, err = runner.Run(w.ctx, w.repo, job)
 	}
 	if err != nil {
 		w.t.Errorf("the run gave an error: %v", err)

@@ -26,7 +26,7 @@ func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
 		state := r.state(ctx)
 		state.Broken, state.Cycles = true, nil
 		if rec.StopReason = stop.Decide(state); rec.StopReason == evidence.StopEnvironment {
-			rec.Problem = problemOf(cause)
+			rec.Problem = ProblemOf(cause)
 		}
 	} else if rec.StopReason == evidence.StopRepeated || rec.StopReason == evidence.StopMaxCycles {
 		rec.Problem = r.crash
@@ -49,7 +49,8 @@ func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
 	return r.redacted()
 }
 
-func problemOf(err error) *evidence.Problem {
+// ProblemOf words an error for a person, with the next step.
+func ProblemOf(err error) *evidence.Problem {
 	if fault, ok := errors.AsType[*check.Fault](err); ok {
 		return (*evidence.Problem)(fault)
 	}

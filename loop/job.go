@@ -70,6 +70,7 @@ type Release struct{ Tag, Body string }
 // given reports whether the job starts from a change, and not from a task.
 func (j Job) given() bool { return j.Head != "" || j.Bump != nil }
 
-func newID() string {
+// NewID makes up a Job.ID. IDs sort by the time at which they were made.
+func NewID() string {
 	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
 }

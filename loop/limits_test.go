@@ -13,6 +13,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/loop"
+	"autonom/loop/local"
 )
 
 // Every offender stops growing by itself, at a few times its limit.
@@ -61,9 +62,9 @@ func TestOversizedConfigIsRefused(t *testing.T) {
 	} {
 		w := newWorld(t, files{configFile: text})
 		w.opts.NoBuilder = true
-		runner, err := loop.New(w.ctx, w.opts)
+		runner, err := local.New(w.ctx, w.opts)
 		must(t, err)
-		_, err = runner.RunLocal(w.ctx, w.repo, loop.Job{Task: fixAnswer})
+		_, err = runner.Run(w.ctx, w.repo, loop.Job{Task: fixAnswer})
 		has(t, fmt.Sprint(err), configFile, want)
 	}
 }
@@ -111,7 +112,7 @@ func TestChangeOfTooManyFilesIsRefused(t *testing.T) {
 		return strings.TrimSpace(string(out))
 	}
 	w.opts.NoBuilder = true
-	runner, err := loop.New(w.ctx, w.opts)
+	runner, err := local.New(w.ctx, w.opts)
 	must(t, err)
 	for name, want := range map[string]string{"": "more than 60000 files", strings.Repeat("n", 600): "longer than 64 MiB"} {
 		entry := "100644 blob " + w.git("rev-parse", "HEAD:answer")
@@ -129,7 +130,7 @@ func TestChangeOfTooManyFilesIsRefused(t *testing.T) {
 		if name != "" { // the base is listed before any change is looked at
 			base = commit(base)
 		}
-		rec, err := runner.VerifyLocal(w.ctx, w.repo, base, commit(base), loop.Job{Task: fixAnswer})
+		rec, err := runner.Verify(w.ctx, w.repo, base, commit(base), loop.Job{Task: fixAnswer})
 		if err == nil {
 			equal(t, "the verdict", rec.Verdict, evidence.Blocked)
 			err = fmt.Errorf("%v", rec.Problem)

@@ -18,10 +18,9 @@ import (
 	"autonom/evidence/redact"
 	"autonom/loop/git"
 	"autonom/loop/internal/builder"
-	"autonom/loop/internal/flock"
+	"autonom/loop/internal/datadir"
 	"autonom/loop/internal/proxy"
 	"autonom/loop/internal/sandbox"
-	"autonom/loop/internal/workspace"
 )
 
 // SandboxMain must be called first in main and TestMain. It returns at once
@@ -34,6 +33,8 @@ var (
 	// ErrSettings means that Options are incomplete or contradict each other.
 	ErrSettings = errors.New("bad settings")
 )
+
+const defaultMaxStorage = 20 << 30
 
 // Options are the operator's choices. A repository has no say in them.
 type Options struct {
@@ -71,7 +72,8 @@ type Options struct {
 	MaxStorage int64
 }
 
-func (o Options) redactor() *redact.Redactor {
+// Redactor hides the keys and secrets of these options.
+func (o Options) Redactor() *redact.Redactor {
 	return redact.New(append([]string{o.AnthropicKey, o.OpenAIKey}, o.Secrets...)...)
 }
 
@@ -86,9 +88,9 @@ type Runner struct {
 
 // New checks the options and probes the sandbox.
 func New(ctx context.Context, o Options) (*Runner, error) {
-	r := &Runner{secrets: o.redactor()}
+	r := &Runner{secrets: o.Redactor()}
 	var err error
-	if r.builder, err = chooseBuilder(o); err != nil {
+	if r.builder, err = o.ChooseBuilder(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrSettings, err)
 	}
 	if r.builder != nil {
@@ -111,7 +113,7 @@ func New(ctx context.Context, o Options) (*Runner, error) {
 	if min(o.MaxMemory, o.MaxDisk, o.MaxOutput, o.MaxStorage, int64(o.MaxProcesses)) < 0 {
 		return nil, fmt.Errorf("%w: a limit is negative; give a positive one, or none", ErrSettings)
 	}
-	o.MaxStorage = cmp.Or(o.MaxStorage, DefaultMaxStorage)
+	o.MaxStorage = cmp.Or(o.MaxStorage, defaultMaxStorage)
 	o.CacheDir = cmp.Or(o.CacheDir, filepath.Join(o.DataDir, "cache"))
 	for _, dir := range []*string{&o.DataDir, &o.CacheDir} {
 		if *dir, err = filepath.Abs(*dir); err == nil {
@@ -123,10 +125,10 @@ func New(ctx context.Context, o Options) (*Runner, error) {
 	}
 	r.opts = o
 	if o.Local {
-		r.tidyLocally(ctx)
+		r.data().TidyDaily(ctx, r.storage())
 	}
 	r.sandbox, err = sandbox.New(ctx, sandbox.Options{
-		Dir: filepath.Join(o.DataDir, "sandbox"), Off: o.Unsandboxed, Hide: append([]string{o.DataDir}, o.Hide...),
+		Dir: r.data().Sandbox(), Off: o.Unsandboxed, Hide: append([]string{o.DataDir}, o.Hide...),
 		Limits: sandbox.Limits{Memory: o.MaxMemory, Disk: o.MaxDisk, Output: o.MaxOutput, Processes: o.MaxProcesses},
 	})
 	if err != nil && ctx.Err() == nil {
@@ -135,7 +137,9 @@ func New(ctx context.Context, o Options) (*Runner, error) {
 	return r, err
 }
 
-func chooseBuilder(o Options) (*builder.Builder, error) {
+// ChooseBuilder gives the builder that the options name, or nil with NoBuilder.
+// Its errors have the form "cause; next step".
+func (o Options) ChooseBuilder() (*builder.Builder, error) {
 	switch {
 	case o.NoBuilder:
 		return nil, nil
@@ -167,14 +171,15 @@ func installed(agent *builder.Builder, npmPackage string) (*builder.Builder, err
 // Mirror opens the host's copy of the repository that key names. The key must be safe as a file name.
 // Tidy leaves the mirror alone for an hour, and until an hour after any run on it.
 func (r *Runner) Mirror(ctx context.Context, key string) (*git.Mirror, error) {
-	repo := filepath.Join(r.opts.DataDir, "repos", key)
-	lock, err := flock.Share(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
-	defer lock.Release()
-	if err := touch(filepath.Join(repo, workspace.UsedMark)); err != nil {
-		return nil, err
-	}
-	return git.OpenMirror(ctx, mirrorIn(repo))
+	return r.data().Mirror(ctx, key)
+}
+
+// Tidy removes what killed processes left, and holds the data directory to its limits of age and size.
+// It never touches what a live run uses, in this process or another.
+func (r *Runner) Tidy(ctx context.Context) error { return r.data().Tidy(ctx, r.storage()) }
+
+func (r *Runner) data() datadir.Dir { return datadir.Dir(r.opts.DataDir) }
+
+func (r *Runner) storage() datadir.Limits {
+	return datadir.Limits{SharedCaches: r.opts.CacheDir, Bytes: r.opts.MaxStorage}
 }

@@ -7,12 +7,12 @@ import (
 	"testing"
 
 	"autonom/evidence"
-	"autonom/loop"
+	"autonom/loop/local"
 )
 
 // outputs gives the texts of a run, by cycle and name, and all in one.
 func (w *world) outputs(res result) (named map[string]string, all string) {
-	outputs, err := loop.Archive(w.opts.DataDir).Outputs(res.ID)
+	outputs, err := local.Archive(w.opts.DataDir).Outputs(res.ID)
 	must(w.t, err)
 	named = map[string]string{}
 	for _, o := range outputs {

@@ -24,7 +24,7 @@ import (
 
 // start makes a run and the first form of its record, from the job alone.
 func (r *Runner) start(job Job) *run {
-	job.ID, job.Author = cmp.Or(job.ID, newID()), cmp.Or(job.Author, prove.Author)
+	job.ID, job.Author = cmp.Or(job.ID, NewID()), cmp.Or(job.Author, prove.Author)
 	rec := &evidence.Record{
 		Version: evidence.Version, ID: job.ID, Branch: job.Branch, Base: job.Base, Source: job.Source, Round: job.Round.Round,
 		Started: time.Now(), Limits: config.Default().Limits,
@@ -124,7 +124,7 @@ func (r *run) equip(ctx context.Context) (err error) {
 	r.redactor = r.redactor.With(gate.Token())
 	r.ws, err = workspace.New(ctx, workspace.Options{
 		Sandbox: r.sandbox, Proxy: gate, Repo: r.job.Repo, Paths: r.opts.Paths, Shared: r.opts.CacheDir,
-		Dir: filepath.Join(r.opts.DataDir, "work", r.job.ID), RepoDir: filepath.Dir(filepath.Dir(r.job.Repo.ObjectsDir())),
+		Dir: filepath.Join(r.data().Work(), r.job.ID), RepoDir: filepath.Dir(filepath.Dir(r.job.Repo.ObjectsDir())),
 	})
 	if err != nil {
 		return err

@@ -2,39 +2,12 @@ package loop
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"autonom/evidence"
 	"autonom/evidence/spec"
 	"autonom/loop/internal/prove"
 )
-
-// VerifyLocal judges the change from base to head in the repository at dir, as
-// a pull request shows it: from where the two parted. Policy comes from base.
-// It fills in job as RunLocal does, and writes nothing to the repository.
-func (r *Runner) VerifyLocal(ctx context.Context, dir, base, head string, job Job) (*evidence.Record, error) {
-	checkout, err := r.openLocal(ctx, dir, base, &job)
-	if err != nil {
-		return nil, err
-	}
-	tip, err := checkout.Resolve(ctx, head)
-	if err != nil {
-		return nil, err
-	}
-	if err := job.Repo.Import(ctx, checkout, tip.Commit); err != nil {
-		return nil, err
-	}
-	job.Head, job.Policy = tip.Commit, job.Base.Commit
-	// A shallow clone may not show where they parted. Then the two are compared as they are.
-	if parted, err := job.Repo.MergeBase(ctx, job.Base.Commit, job.Head); err == nil && parted != job.Base.Commit {
-		if parted == job.Head {
-			return nil, fmt.Errorf("%w: %s is already part of %s, so it holds no change; are --base and --head the wrong way round?", ErrSettings, head, base)
-		}
-		job.Base = evidence.Revision{Commit: parted}
-	}
-	return r.Run(ctx, job), nil
-}
 
 // verify judges an existing change. It leaves the run going only for a bump that needs repair.
 func (r *run) verify(ctx context.Context) error {

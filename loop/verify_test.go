@@ -8,6 +8,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/card"
 	"autonom/loop"
+	"autonom/loop/local"
 )
 
 // commit runs a script in the user's repository, and commits what it changed.
@@ -34,9 +35,9 @@ func (w *world) judge(branch, script string, opts loop.Options, job loop.Job) re
 	w.t.Helper()
 	w.git("checkout", "-qB", branch, "main")
 	w.commit(script)
-	runner, err := loop.New(w.ctx, opts)
+	runner, err := local.New(w.ctx, opts)
 	must(w.t, err)
-	rec, err := runner.VerifyLocal(w.ctx, w.repo, "main", "HEAD", job)
+	rec, err := runner.Verify(w.ctx, w.repo, "main", "HEAD", job)
 	must(w.t, err)
 	res := result{Record: rec, t: w.t, card: card.Render(rec)}
 	w.t.Log("\n" + res.card)

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"autonom/app"
-	"autonom/loop"
+	"autonom/loop/doctor"
 	"autonom/loop/git"
 )
 
@@ -64,15 +64,15 @@ func (s *doctorSettings) run(cmd *cobra.Command, _ []string) error {
 		s.repo = ""
 	}
 
-	counts := map[loop.Health]int{}
-	tell := func(d loop.Diagnosis) {
+	counts := map[doctor.Health]int{}
+	tell := func(d doctor.Diagnosis) {
 		if counts[d.Health]++; ctx.Err() == nil {
 			printDiagnosis(cmd.OutOrStdout(), d)
 		}
 	}
-	visit := loop.Doctor(ctx, opts, s.repo, tell)
+	visit := doctor.Examine(ctx, opts, s.repo, tell)
 	if appErr != nil {
-		tell(loop.Diagnosis{Subject: "app", Health: loop.Failure, What: appErr.Error(), Fix: "Check AUTONOM_PRIVATE_KEY_FILE and AUTONOM_APP_FILE."})
+		tell(doctor.Diagnosis{Subject: "app", Health: doctor.Failure, What: appErr.Error(), Fix: "Check AUTONOM_PRIVATE_KEY_FILE and AUTONOM_APP_FILE."})
 	} else {
 		app.Doctor(ctx, s.app, visit, s.githubRepo, tell)
 	}
@@ -80,19 +80,19 @@ func (s *doctorSettings) run(cmd *cobra.Command, _ []string) error {
 		return ctx.Err()
 	}
 
-	fmt.Fprintf(cmd.OutOrStdout(), "\nFailures: %d. Warnings: %d. No model was called.\n", counts[loop.Failure], counts[loop.Warning])
+	fmt.Fprintf(cmd.OutOrStdout(), "\nFailures: %d. Warnings: %d. No model was called.\n", counts[doctor.Failure], counts[doctor.Warning])
 	switch {
 	case visit.BadConfig:
 		return exitCode(exitUsage)
-	case counts[loop.Failure] > 0:
+	case counts[doctor.Failure] > 0:
 		return exitCode(exitError)
 	}
 	return nil
 }
 
-var healthWords = map[loop.Health]string{loop.NotTried: "skip", loop.Healthy: "ok", loop.Warning: "warn", loop.Failure: "FAIL"}
+var healthWords = map[doctor.Health]string{doctor.NotTried: "skip", doctor.Healthy: "ok", doctor.Warning: "warn", doctor.Failure: "FAIL"}
 
-func printDiagnosis(out io.Writer, d loop.Diagnosis) {
+func printDiagnosis(out io.Writer, d doctor.Diagnosis) {
 	const indent, head, tail = "                   ", 4, 8
 	fmt.Fprintf(out, "%-4s  %-11s  %s\n", healthWords[d.Health], d.Subject, printable(strings.Join(strings.Fields(d.What), " ")))
 	log := strings.FieldsFunc(d.Log, func(r rune) bool { return r == '\n' })

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"autonom/deploy"
-	"autonom/loop"
 	"autonom/loop/config"
 	"autonom/loop/git"
+	"autonom/loop/local"
 )
 
 const workflowPath = ".github/workflows/autonom.yml"
@@ -53,11 +53,11 @@ func initialise(cmd *cobra.Command, repo string, workflow bool) error {
 	if name := config.Find(os.DirFS(top)); name != "" {
 		fmt.Fprintf(out, "Kept %s, which exists already.\n", filepath.Join(top, name))
 	} else {
-		starter, err := loop.Propose(cmd.Context(), top)
+		starter, err := local.Propose(cmd.Context(), top)
 		if err != nil {
 			return err
 		}
-		if err := loop.WriteNew(top, config.Path, starter.Config); err != nil {
+		if err := local.WriteNew(top, config.Path, starter.Config); err != nil {
 			return err
 		}
 		tellFound(out, starter)
@@ -76,7 +76,7 @@ func initialise(cmd *cobra.Command, repo string, workflow bool) error {
 	return nil
 }
 
-func tellFound(out io.Writer, s loop.Starter) {
+func tellFound(out io.Writer, s local.Starter) {
 	switch {
 	case s.Detected:
 		fmt.Fprintln(out, "Found these checks, which each run detects anew:")
@@ -102,7 +102,7 @@ func writeWorkflow(out io.Writer, top, label string) error {
 	}
 	// The workflow's condition names the label, as a string in an expression.
 	text := strings.ReplaceAll(deploy.Workflow, "'autonom'", "'"+strings.ReplaceAll(label, "'", "''")+"'")
-	if err := loop.WriteNew(top, workflowPath, text); err != nil {
+	if err := local.WriteNew(top, workflowPath, text); err != nil {
 		return err
 	}
 	fmt.Fprintf(out, `Wrote %s

@@ -14,6 +14,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/card"
 	"autonom/loop"
+	"autonom/loop/local"
 )
 
 const exitCodesHelp = `
@@ -39,7 +40,7 @@ func (s *localSettings) declare(flags *pflag.FlagSet) {
 }
 
 // runner makes the runner, and has job tell its progress.
-func (s *localSettings) runner(cmd *cobra.Command, job *loop.Job) (*loop.Runner, error) {
+func (s *localSettings) runner(cmd *cobra.Command, job *loop.Job) (*local.Runner, error) {
 	opts, err := s.options()
 	if err != nil {
 		return nil, err
@@ -50,7 +51,7 @@ func (s *localSettings) runner(cmd *cobra.Command, job *loop.Job) (*loop.Runner,
 	}
 	start := time.Now()
 	job.Progress = func(line string) { cmd.PrintErrf("[%3.0fs] %s\n", time.Since(start).Seconds(), line) }
-	return loop.New(cmd.Context(), opts)
+	return local.New(cmd.Context(), opts)
 }
 
 // print shows a record, if there is one, and returns the command's error.

@@ -11,7 +11,7 @@ import (
 )
 
 func runCommand() *cobra.Command {
-	var local localSettings
+	var s localSettings
 	var job loop.Job
 	var bump string
 	cmd := &cobra.Command{
@@ -43,23 +43,23 @@ there is one, probes what changed and repairs what broke.
 			}
 			if bump != "" {
 				job.Bump, err = parseBump(bump)
-				local.NoBuilder = local.Builder+local.BuilderCmd+local.AnthropicKey == ""
+				s.NoBuilder = s.Builder+s.BuilderCmd+s.AnthropicKey == ""
 			} else {
 				job.Task, err = readTask(cmd, args[0])
 			}
 			if err != nil {
 				return err
 			}
-			runner, err := local.runner(cmd, &job)
+			runner, err := s.runner(cmd, &job)
 			if err != nil {
 				return err
 			}
-			rec, err := runner.RunLocal(cmd.Context(), local.repo, job)
-			return local.print(cmd, rec, err)
+			rec, err := runner.Run(cmd.Context(), s.repo, job)
+			return s.print(cmd, rec, err)
 		},
 	}
-	local.declare(cmd.Flags())
-	local.declareBuilder(cmd.Flags())
+	s.declare(cmd.Flags())
+	s.declareBuilder(cmd.Flags())
 	cmd.Flags().IntVar(&job.MaxCycles, "max-cycles", 0, "the most cycles to run (default: limits.cycles)")
 	cmd.Flags().StringVar(&bump, "bump", "", "apply and judge this dependency bump, as NAME@VERSION")
 	return cmd

@@ -7,7 +7,7 @@ import (
 )
 
 func verifyCommand() *cobra.Command {
-	var local localSettings
+	var s localSettings
 	var base, head string
 	cmd := &cobra.Command{
 		Use:   "verify [flags] --base REV [TASK]",
@@ -28,16 +28,16 @@ TASK may say what done means. Without one, a test must fail on the base and pass
 					return err
 				}
 			}
-			local.NoBuilder = true
-			runner, err := local.runner(cmd, &job)
+			s.NoBuilder = true
+			runner, err := s.runner(cmd, &job)
 			if err != nil {
 				return err
 			}
-			rec, err := runner.VerifyLocal(cmd.Context(), local.repo, base, head, job)
-			return local.print(cmd, rec, err)
+			rec, err := runner.Verify(cmd.Context(), s.repo, base, head, job)
+			return s.print(cmd, rec, err)
 		},
 	}
-	local.declare(cmd.Flags())
+	s.declare(cmd.Flags())
 	cmd.Flags().StringVar(&base, "base", "", "the revision that the change is meant for")
 	cmd.Flags().StringVar(&head, "head", "HEAD", "the revision that holds the change")
 	_ = cmd.MarkFlagRequired("base") // it was just declared

@@ -18,6 +18,7 @@ import (
 	"autonom/loop/internal/proxy"
 	"autonom/loop/internal/sandbox"
 	"autonom/loop/internal/workspace"
+	"autonom/loop/local"
 )
 
 // A world has one data directory, and one repository for each project, so that baselines are cached.
@@ -90,9 +91,9 @@ func (w *world) judge(t *testing.T, c change) *evidence.Record {
 	if c.proposal != "" {
 		builder += fmt.Sprintf("scope) printf %%s %s >\"$AUTONOM_REPORT\" ;;\n", check.Quote(c.proposal))
 	}
-	runner, err := loop.New(t.Context(), loop.Options{DataDir: filepath.Join(w.dir, "data"), CacheDir: w.cache, BuilderCmd: builder + "esac"})
+	runner, err := local.New(t.Context(), loop.Options{DataDir: filepath.Join(w.dir, "data"), CacheDir: w.cache, BuilderCmd: builder + "esac"})
 	must(t, err)
-	rec, err := runner.RunLocal(t.Context(), c.base.dir, loop.Job{Task: c.task, MaxCycles: 1})
+	rec, err := runner.Run(t.Context(), c.base.dir, loop.Job{Task: c.task, MaxCycles: 1})
 	must(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {

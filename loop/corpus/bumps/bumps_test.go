@@ -23,6 +23,7 @@ import (
 	"autonom/evidence/card"
 	"autonom/loop"
 	"autonom/loop/internal/sandbox"
+	"autonom/loop/local"
 )
 
 var all = flag.Bool("all", false, "run every case, and print the table")
@@ -62,7 +63,7 @@ func TestRealBumpsGetTheirAnswer(t *testing.T) {
 	}
 	dir := t.TempDir()
 	t.Cleanup(func() { must(t, sandbox.Remove(dir)) })
-	runner, err := loop.New(t.Context(), loop.Options{DataDir: filepath.Join(dir, "data"), CacheDir: os.Getenv("AUTONOM_CACHE_DIR"), NoBuilder: true, Local: true})
+	runner, err := local.New(t.Context(), loop.Options{DataDir: filepath.Join(dir, "data"), CacheDir: os.Getenv("AUTONOM_CACHE_DIR"), NoBuilder: true, Local: true})
 	must(t, err)
 	outcomes := make([]outcome, len(names))
 	if *all {
@@ -72,7 +73,7 @@ func TestRealBumpsGetTheirAnswer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			want, repo := setUp(t, name, dir)
-			rec, err := runner.RunLocal(t.Context(), repo, loop.Job{Bump: &loop.Bump{Name: want.Module, Version: want.To}})
+			rec, err := runner.Run(t.Context(), repo, loop.Job{Bump: &loop.Bump{Name: want.Module, Version: want.To}})
 			must(t, err)
 			t.Log("\n" + card.Render(rec))
 			check(t, want, rec)

@@ -1,4 +1,4 @@
-package loop
+package local
 
 import (
 	"encoding/json"
@@ -11,20 +11,22 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/loop"
 	"autonom/loop/internal/atomicfile"
+	"autonom/loop/internal/datadir"
 )
 
 // An Archive is a data directory, as the place where local commands keep their records and outputs.
 type Archive string
 
-func (a Archive) recordDir() string { return filepath.Join(string(a), "runs") }
-func (a Archive) outputDir() string { return filepath.Join(string(a), "logs") }
+func (a Archive) recordDir() string { return datadir.Dir(a).Records() }
+func (a Archive) outputDir() string { return datadir.Dir(a).Outputs() }
 
 func (a Archive) save(rec *evidence.Record) error {
 	return atomicfile.Write(filepath.Join(a.recordDir(), rec.ID+".json"), func(w io.Writer) error { return json.NewEncoder(w).Encode(rec) })
 }
 
-func (a Archive) addOutputs(id string, outputs []Output) error {
+func (a Archive) addOutputs(id string, outputs []loop.Output) error {
 	if err := os.MkdirAll(a.outputDir(), 0o700); err != nil {
 		return err
 	}
@@ -67,7 +69,7 @@ func (a Archive) Record(id string) (*evidence.Record, error) {
 }
 
 // Outputs reads what is kept of a run's outputs, oldest first.
-func (a Archive) Outputs(id string) (outputs []Output, err error) {
+func (a Archive) Outputs(id string) (outputs []loop.Output, err error) {
 	file, err := os.Open(filepath.Join(a.outputDir(), filepath.Base(id)+".jsonl"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -76,7 +78,7 @@ func (a Archive) Outputs(id string) (outputs []Output, err error) {
 	}
 	defer file.Close()
 	for lines := json.NewDecoder(file); ; {
-		var more []Output
+		var more []loop.Output
 		switch err := lines.Decode(&more); {
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF): // the run may be writing, or have been killed
 			return outputs, nil

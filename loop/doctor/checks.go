@@ -1,4 +1,4 @@
-package loop
+package doctor
 
 import (
 	"context"
@@ -7,13 +7,14 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/report"
+	"autonom/loop"
 )
 
 // checks tries the fetch and each check on the base.
-func (d *doctor) checks(ctx context.Context, trial *run) {
+func (d *doctor) checks(ctx context.Context, rehearsal *loop.Rehearsal) {
 	lacking := ""
 	switch {
-	case trial == nil:
+	case rehearsal == nil:
 		lacking = "a sandbox"
 	case d.mirror == nil:
 		lacking = "a repository"
@@ -25,7 +26,7 @@ func (d *doctor) checks(ctx context.Context, trial *run) {
 		d.tell(Diagnosis{Subject: "checks", What: "not tried without " + lacking})
 		return
 	}
-	if err := trial.prover.Fetch(ctx, d.base.Commit); err != nil {
+	if err := rehearsal.Prover.Fetch(ctx, d.base.Commit); err != nil {
 		d.fail("fetch", err)
 		d.tell(Diagnosis{Subject: "checks", What: "not tried, since the fetch failed"})
 		return
@@ -35,7 +36,7 @@ func (d *doctor) checks(ctx context.Context, trial *run) {
 		fetched.What += ", and setup ran"
 	}
 	d.tell(fetched)
-	known, _ := trial.prover.Baseline()
+	known, _ := rehearsal.Prover.Baseline()
 	for _, gap := range known.Gaps {
 		fix := "Every card will list this as a gap. Install what is missing where autonom runs, or list `checks` in the config."
 		if len(known.Checks) == 0 {
@@ -43,7 +44,7 @@ func (d *doctor) checks(ctx context.Context, trial *run) {
 		}
 		d.tell(Diagnosis{Subject: "checks", Health: Warning, What: gap, Fix: fix})
 	}
-	err := trial.prover.Survey(ctx, func(row evidence.Check, tests *report.Report, err error) {
+	err := rehearsal.Prover.Survey(ctx, func(row evidence.Check, tests *report.Report, err error) {
 		if err != nil {
 			d.fail("check", err)
 		} else {

@@ -1,4 +1,4 @@
-package loop
+package datadir
 
 import (
 	"context"
@@ -14,9 +14,6 @@ import (
 	"autonom/loop/internal/workspace"
 )
 
-// DefaultMaxStorage is the default of Options.MaxStorage.
-const DefaultMaxStorage = 20 << 30
-
 const (
 	day = 24 * time.Hour
 	// keepUnused is how long a cache, a baseline, a mirror or one of its refs outlives its last use.
@@ -27,45 +24,44 @@ const (
 	inUse = time.Hour
 )
 
+// Limits say what Tidy looks after beside the directory, and how much it may keep.
+type Limits struct {
+	SharedCaches string // the directory of the caches that all repositories share
+	Bytes        int64
+}
+
 // Tidy removes what killed processes left, and holds the caches, mirrors and
 // local records to their limits of age and size. It never touches what a live
 // run uses, in this process or another. It goes on past an error.
-func (r *Runner) Tidy(ctx context.Context) error {
-	err := r.sweep(ctx)
-	items := r.records()
-	items = append(items, cachesIn(workspace.SharedCaches(r.opts.CacheDir))...)
-	for _, repo := range list(filepath.Join(r.opts.DataDir, "repos")) {
+func (d Dir) Tidy(ctx context.Context, limits Limits) error {
+	err := d.sweep(ctx)
+	items := append(filesIn(d.Records(), keepRecords), filesIn(d.Outputs(), keepOutputs)...)
+	items = append(items, cachesIn(workspace.SharedCaches(limits.SharedCaches))...)
+	for _, repo := range list(d.repos()) {
 		err = errors.Join(err, tidyMirror(ctx, repo))
 		items = append(items, cachesIn(workspace.RepoCaches(repo))...)
 		items = append(items, filesIn(filepath.Join(repo, "baseline"), keepUnused)...)
 		items = append(items, item{path: mirrorIn(repo), used: lastOpened(repo), keep: keepUnused, remove: func() error { return dropMirror(repo) }})
 	}
-	return errors.Join(err, evict(ctx, items, r.opts.MaxStorage))
+	return errors.Join(err, evict(ctx, items, limits.Bytes))
 }
 
-func (r *Runner) sweep(ctx context.Context) error {
-	return errors.Join(sandbox.Sweep(ctx, filepath.Join(r.opts.DataDir, "work")), sandbox.Sweep(ctx, filepath.Join(r.opts.DataDir, "sandbox")))
+func (d Dir) sweep(ctx context.Context) error {
+	return errors.Join(sandbox.Sweep(ctx, d.Work()), sandbox.Sweep(ctx, d.Sandbox()))
 }
 
-// tidyLocally sweeps every time, which is cheap, and does the rest once a day. Litter does not stop a command.
-func (r *Runner) tidyLocally(ctx context.Context) {
-	stamp := filepath.Join(r.opts.DataDir, "tidied")
+// TidyDaily sweeps every time, which is cheap, and does the rest once a day. Litter does not stop a command.
+func (d Dir) TidyDaily(ctx context.Context, limits Limits) {
+	stamp := filepath.Join(string(d), "tidied")
 	last := changed(stamp)
 	if time.Since(last) < day || touch(stamp) != nil || last.IsZero() {
-		_ = r.sweep(ctx)
+		_ = d.sweep(ctx)
 	} else {
-		_ = r.Tidy(ctx)
+		_ = d.Tidy(ctx, limits)
 	}
 }
 
-func (r *Runner) records() []item {
-	archive := Archive(r.opts.DataDir)
-	return append(filesIn(archive.recordDir(), keepRecords), filesIn(archive.outputDir(), keepOutputs)...)
-}
-
-func mirrorIn(repo string) string { return filepath.Join(repo, "mirror.git") }
-
-// lastOpened is when Runner.Mirror was last called for a repository, or a run on it ended.
+// lastOpened is when Dir.Mirror was last called for a repository, or a run on it ended.
 func lastOpened(repo string) time.Time { return changed(filepath.Join(repo, workspace.UsedMark)) }
 
 // whileIdle calls do, unless the mirror is in use. Nobody can open it meanwhile.

@@ -1,18 +1,20 @@
-package loop
+package doctor
 
 import (
 	"context"
 	"fmt"
 	"strings"
+
+	"autonom/loop"
 )
 
 // builder tries the builder's key, and whether it starts. With no key nobody means to use it yet, so its faults are warnings.
-func (d *doctor) builder(ctx context.Context, trial *run) {
+func (d *doctor) builder(ctx context.Context, rehearsal *loop.Rehearsal) {
 	const verifyWorks = " `autonom verify` works without a builder."
 	keyed := d.opts
 	keyed.AnthropicKey, keyed.OpenAIKey = "none", "none"
-	_, asIs := chooseBuilder(d.opts)
-	agent, withKey := chooseBuilder(keyed)
+	_, asIs := d.opts.ChooseBuilder()
+	agent, withKey := keyed.ChooseBuilder()
 	keyless := asIs != nil && (withKey == nil || withKey.Error() != asIs.Error())
 	if keyless {
 		d.tell(advised("builder key", Warning, asIs, verifyWorks))
@@ -26,19 +28,19 @@ func (d *doctor) builder(ctx context.Context, trial *run) {
 	case withKey != nil:
 		d.tell(advised("builder", Failure, withKey, ""))
 		return
-	case trial == nil:
+	case rehearsal == nil:
 		d.tell(Diagnosis{Subject: "builder", What: "not tried without a sandbox"})
 		return
 	case d.mirror != nil: // a builder command may be a script of the repository's
-		if err := trial.ws.Checkout(ctx, d.base.Commit); err != nil {
+		if err := rehearsal.Workspace.Checkout(ctx, d.base.Commit); err != nil {
 			d.fail("builder", err)
 			return
 		}
 	}
-	start, err := agent.Start(ctx, trial.ws)
+	start, err := agent.Start(ctx, rehearsal.Workspace)
 	switch {
 	case err != nil && keyless:
-		problem := problemOf(err)
+		problem := loop.ProblemOf(err)
 		d.tell(Diagnosis{Subject: "builder", Health: Warning, What: problem.What, Log: problem.Log, Fix: problem.Next})
 	case err != nil:
 		d.fail("builder", err)

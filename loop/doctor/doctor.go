@@ -1,4 +1,5 @@
-package loop
+// Package doctor tries what a run needs, and says how to mend what is missing.
+package doctor
 
 import (
 	"cmp"
@@ -11,11 +12,12 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/loop"
 	"autonom/loop/config"
 	"autonom/loop/git"
 )
 
-// Health is how one thing that Doctor tried went.
+// Health is how one thing that Examine tried went.
 type Health int
 
 // The zero Health is NotTried, so that a forgotten field never shows green.
@@ -34,7 +36,7 @@ type Diagnosis struct {
 	Log, Fix string
 }
 
-// A Visit is what Doctor learnt of the repository.
+// A Visit is what Examine learnt of the repository.
 type Visit struct {
 	Files     fs.FS    // as they are on disk; nil if there are none
 	Remotes   []string // addresses, which may hold passwords
@@ -44,18 +46,18 @@ type Visit struct {
 
 type doctor struct {
 	Visit
-	opts     Options
+	opts     loop.Options
 	tell     func(Diagnosis)
 	checkout *git.Checkout
 	base     evidence.Revision
 	mirror   *git.Mirror // nil unless it holds the base
 }
 
-// Doctor tries what a run needs, on the HEAD of the repository at dir, and tells of each thing in turn, redacted.
+// Examine tries what a run needs, on the HEAD of the repository at dir, and tells of each thing in turn, redacted.
 // It goes on past a failure where it can. It calls no model, and writes nothing to the repository.
 // An empty dir tries this machine alone.
-func Doctor(ctx context.Context, o Options, dir string, tell func(Diagnosis)) Visit {
-	secrets := o.redactor()
+func Examine(ctx context.Context, o loop.Options, dir string, tell func(Diagnosis)) Visit {
+	secrets := o.Redactor()
 	d := &doctor{opts: o, Visit: Visit{Config: config.Default()}, tell: func(found Diagnosis) {
 		if found.What, found.Log, found.Fix = secrets.String(found.What), secrets.String(found.Log), secrets.String(found.Fix); ctx.Err() == nil {
 			tell(found)
@@ -66,30 +68,30 @@ func Doctor(ctx context.Context, o Options, dir string, tell func(Diagnosis)) Vi
 		d.repository(ctx, dir, runner)
 		d.config(ctx)
 	}
-	var trial *run
+	var rehearsal *loop.Rehearsal
 	if runner != nil {
-		if trial = d.equip(ctx, runner); trial != nil {
-			defer trial.close()
+		if rehearsal = d.equip(ctx, runner); rehearsal != nil {
+			defer rehearsal.Close()
 		}
 	}
-	d.checks(ctx, trial)
-	d.builder(ctx, trial)
+	d.checks(ctx, rehearsal)
+	d.builder(ctx, rehearsal)
 	return d.Visit
 }
 
 func (d *doctor) fail(subject string, err error) {
-	problem := problemOf(err)
+	problem := loop.ProblemOf(err)
 	d.tell(Diagnosis{Subject: subject, Health: Failure, What: problem.What, Log: problem.Log, Fix: problem.Next})
 }
 
 // sandbox returns a Runner, or nil if there can be none.
-func (d *doctor) sandbox(ctx context.Context) *Runner {
+func (d *doctor) sandbox(ctx context.Context) *loop.Runner {
 	o := d.opts
 	o.NoBuilder = true
-	runner, err := New(ctx, o)
+	runner, err := loop.New(ctx, o)
 	switch {
-	case errors.Is(err, ErrNoSandbox):
-		what, advice, _ := strings.Cut(strings.ReplaceAll(err.Error(), ErrNoSandbox.Error()+": ", ""), "\n")
+	case errors.Is(err, loop.ErrNoSandbox):
+		what, advice, _ := strings.Cut(strings.ReplaceAll(err.Error(), loop.ErrNoSandbox.Error()+": ", ""), "\n")
 		d.tell(Diagnosis{Subject: "sandbox", Health: Failure, What: what, Fix: advice})
 	case err != nil:
 		d.tell(Diagnosis{Subject: "settings", Health: Failure, What: err.Error()})
@@ -106,7 +108,7 @@ func (d *doctor) sandbox(ctx context.Context) *Runner {
 	return runner
 }
 
-func (d *doctor) repository(ctx context.Context, dir string, runner *Runner) {
+func (d *doctor) repository(ctx context.Context, dir string, runner *loop.Runner) {
 	if top, err := git.TopLevel(dir); err == nil {
 		d.Files = os.DirFS(top)
 	}
@@ -121,7 +123,7 @@ func (d *doctor) repository(ctx context.Context, dir string, runner *Runner) {
 	d.tell(Diagnosis{Subject: "repository", Health: Healthy, What: what})
 }
 
-func (d *doctor) open(ctx context.Context, dir string, runner *Runner) (err error) {
+func (d *doctor) open(ctx context.Context, dir string, runner *loop.Runner) (err error) {
 	if d.checkout, err = git.OpenCheckout(ctx, dir); err != nil {
 		return err
 	}
@@ -203,21 +205,20 @@ func strayConfig(files fs.FS) string {
 	return ""
 }
 
-// equip gives a run that has a workspace, or nil. Without a repository, that is an empty one for the builder to start in.
-func (d *doctor) equip(ctx context.Context, runner *Runner) *run {
+// equip gives a rehearsal, or nil. Without a repository, that is an empty one for the builder to start in.
+func (d *doctor) equip(ctx context.Context, runner *loop.Runner) *loop.Rehearsal {
 	var err error
-	job := Job{Repo: d.mirror, Base: d.base}
+	job := loop.Job{Repo: d.mirror, Base: d.base}
 	if job.Repo == nil {
 		if job.Repo, err = runner.Mirror(ctx, "doctor"); err != nil {
 			d.fail("worktree", err)
 			return nil
 		}
 	}
-	trial := runner.start(job)
-	trial.config = d.Config
-	if err := trial.equip(ctx); err != nil {
+	rehearsal, err := runner.Rehearse(ctx, job, d.Config)
+	if err != nil {
 		d.fail("worktree", err)
 		return nil
 	}
-	return trial
+	return rehearsal
 }

@@ -1,0 +1,134 @@
+// Package local is the loop as the local commands use it: on a person's repository,
+// with its records in the data directory. It adds at most one branch to the repository.
+package local
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/redact"
+	"autonom/evidence/spec"
+	"autonom/loop"
+	"autonom/loop/config"
+	"autonom/loop/git"
+)
+
+// A Runner carries out runs on local repositories.
+type Runner struct {
+	loop    *loop.Runner
+	archive Archive
+	secrets *redact.Redactor
+}
+
+// New checks the options and probes the sandbox.
+func New(ctx context.Context, o loop.Options) (*Runner, error) {
+	runner, err := loop.New(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return &Runner{loop: runner, archive: Archive(o.DataDir), secrets: o.Redactor()}, nil
+}
+
+// Run runs job from the HEAD of the repository at dir, and fills in the
+// job's ID, Repo, Base, Save and SaveOutputs. It adds at most one branch there, and
+// touches nothing else. A bad config gives a *config.Error.
+func (r *Runner) Run(ctx context.Context, dir string, job loop.Job) (*evidence.Record, error) {
+	checkout, err := r.open(ctx, dir, "HEAD", &job)
+	if err != nil {
+		return nil, err
+	}
+	rec := r.loop.Run(ctx, job)
+	if rec.Commit == "" {
+		return rec, nil
+	}
+	name := "autonom/" + slug(r.secrets.String(spec.Read(job.Task).Title))
+	if job.Bump != nil {
+		name = "autonom/" + slug("bump "+path.Base(majorSuffix.ReplaceAllString(job.Bump.Name, ""))+" "+job.Bump.Version)
+	}
+	if rec.Branch, err = checkout.AddBranch(context.WithoutCancel(ctx), job.Repo, rec.Commit, name); err != nil {
+		return rec, fmt.Errorf("%w\nThe work is not lost. Get it with: git fetch %s %s", err, filepath.Dir(job.Repo.ObjectsDir()), rec.Commit)
+	}
+	return rec, job.Save(rec)
+}
+
+// Verify judges the change from base to head in the repository at dir, as
+// a pull request shows it: from where the two parted. Policy comes from base.
+// It fills in job as Run does, and writes nothing to the repository.
+func (r *Runner) Verify(ctx context.Context, dir, base, head string, job loop.Job) (*evidence.Record, error) {
+	checkout, err := r.open(ctx, dir, base, &job)
+	if err != nil {
+		return nil, err
+	}
+	tip, err := checkout.Resolve(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	if err := job.Repo.Import(ctx, checkout, tip.Commit); err != nil {
+		return nil, err
+	}
+	job.Head, job.Policy = tip.Commit, job.Base.Commit
+	// A shallow clone may not show where they parted. Then the two are compared as they are.
+	if parted, err := job.Repo.MergeBase(ctx, job.Base.Commit, job.Head); err == nil && parted != job.Base.Commit {
+		if parted == job.Head {
+			return nil, fmt.Errorf("%w: %s is already part of %s, so it holds no change; are --base and --head the wrong way round?", loop.ErrSettings, head, base)
+		}
+		job.Base = evidence.Revision{Commit: parted}
+	}
+	return r.loop.Run(ctx, job), nil
+}
+
+// open points job at a revision of a local repository.
+func (r *Runner) open(ctx context.Context, dir, base string, job *loop.Job) (*git.Checkout, error) {
+	checkout, err := git.OpenCheckout(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	if job.Base, err = checkout.Resolve(ctx, base); err != nil {
+		return nil, err
+	}
+	if job.Repo, err = r.loop.Mirror(ctx, checkout.Key()); err != nil {
+		return nil, err
+	}
+	if err := job.Repo.Import(ctx, checkout, job.Base.Commit); err != nil {
+		return nil, err
+	}
+	tree, err := job.Repo.Tree(ctx, job.Base.Commit)
+	if err != nil {
+		return nil, err
+	}
+	defer tree.Close()
+	if _, err := config.Load(tree); err != nil {
+		return nil, err
+	}
+	if dirty, _ := checkout.Dirty(ctx); dirty && job.Progress != nil { // only a courtesy
+		job.Progress("note: uncommitted work is left alone, and takes no part")
+	}
+	id := cmp.Or(job.ID, loop.NewID())
+	job.ID, job.Source.Checkout = id, filepath.Base(checkout.Dir)
+	job.Save, job.SaveOutputs = r.archive.save, func(outputs []loop.Output) error { return r.archive.addOutputs(id, outputs) }
+	return checkout, nil
+}
+
+var (
+	notSlug     = regexp.MustCompile(`[^a-z0-9]+`)
+	majorSuffix = regexp.MustCompile(`/v\d+$`)
+)
+
+// slug makes a branch's name from the first words of a title.
+func slug(title string) string {
+	const maxLength = 40
+	s := strings.Trim(notSlug.ReplaceAllString(strings.ToLower(title), "-"), "-")
+	if len(s) > maxLength {
+		s = s[:max(strings.LastIndexByte(s[:maxLength+1], '-'), 0)]
+	}
+	if s == "" {
+		return "task"
+	}
+	return s
+}
