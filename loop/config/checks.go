@@ -23,6 +23,8 @@ type Check struct {
 	Criterion *evidence.Criterion
 	// JUnit is a glob, from Dir, of the JUnit XML files that Run writes.
 	JUnit string
+	// Paths holds globs, from the repository's root. If there are any, the check runs only for a change that touches one.
+	Paths []string
 	// Env holds NAME=value settings, which win over the config's own.
 	Env []string
 }
@@ -53,6 +55,7 @@ func (c *Check) read(key string, n *yaml.Node) error {
 		"dir":     strictyaml.Parsed(&c.Dir, spec.ParsePath),
 		"timeout": strictyaml.Duration(&c.Timeout, maxTime),
 		"junit":   strictyaml.Parsed(&c.JUnit, parseReports),
+		"paths":   strictyaml.List(&c.Paths, maxGlobs, spec.Glob),
 		"env":     readEnv(&c.Env),
 	}
 	own := slices.Collect(maps.Keys(keys))

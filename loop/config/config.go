@@ -33,13 +33,12 @@ const (
 	maxCostUSD   = 1_000_000
 	maxTokens    = 1_000_000_000_000
 	maxChecks    = 50
-	maxProtected = 200
+	maxGlobs     = 200
 	maxSetup     = 50
 	maxServices  = 10
 	maxVariables = 100
 	maxAreas     = 100
 	maxAccounts  = 20
-	maxAreaGlobs = 200
 	maxGlob      = 512 // bytes
 	maxGroups    = 4   // {} groups in a glob
 	maxName      = 50  // characters in a label, as on GitHub, and in the name given to a check
@@ -103,6 +102,7 @@ func (c *Config) keys() strictyaml.Keys {
 		"setup":         strictyaml.List(&c.Setup, maxSetup, strictyaml.Text),
 		"services":      readServices(&c.Services),
 		"env":           readEnv(&c.Env),
+		"tests":         strictyaml.List(&c.Tests, maxGlobs, spec.Glob),
 		"impact":        readAreas(&c.Areas),
 		"schedules":     readSchedules(&c.Schedules),
 		"on_red_ci":     strictyaml.Switch(&c.RepairCI, "ignore", "repair"),
@@ -124,7 +124,7 @@ func (c *Config) keys() strictyaml.Keys {
 		}.Read,
 		"on_regression": strictyaml.Switch(&c.StopOnRegression, "rollback", "stop"),
 		"permissions": strictyaml.Keys{
-			"protected":        strictyaml.List(&c.Protected, maxProtected, readProtected),
+			"protected":        strictyaml.List(&c.Protected, maxGlobs, readProtected),
 			"new_dependencies": strictyaml.Bool(&c.NewDependencies),
 		}.Read,
 		"publish": strictyaml.Keys{

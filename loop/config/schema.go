@@ -23,8 +23,9 @@ func schema() shape {
 		"setup":    list("Shell commands that prepare each checkout, with no network.", maxSetup, shape{"type": []string{"string", "number", "boolean"}}),
 		"services": list("Servers that run beside each check.", maxServices, ref("service")),
 		"env":      ref("env"),
+		"tests":    globs("Globs of files that are tests, though no convention or runner says so."),
 		"impact": typed("Names for parts of the repository, as glob: name or name: [globs].", "object").
-			with("additionalProperties", list("An area's name, or its globs.", maxAreaGlobs, shape{"type": []string{"string", "number"}})),
+			with("additionalProperties", list("An area's name, or its globs.", maxGlobs, shape{"type": []string{"string", "number"}})),
 		"schedules":     list("Tasks that run at set times.", maxSchedules, ref("schedule")),
 		"on_red_ci":     word("Whether a job that turns red on the default branch starts a task.", "ignore", "repair"),
 		"second_reader": boolean("Whether one more model call reads finished work. It can raise doubts, and clear none."),
@@ -40,7 +41,7 @@ func schema() shape {
 		}),
 		"on_regression": word("Whether to go on after the first rollback of a cycle that broke a test.", "rollback", "stop"),
 		"permissions": mapping("What a run may do.", shape{
-			"protected":        list("Globs of paths that a run may not change. Replaces the default.", maxProtected, shape{"type": "string", "maxLength": maxGlob}),
+			"protected":        globs("Globs of paths that a run may not change. Replaces the default."),
 			"new_dependencies": boolean("Whether a run may add a dependency."),
 		}),
 		"publish": mapping("How work is handed over.", shape{
@@ -65,6 +66,7 @@ func definitions() shape {
 			"dir":     scalar("A directory in the repository; the root by default."),
 			"timeout": duration("How long the check may take"),
 			"junit":   scalar("A glob, from dir, of the JUnit XML files that run writes."),
+			"paths":   globs("Globs from the repository's root. The check runs only for a change that touches one."),
 			"env":     ref("env"),
 			"test":    scalar("This test runs and passes."),
 			"command": scalar("This command exits 0."),
@@ -133,6 +135,10 @@ func mapping(about string, keys shape) shape {
 // list allows a lone item without brackets.
 func list(about string, limit int, item shape) shape {
 	return shape{"description": about, "anyOf": []shape{{"type": []string{"array", "null"}, "items": item, "maxItems": limit}, item}}
+}
+
+func globs(about string) shape {
+	return list(about, maxGlobs, shape{"type": "string", "maxLength": maxGlob})
 }
 
 func whole(about string, low, high int64) shape {
