@@ -1,0 +1,70 @@
+package testside
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
+	"autonom/evidence/report"
+)
+
+// aside matches the files that have tests in them, and that no ordinary run is meant to pick up.
+var aside = lazy.Compile(`(?i)(^|[/._-])(bench(es|marks?)?|helpers?|utils?|support|shared|common|mixins?|base|templates?|test-d)(/|\.\w+$)`)
+
+// Unrun lists the files of a tree that hold tests of which the report has none.
+func Unrun(files fs.FS, ran *report.Report, isTest func(string) bool) (unrun []string) {
+	t := newTree(files)
+	classes := map[string][]string{} // test files by the last part of a class name that may stand for them
+	var candidates []string
+	for _, name := range t.paths() {
+		if lang.Source(name) && !lang.Vendored(name) && isTest(name) {
+			candidates = append(candidates, name)
+			classes[bareName(name)] = append(classes[bareName(name)], name)
+		}
+	}
+
+	suites := map[string]map[string]bool{} // the names of each suite's top-level tests
+	for id := range ran.Tests {
+		if suites[id.Suite] == nil {
+			suites[id.Suite] = map[string]bool{}
+		}
+		top, _, _ := strings.Cut(id.Name, "/")
+		suites[id.Suite][top] = true
+	}
+	reported := map[string]map[string]bool{}
+	known := map[*lang.Language]bool{}
+	opaque := false
+	for suite, names := range suites {
+		sources := t.sources(suite)
+		if len(sources) == 0 {
+			for part := range strings.FieldsFuncSeq(suite, func(r rune) bool { return strings.ContainsRune(`.$+\/`, r) }) {
+				sources = append(sources, classes[part]...)
+			}
+		}
+		opaque = opaque || len(sources) == 0
+		for _, name := range sources {
+			reported[name] = names
+			known[lang.Of(name)] = true
+		}
+	}
+
+	for _, name := range candidates {
+		language, names := lang.Of(name), reported[name]
+		// One project may run some of its JavaScript with a runner that names files, and some with one that does not.
+		mayBeOpaque := opaque && (!known[language] || language == lang.JavaScript)
+		wholeFileRan := names != nil && (!language.Packaged || names[""])
+		if mayBeOpaque || wholeFileRan || aside.MatchString(name) && !lang.CaseFile(name) {
+			continue
+		}
+		src, _ := fs.ReadFile(files, name) // a file that cannot be read declares nothing
+		if language.DeclaresTests(src) && !slices.ContainsFunc(language.TestNames(src), func(test string) bool { return names[test] }) {
+			unrun = append(unrun, name)
+		}
+	}
+	return unrun
+}
+
+func bareName(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }

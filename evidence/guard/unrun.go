@@ -1,0 +1,31 @@
+package guard
+
+import (
+	"slices"
+
+	"autonom/evidence/guard/internal/role"
+	"autonom/evidence/guard/internal/testside"
+	"autonom/evidence/lang"
+	"autonom/evidence/report"
+)
+
+// Unrun lists the head's files that hold tests of which the report has none.
+// Where a suite has no known file, it leaves out the files that may be that suite's.
+func (c Change) Unrun(head *report.Report) []string {
+	if head == nil || head.Overflow {
+		return nil
+	}
+	return testside.Unrun(c.Head, head, func(file string) bool { return c.Role(file) == Test && !role.Data(file) })
+}
+
+// Unread lists the changed source files of the product that are in a language which the source guards cannot read.
+func (c Change) Unread() (files []string) {
+	for _, f := range c.Files {
+		language := lang.Of(f.Path)
+		if f.NewMode != "" && language != lang.Unknown && !language.Parsed && c.Role(f.Path) == Product {
+			files = append(files, f.Path)
+		}
+	}
+	slices.Sort(files)
+	return files
+}

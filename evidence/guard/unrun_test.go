@@ -1,0 +1,65 @@
+package guard
+
+import (
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"autonom/evidence"
+	"autonom/evidence/report"
+)
+
+func mapFS(files map[string]string) fstest.MapFS {
+	tree := fstest.MapFS{}
+	for name, text := range files {
+		tree[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return tree
+}
+
+// passed makes a report of tests that are written "suite name".
+func passed(tests ...string) *report.Report {
+	r := &report.Report{}
+	for _, test := range tests {
+		suite, name, _ := strings.Cut(test, " ")
+		r.Add(report.ID{Suite: suite, Name: name}, report.Test{Status: evidence.Passed})
+	}
+	return r
+}
+
+func TestUnrunNamesOnlyFilesWithTestsThatNoReportHas(t *testing.T) {
+	c := Change{Head: mapFS(map[string]string{
+		"go.mod":                     "module m\n",
+		"a_test.go":                  "func TestA(t *testing.T) {}\n",
+		"db_test.go":                 "//go:build db\nfunc TestDB(t *testing.T) {}\n",
+		"main_test.go":               "func TestMain(m *testing.M) {}\nfunc BenchmarkA(b *testing.B) {}\n",
+		"testdata/x_test.go":         "func TestX(t *testing.T) {}\n",
+		"vendor/v/v_test.go":         "func TestV(t *testing.T) {}\n",
+		"test_calc.py":               "def test_a(): pass\n",
+		"tests.py":                   "class T(TestCase):\n    def test_tax(self): pass\n",
+		"tests/helpers.py":           "def test_data(): pass\n",
+		"test/a.js":                  "test('a', () => {})\n",
+		"test/server.js":             "exports.ok = /a/.test('a')\n",
+		"src/test/java/x/ATest.java": "@Test\nvoid a() {}\n",
+		"src/test/java/x/BTest.java": "@Test\nvoid b() {}\n",
+	})}
+	for want, ran := range map[string]*report.Report{
+		"db_test.go src/test/java/x/BTest.java test/a.js tests.py": passed("m TestA/sub", "test_calc.py test_a", "x.ATest$Inner a"),
+		"db_test.go tests.py": passed("m TestA", "test_calc.py test_a", "TAP a"),
+		"":                    nil,
+	} {
+		if got := strings.Join(c.Unrun(ran), " "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestUnreadNamesChangedProductInOtherLanguages(t *testing.T) {
+	c := Change{Files: []evidence.FileChange{{Path: "src/gone.rs", OldMode: "100644"}}}
+	for _, file := range []string{"src/lib.rs", "a.go", "README.md", "tests/a.rs", "lib/Calc.pm"} {
+		c.Files = append(c.Files, evidence.FileChange{Path: file, NewMode: "100644"})
+	}
+	if got := strings.Join(c.Unread(), " "); got != "lib/Calc.pm src/lib.rs" {
+		t.Errorf("got %q", got)
+	}
+}
