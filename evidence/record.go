@@ -53,6 +53,26 @@ type Record struct {
 	Problem      *Problem     `json:"problem,omitempty"`
 	Permission   Permission   `json:"permission"`
 	Publication  Publication  `json:"publication,omitzero"`
+
+	// Killed is set on reading the record of a local run whose process died before the run had ended.
+	Killed bool `json:"killed,omitempty"`
+	// Mirror is the repository that holds a local run's work, as long as that is on no branch.
+	Mirror string `json:"mirror,omitempty"`
+}
+
+// Stranded reports whether a local run is over, and has left work that is on no branch.
+func (r *Record) Stranded() bool { return r.Mirror != "" && (r.Killed || r.Verdict != "") }
+
+// Unjudged gives the commit of a run that has not ended, if its builder has left one that nothing has looked at yet.
+// Unlike Commit, it may hold a secret.
+func (r *Record) Unjudged() string {
+	if r.Verdict != "" || len(r.Cycles) == 0 {
+		return ""
+	}
+	if last := r.Cycles[len(r.Cycles)-1]; last.Unfinished {
+		return last.Commit
+	}
+	return ""
 }
 
 // A Revision is a commit and the name by which a reader knows it.
@@ -120,6 +140,8 @@ type Cycle struct {
 	// Unfinished is set when the run ended before this cycle was judged.
 	Unfinished bool  `json:"unfinished,omitempty"`
 	Claim      Claim `json:"claim,omitzero"`
+	// LeftOut names the builder's new files that Commit lacks, except caches and ignored build output.
+	LeftOut []Finding `json:"left_out,omitempty"`
 }
 
 // A Claim is what the builder said of its work. It is a model's word and proves nothing.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"autonom/evidence"
-	"autonom/evidence/card"
 	"autonom/evidence/memory"
 	"autonom/loop/internal/builder"
 	"autonom/loop/internal/check"
@@ -26,6 +25,8 @@ type Call struct {
 	// Commit and Tree hold its edits, in a phase whose edits count.
 	Commit string `json:"commit,omitempty"`
 	Tree   string `json:"tree,omitempty"`
+	// LeftOut names the new files that Commit lacks.
+	LeftOut []evidence.Finding `json:"left_out,omitempty"`
 }
 
 // call runs the builder on a fresh checkout of commit, unless that was done before an interruption.
@@ -56,21 +57,23 @@ func (r *run) call(ctx context.Context, commit string, task builder.Task) (c Cal
 	err = cmp.Or(err, ctx.Err())
 	c = Call{Phase: string(task.Phase), Cycle: task.Cycle, Report: string(res.Report), Trouble: res.Trouble, Log: res.Log}
 	if res.Started && (task.Phase == builder.Build || task.Phase == builder.Probe) {
-		ctx := context.WithoutCancel(ctx)
-		var saveErr error
-		if c.Tree, saveErr = r.ws.Worktree.Snapshot(ctx); saveErr == nil {
-			c.Commit, saveErr = r.job.Repo.Commit(ctx, c.Tree, []string{r.origin.commit}, card.CommitMessage(r.redacted()), r.job.Author)
-		}
-		err = cmp.Or(err, saveErr)
+		err = cmp.Or(err, r.commit(context.WithoutCancel(ctx), &c))
 	}
 	if err == nil && r.job.SaveCall != nil {
-		saved := c
-		saved.Report, saved.Log = r.redactor.String(c.Report), r.redactor.String(c.Log)
-		if err := r.job.SaveCall(saved); err != nil {
+		if err := r.job.SaveCall(r.redactedCall(c)); err != nil {
 			r.progress("the builder's work could not be saved: %v", err)
 		}
 	}
 	return c, err
+}
+
+func (r *run) redactedCall(c Call) Call {
+	c.Report, c.Log = r.redactor.String(c.Report), r.redactor.String(c.Log)
+	c.LeftOut = slices.Clone(c.LeftOut)
+	for i, f := range c.LeftOut {
+		c.LeftOut[i].File = r.redactor.String(f.File)
+	}
+	return c
 }
 
 // recall picks the lessons for the next prompt, and notes them for the card.

@@ -42,6 +42,7 @@ func (r *run) cycle(ctx context.Context) error {
 		r.conclude(c, []evidence.Failure{{Check: "builder", File: large.Path, Message: "the change was discarded: " + large.Error()}})
 		return nil
 	} else if err != nil {
+		r.save() // a second Ctrl-C may not wait for the hand-over
 		return err
 	}
 	if c.Tree == fromTree {
@@ -99,6 +100,7 @@ func (r *run) build(ctx context.Context, c *evidence.Cycle, from string) (Call, 
 		r.progress("%v", unreadable)
 	}
 	c.Commit, c.Tree, c.Claim.Questions = res.Commit, res.Tree, spec.Unanswered(c.Claim.Questions, r.job.Round.Answers)
+	c.LeftOut = res.LeftOut
 	return res, err
 }
 

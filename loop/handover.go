@@ -39,6 +39,7 @@ func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
 	if err := errors.Join(r.rescue(ctx), r.assess(ctx), r.withhold(ctx), r.keepDoubts(ctx)); err != nil {
 		r.progress("handing over: %v", err)
 	}
+	r.nameLeftOut()
 	if r.ws != nil {
 		rec.Spend, rec.Permission.BlockedHosts = r.ws.Proxy.Spend(), r.ws.Proxy.BlockedHosts()
 	}

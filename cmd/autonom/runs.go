@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -40,7 +41,7 @@ func runsCommand() *cobra.Command {
 				case len(runs) == limit:
 					defer cmd.PrintErrf("These are the newest %d. For more, raise --limit.\n", limit)
 				}
-				return printRows(cmd.OutOrStdout(), "", runRows(runs))
+				return printRuns(cmd.OutOrStdout(), runs)
 			})
 		},
 	}
@@ -57,6 +58,18 @@ func runsCommand() *cobra.Command {
 	return cmd
 }
 
+func printRuns(out io.Writer, runs []tally.Run) error {
+	if err := printRows(out, "", runRows(runs)); err != nil {
+		return err
+	}
+	for _, r := range runs {
+		if r.Stranded {
+			fmt.Fprintf(out, "A run left work on no branch. `autonom show %s` says how to fetch it.\n", r.ID)
+		}
+	}
+	return nil
+}
+
 func runRows(runs []tally.Run) [][]string {
 	rows := [][]string{{"ID", "REPOSITORY", "VERDICT", "REASON", "CYCLES", "COST", "TITLE"}}
 	for _, r := range runs {
@@ -66,6 +79,9 @@ func runRows(runs []tally.Run) [][]string {
 		}
 		if r.Stale {
 			r.Verdict += " (stale)"
+		}
+		if r.Killed {
+			r.StopReason = "killed"
 		}
 		rows = append(rows, []string{r.ID, where, string(r.Verdict), cmp.Or(string(r.StopReason), "-"), fmt.Sprint(r.Cycles), r.Cost.String(), r.Title})
 	}

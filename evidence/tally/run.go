@@ -47,6 +47,9 @@ type Run struct {
 	Cost       Cost                `json:"cost"`
 	// Stale is set when the draft has moved on from the commit that the verdict is about.
 	Stale bool `json:"stale,omitempty"`
+	// Killed is set for a local run whose process died, and Stranded for one that left work that is on no branch.
+	Killed   bool `json:"killed,omitempty"`
+	Stranded bool `json:"stranded,omitempty"`
 
 	bump, drafted bool
 	// These are the reasons for rework that the run shows.
@@ -59,6 +62,7 @@ func Summarise(repo string, rec *evidence.Record) Run {
 		ID: line(rec.ID), Repo: line(repo), Issue: rec.Source.Issue, Title: line(cmp.Or(rec.Source.Title, rec.Spec.Goal)),
 		Verdict: evidence.Verdict(line(string(VerdictOf(rec)))), StopReason: evidence.StopReason(line(string(rec.StopReason))),
 		Started: rec.Started, Ended: rec.Ended, Cycles: len(rec.Cycles), Cost: costOf(rec), Stale: rec.Publication.MovedTo != "",
+		Killed: rec.Killed, Stranded: rec.Stranded(),
 		bump: rec.Source.Pull, drafted: rec.Publication.Kind == evidence.Draft,
 	}
 	if rec.Round.Number > 1 {

@@ -84,9 +84,21 @@ func (w *Worktree) holds(now stamps, path, id string) bool {
 // .gitignore names. A submodule stays as it was unless its directory is gone.
 // Past MaxNewFileSize or MaxNewTotalSize, it gives a *TooLargeError.
 func (w *Worktree) Snapshot(ctx context.Context) (tree string, err error) {
+	return w.SnapshotWith(ctx, nil)
+}
+
+// NewFiles are the untracked files of a worktree, sorted.
+type NewFiles struct {
+	Before, After  fs.FS // the last Checkout, and the files as they are; neither leads outside
+	Added, Ignored []string
+	Removed        []string // tracked files that are gone
+}
+
+// SnapshotWith is Snapshot, but of the added files it takes only those that pick returns. The limits count no others.
+func (w *Worktree) SnapshotWith(ctx context.Context, pick func(NewFiles) []string) (tree string, err error) {
 	state, err := w.survey(ctx)
 	if err == nil {
-		tree, err = w.store(ctx, state)
+		tree, err = w.store(ctx, state, pick)
 		err = errors.Join(err, w.writeDotGit(w.commit))
 	}
 	if err != nil {
@@ -97,7 +109,7 @@ func (w *Worktree) Snapshot(ctx context.Context) (tree string, err error) {
 
 func (w *Worktree) scratchIndex() string { return w.index() + ".snapshot" }
 
-func (w *Worktree) store(ctx context.Context, s survey) (string, error) {
+func (w *Worktree) store(ctx context.Context, s survey, pick func(NewFiles) []string) (string, error) {
 	// The real index goes on describing the last Checkout.
 	defer os.Remove(w.scratchIndex())
 	if err := w.copyIndex(w.scratchIndex()); err != nil {
@@ -109,7 +121,7 @@ func (w *Worktree) store(ctx context.Context, s survey) (string, error) {
 			return "", err
 		}
 	}
-	files, err := w.newContent(ctx, r, s)
+	files, err := w.newContent(ctx, r, s, pick)
 	if err != nil {
 		return "", err
 	}
@@ -124,25 +136,61 @@ func (w *Worktree) store(ctx context.Context, s survey) (string, error) {
 // maxNamed is how many untracked files git is asked about by name. With more it searches the whole worktree.
 const maxNamed = 100
 
-// untracked lists the new files that no .gitignore names.
-func (w *Worktree) untracked(ctx context.Context, r repo, s survey) ([]string, error) {
-	var named []string
+// untracked lists the new files, sorted, by whether a .gitignore names them.
+func (w *Worktree) untracked(ctx context.Context, r repo, s survey) (added, ignored []string, err error) {
+	var all []string
 	for path, is := range s.now {
 		if was, ok := w.tracked.get(path); (!ok || was.mode.IsDir()) && !is.mode.IsDir() {
-			named = append(named, path)
+			all = append(all, path)
 		}
 	}
-	if len(named) == 0 {
-		return nil, nil
-	} else if len(named) > maxNamed {
-		named = nil
+	if len(all) == 0 {
+		return nil, nil, nil
 	}
-	out, err := r.run(ctx, append([]string{"ls-files", "-z", "--others", "--exclude-standard", "--"}, named...)...)
-	return splitNUL(out), err
+	args := []string{"ls-files", "-z", "--others", "--exclude-standard", "--"}
+	if len(all) <= maxNamed {
+		args = append(args, all...)
+	}
+	out, err := r.run(ctx, args...)
+	others := splitNUL(out)
+	slices.Sort(others)
+	slices.Sort(all)
+	for _, path := range all {
+		if _, listed := slices.BinarySearch(others, path); listed {
+			added = append(added, path)
+		} else {
+			ignored = append(ignored, path)
+		}
+	}
+	return added, ignored, err
+}
+
+// picked lists the new files to store.
+func (w *Worktree) picked(ctx context.Context, r repo, s survey, pick func(NewFiles) []string) ([]string, error) {
+	added, ignored, err := w.untracked(ctx, r, s)
+	if err != nil || pick == nil || len(added)+len(ignored) == 0 {
+		return added, err
+	}
+	before, err := w.mirror.Tree(ctx, w.commit)
+	if err != nil {
+		return nil, err
+	}
+	defer before.Close()
+	after, err := os.OpenRoot(w.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer after.Close()
+	removed := slices.DeleteFunc(slices.Clone(s.changed), func(path string) bool {
+		_, there := s.now[path]
+		return there
+	})
+	picked := pick(NewFiles{Before: before, After: after.FS(), Added: added, Ignored: ignored, Removed: removed})
+	return picked, before.Err()
 }
 
 // newContent lists the changed and the new files, if they are within the limits.
-func (w *Worktree) newContent(ctx context.Context, r repo, s survey) ([]string, error) {
+func (w *Worktree) newContent(ctx context.Context, r repo, s survey, pick func(NewFiles) []string) ([]string, error) {
 	rules := stamps{}
 	for dir, names := range w.tracked {
 		rules[filepath.Join(dir, ".gitignore")] = names[".gitignore"]
@@ -157,7 +205,7 @@ func (w *Worktree) newContent(ctx context.Context, r repo, s survey) ([]string, 
 			return nil, &TooLargeError{path, is.size, MaxNewFileSize}
 		}
 	}
-	others, err := w.untracked(ctx, r, s)
+	others, err := w.picked(ctx, r, s, pick)
 	if err != nil {
 		return nil, err
 	}

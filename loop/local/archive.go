@@ -1,6 +1,7 @@
 package local
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"autonom/loop"
 	"autonom/loop/internal/atomicfile"
 	"autonom/loop/internal/datadir"
+	"autonom/loop/internal/flock"
 )
 
 // An Archive is a data directory, as the place where local commands keep their records and outputs.
@@ -23,7 +25,7 @@ func (a Archive) recordDir() string { return datadir.Dir(a).Records() }
 func (a Archive) outputDir() string { return datadir.Dir(a).Outputs() }
 
 func (a Archive) save(rec *evidence.Record) error {
-	return atomicfile.Write(filepath.Join(a.recordDir(), rec.ID+".json"), func(w io.Writer) error { return json.NewEncoder(w).Encode(rec) })
+	return atomicfile.Write(datadir.Dir(a).Record(rec.ID), func(w io.Writer) error { return json.NewEncoder(w).Encode(rec) })
 }
 
 func (a Archive) addOutputs(id string, outputs []loop.Output) error {
@@ -51,12 +53,27 @@ func (a Archive) IDs() (ids []string, err error) {
 	return ids, err
 }
 
-// Record reads a run's record. An unknown run gives fs.ErrNotExist.
+// begin marks a run as alive until end is called, or the process dies.
+func (a Archive) begin(ctx context.Context, id string) (end func(), err error) {
+	mark := datadir.Dir(a).Alive(id)
+	lock, err := flock.Own(ctx, mark)
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		_ = os.Remove(mark) // otherwise the next command sweeps it up
+		lock.Release()
+	}, nil
+}
+
+// Record reads a run's record, and finds out whether the run was killed. An unknown run gives fs.ErrNotExist.
 func (a Archive) Record(id string) (*evidence.Record, error) {
 	if filepath.Base(id) != id {
 		return nil, fs.ErrNotExist
 	}
-	file := filepath.Join(a.recordDir(), id+".json")
+	// Asked first, so that a run which ends meanwhile is not taken for a killed one.
+	alive := flock.Owned(datadir.Dir(a).Alive(id))
+	file := datadir.Dir(a).Record(id)
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
@@ -65,6 +82,7 @@ func (a Archive) Record(id string) (*evidence.Record, error) {
 	if err := json.Unmarshal(data, rec); err != nil || rec.ID == "" {
 		return nil, fmt.Errorf("%q is not the record of a run: remove it", file)
 	}
+	rec.Killed = rec.Verdict == "" && !alive
 	return rec, nil
 }
 

@@ -5,6 +5,7 @@ package local
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -43,18 +44,60 @@ func (r *Runner) Run(ctx context.Context, dir string, job loop.Job) (*evidence.R
 	if err != nil {
 		return nil, err
 	}
-	rec := r.loop.Run(ctx, job)
-	if rec.Commit == "" {
-		return rec, nil
+	// The work is stored and handed over even after Ctrl-C.
+	uncancelled := context.WithoutCancel(ctx)
+	job.Save = r.saveWithWork(uncancelled, job.Repo)
+	rec, err := r.carryOut(ctx, job)
+	if err != nil {
+		return nil, err
 	}
-	name := "autonom/" + slug(r.secrets.String(spec.Read(job.Task).Title))
-	if job.Bump != nil {
-		name = "autonom/" + slug("bump "+path.Base(majorSuffix.ReplaceAllString(job.Bump.Name, ""))+" "+job.Bump.Version)
+	if rec.Commit != "" {
+		rec.Branch, err = checkout.AddBranch(uncancelled, job.Repo, rec.Commit, r.branchName(job))
+		if err != nil {
+			return rec, fmt.Errorf("%w\nThe work is not lost. Get it with: git fetch %s %s", err, job.Repo.Dir(), rec.Commit)
+		}
 	}
-	if rec.Branch, err = checkout.AddBranch(context.WithoutCancel(ctx), job.Repo, rec.Commit, name); err != nil {
-		return rec, fmt.Errorf("%w\nThe work is not lost. Get it with: git fetch %s %s", err, filepath.Dir(job.Repo.ObjectsDir()), rec.Commit)
+	if err := r.archive.save(rec); err != nil {
+		return rec, err
 	}
-	return rec, job.Save(rec)
+	_ = job.Repo.Unpin(uncancelled, job.ID) // a pin that stays only costs space, until it expires
+	return rec, nil
+}
+
+// saveWithWork gives a Job.Save after which the process may die: the commits that
+// the record names are pinned in the mirror, and the record says where that is.
+func (r *Runner) saveWithWork(ctx context.Context, mirror *git.Mirror) func(*evidence.Record) error {
+	pinned := map[string]bool{}
+	return func(rec *evidence.Record) (err error) {
+		for _, commit := range []string{rec.Commit, rec.Unjudged()} {
+			if commit == "" {
+				continue
+			}
+			rec.Mirror = mirror.Dir()
+			if !pinned[commit] {
+				err = errors.Join(err, mirror.Pin(ctx, rec.ID, commit))
+				pinned[commit] = err == nil
+			}
+		}
+		return errors.Join(err, r.archive.save(rec))
+	}
+}
+
+// carryOut runs a job, while the archive knows it to be alive.
+func (r *Runner) carryOut(ctx context.Context, job loop.Job) (*evidence.Record, error) {
+	end, err := r.archive.begin(ctx, job.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	return r.loop.Run(ctx, job), nil
+}
+
+func (r *Runner) branchName(job loop.Job) string {
+	if bump := job.Bump; bump != nil {
+		return "autonom/" + slug("bump "+path.Base(majorSuffix.ReplaceAllString(bump.Name, ""))+" "+bump.Version)
+	}
+	return "autonom/" + slug(r.secrets.String(spec.Read(job.Task).Title))
 }
 
 // Verify judges the change from base to head in the repository at dir, as
@@ -80,7 +123,7 @@ func (r *Runner) Verify(ctx context.Context, dir, base, head string, job loop.Jo
 		}
 		job.Base = evidence.Revision{Commit: parted}
 	}
-	return r.loop.Run(ctx, job), nil
+	return r.carryOut(ctx, job)
 }
 
 // open points job at a revision of a local repository.

@@ -17,11 +17,17 @@ type Dir string
 // Work holds the worktrees of live runs.
 func (d Dir) Work() string { return filepath.Join(string(d), "work") }
 
+// Alive is the directory that a local run holds for as long as its process works on it.
+func (d Dir) Alive(id string) string { return filepath.Join(d.Work(), id+".alive") }
+
 // Sandbox holds the files of live sandboxes.
 func (d Dir) Sandbox() string { return filepath.Join(string(d), "sandbox") }
 
 // Records holds the records of local runs.
 func (d Dir) Records() string { return filepath.Join(string(d), "runs") }
+
+// Record is the file of one local run's record.
+func (d Dir) Record(id string) string { return filepath.Join(d.Records(), id+".json") }
 
 // Outputs holds the logs and diffs of local runs.
 func (d Dir) Outputs() string { return filepath.Join(string(d), "logs") }

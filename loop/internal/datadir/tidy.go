@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"autonom/loop/git"
@@ -38,10 +39,17 @@ func (d Dir) Tidy(ctx context.Context, limits Limits) error {
 	items := append(filesIn(d.Records(), keepRecords), filesIn(d.Outputs(), keepOutputs)...)
 	items = append(items, cachesIn(workspace.SharedCaches(limits.SharedCaches))...)
 	for _, repo := range list(d.repos()) {
-		err = errors.Join(err, tidyMirror(ctx, repo))
+		stranded, failure := tidyMirror(ctx, repo)
+		err = errors.Join(err, failure)
 		items = append(items, cachesIn(workspace.RepoCaches(repo))...)
 		items = append(items, filesIn(filepath.Join(repo, "baseline"), keepUnused)...)
-		items = append(items, item{path: mirrorIn(repo), used: lastOpened(repo), keep: keepUnused, remove: func() error { return dropMirror(repo) }})
+		// Work that is on no branch needs its mirror, and the record that says how to fetch it.
+		for _, id := range stranded {
+			items = slices.DeleteFunc(items, func(it item) bool { return it.path == d.Record(id) })
+		}
+		if len(stranded) == 0 {
+			items = append(items, item{path: mirrorIn(repo), used: lastOpened(repo), keep: keepUnused, remove: func() error { return dropMirror(repo) }})
+		}
 	}
 	return errors.Join(err, evict(ctx, items, limits.Bytes))
 }
@@ -77,22 +85,37 @@ func whileIdle(repo string, do func() error) error {
 	return do()
 }
 
-func tidyMirror(ctx context.Context, repo string) error {
+// tidyMirror returns the runs whose work only the mirror holds.
+func tidyMirror(ctx context.Context, repo string) (stranded []string, err error) {
 	if changed(mirrorIn(repo)).IsZero() {
-		return nil
+		return nil, nil
 	}
 	if lastOpened(repo).IsZero() { // its age is unknown, and so starts now
-		return touch(filepath.Join(repo, workspace.UsedMark))
+		err = touch(filepath.Join(repo, workspace.UsedMark))
 	}
-	mirror, err := git.OpenMirror(ctx, mirrorIn(repo))
-	if err != nil {
-		return err
+	mirror, failure := git.OpenMirror(ctx, mirrorIn(repo))
+	if failure != nil {
+		return nil, failure
 	}
-	err = mirror.Sweep(ctx)
+	stranded, failure = expirePins(ctx, mirror)
+	err = errors.Join(err, failure, mirror.Sweep(ctx))
 	if collected := whileIdle(repo, func() error { return mirror.Collect(ctx, keepUnused) }); !spared(collected) {
 		err = errors.Join(err, collected)
 	}
-	return err
+	return stranded, err
+}
+
+// expirePins lets a run's work go when its record is due to. It returns the runs that still have some.
+func expirePins(ctx context.Context, mirror *git.Mirror) (left []string, err error) {
+	pins, err := mirror.Pins(ctx)
+	for id, made := range pins {
+		if time.Since(made) < keepRecords {
+			left = append(left, id)
+		} else {
+			err = errors.Join(err, mirror.Unpin(ctx, id))
+		}
+	}
+	return left, err
 }
 
 func dropMirror(repo string) error {

@@ -109,3 +109,28 @@ func TestTidyCollectsOnlyAnIdleMirror(t *testing.T) {
 	backdate(t, 2*time.Hour, filepath.Join(dir, "used"))
 	equal(t, "commits in an idle mirror", left(), 5)
 }
+
+func TestTidyKeepsAKilledRunsWorkForNinetyDays(t *testing.T) {
+	t.Parallel()
+	for age, stays := range map[time.Duration]bool{89 * day: true, 91 * day: false} {
+		d := Dir(t.TempDir())
+		mirror, err := d.Mirror(t.Context(), "r")
+		must(t, err)
+		inMirror := func(args ...string) *exec.Cmd {
+			return exec.Command("git", append([]string{"--git-dir", mirror.Dir(), "-c", "user.name=a", "-c", "user.email=a@example.test"}, args...)...)
+		}
+		commitTree := inMirror("commit-tree", "-m", "work", "4b825dc642cb6eb9a060e54bf8d69288fbee4904")
+		commitTree.Env = append(os.Environ(), "GIT_COMMITTER_DATE="+time.Now().Add(-age).Format(time.RFC3339))
+		out, err := commitTree.Output()
+		must(t, err)
+		commit := strings.TrimSpace(string(out))
+		must(t, mirror.Pin(t.Context(), "killed", commit))
+		must(t, inMirror("gc", "--quiet", "--prune=now").Run())
+		record := plant(t, d, "runs/killed.json", 1, age)
+		backdate(t, age, filepath.Join(d.repos(), "r", "used"))
+
+		tidy(t, d, 1)
+		equal(t, "the record stays", exists(record), stays)
+		equal(t, "the commit stays", inMirror("cat-file", "-e", commit).Run() == nil, stays)
+	}
+}

@@ -32,6 +32,13 @@ func (l *Lock) Release() {
 // Try takes an existing directory for the caller alone, or gives ErrBusy or fs.ErrNotExist.
 func Try(dir string) (*Lock, error) { return try(dir, syscall.LOCK_EX) }
 
+// Owned reports whether somebody holds dir alone. It makes nothing, and those who ask do not disturb each other.
+func Owned(dir string) bool {
+	lock, err := try(dir, syscall.LOCK_SH)
+	lock.Release()
+	return errors.Is(err, ErrBusy)
+}
+
 // Own makes dir if need be, and waits until nobody else holds it.
 func Own(ctx context.Context, dir string) (*Lock, error) { return made(ctx, dir, syscall.LOCK_EX) }
 
