@@ -99,6 +99,7 @@ func TestWhatToolsLeaveStaysOut(t *testing.T) {
 		{file: "main.go~", want: noted},
 		{file: "target/classes/app.properties", tracked: files{"pom.xml": ""}, want: noted},
 		{file: "build/Makefile", beside: files{"build/CMakeCache.txt": ""}, want: noted},
+		{file: "build/lib/shop/cart.py", tracked: files{"setup.py": ""}, want: noted},
 		{file: "dist/app-3f2a.js", tracked: files{"package.json": ""}, want: noted},
 		{file: "src/sum.js", tracked: files{"src/sum.ts": ""}, want: noted},
 		{file: "lib/esm/sum.d.ts", tracked: files{"src/sum.ts": ""}, want: noted},

@@ -50,7 +50,7 @@ func (s sorter) toolDir(dir string) string {
 		return cache
 	}
 	for _, known := range outputDirs {
-		if known.name.MatchString(name) && holds(s.After, path.Join(dir, known.where), known.sign.MatchString) {
+		if known.path.MatchString(dir) && holds(s.After, path.Join(dir, known.where), known.sign.MatchString) {
 			return output
 		}
 	}

@@ -12,6 +12,11 @@ func oneOf(patterns ...string) *regexp.Regexp {
 	return regexp.MustCompile(`^(` + strings.Join(strings.Fields(strings.Join(patterns, " ")), "|") + `)$`)
 }
 
+// endsIn matches a path whose last elements are one of the patterns.
+func endsIn(patterns string) *regexp.Regexp {
+	return regexp.MustCompile(`(^|/)(` + strings.Join(strings.Fields(patterns), "|") + `)$`)
+}
+
 // Directories that are a tool's.
 var (
 	cacheDir = oneOf(
@@ -22,19 +27,20 @@ var (
 	// cacheMark is a file by which a tool claims a directory.
 	cacheMark = oneOf(`CACHEDIR\.TAG pyvenv\.cfg \.rustc_info\.json`)
 
-	// outputDirs have names that people use too, so each needs a sign: a file in it, or beside it.
+	// outputDirs have names that people use too, so each needs a sign: a file in it, or in the project around it.
 	outputDirs = []struct {
-		name  *regexp.Regexp
+		path  *regexp.Regexp
 		where string
 		sign  *regexp.Regexp
 	}{
-		{oneOf(`target`), "..", oneOf(`Cargo\.toml pom\.xml build\.sbt project\.clj`)},
-		{oneOf(`dist`), "..", oneOf(`package\.json pyproject\.toml setup\.(py|cfg)`)},
-		{oneOf(`bin obj`), "..", oneOf(`.+\.(cs|fs|vb)proj`)},
-		{oneOf(`_build blib \.build`), "..", oneOf(`mix\.exs dune-project (Makefile|Build)\.PL conf\.py Package\.swift`)},
-		{oneOf(`build`), "..", oneOf(`(build|settings)\.gradle(\.kts)?`)},
-		{oneOf(`.*build.* out`), ".", oneOf(`CMakeCache\.txt build\.ninja bdist\..+`)},
-		{oneOf(`coverage`), ".", oneOf(`lcov\.info lcov-report coverage-final\.json clover\.xml sorter\.js \.resultset\.json tmp`)},
+		{endsIn(`target`), "..", oneOf(`Cargo\.toml pom\.xml build\.sbt project\.clj`)},
+		{endsIn(`dist`), "..", oneOf(`package\.json pyproject\.toml setup\.(py|cfg)`)},
+		{endsIn(`build/(lib|temp|scripts-)[^/]*`), "../..", oneOf(`pyproject\.toml setup\.(py|cfg)`)},
+		{endsIn(`bin obj`), "..", oneOf(`.+\.(cs|fs|vb)proj`)},
+		{endsIn(`_build blib \.build`), "..", oneOf(`mix\.exs dune-project (Makefile|Build)\.PL conf\.py Package\.swift`)},
+		{endsIn(`build`), "..", oneOf(`(build|settings)\.gradle(\.kts)?`)},
+		{endsIn(`[^/]*build[^/]* out`), ".", oneOf(`CMakeCache\.txt build\.ninja bdist\..+`)},
+		{endsIn(`coverage`), ".", oneOf(`lcov\.info lcov-report coverage-final\.json clover\.xml sorter\.js \.resultset\.json tmp`)},
 	}
 )
 
