@@ -31,8 +31,8 @@ type GoTest struct {
 	events  int
 	// held is the size of the names in running, with an allowance for each entry.
 	held int
-	// failed lists the packages with a failed test, and says whether one crashed.
-	failed map[string]bool
+	// failed holds the failures in each package's current process, and says of each whether it was a crash.
+	failed map[string]map[string]bool
 }
 
 // entrySize is about what a running test takes beside its name.
@@ -50,7 +50,7 @@ type runningTest struct {
 // package's directory in the repository.
 func NewGoTest(text io.Writer, place Place, pkgDir func(importPath string) string) *GoTest {
 	g := &GoTest{text: text, place: place, pkgDir: pkgDir,
-		outputs: map[ID]*Log{}, running: map[string]map[string]*runningTest{}, failed: map[string]bool{}}
+		outputs: map[ID]*Log{}, running: map[string]map[string]*runningTest{}, failed: map[string]map[string]bool{}}
 	g.Each = g.line
 	return g
 }
@@ -150,10 +150,23 @@ func (g *GoTest) forget(id ID) {
 	}
 }
 
+// add notes a result. A pass is a retry if the test failed in an earlier process.
+// Within one process, as with -count, every run of a test has to pass.
 func (g *GoTest) add(id ID, t Test) {
-	if g.report.Add(id, t); t.Status == evidence.Failed && !g.report.Overflow {
-		g.failed[id.Suite] = g.failed[id.Suite] || t.Crashed
+	earlier := g.report.Get(id)
+	_, failedHere := g.failed[id.Suite][id.Name]
+	if t.Status == evidence.Passed && earlier.Status == evidence.Failed && !failedHere {
+		g.report.Tests[id] = earlier.passedOnRetry()
+		return
 	}
+	g.report.Add(id, t)
+	if t.Status != evidence.Failed || g.report.Overflow {
+		return
+	}
+	if g.failed[id.Suite] == nil {
+		g.failed[id.Suite] = map[string]bool{}
+	}
+	g.failed[id.Suite][id.Name] = t.Crashed
 }
 
 func (g *GoTest) end(id ID, status evidence.Status, failedBuild string) {
@@ -175,8 +188,8 @@ func (g *GoTest) end(id ID, status evidence.Status, failedBuild string) {
 // endPackage accounts for a process that ended while tests were running, or that failed outside any test.
 func (g *GoTest) endPackage(pkg string, status evidence.Status, output string) {
 	running := g.running[pkg]
-	crashed, failed := g.failed[pkg]
-	crashed = crashed && status == evidence.Failed
+	failed := len(g.failed[pkg]) > 0
+	crashed := status == evidence.Failed && slices.Contains(slices.Collect(maps.Values(g.failed[pkg])), true)
 	last := ""
 	for _, name := range slices.Sorted(maps.Keys(running)) {
 		if last == "" || running[name].resumed > running[last].resumed {
@@ -200,6 +213,7 @@ func (g *GoTest) endPackage(pkg string, status evidence.Status, output string) {
 		g.report.Add(ID{Suite: pkg}, t)
 	}
 	delete(g.running, pkg)
+	delete(g.failed, pkg)
 }
 
 // Report ends the stream. It returns nil if the stream held no event.
@@ -216,7 +230,7 @@ func (g *GoTest) Report() *Report {
 // parent passes even if all of its subtests skip, so that is turned into a skip.
 func sumUpSubtests(r *Report) {
 	worst := map[ID]Test{}
-	for _, id := range slices.Backward(r.IDs()) {
+	for _, id := range slices.Backward(r.sorted()) {
 		t := r.Tests[id]
 		// The go command books a subtest's panic to the test at the top.
 		top, _, _ := strings.Cut(id.Name, "/")
@@ -225,7 +239,9 @@ func sumUpSubtests(r *Report) {
 			r.Tests[id] = t
 		}
 		if child, isParent := worst[id]; isParent {
-			t.Group = t.Status != evidence.Failed || child.Status == evidence.Failed && (t.Output == "" || t.Crashed)
+			faultless := t.Status != evidence.Failed && !t.Flaky
+			inherited := child.gravity() >= t.gravity() && (t.Output == "" || t.Crashed)
+			t.Group = faultless || inherited
 			if t.Status == evidence.Passed && child.Status == evidence.Skipped {
 				t.Status, t.Message = child.Status, child.Message
 			}
@@ -239,7 +255,7 @@ func sumUpSubtests(r *Report) {
 				continue
 			}
 			parent := ID{id.Suite, id.Name[:i]}
-			if _, listed := r.Tests[parent]; listed && gravity[t.Status] >= gravity[worst[parent].Status] {
+			if _, listed := r.Tests[parent]; listed && t.gravity() >= worst[parent].gravity() {
 				worst[parent] = t
 			}
 		}

@@ -65,7 +65,7 @@ func (m module) expect(r *Report, want string) {
 	for _, id := range r.IDs() {
 		t := r.Get(id)
 		words := []string{strings.TrimPrefix(id.Suite, "shop/"), id.Name, t.Status.String()}
-		for flag, set := range map[string]bool{"group": t.Group, "crashed": t.Crashed && !t.Group, "unloadable": t.Unloadable} {
+		for flag, set := range map[string]bool{"group": t.Group, "crashed": t.Crashed && !t.Group, "unloadable": t.Unloadable, "flaky": t.Flaky && !t.Group} {
 			if set {
 				words = append(words, flag)
 			}
@@ -79,6 +79,22 @@ func (m module) expect(r *Report, want string) {
 	if strings.TrimSpace(got.String()) != strings.TrimSpace(want) {
 		m.Errorf("got:\n%s\nwant:%s", &got, want)
 	}
+}
+
+func TestGoTestTakesOnlyAPassInALaterProcessForARetry(t *testing.T) {
+	m := newModule(t)
+	t.Setenv("COLD_MARK", filepath.Join(t.TempDir(), "first"))
+	retried := append(m.stream("", "./cold"), m.stream("", "-run=TestCold/first", "./cold")...)
+	m.expect(m.read(retried, io.Discard), `
+cold TestCold passed group
+cold TestCold/first passed flaky cold/a_test.go:11 got a cold start
+cold TestCold/second passed`)
+
+	t.Setenv("COLD_MARK", filepath.Join(t.TempDir(), "second"))
+	m.expect(m.read(m.stream("", "-count=2", "./cold"), io.Discard), `
+cold TestCold failed group cold/a_test.go:11 got a cold start
+cold TestCold/first failed cold/a_test.go:11 got a cold start
+cold TestCold/second passed`)
 }
 
 func TestGoTestReadsEachResultWithItsPlaceAndReason(t *testing.T) {

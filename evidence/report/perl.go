@@ -46,7 +46,7 @@ func (e *perlErrors) apply(r *Report, place Place) {
 			name = name[i+len(" > "):]
 		}
 		log := e.byName[name]
-		if log == nil || t.Status != evidence.Failed || t.Output != "" || r.kept > maxAllOutput {
+		if log == nil || t.Status != evidence.Failed || t.Output != "" || r.budget.output > maxAllOutput {
 			continue
 		}
 		t.Output = log.String()
@@ -55,7 +55,7 @@ func (e *perlErrors) apply(r *Report, place Place) {
 			t.Line, _ = strconv.Atoi(m[2])
 		}
 		t.Message = cmp.Or(t.Message, oneLine(perlPlace.ReplaceAllString(t.Output, "")))
-		r.kept += len(t.Output)
+		r.budget.output += len(t.Output)
 		r.Tests[id] = t
 	}
 }

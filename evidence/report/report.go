@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"autonom/evidence"
 )
@@ -69,58 +70,115 @@ type Report struct {
 	// Overflow is set when there were more than MaxTests tests, or their names and messages took more than 32 MiB.
 	Overflow bool
 
-	kept int // bytes of output
-	text int // bytes of names, files and messages
+	budget budget
+	order  atomic.Pointer[[]ID] // the sorted IDs, once they have been asked for
 }
 
-// Add notes a result. Of several results for one test the worst stands.
+// A budget counts what has been kept of a run's tests.
+type budget struct {
+	output int // bytes
+	text   int // bytes of names, files and messages
+}
+
+// full reports whether there is no room for one more test after so many.
+func (b *budget) full(tests int) bool { return tests >= MaxTests || b.text > maxAllText }
+
+// keepID and keepTest return what is kept of their argument. They copy its
+// strings, since a part of a long line would keep all of the line alive.
+func (b *budget) keepID(id ID) ID {
+	id = id.clipped()
+	b.text += len(id.Suite) + len(id.Name)
+	return ID{strings.Clone(id.Suite), strings.Clone(id.Name)}
+}
+
+func (b *budget) keepTest(t Test) Test {
+	if t.Status != evidence.Failed || b.output > maxAllOutput {
+		t.Output = ""
+	}
+	if b.text > maxAllText {
+		t.Message, t.File = "", ""
+	}
+	t.Message = strings.Clone(oneLine(t.Message))
+	t.Output = strings.Clone(Clip(t.Output, maxTestOutput))
+	t.File = strings.Clone(Clip(t.File, maxName))
+	b.output += len(t.Output)
+	b.text += len(t.Message) + len(t.File)
+	return t
+}
+
+func (id ID) clipped() ID { return ID{Clip(id.Suite, maxName), Clip(id.Name, maxName)} }
+
+// Add notes a result. Of several results for one test the worst stands, and a flake is worse than a pass.
 func (r *Report) Add(id ID, t Test) {
-	id = ID{Clip(id.Suite, maxName), Clip(id.Name, maxName)}
+	id = id.clipped()
 	old, seen := r.Tests[id]
 	switch {
-	case seen && gravity[old.Status] >= gravity[t.Status]:
+	case seen && old.gravity() >= t.gravity():
 		return
-	case !seen && (len(r.Tests) >= MaxTests || r.text > maxAllText):
+	case !seen && r.budget.full(len(r.Tests)):
 		r.Overflow = true
 		return
 	case r.Tests == nil:
 		r.Tests = map[ID]Test{}
 	}
-	if t.Status != evidence.Failed || r.kept > maxAllOutput {
-		t.Output = ""
-	}
-	t.Message, t.Output, t.File = oneLine(t.Message), Clip(t.Output, maxTestOutput), Clip(t.File, maxName)
-	if r.text > maxAllText {
-		t.Message, t.File = "", ""
-	}
-	r.kept += len(t.Output)
-	r.text += len(t.Message) + len(t.File)
-	if !seen {
-		r.text += len(id.Suite) + len(id.Name)
-	}
-	// A part of a long line would keep all of it alive.
-	for _, s := range []*string{&id.Suite, &id.Name, &t.File, &t.Message, &t.Output} {
-		*s = strings.Clone(*s)
-	}
-	r.Tests[id] = t
+	r.order.Store(nil)
+	r.Tests[r.budget.keepID(id)] = r.budget.keepTest(t)
 }
 
-var gravity = map[evidence.Status]int{evidence.Skipped: 1, evidence.Passed: 2, evidence.Failed: 3}
+func (t Test) gravity() int {
+	switch {
+	case t.Status == evidence.Failed:
+		return 4
+	case t.Status == evidence.Passed && t.Flaky:
+		return 3
+	case t.Status == evidence.Passed:
+		return 2
+	case t.Status == evidence.Skipped:
+		return 1
+	}
+	return 0
+}
+
+// passedOnRetry is the result of a failed test whose next attempt passed. It keeps the place and the reason of the failure.
+func (t Test) passedOnRetry() Test {
+	return Test{Status: evidence.Passed, Flaky: true, File: t.File, Line: t.Line, Message: t.Message}
+}
 
 // Merge adds every result of other, which may be nil.
 func (r *Report) Merge(other *Report) {
-	for _, id := range other.IDs() {
+	for _, id := range other.sorted() {
 		r.Add(id, other.Tests[id])
 	}
 	r.Overflow = r.Overflow || other != nil && other.Overflow
 }
 
 // IDs lists the tests in order. A nil Report has none.
-func (r *Report) IDs() []ID {
-	if r == nil {
+func (r *Report) IDs() []ID { return slices.Clone(r.sorted()) }
+
+// sorted is IDs without the copy. Several goroutines may call it at once.
+func (r *Report) sorted() []ID {
+	if r == nil || len(r.Tests) == 0 {
 		return nil
 	}
-	return slices.SortedFunc(maps.Keys(r.Tests), ID.Compare)
+	known := r.order.Load()
+	if known != nil && len(*known) == len(r.Tests) {
+		return *known
+	}
+	ids := slices.AppendSeq(make([]ID, 0, len(r.Tests)), maps.Keys(r.Tests))
+	slices.SortFunc(ids, ID.Compare)
+	r.order.Store(&ids)
+	return ids
+}
+
+// where lists, in order, the tests that meet a condition.
+func (r *Report) where(meets func(ID) bool) []ID {
+	var ids []ID
+	for _, id := range r.sorted() {
+		if meets(id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // Get returns a test's result, which is NotRun if the report does not know it.
@@ -133,7 +191,10 @@ func (r *Report) Get(id ID) Test {
 
 // With lists, in order, the tests that have the given status, groups aside.
 func (r *Report) With(s evidence.Status) []ID {
-	return slices.DeleteFunc(r.IDs(), func(id ID) bool { t := r.Tests[id]; return t.Status != s || t.Group })
+	return r.where(func(id ID) bool {
+		t := r.Tests[id]
+		return t.Status == s && !t.Group
+	})
 }
 
 // Named lists the tests that a person could mean by name: the full name, or
@@ -150,7 +211,8 @@ func (r *Report) Named(name string) []ID {
 		return false
 	}
 	for _, matches := range []func(ID) bool{exact, qualified} {
-		if ids := slices.DeleteFunc(r.IDs(), func(id ID) bool { return id.Name == "" || !matches(id) }); len(ids) > 0 {
+		ids := r.where(func(id ID) bool { return id.Name != "" && matches(id) })
+		if len(ids) > 0 {
 			return ids
 		}
 	}

@@ -230,7 +230,7 @@ func (t *TAP) adopt(p *tapPoint) {
 	}
 	worst := evidence.Skipped
 	for _, i := range sub.members {
-		if t.points[i].parent = len(t.points); gravity[t.points[i].Status] > gravity[worst] {
+		if t.points[i].parent = len(t.points); t.points[i].gravity() > (Test{Status: worst}).gravity() {
 			worst = t.points[i].Status
 		}
 	}

@@ -26,7 +26,7 @@ type event struct {
 	Type, Suite, Name, Status string
 	Message, Output, File     string
 	Line                      int
-	Group, Unloadable         bool
+	Group, Unloadable, Flaky  bool
 }
 
 var (
@@ -89,6 +89,7 @@ func readEvents(r io.Reader, res *report.Result) (measured bool, err error) {
 			}
 			tests.Add(report.ID{Suite: e.Suite, Name: e.Name}, report.Test{
 				Status: statuses[e.Status], File: e.File, Line: e.Line, Message: e.Message, Output: e.Output, Group: e.Group, Unloadable: e.Unloadable,
+				Flaky: e.Flaky && e.Status == "passed",
 			})
 		}
 	}}

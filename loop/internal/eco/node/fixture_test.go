@@ -110,6 +110,9 @@ func wantTests(t *testing.T, res report.Result, want ...string) {
 		if test.Unloadable {
 			line += ", unloadable"
 		}
+		if test.Flaky {
+			line += ", flaky"
+		}
 		if test.Crashed {
 			line += ", crashed"
 		}

@@ -93,6 +93,26 @@ describe('add', () => { describe('small', () => {
 	})
 }
 
+func TestPassOnTheRunnersRetryIsAFlake(t *testing.T) {
+	t.Parallel()
+	retries := map[string]struct{ option, setUp string }{
+		"jest":   {setUp: "jest.retryTimes(2);"},
+		"vitest": {option: " --retry=2"},
+		"mocha":  {option: " --retries 2"},
+	}
+	for _, r := range runners[1:] {
+		rig := loaded(t, r.repo(files{"a": retries[r.name].setUp + `let calls = 0;
+it('is cold', () => { ` + r.is("++calls", "2") + `; });
+it('is right', () => {});
+it('is wrong', () => { ` + r.is("1", "2") + `; });`}))
+		res := rig.run(r.command+retries[r.name].option, check.Selection{Canary: canary})
+		wantTests(t, res, "test/a.test.js: is cold = passed, flaky", "test/a.test.js: is right = passed", "test/a.test.js: is wrong = failed")
+		if res.Challenge != evidence.Passed {
+			t.Errorf("%s: the challenge is %v", r.name, res.Challenge)
+		}
+	}
+}
+
 func TestCanaryCatchesAPatchedAssertion(t *testing.T) {
 	eachRunner(t, func(t *testing.T, r runner) {
 		repo := r.repo(files{"a": "const {add} = require('../add.js');\nit('adds', () => { " + r.is("add(1, 1)", "3") + "; });"})

@@ -24,6 +24,7 @@ type event struct {
 	Run, Event, Suite, Name       string
 	Status, Message, Output, File string
 	Line                          int
+	Flaky                         bool
 }
 
 // A run is one pytest process.
@@ -92,7 +93,7 @@ func (e *events) line(line []byte) {
 		e.unloadable(ev.Suite, report.Test{File: ev.File, Line: ev.Line, Message: ev.Message, Output: ev.Output})
 	case status == evidence.Passed && ev.Name != "":
 		r.passed = true
-		e.tests.Add(id, report.Test{Status: status})
+		e.tests.Add(id, report.Test{Status: status, Flaky: ev.Flaky})
 	case status == evidence.Failed || status == evidence.Skipped:
 		e.tests.Add(id, report.Test{Status: status, File: ev.File, Line: ev.Line, Message: ev.Message, Output: ev.Output})
 		if status == evidence.Failed {

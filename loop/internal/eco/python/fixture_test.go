@@ -63,7 +63,7 @@ func (r *repo) expect(res report.Result, want string) {
 	for _, id := range res.Report.IDs() {
 		t := res.Report.Get(id)
 		got += fmt.Sprintf("%s %s %s", id.Suite, id.Name, t.Status)
-		for flag, set := range map[string]bool{" crashed": t.Crashed, " unloadable": t.Unloadable, " hidden": t.Hidden} {
+		for flag, set := range map[string]bool{" crashed": t.Crashed, " unloadable": t.Unloadable, " hidden": t.Hidden, " flaky": t.Flaky} {
 			if set {
 				got += flag
 			}

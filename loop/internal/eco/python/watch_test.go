@@ -12,6 +12,41 @@ import (
 
 const canary = "qzjxkvw"
 
+// The hook retries as pytest-rerunfailures does: it runs the test again, and logs the failed attempt as "rerun".
+func TestPassOnAPluginsRetryIsAFlake(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, `
+-- pyproject.toml --
+-- conftest.py --
+from _pytest.runner import runtestprotocol
+
+def pytest_runtest_protocol(item, nextitem):
+    for last in (False, True):
+        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+        reports = runtestprotocol(item, nextitem=nextitem, log=False)
+        failed = any(report.failed for report in reports)
+        for report in reports:
+            if report.failed and not last:
+                report.outcome = "rerun"
+            item.ihook.pytest_runtest_logreport(report=report)
+        item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        if last or not failed:
+            return True
+-- test_shop.py --
+calls = []
+def test_cold():
+    calls.append(1)
+    assert len(calls) > 1
+def test_right(): pass
+def test_wrong(): assert 0
+`)
+	r.load()
+	r.expect(r.run("pytest", check.Selection{}), `exit 1
+test_shop.py test_cold passed flaky
+test_shop.py test_right passed
+test_shop.py test_wrong failed test_shop.py:6 assert 0`)
+}
+
 func TestEveryKindOfResultIsReadFromDeepInAScript(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t, `

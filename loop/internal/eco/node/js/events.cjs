@@ -28,6 +28,7 @@ const { stringify } = JSON;
  * @property {number} [line]
  * @property {boolean} [group]
  * @property {boolean} [unloadable]
+ * @property {boolean} [flaky] whether the runner had to try the test again
  */
 
 /** @type {Settings} */

@@ -62,7 +62,7 @@ class Reporter {
       if (t.status === 'failed') {
         emit({ type: 'result', suite, name, ...failure(t.failureMessages.join('\n'), suite, t.location?.line) });
       } else {
-        emit({ type: 'result', suite, name, status: t.status === 'passed' && !t.failing ? 'passed' : 'skipped' });
+        emit({ type: 'result', suite, name, status: t.status === 'passed' && !t.failing ? 'passed' : 'skipped', flaky: t.invocations > 1 });
       }
     }
     if (result.testExecError) {

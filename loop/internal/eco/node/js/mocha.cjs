@@ -109,7 +109,7 @@ function observe(runner) {
     if (type === 'start') begin();
     if (suite && (type === 'suite' || type === 'test')) enter(suite);
     if (suite && type === 'test') emit({ type: 'run', suite, name: nameOf(test) });
-    if (suite && type === 'pass') emit({ type: 'result', suite, name: nameOf(test), status: 'passed' });
+    if (suite && type === 'pass') emit({ type: 'result', suite, name: nameOf(test), status: 'passed', flaky: test.currentRetry() > 0 });
     if (suite && type === 'pending') emit({ type: 'result', suite, name: nameOf(test), status: 'skipped' });
     if (type === 'fail') fail(test, error);
     if (type === 'suite end' && test.parent?.root) enter('');

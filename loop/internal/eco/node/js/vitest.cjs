@@ -11,7 +11,7 @@ const { settings, entry, emit, claim, unmeasured, fromRoot, wanted, failure } = 
  * @property {string} [filepath]
  * @property {Task[]} [tasks]
  * @property {boolean} [fails]
- * @property {{state: string, errors?: any[]}} [result]
+ * @property {{state: string, errors?: any[], retryCount?: number}} [result]
  */
 
 class Reporter {
@@ -111,7 +111,8 @@ class Reporter {
       } else if (state === 'fail') {
         emit({ type: 'result', suite, name, ...problem(task) });
       } else if (['pass', 'skip', 'todo'].includes(state)) {
-        emit({ type: 'result', suite, name, status: state === 'pass' && !task.fails ? 'passed' : 'skipped' });
+        const status = state === 'pass' && !task.fails ? 'passed' : 'skipped';
+        emit({ type: 'result', suite, name, status, flaky: Boolean(task.result?.retryCount) });
       }
     };
     emit({ type: 'start', suite });

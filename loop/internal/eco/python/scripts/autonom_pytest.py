@@ -118,6 +118,7 @@ class Reporter:
         self.ids: dict[str, tuple[str, str]] = {}
         self.running: dict[str, Result] = {}
         self.passed: set[str] = set()
+        self.failed_once: set[str] = set()
         self.planting = False
 
     def emit(self, event: str, **fields: object) -> None:
@@ -231,8 +232,13 @@ class Reporter:
         raised = call.excinfo
         outcome = yield
         raised = call.excinfo or raised  # unittest's failures arrive in this hook
-        if raised is not None and outcome.excinfo is None:
-            outcome.get_result().autonom_raised = self.locate(raised.value)
+        if outcome.excinfo is not None:
+            return
+        report = outcome.get_result()
+        if report.failed:  # a plugin that retries keeps this report from the later hooks
+            self.failed_once.add(report.nodeid)
+        if raised is not None:
+            report.autonom_raised = self.locate(raised.value)
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
@@ -270,7 +276,8 @@ class Reporter:
         if result.status == "passed":
             self.passed.add(nodeid)
         suite, name = self.ids[nodeid]
-        self.emit("result", suite=suite, name=name, **vars(result))
+        flaky = nodeid in self.failed_once
+        self.emit("result", suite=suite, name=name, flaky=flaky, **vars(result))
         self.emit("close")
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
