@@ -36,7 +36,7 @@ func bind(order *store.Order, cmd command.Command, questions []evidence.Question
 	words := report.Clip(cmd.Words, maxRequest)
 	if written := spec.Read(cmd.Words); written.Spec != nil {
 		order.Spec = written.Spec
-	} else if strings.Contains(cmd.Words, "```autonom") && len(written.Questions) > 0 {
+	} else if written.HasBlock && len(written.Questions) > 0 {
 		return false, card.Text(written.Questions[0].Text)
 	}
 	if len(questions) > 0 {

@@ -177,6 +177,6 @@ func TestIgnoredFilesCannotHelpACheck(t *testing.T) {
 
 func TestChecksRunUnprivilegedAsInCI(t *testing.T) {
 	t.Parallel()
-	res := newWorld(t, shellRepo).run(task("Correct the answer", `done: [{command: 'grep 42 answer && echo "uid $(id -u), CI=$CI"', output: 'uid [1-9]\d*, CI=true'}]`), `echo 42 >answer`)
+	res := newWorld(t, shellRepo).run(task("Correct the answer", `done: [{command: 'grep 42 answer && echo "uid $(id -u), CI=$CI"', output: 'regex:uid [1-9]\d*, CI=true'}]`), `echo 42 >answer`)
 	res.ended(evidence.Verified, evidence.StopDone, 1)
 }

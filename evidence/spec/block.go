@@ -56,15 +56,12 @@ func (b block) questions(err error) []evidence.Question {
 // specKeys are the keys of a spec block.
 func specKeys(s *evidence.Spec) strictyaml.Keys {
 	return strictyaml.Keys{
-		"goal":  strictyaml.Text(&s.Goal),
+		"goal":  strictyaml.Prose(&s.Goal),
 		"kind":  strictyaml.OneOf(&s.Kind, evidence.Fix, evidence.Feature, evidence.Refactor, evidence.Docs, evidence.Bump),
 		"files": strictyaml.List(&s.Files, maxFiles, Glob),
 		"done":  strictyaml.List(&s.Done, maxCriteria, readCriterion),
 	}
 }
-
-// Glob reads a glob that InScope can use.
-func Glob(to *string) strictyaml.Reader { return strictyaml.Parsed(to, ParseGlob) }
 
 func readCriterion(to *evidence.Criterion) strictyaml.Reader {
 	return func(_ string, n *yaml.Node) (err error) {

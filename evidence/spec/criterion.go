@@ -40,13 +40,13 @@ func DecodeCriterion(n *yaml.Node, otherKeys ...string) (evidence.Criterion, err
 		return c, strictyaml.Expected("a criterion", n, "something that code can check (test, command, http, file or symbol)")
 	}
 	keys := strictyaml.Keys{
-		"test":     strictyaml.Parsed(&c.Test, parseTest),
-		"command":  strictyaml.Text(&c.Command),
-		"output":   strictyaml.Text(&c.Output),
+		"test":     strictyaml.Uncut(strictyaml.Parsed(&c.Test, parseTest)),
+		"command":  Command(&c.Command),
+		"output":   readPattern(&c.Output),
 		"http":     readProbe(&c.HTTP),
-		"file":     strictyaml.Parsed(&c.File, ParsePath),
-		"matches":  strictyaml.Text(&c.Matches),
-		"lacks":    strictyaml.Text(&c.Lacks),
+		"file":     strictyaml.Uncut(strictyaml.Parsed(&c.File, ParsePath)),
+		"matches":  readPattern(&c.Matches),
+		"lacks":    readPattern(&c.Lacks),
 		"symbol":   strictyaml.Parsed(&c.Symbol, parseSymbol),
 		"in":       strictyaml.Parsed(&c.In, ParsePath),
 		"new_test": strictyaml.Bool(&c.NewTest),
@@ -80,11 +80,15 @@ func checkShape(n *yaml.Node, c evidence.Criterion) error {
 		case set[key] && !set[kind]:
 			return strictyaml.Errorf(n, "%s goes with %s, not with %s", key, kind, kinds[0])
 		case set[kind] && !set[key] && strictyaml.Has(n, key):
-			// `matches: # Usage` must not quietly become a weaker criterion.
-			return strictyaml.Errorf(n, "%s has no value; remove it, or quote a value that starts with #", key)
+			return noValue(n, key)
 		}
 	}
 	return nil
+}
+
+// noValue keeps `matches: # Usage` from quietly becoming a weaker criterion.
+func noValue(n *yaml.Node, key string) error {
+	return strictyaml.Errorf(n, "%s has no value; remove it, or quote a value that is null or starts with #", key)
 }
 
 func readProbe(to **evidence.HTTPProbe) strictyaml.Reader {
@@ -92,15 +96,20 @@ func readProbe(to **evidence.HTTPProbe) strictyaml.Reader {
 		p := &evidence.HTTPProbe{Status: 200}
 		*to = p
 		err := strictyaml.Keys{
-			"start":  strictyaml.Text(&p.Start),
+			"start":  Command(&p.Start),
 			"url":    strictyaml.Parsed(&p.URL, parseLoopback),
 			"status": strictyaml.Int(&p.Status, 100, 599),
-			"body":   strictyaml.Text(&p.Body),
+			"body":   readPattern(&p.Body),
 		}.Read(key, n)
-		if err == nil && (p.Start == "" || p.URL == "") {
+		switch {
+		case err != nil:
+			return err
+		case p.Start == "" || p.URL == "":
 			return strictyaml.Errorf(n, "http needs start, the command that runs the server, and url")
+		case p.Body == "" && strictyaml.Has(n, "body"):
+			return noValue(n, "body")
 		}
-		return err
+		return nil
 	}
 }
 

@@ -1,9 +1,7 @@
 package spec
 
 import (
-	"bytes"
 	"html"
-	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -64,27 +62,6 @@ func walk(n ast.Node, visit func(ast.Node) bool) {
 			walk(child, visit)
 		}
 	}
-}
-
-func (d *document) isSpec(n ast.Node) bool {
-	fence, ok := n.(*ast.FencedCodeBlock)
-	return ok && strings.EqualFold(visible(string(fence.Language(d.source))), "autonom")
-}
-
-// specBlocks lists the spec blocks that are neither quoted nor hidden.
-func (d *document) specBlocks() []block {
-	var blocks []block
-	cuts := d.hidden()
-	walk(d.root, func(n ast.Node) bool {
-		if d.isSpec(n) {
-			at := n.(*ast.FencedCodeBlock).Info.Segment.Start
-			if !slices.ContainsFunc(cuts, func(c cut) bool { return c.start <= at && at < c.end }) {
-				blocks = append(blocks, block{string(n.Lines().Value(d.source)), 1 + bytes.Count(d.source[:at], []byte("\n"))})
-			}
-		}
-		return n.Kind() != ast.KindBlockquote
-	})
-	return blocks
 }
 
 // title is the first line of prose or, in a task that has only code, of that.

@@ -137,7 +137,7 @@ func (d *document) hiddenInImage(n *ast.Image) []cut {
 
 // hiddenInfo finds words after a fence's language, which are not shown.
 func (d *document) hiddenInfo(n *ast.FencedCodeBlock) []cut {
-	if n.Info == nil {
+	if n.Info == nil || specMark.Match(n.Info.Value(d.source)) {
 		return nil
 	}
 	info := n.Info.Segment

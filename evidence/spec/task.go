@@ -28,6 +28,8 @@ type Task struct {
 	Title    string   // the first visible line, plain and bounded
 	Text     string   // the Markdown without its hidden parts
 	Stripped []string // the kinds of hidden text that were removed
+	// HasBlock says that the task has a spec block, or what looks like one, even if it cannot be used.
+	HasBlock bool
 	// Spec comes from the spec block. It is nil without one, or when there are Questions.
 	Spec *evidence.Spec
 	// Questions must be answered before any work starts.
@@ -50,7 +52,11 @@ func Read(markdown string) Task {
 			"Write it again without HTML comments and tags", dropTask)}
 	}
 	t := Task{Title: clean.title(), Text: string(clean.source), Stripped: stripped}
-	switch blocks := written.specBlocks(); {
+	blocks, lost := written.specBlocks()
+	t.HasBlock = len(blocks) > 0 || lost != nil
+	switch {
+	case lost != nil:
+		t.Questions = lost
 	case len(blocks) > 1:
 		t.Questions = ask(fmt.Sprintf("The task has %d spec blocks. Which one says what done means?", len(blocks)),
 			fmt.Sprintf("Keep only the first, on line %d", blocks[0].line),

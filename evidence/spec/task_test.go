@@ -67,10 +67,51 @@ func TestTheBlockIsUsedAsWritten(t *testing.T) {
 	}
 }
 
-func TestOnlyARealBlockCounts(t *testing.T) {
-	b := fenced("goal: g")
-	for _, text := range []string{"<!--\n\n" + b + "-->", "<div><!--\n\n" + b + "\n-->", "<!-- -->" + b, "````\n" + b + "````", "> " + strings.ReplaceAll(b, "\n", "\n> ")} {
-		if got := Read("Title\n\n" + text); got.Spec != nil || got.Questions != nil {
+func TestAHiddenBlockOrAnExampleIsNoSpec(t *testing.T) {
+	b := fenced("done: [{test: T}]")
+	for _, text := range []string{
+		"<!--\n\n" + b + "-->", "<div><!--\n\n" + b + "\n-->", "````\n" + b + "````", "~~~text\n" + b + "~~~", "```text\ndone: [{test: T}]\n```",
+		"Put a ```autonom block here, or run `autonom`", "```yaml\njobs:\n  done:\n    command: x\n```", "```autonom.yml\nlabel: a\n```",
+		"Done: test it by hand", "```sh\nautonom run x\n```",
+	} {
+		if got := Read("Title\n\n" + text); got.Spec != nil || got.Questions != nil || got.HasBlock {
+			t.Errorf("%q: got %+v", text, got)
+		}
+	}
+}
+
+func prefixed(prefix, text string) string {
+	return prefix + strings.ReplaceAll(text, "\n", "\n"+prefix)
+}
+
+func TestABlockIsReadWhereverItIsShownAsOne(t *testing.T) {
+	const done = "done: [{test: T}]"
+	b := fenced(done)
+	texts := []string{
+		"<img src=x>\n\n" + b, "![](x)\n" + b, "<!-- a -->\n" + b, "<details>\n\n" + b + "</details>", "- a\n" + prefixed("  ", b),
+		"1. a\n\n" + prefixed("   ", b), "~~~autonom\n" + done + "\n~~~", "```autonom\n" + done, prefixed("> ", fenced("done: [{test: Old}]")) + "\n\n" + b,
+	}
+	for _, language := range []string{"yaml autonom", "autonom yaml", "Autonom", " autonom ", "yml:autonom", "{.autonom}", "autonom title=x"} {
+		texts = append(texts, "```"+language+"\n"+done+"\n```")
+	}
+	for _, text := range texts {
+		if got := Read("Title\n\n" + text); got.Spec == nil || got.Spec.Done[0].Test != "T" {
+			t.Errorf("%q: got %+v", text, got)
+		}
+	}
+}
+
+func TestWhatLooksLikeABlockIsNeverDropped(t *testing.T) {
+	const done = "done:\n  # why\n  - test: T"
+	b := fenced(done)
+	for _, text := range []string{
+		"<img src=x />\n" + b, "<details><summary>s</summary>\n" + b + "</details>", "<!-- -->" + b, "<p>\n" + fenced("kind: docs"),
+		prefixed("> ", b), prefixed("    ", b), "Done when: " + b, "```\nan open log\n" + b, b + "\n<img src=x>\n" + b, done,
+		"```yaml\n" + done + "\n```", "```autonomy\ngoal: g\n" + done + "\n```", "```\nautonom\n" + done + "\n```",
+		"```autonom done: [{test: T}]\n```", "```autonom done: [{test: T}]```", "'''autonom\nkind: docs\n'''", "```autonom\n```\n" + done,
+	} {
+		got := Read("Title\n\n" + text)
+		if got.Spec != nil || !got.HasBlock || len(got.Questions) != 1 || !strings.Contains(got.Questions[0].Text, "looks like a spec block") {
 			t.Errorf("%q: got %+v", text, got)
 		}
 	}

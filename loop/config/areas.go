@@ -25,7 +25,7 @@ func readAreas(to *[]evidence.Area) strictyaml.Reader {
 		if err := strictyaml.Parsed(&area.Name, parseName)("an area's name", name); err != nil {
 			return err
 		}
-		if err := strictyaml.List(&area.Globs, maxGlobs, spec.Glob)("an area's path", globs); err != nil {
+		if err := strictyaml.List(&area.Globs, maxGlobs, spec.WideGlob)("an area's path", globs); err != nil {
 			return err
 		}
 		switch i := slices.IndexFunc(*to, func(a evidence.Area) bool { return a.Name == area.Name }); {

@@ -51,11 +51,11 @@ func (c *Check) read(key string, n *yaml.Node) error {
 	}
 	keys := strictyaml.Keys{
 		"name":    strictyaml.Parsed(&c.Name, parseName),
-		"run":     strictyaml.Text(&c.Run),
+		"run":     spec.Command(&c.Run),
 		"dir":     strictyaml.Parsed(&c.Dir, spec.ParsePath),
 		"timeout": strictyaml.Duration(&c.Timeout, maxTime),
 		"junit":   strictyaml.Parsed(&c.JUnit, parseReports),
-		"paths":   strictyaml.List(&c.Paths, maxGlobs, spec.Glob),
+		"paths":   strictyaml.List(&c.Paths, maxGlobs, spec.WideGlob),
 		"env":     readEnv(&c.Env),
 	}
 	own := slices.Collect(maps.Keys(keys))

@@ -99,10 +99,10 @@ func (c *Config) keys() strictyaml.Keys {
 		"label":         strictyaml.Parsed(&c.Label, parseName),
 		"mode":          strictyaml.Switch(&c.Shadow, "draft", "shadow"),
 		"checks":        readChecks(&c.Checks),
-		"setup":         strictyaml.List(&c.Setup, maxSetup, strictyaml.Text),
+		"setup":         strictyaml.List(&c.Setup, maxSetup, spec.Command),
 		"services":      readServices(&c.Services),
 		"env":           readEnv(&c.Env),
-		"tests":         strictyaml.List(&c.Tests, maxGlobs, spec.Glob),
+		"tests":         strictyaml.List(&c.Tests, maxGlobs, spec.WideGlob),
 		"impact":        readAreas(&c.Areas),
 		"schedules":     readSchedules(&c.Schedules),
 		"on_red_ci":     strictyaml.Switch(&c.RepairCI, "ignore", "repair"),
@@ -124,7 +124,7 @@ func (c *Config) keys() strictyaml.Keys {
 		}.Read,
 		"on_regression": strictyaml.Switch(&c.StopOnRegression, "rollback", "stop"),
 		"permissions": strictyaml.Keys{
-			"protected":        strictyaml.List(&c.Protected, maxGlobs, readProtected),
+			"protected":        strictyaml.List(&c.Protected, maxGlobs, spec.WideGlob),
 			"new_dependencies": strictyaml.Bool(&c.NewDependencies),
 		}.Read,
 		"publish": strictyaml.Keys{
@@ -147,7 +147,7 @@ func (c *Config) decode(text []byte) error {
 		return err
 	}
 	c.TaskCostUSD = 0
-	err = errors.Join(curlyQuotes(root), c.keys().Read("the file", root))
+	err = c.keys().Read("the file", root)
 	c.TaskCostUSD = cmp.Or(c.TaskCostUSD, 5*c.Limits.CostUSD)
 	return err
 }
@@ -161,21 +161,6 @@ func parseName(text string) (string, error) {
 		return "", errors.New("one line of at most 50 characters")
 	}
 	return text, nil
-}
-
-var (
-	globGroup = regexp.MustCompile(`\{.*\}`)
-	globList  = regexp.MustCompile(`, |,\*|\*,|\*\* |\n`)
-)
-
-// readProtected refuses several globs in one text, which as one glob would protect nothing.
-func readProtected(to *string) strictyaml.Reader {
-	return strictyaml.Parsed(to, func(text string) (string, error) {
-		if globList.MatchString(globGroup.ReplaceAllString(text, "_")) {
-			return "", errors.New(`one glob, in a list such as ["db/**", "*.sql"]`)
-		}
-		return spec.ParseGlob(text)
-	})
 }
 
 var login = regexp.MustCompile(`^\w[\w.-]{0,99}(\[bot\])?$`)

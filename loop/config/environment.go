@@ -9,6 +9,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"autonom/evidence/spec"
 	"autonom/evidence/spec/strictyaml"
 )
 
@@ -58,8 +59,8 @@ func (s *Service) read(key string, n *yaml.Node) error {
 	if n.Kind != yaml.ScalarNode {
 		read = strictyaml.Keys{
 			"name":    readName,
-			"run":     strictyaml.Text(&s.Run),
-			"ready":   strictyaml.Text(&s.Ready),
+			"run":     spec.Command(&s.Run),
+			"ready":   spec.Command(&s.Ready),
 			"port":    strictyaml.Int(&s.Port, 1024, 65535),
 			"timeout": strictyaml.Duration(&s.Timeout, maxTime),
 			"env":     readEnv(&s.Env),
@@ -96,6 +97,11 @@ func readEnv(to *[]string) strictyaml.Reader {
 			return strictyaml.Errorf(n, "autonom sets %.60s itself; change it inside the command that needs it", name)
 		case n.Kind != yaml.ScalarNode || strings.Contains(n.Value, "\x00"):
 			return strictyaml.Expected(name, n, "text")
+		}
+		if strings.TrimSpace(n.Value) != "" {
+			if err := strictyaml.Uncut(strictyaml.Text(new(string)))(name, n); err != nil {
+				return err
+			}
 		}
 		*to = append(*to, name+"="+n.Value)
 		return nil

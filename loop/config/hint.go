@@ -5,10 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"gopkg.in/yaml.v3"
-
-	"autonom/evidence/spec/strictyaml"
 )
 
 var (
@@ -40,21 +36,6 @@ func hinted(message string) string {
 		return message + ", but " + key + " belongs " + strings.Join(homes, " or ") + ": check the indentation"
 	}
 	return message
-}
-
-var curlyQuoted = regexp.MustCompile(`^[“”„‘’].*[“”‘’]$`)
-
-// curlyQuotes refuses what a word processor made of quotes. YAML would keep them, and such a glob would protect nothing.
-func curlyQuotes(n *yaml.Node) error {
-	if n.Style == 0 && curlyQuoted.MatchString(n.Value) {
-		return strictyaml.Errorf(n, `%.60s has curly quotes; use straight ones, like "this"`, n.Value)
-	}
-	for _, child := range n.Content {
-		if err := curlyQuotes(child); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // homesOf says where a key is known.

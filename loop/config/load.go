@@ -63,6 +63,16 @@ func Load(tree fs.FS) (Config, error) {
 		found = true
 		fallback.salvage(text)
 	}
+	if name, text := findStray(tree); name != "" && failure == nil {
+		next := "move it to " + Path + ", as YAML"
+		if found {
+			next = "move what it says into " + Find(tree)
+		}
+		failure = &Error{File: name, Message: "this looks like autonom's config, which is not read from here; " + next + ", or give it another name"}
+		if !found {
+			fallback.salvage(text)
+		}
+	}
 	if failure != nil {
 		return fallback, failure
 	}
@@ -70,14 +80,15 @@ func Load(tree fs.FS) (Config, error) {
 	return c, nil
 }
 
-// Find returns the name under which tree has a config, or a link or directory in its place. It is empty if there is none.
+// Find returns the name under which tree has a config, even one that Load refuses. It is empty if there is none.
 func Find(tree fs.FS) string {
 	for _, name := range paths {
 		if _, err := fs.Lstat(tree, name); err == nil {
 			return name
 		}
 	}
-	return ""
+	name, _ := findStray(tree)
+	return name
 }
 
 // readFile returns the file as UTF-8. Of a file that is too large it returns the start, with an error.

@@ -26,7 +26,8 @@ checks:
   - <<: *go
     name: again
   - {name: readme, file: README.md, lacks: TODO}
-  - run: true
+  - {run: true, paths: [web/, /go.mod]}
+tests: t/*.sh
 setup: [make, make seed]
 env: &env {B: "", A: two words}
 services:
@@ -66,8 +67,9 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 			{Name: "test", Run: "go test ./...", Dir: "server", Timeout: 90 * time.Second, JUnit: "out/*.xml", Env: []string{"A=1"}},
 			{Name: "again", Run: "go test ./...", Dir: "server", Timeout: 90 * time.Second, JUnit: "out/*.xml", Env: []string{"A=1"}},
 			{Name: "readme", Criterion: &evidence.Criterion{File: "README.md", Lacks: "TODO"}},
-			{Name: "true", Run: "true"},
+			{Name: "true", Run: "true", Paths: []string{"**/web/", "/go.mod"}},
 		},
+		Tests: []string{"t/*.sh"},
 	}
 	var little, big []byte
 	for _, u := range utf16.Encode([]rune("\ufeff" + everyKey)) {
@@ -150,6 +152,12 @@ func TestAFaultIsNamedAndShadowStaysShadow(t *testing.T) {
 		"permissions: {protected: '*.a,*.b'}":                                  "one glob",
 		"permissions: {protected: a/** b/**}":                                  "one glob",
 		"permissions:\n protected: |\n  a\n  b":                                "one glob",
+		"permissions:\n protected:\n  - a\n   - b":                             "joins the lines",
+		"checks:\n- run:\n   lint\n   test":                                    "joins the lines",
+		"checks: [{run: pytest –x}]":                                           "word processor",
+		"checks: [{file: a, lacks: TODO|FIXME}]":                               "'regex:TODO|FIXME'",
+		"env:\n  A: color #fff":                                                "for a comment",
+		"env: {A: “b”}":                                                        "curly quotes",
 		"checks: [{name: a, cmd: b}]":                                          "a command goes under run",
 		"model: opus":                                                          "--model",
 		"limits:\n\tcycles: 1":                                                 ":4: invalid YAML",
@@ -167,7 +175,7 @@ func TestAFaultIsNamedAndShadowStaysShadow(t *testing.T) {
 }
 
 func TestOneGlobMayHoldCommasAndSpaces(t *testing.T) {
-	if _, err := load(`permissions: {protected: ["{*.a,*.b}", "{a/**, b}", "My Files/**", "a,b.csv"]}`); err != nil {
+	if _, err := load(`permissions: {protected: ["{*.a,*.b}", "{a/**,b}", "My Files/**", "a,b.csv"]}`); err != nil {
 		t.Error(err)
 	}
 }
@@ -181,6 +189,42 @@ func TestOnlyOneRealFileIsRead(t *testing.T) {
 	} {
 		if _, err := Load(tree); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("got %v, want %q", err, message)
+		}
+	}
+}
+
+func TestAMisplacedConfigIsNeverIgnored(t *testing.T) {
+	for _, name := range []string{
+		"autonom.yml", ".autonom.yaml", ".autonomrc", ".github/Autonom.yml", ".github/autonom.YML", ".github/autonom", ".github/autonom.yml.txt",
+		".github/autonomy.yml", ".github/automon.yml", ".github/autonom-config.yml", ".GitHub/autonom.yml", "github/autonom.yml",
+		".github/workflows/autonom.yml", ".github/autonom/config.yml", ".autonom/config.yml", ".config/autonom.yml", ".github/autonom.yml ",
+	} {
+		tree := fstest.MapFS{name: {Data: []byte("mode: shadow\n")}}
+		got, err := Load(tree)
+		if fault, ok := errors.AsType[*Error](err); !ok || fault.File != name || !strings.Contains(fault.Message, Path) || !got.Shadow || Find(tree) != name {
+			t.Errorf("%q: got %+v, %v", name, got, err)
+		}
+	}
+	for _, tree := range []fstest.MapFS{
+		{".github/autonom.json": {Data: []byte(`{"checks": []}`)}},
+		{"autonom.toml": {Data: []byte("[limits]\n")}},
+		{Path: {}, ".autonom.yml": {Data: []byte("checks: [")}},
+	} {
+		if _, err := Load(tree); err == nil {
+			t.Errorf("%v is accepted", tree)
+		}
+	}
+}
+
+func TestOtherFilesNamedAutonomAreNoConfig(t *testing.T) {
+	for name, text := range map[string]string{
+		".github/workflows/autonom.yml": "on: issues\npermissions: {}\njobs: {}", "autonom.yml": "services:\n  bot:\n    image: a",
+		"autonom.json": `{"verdict": "verified", "checks": []}`, "autonom": "#!/bin/sh", ".github/autonom.schema.json": string(Schema()),
+		".github/autonom.yml.example": "mode: shadow", "docs/autonom.yml": "mode: shadow", ".github/automerge.yml": "label: a",
+		"config/settings.yml": "mode: a", "config.yml": "mode: a", "autonom.py": "mode = 1", "autonom.md": "mode: shadow",
+	} {
+		if _, err := Load(fstest.MapFS{name: {Data: []byte(text)}}); err != nil {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

@@ -62,7 +62,7 @@ func readSchedules(to *[]Schedule) strictyaml.Reader {
 					_, err := parseCron(text)
 					return text, err
 				}),
-				"task": strictyaml.Text(&s.Task),
+				"task": strictyaml.Prose(&s.Task),
 			}.Read("a schedule", n)
 			switch {
 			case err != nil:

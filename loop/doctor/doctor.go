@@ -181,28 +181,12 @@ func (d *doctor) config(ctx context.Context) {
 		found.Health, found.What, found.Fix = Failure, "as committed, "+committed.err.Error(), "Commit your correction: runs read the committed file."
 	case latest.name == "":
 		found.What = "there is none, so the defaults apply; `autonom init` writes one"
-		if stray := strayConfig(d.Files); stray != "" {
-			found.Health, found.What, found.Fix = Warning, stray+" is not read, so the defaults apply", "Move it to "+config.Path+"."
-		}
 	case committed.name == "" || !reflect.DeepEqual(committed.rules, latest.rules):
 		found.Health, found.What, found.Fix = Warning, latest.name+" is valid, and is tried below, but is not committed", "Commit it: runs read the committed file."
 	case d.Config.Shadow:
 		found.What += "; in shadow mode, nothing is written to GitHub"
 	}
 	d.tell(found)
-}
-
-// strayConfig finds a file that was probably meant to be the config.
-func strayConfig(files fs.FS) string {
-	if files == nil {
-		return ""
-	}
-	for _, pattern := range []string{"[Aa]utonom.y*ml", ".autonom.y*ml", ".github/[Aa]utonom.y*ml*", ".github/.autonom.y*ml", ".github/autonom.json"} {
-		if names, _ := fs.Glob(files, pattern); len(names) > 0 { // the patterns are well formed
-			return names[0]
-		}
-	}
-	return ""
 }
 
 // equip gives a rehearsal, or nil. Without a repository, that is an empty one for the builder to start in.

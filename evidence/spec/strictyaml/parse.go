@@ -51,7 +51,7 @@ func Parse(text []byte) (*yaml.Node, error) {
 			if err := new(budget).spend(root, 0); err != nil {
 				return nil, err
 			}
-			return root, bareTag(root, strings.Split(string(text), "\n"))
+			return root, checkUnquoted(root, text)
 		case err != nil:
 			return nil, syntaxError(err, text)
 		case len(doc.Content) == 0 || isNull(doc.Content[0]):
@@ -77,6 +77,8 @@ func syntaxError(err error, text []byte) error {
 		hint = "resolve the merge conflict"
 	case strings.Contains(problem, "unknown anchor"):
 		hint = "define it above with &, or quote a value that starts with *"
+	case strings.Contains(problem, "escape") || strings.Contains(problem, "hexdecimal"):
+		hint = "put text that has backslashes in single quotes"
 	case strings.Contains(problem, "',' or") || strings.Contains(problem, "end of stream"):
 		hint = "close the bracket or the quote, and put commas between entries"
 	case bytes.ContainsRune(text, '\u00a0'):
@@ -114,26 +116,6 @@ func (b *budget) spend(n *yaml.Node, depth int) error {
 	}
 	for _, child := range resolve(n).Content {
 		if err := b.spend(child, depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// bareTag refuses `run: ! grep x`, which YAML reads as `grep x`: the opposite check.
-func bareTag(n *yaml.Node, lines []string) error {
-	if n.Kind == yaml.ScalarNode && n.Style == 0 && n.Value != "" && n.Line <= len(lines) {
-		column := 0
-		for _, r := range lines[n.Line-1] {
-			if column++; column == n.Column && r == '!' {
-				return Errorf(n, "YAML drops this !; quote a value that starts with !")
-			} else if column >= n.Column {
-				break
-			}
-		}
-	}
-	for _, child := range n.Content {
-		if err := bareTag(child, lines); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 )
@@ -25,11 +26,39 @@ func Expected(key string, n *yaml.Node, want string) error {
 	return Errorf(n, "%s must be %s, not %s", key, want, got)
 }
 
+// Prose reads text for people to read. It may go on in the next line, and keeps an end such as " #12".
+func Prose(to *string) Reader {
+	return func(key string, n *yaml.Node) error {
+		if !isText(n) {
+			return Expected(key, n, "text")
+		}
+		*to = strings.TrimRight(n.Value, "\n") + tightComment(n)
+		if n.Style == 0 {
+			*to = strings.Replace(*to, "\n", " ", 1) // the break that Parse put back
+		}
+		return nil
+	}
+}
+
+func isText(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && !isNull(n) && strings.TrimSpace(n.Value) != "" && !strings.Contains(n.Value, "\x00")
+}
+
 // Text reads a scalar that is not blank, as it was written: `run: true` is a command.
+// It refuses one that YAML reads otherwise than it looks.
 func Text(to *string) Reader {
 	return func(key string, n *yaml.Node) error {
-		if n.Kind != yaml.ScalarNode || isNull(n) || strings.TrimSpace(n.Value) == "" || strings.Contains(n.Value, "\x00") {
+		if !isText(n) {
 			return Expected(key, n, "text")
+		}
+		first, _ := utf8.DecodeRuneInString(strings.TrimSpace(n.Value))
+		switch unquoted := n.Style == 0; {
+		case unquoted && strings.ContainsRune("“”„‘’‚«»", first):
+			return Errorf(n, `%.60s has curly quotes; use straight ones, like "this"`, n.Value)
+		case unquoted && strings.Contains(n.Value, "\n"):
+			return Errorf(n, "YAML joins the lines of %s into one; start each entry of a list with -, put | before a script, or > before one long line", key)
+		case strings.ContainsAny(n.Value, "\a\b\f\v"):
+			return Errorf(n, `in double quotes, YAML reads \a, \b, \f and \v as control characters; put %s in single quotes`, key)
 		}
 		*to = strings.TrimRight(n.Value, "\n")
 		return nil
@@ -40,7 +69,10 @@ func Text(to *string) Reader {
 func Parsed[T any](to *T, parse func(string) (T, error)) Reader {
 	return func(key string, n *yaml.Node) error {
 		var text string
-		_ = Text(&text)(key, n) // parse refuses the empty text, in its own words
+		// For what is no text at all, parse refuses the empty text in its own words.
+		if err := Text(&text)(key, n); err != nil && isText(n) {
+			return err
+		}
 		value, err := parse(strings.TrimSpace(text))
 		if err != nil {
 			return Expected(key, n, err.Error())

@@ -90,7 +90,7 @@ func fileUnmet(tree fs.FS, file string, want evidence.Criterion) string {
 		return err.Error()
 	case want.Matches != "" && !spec.Matches(want.Matches, string(data)):
 		return fmt.Sprintf("%s does not match %q", file, want.Matches)
-	case want.Lacks != "" && spec.Matches(want.Lacks, string(data)):
+	case want.Lacks != "" && !spec.Lacks(want.Lacks, string(data)):
 		return fmt.Sprintf("%s still matches %q", file, want.Lacks)
 	}
 	return ""

@@ -67,12 +67,12 @@ func TestOutputIsMatchedAsTheCommandPrintsIt(t *testing.T) {
 	r.Ecosystems = []check.Ecosystem{golang.New(r.Workspace, false)}
 	must(r.load())
 	for criterion, want := range map[string]string{
-		`go test . | cut -f1, output: '\Aok\s*\z'`:    "met",
-		`go test ., output: only with -v`:             "unmet: the output does not match",
-		`go test -run Absent ., output: ok`:           "unmet: no test ran",
-		`seq 400000, output: ^200000$`:                "met",
-		`mkdir tested && echo done >&2, output: done`: "met",
-		`echo done; false, output: done`:              "unmet",
+		`go test . | cut -f1, output: 'regex:\Aok\s*\z'`: "met",
+		`go test ., output: only with -v`:                "unmet: the output does not match",
+		`go test -run Absent ., output: ok`:              "unmet: no test ran",
+		`seq 400000, output: regex:^200000$`:             "met",
+		`mkdir tested && echo done >&2, output: done`:    "met",
+		`echo done; false, output: done`:                 "unmet",
 	} {
 		expect(t, criterion, verdict(r.try("{command: "+criterion+"}")), want)
 	}

@@ -57,20 +57,20 @@ func TestHTTPCriterion(t *testing.T) {
 		fill := strings.NewReplacer("SERVE", serverName+" "+address, "AT", "http://"+address, "PORT", port)
 		// All share one port, so a server that outlived its turn would show.
 		for criterion, want := range map[string][]string{
-			`{start: sleep 0.1; SERVE, url: AT/health, body: is w.ll}`:  {"met"},
-			`{start: "SERVE &", url: "http://localhost:PORT/health"}`:   {"met"},
-			`{start: "setsid SERVE >/dev/null 2>&1 &", url: AT/health}`: {"met"},
-			`{start: SERVE, url: AT/warming}`:                           {"met"},
-			`{start: SERVE, url: AT/old, status: 302}`:                  {"met"},
-			`{start: SERVE, url: AT/old}`:                               {`unmet: the server answered 302, not 200, and pointed to "/health"`},
-			`{start: SERVE, url: AT/none}`:                              {"unmet: the server answered 404, not 200", "serving", "page not found"},
-			`{start: SERVE, url: AT/health, body: serving}`:             {"unmet: the body does not match", "all is well"},
-			`{start: SERVE, url: AT/large, body: end}`:                  {"unmet: the first 1 MiB of the body"},
-			`{start: SERVE, url: AT/crash}`:                             {"unmet: the server exited with code 7"},
-			`{start: echo no config; exit 2, url: AT}`:                  {"unmet: the server exited with code 2", "no config"},
-			`{start: "sleep 0.1 &", url: AT}`:                           {"unmet: the server exited with code 0"},
-			`{start: echo idle; sleep 600, url: AT}, timeout: 1s`:       {"unmet: the server did not listen on port " + port, "idle"},
-			`{start: SERVE, url: AT/hang}, timeout: 2s`:                 {"unmet: the server took the request, but did not finish"},
+			`{start: sleep 0.1; SERVE, url: AT/health, body: regex:is w.ll}`: {"met"},
+			`{start: "SERVE &", url: "http://localhost:PORT/health"}`:        {"met"},
+			`{start: "setsid SERVE >/dev/null 2>&1 &", url: AT/health}`:      {"met"},
+			`{start: SERVE, url: AT/warming}`:                                {"met"},
+			`{start: SERVE, url: AT/old, status: 302}`:                       {"met"},
+			`{start: SERVE, url: AT/old}`:                                    {`unmet: the server answered 302, not 200, and pointed to "/health"`},
+			`{start: SERVE, url: AT/none}`:                                   {"unmet: the server answered 404, not 200", "serving", "page not found"},
+			`{start: SERVE, url: AT/health, body: serving}`:                  {"unmet: the body does not match", "all is well"},
+			`{start: SERVE, url: AT/large, body: end}`:                       {"unmet: the first 1 MiB of the body"},
+			`{start: SERVE, url: AT/crash}`:                                  {"unmet: the server exited with code 7"},
+			`{start: echo no config; exit 2, url: AT}`:                       {"unmet: the server exited with code 2", "no config"},
+			`{start: "sleep 0.1 &", url: AT}`:                                {"unmet: the server exited with code 0"},
+			`{start: echo idle; sleep 600, url: AT}, timeout: 1s`:            {"unmet: the server did not listen on port " + port, "idle"},
+			`{start: SERVE, url: AT/hang}, timeout: 2s`:                      {"unmet: the server took the request, but did not finish"},
 		} {
 			expect(t, criterion, verdict(r.try("{http: "+fill.Replace(criterion)+"}")), want...)
 		}

@@ -51,7 +51,7 @@ setup:
 	}
 	r.Config.Setup = nil
 	must(r.load())
-	expect(t, "after another Load", verdict(r.try(`{command: psql -Atc "select count(*) from pg_tables where tablename = 'prices'", output: ^0$}`)), "met")
+	expect(t, "after another Load", verdict(r.try(`{command: psql -Atc "select count(*) from pg_tables where tablename = 'prices'", output: regex:^0$}`)), "met")
 }
 
 func TestServicesAreAwaitedStayQuietAndDieWithTheCheck(t *testing.T) {
