@@ -12,20 +12,26 @@ import (
 	"autonom/evidence/syntax"
 )
 
-// exports yields what a version offers to other code.
-func exports(v *version, add func(export)) {
-	if v.pkg == "main" || v.pkg != "" && (!built(v.path) || slices.Contains(strings.Split(path.Dir(v.path), "/"), "internal")) {
+// isPublicGo reports whether v is in a Go package that others can import.
+func (v *version) isPublicGo() bool {
+	return v.pkg != "" && v.pkg != "main" && built(v.path) && !slices.Contains(strings.Split(path.Dir(v.path), "/"), "internal")
+}
+
+// exports yields what a version offers to other code. scope is that of its package, if it is in Go.
+func exports(v *version, scope *goScope, add func(export)) {
+	if v.pkg != "" && !v.isPublicGo() {
 		return
 	}
+	aliases := scriptAliases(v)
 	for _, d := range v.decls {
 		switch {
 		case !d.Exported:
 		case d.Kind == syntax.Export:
 			add(export{in: v, name: d.Name})
 		case v.pkg != "":
-			goExports(export{v, d.Name, d.Signature, d.Signature}, add)
+			goExports(export{in: v, name: d.Name, shape: d.Signature, signature: d.Signature}, scope, add)
 		default:
-			add(export{v, d.Name, d.Signature, d.Signature})
+			add(scriptExport(v, d, aliases))
 		}
 	}
 	if syntax.LanguageOf(v.path) == syntax.Python {
@@ -66,76 +72,71 @@ func pythonReexports(v *version) []string {
 	return imported
 }
 
-// goExports leaves out of a shape what Go's callers cannot see: the names of
-// parameters, and unexported fields. Each field of a struct is an export of its own.
-func goExports(e export, add func(export)) {
+// goExports leaves out of a shape what Go's callers cannot see: the names of parameters,
+// aliases and unexported fields. Each field of a struct is an export of its own.
+func goExports(e export, scope *goScope, add func(export)) {
 	file, err := parser.ParseFile(token.NewFileSet(), "", "package p;"+e.signature, parser.SkipObjectResolution)
 	if err != nil || len(file.Decls) != 1 { // a value without its type
 		add(e)
 		return
 	}
-	ast.Inspect(file, func(n ast.Node) bool {
-		if f, ok := n.(*ast.FuncType); ok {
-			unname(f.Params)
-			unname(f.Results)
-		}
-		return true
-	})
-	var members []*ast.Field
-	switch d := file.Decls[0].(type) {
-	case *ast.FuncDecl:
-		e.shape = fieldTypes(d.Recv) + fieldTypes(d.Type.TypeParams) + types.ExprString(d.Type)
-	case *ast.GenDecl:
-		if spec, ok := d.Specs[0].(*ast.TypeSpec); ok {
-			kind := types.ExprString(spec.Type)
-			switch t := spec.Type.(type) {
-			case *ast.StructType:
-				kind, members = "struct", t.Fields.List
-			case *ast.InterfaceType:
-				// Whatever an interface gains or loses, its implementations or users must follow.
-				slices.SortFunc(t.Methods.List, func(a, b *ast.Field) int { return strings.Compare(fieldNames(a)[0], fieldNames(b)[0]) })
-				kind = types.ExprString(t)
-			}
-			e.shape = fieldTypes(spec.TypeParams) + strings.Repeat("=", btoi(spec.Assign.IsValid())) + kind
-		}
-	}
-	add(e)
-	for _, field := range members {
-		for _, name := range fieldNames(field) {
-			// An embedded type brings its exported members, even if it is itself unexported.
-			if shape := types.ExprString(field.Type); token.IsExported(name) || field.Names == nil {
-				add(export{e.in, e.name + "." + name, shape, name + " " + shape})
-			}
-		}
-	}
-}
-
-func unname(fields *ast.FieldList) {
-	if fields == nil {
+	if fn, ok := file.Decls[0].(*ast.FuncDecl); ok {
+		s := scope.spellerFor(e.in.path, typeParams(fn))
+		e.shape, e.means = s.spellFields(fn.Recv)+s.spellFields(fn.Type.TypeParams)+s.spell(fn.Type), s.means
+		add(e)
 		return
 	}
-	var bare []*ast.Field
-	for _, f := range fields.List {
-		bare = append(bare, slices.Repeat([]*ast.Field{{Type: f.Type}}, max(len(f.Names), 1))...)
+	group := file.Decls[0].(*ast.GenDecl)
+	switch spec := group.Specs[0].(type) {
+	case *ast.TypeSpec:
+		goTypeExports(e, spec, scope, add)
+	case *ast.ValueSpec:
+		if spec.Type != nil {
+			s := scope.spellerFor(e.in.path, nil)
+			e.shape, e.means = group.Tok.String()+" "+s.spell(spec.Type), s.means
+		}
+		add(e)
 	}
-	fields.List = bare
 }
 
-func fieldTypes(fields *ast.FieldList) string {
-	if fields == nil {
-		return ""
+func goTypeExports(e export, spec *ast.TypeSpec, scope *goScope, add func(export)) {
+	params := namesIn(spec.TypeParams)
+	s := scope.spellerFor(e.in.path, params)
+	e.shape, e.means = s.spellFields(spec.TypeParams), s.means
+	if spec.Assign.IsValid() {
+		e.shape += "="
 	}
-	unname(fields)
-	return types.ExprString(&ast.FuncType{Params: fields})
+	record, isStruct := spec.Type.(*ast.StructType)
+	if !isStruct || spec.Assign.IsValid() {
+		// Whatever an interface gains or loses, its implementations or users must follow.
+		e.shape += s.spell(spec.Type)
+		add(e)
+		return
+	}
+	e.shape += "struct"
+	add(e)
+	for _, field := range record.Fields.List {
+		names, written := fieldNames(field), types.ExprString(field.Type)
+		s := scope.spellerFor(e.in.path, params)
+		shape := s.spell(field.Type)
+		for _, name := range names {
+			// An embedded type brings its exported members, even if it is itself unexported.
+			if token.IsExported(name) || field.Names == nil {
+				add(export{in: e.in, name: e.name + "." + name, shape: shape, signature: name + " " + written, means: s.means})
+			}
+		}
+	}
 }
 
-func fieldNames(f *ast.Field) (names []string) {
-	for _, id := range f.Names {
-		names = append(names, id.Name)
+// typeParams names the type parameters of a function, or of a method's receiver.
+func typeParams(fn *ast.FuncDecl) (names []string) {
+	if fn.Recv == nil || len(fn.Recv.List) == 0 {
+		return namesIn(fn.Type.TypeParams)
 	}
-	if names == nil {
-		name, _, _ := strings.Cut(types.ExprString(f.Type), "[")
-		names = []string{name[strings.LastIndexAny(name, ".*")+1:]}
+	for n := range ast.Preorder(fn.Recv.List[0].Type) {
+		if id, ok := n.(*ast.Ident); ok {
+			names = append(names, id.Name)
+		}
 	}
-	return names
+	return names[min(1, len(names)):] // The first is the receiver's type.
 }

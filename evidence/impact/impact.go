@@ -35,7 +35,7 @@ func Of(base, head fs.FS, files []evidence.FileChange, areas []evidence.Area, co
 		}
 	}
 	edits := compareDeclarations(sources)
-	out.Declarations, out.API, out.Coverage = summarise(edits), compareAPI(sources), coverage(sources, covered)
+	out.Declarations, out.API, out.Coverage = summarise(edits), compareAPI(surfaces(base, head, sources)), coverage(sources, covered)
 	if change := goChangeOf(sources, edits); len(change.packages) > 0 {
 		out.Reach = reach(&reader{head, maxGoFiles, maxGoBytes}, change)
 	}

@@ -14,6 +14,9 @@ const (
 	maxGoFiles     = 2000
 	maxGoBytes     = 16 << 20
 	maxCallerBytes = 1 << 20
+
+	// The files of changed Go packages that are searched for type aliases, on each side.
+	maxScopeBytes = 4 << 20
 )
 
 // A reader reads a tree's regular files until its allowance is spent.
