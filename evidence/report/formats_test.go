@@ -17,8 +17,16 @@ type reader interface {
 var here = Place{Root: "/work"}
 
 func goTest() reader { return NewGoTest(io.Discard, here, func(pkg string) string { return pkg }) }
-func jUnit() reader  { return NewJUnit(here) }
-func tap() reader    { return NewTAP(here) }
+func jUnit() reader  { return jUnitStream{NewJUnit(here)} }
+func cargo() reader {
+	return NewCargo(here, func(file, crate string) string { return crate + "/" + file })
+}
+func tap() reader { return NewTAP(here) }
+
+// A jUnitStream is the output of a command that exits 0.
+type jUnitStream struct{ *JUnit }
+
+func (s jUnitStream) Report() *Report { return s.JUnit.Report(0) }
 
 // readIn feeds text to r in pieces of the given size.
 func readIn(r reader, text string, size int) *Report {
@@ -35,7 +43,11 @@ func summary(r *Report) string {
 	var lines []string
 	for _, id := range r.IDs() {
 		t := r.Get(id)
-		lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(id.Suite, ": ", id.Name, " ", t.Status, " ", t.Message)), " "))
+		status := t.Status.String()
+		if t.Flaky {
+			status = "flaky"
+		}
+		lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(id.Suite, ": ", id.Name, " ", status, " ", t.Message)), " "))
 	}
 	return strings.Join(lines, "; ")
 }
@@ -54,6 +66,24 @@ var tapCases = map[string]string{
 	"ok 1 a\n1..1\n1..4\n":                           "TAP: failed 4 tests were planned, and 0 ran; TAP: a passed",
 	"1..2\nBail out! no disk\n":                      "TAP: failed Bail out! no disk",
 
+	"1..3\nok 1 a\nok - b\nok 3 c\n":                     "TAP: a passed; TAP: b passed; TAP: c passed",
+	"ok - a\nok 2 b\nok\n1..3\n":                         "TAP: a passed; TAP: b passed; TAP: test 1 passed",
+	"ok 1 a\nok logged\nok 2 b\nok logged\n1..2\n":       "TAP: a passed; TAP: b passed",
+	"ok, go\nok go\n1..1\nok 1 a\nok done\n":             "TAP: a passed",
+	"[06:23:22] t/a.t .. \n1..1\nok a\nok       28 ms\n": "t/a.t: a passed",
+	"ok 2 b\nok 1 a\n1..2\n":                             "TAP: a passed; TAP: b passed",
+	"ok 1 a\nok 1 b\n1..2\n":                             "TAP: failed two tests have the number 1; TAP: a passed; TAP: b passed",
+	"1..2\nok 1 a\nok 3 b\n":                             "TAP: failed a test's number is outside the plan 1..2; TAP: a passed; TAP: b passed",
+
+	"1..1\nnot ok 1 - a\n  ---\n  message: no\n  ...\n{\n    ok 1 - b\n    1..1\n}\n": "TAP: a failed no; TAP: a > b passed",
+	"1..1\nok 1 - a # time=3ms {\n    1..2\n    ok 1 - b\n}\n":                        "TAP: a failed 2 tests were planned, and 1 ran; TAP: a > b passed",
+	"1..2\nok 1 - reads {\n    ok 1 - b\n    1..1\nok 2 - a\n":                        "TAP: a passed; TAP: a > b passed; TAP: reads { passed",
+	"1..2\nok 1 - a\n    ok 1 - c\n    1..1\n}\nok 2 - b\n":                           "TAP: a passed; TAP: b passed; TAP: b > c passed",
+
+	"TAP version 13\n# seed 41\nok 1 - a\n# took 3ms\nok 2 - b\n1..2\n": "TAP: a passed; TAP: b passed",
+	"TAP version 13\nok 1 a\n# took 3ms\nok 2 b\n1..2\n":                "TAP: a passed; TAP: b passed",
+	"TAP version 13\n# adds\nok 1 is equal\n# crashes\n":                "TAP: failed the tests ended without a plan; TAP: adds passed; TAP: adds > is equal passed",
+
 	"1..3\nok 1 - a \\# SKIP\nok 2 - b # time=3ms\nok 3 - c # Skipped: slow\n":          "TAP: a # SKIP passed; TAP: b passed; TAP: c skipped slow",
 	"1..1\nnot ok 1 a\n  ---\n  message: 'no'\n  log: |\n    ok 1 b\n    1..1\n  ...\n": "TAP: a failed no",
 	"1..1\nnot ok 1 a\n# got 1\n#   not 2\n":                                            "TAP: a failed got 1 not 2",
@@ -69,17 +99,30 @@ var jUnitCases = map[string]string{
 	"<testsuite> is missing":                                         "none",
 	"<?xml version='1.0'?>\n<project><testcase name='a'/></project>": "none",
 	"<testsuites/>": "",
+	"<testsuite> is </b>\n<testsuite name='s'><testcase name='a'/></testsuite>": "s: a passed",
+
+	"<?xml version='1.0'?><!DOCTYPE testsuite [<!-- it's --><!ENTITY e '>'>]><!-- <a> --><?style a>b?><testsuite name='s'><testcase name='a'/></testsuite>": "s: a passed",
+	"<j:testsuite xmlns:j='urn:j' name='s'><j:testcase name='a'><j:error message='no'/></j:testcase></j:testsuite>":                                         "s: a failed no",
 
 	"\ufeff<?xml version='1.0'?><testsuite name='s'><testcase name='a &gt; \"b\"' status='notrun'/></testsuite>":    `s: a > "b" skipped`,
-	"<testsuite name='s'><testcase name='a'/><testcase name='b'>":                                                   "s: failed the JUnit report is cut short; s: a passed",
+	"<testsuite name='s'><testcase name='a'/><testcase name='b'>":                                                   "s: a passed",
 	"<testsuite name='s'><error message='no class'/></testsuite>":                                                   "s: failed no class",
 	"<testsuite file='/work/a.rb'><testcase classname='C' name='a'/><testcase classname='C' name='a'/></testsuite>": "a.rb: C > a passed; a.rb: C > a #2 passed",
 
 	"<testsuite name='s'><!-- <testcase name='x'/> --><testcase name='a'><failure><![CDATA[1 &lt; ]] </testcase>\x1b]]>&amp;\nat a</failure><skipped/></testcase>" +
-		"<testcase name='b'><flakyFailure/><system-out><![CDATA[<failure/>]]></system-out></testcase></testsuite>": "s: a failed 1 &lt; ]] </testcase>\x1b&; s: b passed",
+		"<testcase name='b'><flakyFailure/><system-out><![CDATA[<failure/>]]></system-out></testcase></testsuite>": "s: a failed 1 &lt; ]] </testcase>\x1b&; s: b flaky",
 }
 
-func TestTAPAndJUnitAreReadHoweverAPipeCutsThem(t *testing.T) {
+const cargoHeader = "     Running tests/a.rs (target/debug/deps/a-9bcfde99a7c554b8)\nrunning 2 tests\n"
+
+var cargoCases = map[string]string{
+	"running 1 test\ntest a ... ok\ntest result: ok.\n": "none",
+
+	cargoHeader + "test a ... printed\nok\ntest b ... printed\nFAILED\nfailures:\n\nfailures:\n    b\ntest result: FAILED.\n": "a/tests/a.rs: a passed; a/tests/a.rs: b failed",
+	cargoHeader + "test a ... FAILED\ntest result: FAILED.\nerror: test failed, to rerun pass `--test a`\n":                   "a/tests/a.rs: failed cargo stopped at this target, and ran no later one; a/tests/a.rs: a failed",
+}
+
+func TestTextFormatsAreReadHoweverAPipeCutsThem(t *testing.T) {
 	try := func(open func() reader, cases map[string]string) {
 		for text, want := range cases {
 			for _, size := range []int{1, 2, 7, len(text)} {
@@ -92,4 +135,5 @@ func TestTAPAndJUnitAreReadHoweverAPipeCutsThem(t *testing.T) {
 	}
 	try(tap, tapCases)
 	try(jUnit, jUnitCases)
+	try(cargo, cargoCases)
 }

@@ -35,6 +35,8 @@ func fuzzReader(f *testing.F, open func() reader, seeds []string) {
 func FuzzTAP(f *testing.F)   { fuzzReader(f, tap, slices.Sorted(maps.Keys(tapCases))) }
 func FuzzJUnit(f *testing.F) { fuzzReader(f, jUnit, slices.Sorted(maps.Keys(jUnitCases))) }
 
+func FuzzCargo(f *testing.F) { fuzzReader(f, cargo, slices.Sorted(maps.Keys(cargoCases))) }
+
 func FuzzGoTest(f *testing.F) {
 	fuzzReader(f, goTest, []string{`{"Action":"run","Package":"p","Test":"TestA"}
 {"Action":"run","Package":"p","Test":"TestA/b"}

@@ -75,7 +75,7 @@ func TestParsersHoldAHugeLogInBoundedMemory(t *testing.T) {
 			{"JUnit, one text", xmlStart + "<testcase><failure>", "x", "</failure></testcase>" + xmlEnd, 2 * mib},
 			{"JUnit, one CDATA", xmlStart + "<testcase><failure><![CDATA[", "x", "]]></failure></testcase>" + xmlEnd, 2 * mib},
 			{"JUnit, one attribute", xmlStart + "<testcase name='", "x", "'/>" + xmlEnd, 2 * mib},
-			{"JUnit, nesting", "", "<testsuite id='" + long + "'><a>", xmlEnd, 2 * mib},
+			{"JUnit, nesting", xmlStart + xmlEnd, "<testsuite id='" + long + "'><a>", "", 2 * mib},
 		}},
 	} {
 		for _, s := range parser.shapes {

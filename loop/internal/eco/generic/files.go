@@ -1,6 +1,8 @@
 package generic
 
 import (
+	"archive/tar"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -29,14 +32,17 @@ const (
 	maxEntries = 1_000_000
 
 	offered = "junit.xml"   // under workspace.Out, as $AUTONOM_JUNIT
-	rescued = "rescued.xml" // under workspace.Out: reports from the sandbox's /tmp
+	rescued = "rescued.tar" // under workspace.Out: reports from the sandbox's /tmp
 	marker  = "started"     // under workspace.In
 )
 
 // usual is where Maven and Gradle write.
 var usual = []string{"**/{surefire,failsafe}-reports/*.xml", "**/build/test-results/**/*.xml"}
 
-var pathLike = regexp.MustCompile(`[\pL\pN_.*/+@-]+`)
+var (
+	pathLike   = regexp.MustCompile(`[\pL\pN_.*/+@-]+`)
+	reportLike = regexp.MustCompile(`(?i)junit|test|report|result`)
+)
 
 // files are the JUnit reports that a command may write.
 type files struct {
@@ -46,10 +52,16 @@ type files struct {
 	since time.Time
 	err   error
 	left  int64 // of maxBytes
+
+	junit      *report.JUnit
+	vocabulary func() vocabulary
+	unreadable error // the first report that could not be read
+	foreign    error // the first file that was to be a report, and is other XML
 }
 
 func watchFiles(ws *workspace.Workspace, inv *check.Invocation) *files {
-	f := &files{ws: ws, inv: inv, left: maxBytes}
+	f := &files{ws: ws, inv: inv, left: maxBytes, junit: report.NewJUnit(inv.Place)}
+	f.vocabulary = sync.OnceValue(func() vocabulary { return newVocabulary(inv.Check.Run, inv.Tree.Paths()) })
 	f.since, f.err = fileTime(ws.Dir)
 	inv.Env = append(inv.Env, "AUTONOM_JUNIT="+path.Join(workspace.Out, offered))
 	if inv.Check.JUnit != "" {
@@ -75,7 +87,7 @@ func watchFiles(ws *workspace.Workspace, inv *check.Invocation) *files {
 	}
 	if len(temporary) > 0 { // /tmp ends with the sandbox
 		inv.Files[marker] = ""
-		inv.Shell = fmt.Sprintf("(%s\n)\nstatus=$?\nfind %s -type f -name '*.xml' -newer %s -exec awk 1 {} + >%s 2>/dev/null\nexit $status",
+		inv.Shell = fmt.Sprintf("(%s\n)\nstatus=$?\nfind %s -type f -name '*.xml' -newer %s 2>/dev/null | sort | tar -cPf %s -T - 2>/dev/null\nexit $status",
 			inv.Shell, strings.Join(temporary, " "), check.Quote(path.Join(workspace.In, marker)), check.Quote(path.Join(workspace.Out, rescued)))
 	}
 	return f
@@ -96,34 +108,102 @@ func fileTime(dir string) (time.Time, error) {
 	return info.ModTime(), nil
 }
 
-// read adds every report that the command wrote to res.
-func (f *files) read(res *report.Result) error {
+// read returns the tests of every report that the command wrote, or nil. The error names a report that cannot be read.
+func (f *files) read(exit int) (*report.Report, error) {
 	if f.err != nil {
-		return f.err
+		return nil, f.err
 	}
-	add := func(r io.Reader) error {
-		junit := report.NewJUnit(f.inv.Place)
-		n, err := io.Copy(junit, io.LimitReader(r, f.left+1))
-		if f.left -= n; f.left < 0 {
-			return fmt.Errorf("there are more than %d MiB of XML", maxBytes>>20)
+	offeredErr := f.readOut(offered, func(file io.Reader) error {
+		f.add("$AUTONOM_JUNIT", file, true)
+		return nil
+	})
+	rescuedErr := f.readOut(rescued, f.addArchive)
+	worktreeErr := f.addWorktree()
+	tests := f.junit.Report(exit)
+	if tests != nil {
+		f.foreign = nil // a glob may well match other XML beside the reports
+	}
+	return tests, cmp.Or(offeredErr, rescuedErr, worktreeErr, f.unreadable, f.foreign)
+}
+
+func (f *files) readOut(name string, read func(io.Reader) error) error {
+	err := f.ws.ReadOut(name, maxBytes, read)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// add reads one file. Unless it is meant as a report, its path was a guess, and it may be any other file.
+func (f *files) add(name string, file io.Reader, meant bool) {
+	limited := &io.LimitedReader{R: file, N: f.left + 1}
+	err := f.junit.ReadFile(limited, f.vocabulary().source(name))
+	f.left = limited.N - 1
+	if f.left < 0 {
+		err = fmt.Errorf("with it there are more than %d MiB of XML", maxBytes>>20)
+	}
+	switch {
+	case err == nil:
+	case errors.Is(err, report.ErrNotJUnit):
+		if meant {
+			f.foreign = cmp.Or(f.foreign, fmt.Errorf("%s: %w", name, err))
 		}
-		res.Add(junit.Report())
-		return err
+	case meant || reportLike.MatchString(name) || !errors.Is(err, report.ErrNoXML):
+		f.unreadable = cmp.Or(f.unreadable, fmt.Errorf("%s: %w", name, err))
 	}
-	for _, name := range []string{offered, rescued} {
-		if err := f.ws.ReadOut(name, maxBytes, add); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+}
+
+func (f *files) addArchive(file io.Reader) error {
+	archive := tar.NewReader(file)
+	for range maxEntries {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			break
 		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) { // nothing is unpacked
+			return fmt.Errorf("the files under /tmp: %w", err)
+		}
+		f.add(header.Name, archive, false)
 	}
+	return nil
+}
+
+func (f *files) addWorktree() error {
 	root, err := os.OpenRoot(f.ws.Worktree.Dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	untracked, err := f.ws.Worktree.Untracked(context.Background())
+	found, err := f.find(root)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(found, compareWritten)
+	for _, w := range found {
+		file, err := root.OpenFile(w.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			return err
+		}
+		// A program can set the first of these times ahead, but not the second.
+		var stat unix.Stat_t
+		err = unix.Fstat(int(file.Fd()), &stat)
+		if err == nil && min(stat.Mtim.Nano(), stat.Ctim.Nano()) > f.since.UnixNano() {
+			f.add(w.name, file, f.inv.Check.JUnit != "")
+		}
+		if err := cmp.Or(err, file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// find lists the untracked regular files that the globs match.
+func (f *files) find(root *os.Root) ([]written, error) {
+	var found []written
 	entries := 0
 	visit := func(name string, entry fs.DirEntry, err error) error {
-		switch entries++; {
+		entries++
+		switch {
 		case entries > maxEntries:
 			return fs.SkipAll
 		case err != nil, entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
@@ -131,18 +211,11 @@ func (f *files) read(res *report.Result) error {
 		case !entry.Type().IsRegular() || !f.wanted(name):
 			return nil
 		}
-		file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		// A program can set the first of these times ahead, but not the second.
-		var stat unix.Stat_t
-		if err := unix.Fstat(int(file.Fd()), &stat); err != nil || min(stat.Mtim.Nano(), stat.Ctim.Nano()) <= f.since.UnixNano() {
-			return err
-		}
-		return add(file)
+		info, err := root.Lstat(name)
+		found = append(found, written{name, info})
+		return err
 	}
+	untracked, err := f.ws.Worktree.Untracked(context.Background())
 	for _, name := range untracked {
 		switch info, gone := root.Lstat(name); {
 		case err != nil || gone != nil || strings.Contains("/"+name, "/node_modules/"):
@@ -153,9 +226,9 @@ func (f *files) read(res *report.Result) error {
 		}
 	}
 	if errors.Is(err, fs.SkipAll) {
-		return nil
+		return found, nil
 	}
-	return err
+	return found, err
 }
 
 func (f *files) wanted(name string) bool {

@@ -1,10 +1,12 @@
-// Package generic reads the results of any runner that writes TAP or JUnit XML.
+// Package generic reads the results of any runner that writes TAP or JUnit XML, and those of "cargo test".
 //
 // It cannot narrow a run to some tests, nor challenge a report.
 package generic
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 
 	"autonom/evidence/report"
@@ -30,19 +32,27 @@ func (*Generic) Fetch(context.Context, *git.Tree) (check.Fetched, error) { retur
 // command wrote or, failing that, from its standard output.
 func (g *Generic) Watch(inv *check.Invocation) func(*report.Result) {
 	junit, tap := report.NewJUnit(inv.Place), report.NewTAP(inv.Place)
+	cargo := watchCargo(inv)
 	inv.Stdout, inv.Stderr = io.MultiWriter(inv.Stdout, junit, tap), io.MultiWriter(inv.Stderr, &tap.Errors)
 	files := watchFiles(g.ws, inv)
 	return func(res *report.Result) {
 		if res.Report != nil {
 			return
 		}
-		if err := files.read(res); err != nil {
-			res.Cut = "left a JUnit report that cannot be read: " + err.Error()
-		}
-		for _, fromOutput := range []func() *report.Report{junit.Report, tap.Report} {
-			if res.Report == nil {
-				res.Report = fromOutput()
+		tests, err := files.read(res.Exit)
+		if tests == nil {
+			tests = junit.Report(res.Exit)
+			if fault := junit.Err(); fault != nil {
+				err = fmt.Errorf("its standard output: %w", fault)
 			}
+		}
+		res.Report = cmp.Or(tests, cargo.Report(), tap.Report())
+		switch {
+		case res.Cut != "": // that is why the report is broken
+		case err != nil:
+			res.Cut = "left a JUnit report that cannot be read: " + err.Error()
+		case res.Report == nil && res.Exit == 0 && inv.Check.JUnit != "":
+			res.Cut = fmt.Sprintf("wrote no file that matches its `junit` pattern `%s`", inv.Check.JUnit)
 		}
 	}
 }

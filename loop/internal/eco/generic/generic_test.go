@@ -92,21 +92,57 @@ func TestOnlyReportsThatThisRunWroteAreRead(t *testing.T) {
 	t.Parallel()
 	expect := load(t)
 	const read, unread = "exit 0\nShop: adds passed", "exit 0\nno report"
+	unmatched := func(glob string) string {
+		return "exit 0 wrote no file that matches its `junit` pattern `" + glob + "`\nno report"
+	}
 	for _, c := range []struct{ run, junit, want string }{
-		{"true # committed.xml", "*.xml", unread},
+		{"true # committed.xml", "*.xml", unmatched("*.xml")},
 		{"touch committed.xml", "", unread},
 		{"sh write.sh out/a.xml", "", read},
-		{"touch -d tomorrow out/a.xml; sh write.sh out/a.xml", "other/*.xml", unread},
-		{"touch -d tomorrow out/a.xml", "other/*.xml", unread},
+		{"touch -d tomorrow out/a.xml; sh write.sh out/a.xml", "other/*.xml", unmatched("other/*.xml")},
+		{"touch -d tomorrow out/a.xml", "other/*.xml", unmatched("other/*.xml")},
 		{"ls out/a.xml", "", unread},
 		{"ln -s a.xml out/link.xml; mkfifo out/pipe.xml", "", unread},
 		{"to=r; sh write.sh ${to}eports/a.junit", "reports/*.junit", read},
 		{"cd t && sh ../write.sh ./.results/$$.xml", "", read},
-		{"sh write.sh", "", read},
+		{"sh write.sh", "", "exit 0\napi/Shop: adds passed"},
 		{"sh write.sh /tmp/reports/a.xml; exit 3", "", "exit 3\nShop: adds passed"},
 		{"echo ok; echo 'ok  \tshop\t0.1s'; echo 'ok 1 file copied'; echo 'not ok to skip'", "", unread},
-		{"truncate -s 257M big.xml", "", "exit 0 left a JUnit report that cannot be read: there are more than 256 MiB of XML\nno report"},
+		{"truncate -s 257M big.xml", "", "exit 0 left a JUnit report that cannot be read: big.xml: with it there are more than 256 MiB of XML\nno report"},
 	} {
 		expect(config.Check{Run: c.run, JUnit: c.junit}, c.want)
 	}
+}
+
+func TestAReportThatCannotBeReadIsNamed(t *testing.T) {
+	t.Parallel()
+	expect := load(t)
+	const broken = "exit 0 left a JUnit report that cannot be read: "
+	for _, c := range []struct{ run, junit, want string }{
+		{`: >"$AUTONOM_JUNIT"`, "", broken + "$AUTONOM_JUNIT: it is empty, or holds no XML\nno report"},
+		{"sh write.sh a/1.xml; head -c 20 a/1.xml >a/2.xml", "", broken + "a/2.xml: it is cut short, inside <testsuite>\nShop: adds passed"},
+		{"head -c 20 committed.xml >/tmp/b.xml", "", broken + "/tmp/b.xml: it is cut short, inside <testsuite>\nno report"},
+		{"head -c 52 committed.xml", "", broken + "its standard output: it is cut short, inside <testsuite>\nShop: adds passed"},
+		{"echo '<html/>' >c.xml", "c.xml", broken + "c.xml: it is not JUnit XML: it starts with <html>, not <testsuites> or <testsuite>\nno report"},
+		{"sh write.sh d/1.xml; echo '<summary/>' >d/2.xml", "d/*.xml", "exit 0\nShop: adds passed"},
+		{"echo '<coverage/>' >coverage.xml; : >sitemap.xml", "", "exit 0\nno report"},
+		{"exit 2", "e.xml", "exit 2\nno report"},
+	} {
+		expect(config.Check{Run: c.run, JUnit: c.junit}, c.want)
+	}
+}
+
+func TestTheSameNameInTwoFilesIsTwoTestsWithSteadyNames(t *testing.T) {
+	t.Parallel()
+	expect := load(t)
+	expect(config.Check{Run: "for m in cli web; do sh write.sh $m/target/surefire-reports/a.xml; done"},
+		"exit 0\ncli/Shop: adds passed\nweb/Shop: adds passed")
+	expect(config.Check{Run: `for m in cli web web; do sh write.sh "$(mktemp -u "out/$m-$(date +%s)-XXXXXX")"; done`, JUnit: "out/*"},
+		"exit 0\nShop (out cli): adds passed\nShop (out web): adds passed\nShop (out web): adds #2 passed")
+}
+
+// The cargo here prints what it was called with, since the tests do not install Rust.
+func TestCargoRunsEveryTargetAndItsTestsBelongToTheirPackage(t *testing.T) {
+	t.Parallel()
+	load(t)(config.Check{Run: `chmod +x rust/cargo; PATH=${PATH%%:*}:$PWD/rust:$PATH; cargo test --lib`}, "exit 0\nrust/core/src/lib.rs: --no-fail-fast passed")
 }

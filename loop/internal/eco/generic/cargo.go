@@ -1,0 +1,51 @@
+package generic
+
+import (
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"autonom/evidence/report"
+	"autonom/loop/internal/check"
+)
+
+// cargoShim stands in for cargo, so that "cargo test" runs every target, and names each in the stream that has its results.
+const cargoShim = `#!/bin/sh
+PATH=$(printf %s "$PATH" | sed "s|${0%/cargo}:||g")
+toolchain=
+case $1 in +*) toolchain=$1 && shift ;; esac
+[ "$1" = test ] || exec cargo $toolchain "$@"
+shift
+case " $* " in *" --no-fail-fast "*) ;; *) set -- --no-fail-fast "$@" ;; esac
+exec cargo $toolchain test "$@" 2>&1
+`
+
+// watchCargo reads "cargo test" wherever the command calls it.
+func watchCargo(inv *check.Invocation) *report.Cargo {
+	manifests := inv.Tree.Named("Cargo.toml")
+	cargo := report.NewCargo(inv.Place, func(file, crate string) string {
+		packages := slices.DeleteFunc(slices.Clone(manifests), func(manifest string) bool {
+			_, err := inv.Tree.Lstat(path.Join(path.Dir(manifest), file))
+			return err != nil
+		})
+		if len(packages) > 1 {
+			packages = slices.DeleteFunc(packages, func(manifest string) bool { return !namesCrate(inv.Tree, manifest, crate) })
+		}
+		if len(packages) != 1 {
+			return inv.Place.Rel(file)
+		}
+		return path.Join(path.Dir(packages[0]), file)
+	})
+	if len(manifests) > 0 {
+		inv.Stdout, inv.Files["bin/cargo"] = io.MultiWriter(inv.Stdout, cargo), cargoShim
+	}
+	return cargo
+}
+
+func namesCrate(tree fs.FS, manifest, crate string) bool {
+	text, _ := fs.ReadFile(tree, manifest) // one that cannot be read names none
+	plain := strings.NewReplacer(" ", "", "-", "_").Replace(string(text))
+	return strings.Contains(plain, "\nname=\""+crate+`"`)
+}
