@@ -27,9 +27,13 @@ func Script(shell string) string {
 	if len(file.Stmts) > 1 || has(file, isSequence) {
 		script = "set -e; " + countEach(shell, file.Stmts)
 	}
-	if has(file, endsInDisplay) {
-		// Debian's sh has no pipefail.
-		return "bash -o pipefail -c '" + strings.ReplaceAll(script, "'", `'\''`) + "'"
+	// Debian's sh has no pipefail, and takes `if [[ … ]]` for false.
+	quoted := "'" + strings.ReplaceAll(script, "'", `'\''`) + "'"
+	switch {
+	case has(file, endsInDisplay):
+		return "bash -o pipefail -c " + quoted
+	case has(file, needsBash):
+		return "bash -c " + quoted
 	}
 	return script
 }
@@ -109,6 +113,18 @@ func isSequence(n syntax.Node) bool {
 func endsInDisplay(n syntax.Node) bool {
 	pipe, ok := n.(*syntax.BinaryCmd)
 	return ok && pipe.Op == syntax.Pipe && calls(pipe.Y, displays)
+}
+
+// needsBash reports whether n is [[ … ]] or sets pipefail, as scripts copied from GitHub Actions do.
+func needsBash(n syntax.Node) bool {
+	switch n := n.(type) {
+	case *syntax.TestClause:
+		return true
+	case *syntax.CallExpr:
+		isPipefail := func(arg *syntax.Word) bool { return arg.Lit() == "pipefail" }
+		return len(n.Args) > 0 && n.Args[0].Lit() == "set" && slices.ContainsFunc(n.Args, isPipefail)
+	}
+	return false
 }
 
 // calls reports whether stmt is a plain call of one of the programs.
