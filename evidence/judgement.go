@@ -7,9 +7,11 @@ import (
 
 // A Judgement is what the checker found out about one tree, compared with the base.
 type Judgement struct {
-	Checks   []Check   `json:"checks"`
-	Proofs   []Proof   `json:"proofs"`
-	Findings []Finding `json:"findings"`
+	Checks []Check `json:"checks"`
+	Proofs []Proof `json:"proofs"`
+	// MoreProofs counts the further tests that failed once on the base and pass on the head.
+	MoreProofs int       `json:"more_proofs,omitempty"`
+	Findings   []Finding `json:"findings"`
 	// Failures are the reasons why this tree is not done.
 	Failures []Failure `json:"failures,omitempty"`
 	// Gaps are sentences, written by code, on what was not run, fetched or analysed.
@@ -112,13 +114,16 @@ type Flake struct {
 // A Proof is one criterion, tried on the base and on the head. The default
 // criterion has a Proof for each of the first few tests that show it.
 type Proof struct {
-	Criterion int         `json:"criterion"`      // counts from 1 in Spec.Done
-	Test      string      `json:"test,omitempty"` // the test behind it, if there is one
-	New       bool        `json:"new,omitempty"`  // the change adds or edits that test
+	Criterion int         `json:"criterion"`        // counts from 1 in Spec.Done
+	Test      string      `json:"test,omitempty"`   // the test behind it, if there is one
+	New       bool        `json:"new,omitempty"`    // the change adds that test
+	Edited    bool        `json:"edited,omitempty"` // it passes on the base as the base has it
 	Base      Observation `json:"base"`
 	Head      Observation `json:"head"`
 	// Weak is set when the test did not fail on the base but could not be compiled or loaded there.
 	Weak bool `json:"weak,omitempty"`
+	// WithTests is set on a command that ran on the base with the change's tests.
+	WithTests bool `json:"with_tests,omitempty"`
 	// ExitOnly is set on a weak proof that is a whole check, of which only the exit code is known.
 	ExitOnly bool `json:"exit_only,omitempty"`
 }

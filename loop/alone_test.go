@@ -28,7 +28,6 @@ test('halves', () => { company = true; assert.equal(half(2), 1); });
 		"needs npm":              {"assert.ok(process.env.npm_package_version && half(3) === 2, `npm says ${process.env.npm_package_version}`)", "npm says 1.0.0", evidence.Verified},
 		"fails only without npm": {"assert.ok(process.env.npm_package_version || half(3) === 2)", "passes on the base too", evidence.NeedsReview},
 		"fails only with npm":    {"assert.ok(!process.env.npm_package_version || half(3) === 2, `with npm`)", "with npm", evidence.Verified},
-		"gets no second chance":  {`if (!company && half(3) === 2 && !fs.existsSync("mark")) { fs.writeFileSync("mark", ""); assert.fail(); } assert.equal(half(3), 2)`, "(passes, fails, passes)", evidence.NeedsReview},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

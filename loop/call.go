@@ -46,7 +46,7 @@ func (r *run) call(ctx context.Context, commit string, task builder.Task) (c Cal
 	if task.Prompt, err = prompt.Render(string(task.Phase), r.facts, r.redactor); err != nil {
 		return c, err
 	}
-	if err := r.prover.Lend(ctx, commit); err != nil {
+	if err := r.prover.Lab.Lend(ctx, commit); err != nil {
 		return c, err
 	}
 	task.Registries = r.config.NewDependencies || slices.ContainsFunc(r.job.Round.Grants, func(g evidence.Grant) bool { return g.Kind == evidence.GrantDependency })

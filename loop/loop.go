@@ -19,6 +19,7 @@ import (
 	"autonom/loop/git"
 	"autonom/loop/internal/builder"
 	"autonom/loop/internal/datadir"
+	"autonom/loop/internal/lab"
 	"autonom/loop/internal/proxy"
 	"autonom/loop/internal/sandbox"
 )
@@ -84,6 +85,7 @@ type Runner struct {
 	builder *builder.Builder
 	prices  proxy.Prices
 	secrets *redact.Redactor
+	cores   lab.Cores
 }
 
 // New checks the options and probes the sandbox.

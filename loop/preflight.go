@@ -12,10 +12,8 @@ import (
 	"autonom/evidence/spec"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
-	"autonom/loop/internal/eco/generic"
-	"autonom/loop/internal/eco/golang"
-	"autonom/loop/internal/eco/node"
-	"autonom/loop/internal/eco/python"
+	"autonom/loop/internal/eco"
+	"autonom/loop/internal/lab"
 	"autonom/loop/internal/prompt"
 	"autonom/loop/internal/prove"
 	"autonom/loop/internal/proxy"
@@ -105,12 +103,22 @@ func (r *run) preflight(ctx context.Context) error {
 	if err := r.equip(ctx); err != nil {
 		return err
 	}
-	if err := r.prover.Preflight(ctx, r.job.Base.Commit); err != nil {
+	if err := r.prover.Fetch(ctx, r.job.Base.Commit); err != nil {
 		return err
 	}
+	// An existing change is checked side by side with the base.
+	if !r.job.given() {
+		if err := r.prover.Preflight(ctx); err != nil {
+			return err
+		}
+	}
+	r.noteBaseline()
+	return nil
+}
+
+func (r *run) noteBaseline() {
 	r.rec.Judgement, r.facts.RedOnBase = r.prover.Baseline()
 	r.facts.Checks = r.rec.Checks
-	return nil
 }
 
 // equip gives the run its proxy, its workspace and its prover.
@@ -130,14 +138,10 @@ func (r *run) equip(ctx context.Context) (err error) {
 		return err
 	}
 	r.prover = &prove.Prover{
-		Runner: &check.Runner{Workspace: r.ws, Config: r.config, Ecosystems: ecosystems(r.ws, r.opts.Local)},
-		Repo:   r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress, Ran: r.noteCheck, Hints: r.hints(), Grants: r.job.Round.Grants,
+		Lab:  lab.New(r.ws, eco.All(r.ws, r.opts.Local), r.config, &r.cores, r.noteCheck),
+		Repo: r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress, Hints: r.hints(), Grants: r.job.Round.Grants,
 	}
 	return nil
-}
-
-func ecosystems(ws *workspace.Workspace, local bool) []check.Ecosystem {
-	return []check.Ecosystem{golang.New(ws, local), node.New(ws), python.New(ws), generic.New(ws)}
 }
 
 func (r *run) close() {

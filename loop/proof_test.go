@@ -93,7 +93,7 @@ func TestGreenOutputIsNotDone(t *testing.T) {
 	}
 }
 
-func TestPanicLeavesLaterTestsNotRun(t *testing.T) {
+func TestPanicHidesNoLaterTest(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, goRepo)
 	w.job.MaxCycles = 1
@@ -101,8 +101,8 @@ func TestPanicLeavesLaterTestsNotRun(t *testing.T) {
 	res.ended(evidence.Stopped, evidence.StopMaxCycles, 1)
 	equal(t, "findings", len(res.Findings), 0)
 	equal(t, "regressions", len(res.Cycles[0].Regressed), 0)
-	equal(t, "tests not reached", res.Checks[0].Unreached.Count, 1)
-	has(t, res.card, "not yet", "**Not run:** 1 test that ran on main")
+	equal(t, "tests not reached", res.Checks[0].Unreached.Count, 0)
+	has(t, res.card, "not yet", "exit 1: 1 passes, 1 fails")
 }
 
 func TestRedBaseIsNotBlamedAndHidesNothing(t *testing.T) {

@@ -18,6 +18,7 @@ func (r *run) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.noteBaseline()
 	r.show(0, trial)
 	r.facts.Spec, r.facts.Members = r.rec.Spec, trial.Members
 	switch {

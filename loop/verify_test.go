@@ -102,14 +102,14 @@ func TestFailureToCompileProvesOnlyAFeature(t *testing.T) {
 	has(t, res.card, "Half(3) = 1")
 }
 
-func TestFlakyTestProvesNothing(t *testing.T) {
+func TestFailureThatNarrowingCausesProvesNothing(t *testing.T) {
 	t.Parallel()
 	// It passes only in a run that is not narrowed to it.
 	res := newWorld(t, goRepo).verify("", mendHalf+`; put half_test.go 'package calc
 import ("flag"; "testing")
 func TestHalf(t *testing.T) { if flag.Lookup("test.run").Value.String() != "" { t.Error("unlucky") } }'`)
 	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
-	has(t, res.card, "**Flaky:** `TestHalf` (passes, fails, fails)")
+	has(t, res.card, "passes on the base too")
 }
 
 func TestStandingTestMustKeepPassing(t *testing.T) {
@@ -167,7 +167,7 @@ func TestBrokenSideProjectIsAGapUntilItIsTouched(t *testing.T) {
 	w := newWorld(t, goRepo.with(files{configFile: "", "side/go.mod": "module side\n"}))
 	res := w.verify("", fixHalf)
 	res.ended(evidence.Verified, evidence.StopDone, 0)
-	has(t, res.card, "in side` fails on the base too")
+	has(t, res.card, "in `side` fails on the base too")
 	w.verify("", fixHalf+"; put side/notes.txt later").found("check_red_on_base", "test in side")
 }
 

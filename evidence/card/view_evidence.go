@@ -37,6 +37,9 @@ func (v view) Turned() []evidence.Proof {
 	return filter(v.Proofs, func(p evidence.Proof) bool { return p.Turned() && !p.Weak })
 }
 
+// TurnedCount also counts the tests that have no row.
+func (v view) TurnedCount() int { return len(v.Turned()) + v.MoreProofs }
+
 // Weak are the proofs that pass on the head and could not be loaded on the base.
 func (v view) Weak() []evidence.Proof {
 	return filter(v.Proofs, func(p evidence.Proof) bool { return p.Weak && p.Head.Status == evidence.Passed })
@@ -63,11 +66,22 @@ func (v view) Ran() bool {
 	})
 }
 
-// NoNewFailures holds only if every check ran on the head: unknown is not a pass.
+// NoNewFailures holds only if tests were seen to pass, every check ran on the head, and
+// no run left a doubt: unknown is not a pass.
 func (v view) NoNewFailures() bool {
-	return len(v.Checks) > 0 && len(v.Failures) == 0 && !slices.ContainsFunc(v.Checks, func(c evidence.Check) bool {
-		return c.Head.Status == evidence.NotRun || c.NewlyFailing.Count > 0
+	tested := slices.ContainsFunc(v.Checks, func(c evidence.Check) bool { return c.Head.Passed > 0 })
+	doubtful := slices.ContainsFunc(v.Checks, func(c evidence.Check) bool {
+		oldTestsFail := c.Replay != nil && c.Replay.Status != evidence.Passed
+		return c.Head.Status == evidence.NotRun || c.NewlyFailing.Count > 0 || oldTestsFail
 	})
+	doubted := slices.ContainsFunc(v.Serious(), func(f evidence.Finding) bool { return slices.Contains(doubtsAboutRuns, f.Kind) })
+	return tested && len(v.Failures) == 0 && !doubtful && !doubted
+}
+
+// doubtsAboutRuns are the kinds of finding that may stand for a new failure.
+var doubtsAboutRuns = []string{
+	"old_test_fails", "replay_failed", "failure_changed", "flaky_test", "flaky_check", "new_complaint",
+	"suite_not_run", "tests_hidden", "check_red_on_base", "report_disbelieved", "exit_hides_failures",
 }
 
 // Unchallenged are the commands whose passing tests were not set beside a planted failure.

@@ -1,6 +1,11 @@
 package report
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"autonom/evidence"
@@ -24,10 +29,23 @@ type Result struct {
 	// Planted tests show nowhere else in a Result, nor in its exit code.
 	Challenge evidence.Status
 	Coverage  Coverage
-	// Alone is set if tests were skipped for Selection.Alone.
-	Alone bool
-	// Direct is set if there is a way for Selection.Direct, whether or not it was asked for.
-	Direct bool
+	// Unmeasured lists the files whose coverage was wanted, and which this run's tests may have run unseen.
+	Unmeasured []string
+	// Spoiled is set if measuring coverage may have made suites fail that otherwise would not.
+	Spoiled bool
+	// Digest stands for the whole output, of which Log may be only a part.
+	Digest [sha256.Size]byte
+
+	// Selective is set if the runner can be told which tests to run and which to leave out.
+	Selective bool
+	// Whole is set if the command is known to go on to its end, whichever tests fail.
+	Whole bool
+	// Stalled is set if a part of the check may never have run, even without the tests that failed.
+	Stalled bool
+	// Apart lists the suites that did not load, and that are known to use none of the changed files.
+	Apart []string
+	// Crowded is set if another experiment ran at the same time, and may have slowed this one.
+	Crowded bool
 }
 
 // Add takes in a runner's report, which may be nil.
@@ -36,6 +54,17 @@ func (r *Result) Add(tests *Report) {
 		r.Report = tests
 	} else {
 		r.Report.Merge(tests)
+	}
+}
+
+// Resume takes in a later run of the same check, which left out the tests that had failed.
+func (r *Result) Resume(later Result) {
+	r.Add(later.Report)
+	r.Coverage.Merge(later.Coverage)
+	r.Cut, r.Log = later.Cut, r.Log+"\nautonom: once more, without the tests that failed:\n"+later.Log
+	r.Apart = append(r.Apart, later.Apart...)
+	if later.Challenge != evidence.NotRun {
+		r.Challenged(later.Challenge == evidence.Passed)
 	}
 }
 
@@ -50,3 +79,27 @@ func (r *Result) Challenged(caught bool) {
 
 // OK reports whether the command ran to its end and exited 0.
 func (r Result) OK() bool { return r.Ran && r.Exit == 0 && r.Cut == "" && r.Unmet == "" }
+
+// Green reports whether the command is OK, and no test failed.
+func (r Result) Green() bool { return r.OK() && len(r.Report.With(evidence.Failed)) == 0 }
+
+// Why says in one line why a check did not pass.
+func (r Result) Why() string {
+	if reason := cmp.Or(r.Cut, r.Unmet); reason != "" {
+		return reason
+	}
+	if failed := r.Report.With(evidence.Failed); len(failed) > 0 {
+		return cmp.Or(r.Report.Get(failed[0]).Message, failed[0].String()+" failed")
+	}
+	return strings.TrimSuffix(fmt.Sprintf("exit %d: %s", r.Exit, LastLine(r.Log)), ": ")
+}
+
+// Suites lists the suites that ids belong to, as IDs without a name.
+func Suites(ids []ID) []ID {
+	var suites []ID
+	for _, id := range ids {
+		suites = append(suites, ID{Suite: id.Suite})
+	}
+	slices.SortFunc(suites, ID.Compare)
+	return slices.Compact(suites)
+}

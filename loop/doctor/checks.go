@@ -26,7 +26,11 @@ func (d *doctor) checks(ctx context.Context, rehearsal *loop.Rehearsal) {
 		d.tell(Diagnosis{Subject: "checks", What: "not tried without " + lacking})
 		return
 	}
-	if err := rehearsal.Prover.Fetch(ctx, d.base.Commit); err != nil {
+	err := rehearsal.Prover.Fetch(ctx, d.base.Commit)
+	if err == nil {
+		err = rehearsal.Prover.SetUp(ctx, true)
+	}
+	if err != nil {
 		d.fail("fetch", err)
 		d.tell(Diagnosis{Subject: "checks", What: "not tried, since the fetch failed"})
 		return
@@ -44,7 +48,7 @@ func (d *doctor) checks(ctx context.Context, rehearsal *loop.Rehearsal) {
 		}
 		d.tell(Diagnosis{Subject: "checks", Health: Warning, What: gap, Fix: fix})
 	}
-	err := rehearsal.Prover.Survey(ctx, func(row evidence.Check, tests *report.Report, err error) {
+	err = rehearsal.Prover.Survey(ctx, func(row evidence.Check, tests *report.Report, err error) {
 		if err != nil {
 			d.fail("check", err)
 		} else {

@@ -74,29 +74,72 @@ func (w *Worktree) checkout(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	var foreign []string
-	for path := range in.now {
-		if was, _ := w.tracked.get(path); !in.now.intact(path, was) {
-			foreign = append(foreign, path)
-		}
-	}
-	return w.reset(ctx, commit, in, foreign, func(string) bool { return true })
+	return w.reset(ctx, commit, in, w.foreign(in), func(string) bool { return true })
 }
 
 // Restore puts the tracked files back as they were at the last Checkout, and
 // keeps untracked ones. It returns, sorted, those whose content or mode had changed.
 func (w *Worktree) Restore(ctx context.Context) (changed []string, err error) {
+	_, changed, err = w.Mark(ctx)
+	return changed, err
+}
+
+// Extras are the untracked files and directories that a worktree had at one time.
+type Extras stamps
+
+// Mark is Restore, and also notes the untracked files that stay.
+func (w *Worktree) Mark(ctx context.Context) (extras Extras, changed []string, err error) {
 	state, err := w.survey(ctx)
-	if err == nil {
-		err = w.reset(ctx, w.commit, state.inspection, w.touched(state.inspection), func(path string) bool {
-			_, ok := w.tracked.get(path)
-			return ok
-		})
-	}
 	if err != nil {
-		return nil, fmt.Errorf("restoring the worktree: %w", err)
+		return nil, nil, fmt.Errorf("restoring the worktree: %w", err)
 	}
-	return state.changed, nil
+	extras = Extras{}
+	for path, is := range state.now {
+		if !w.isTracked(path) {
+			extras[path] = is
+		}
+	}
+	if err := w.reset(ctx, w.commit, state.inspection, w.touched(state.inspection), w.isTracked); err != nil {
+		return nil, nil, fmt.Errorf("restoring the worktree: %w", err)
+	}
+	return extras, state.changed, nil
+}
+
+// Rewind makes Dir hold the files of the last Checkout and the extras, and nothing else.
+// If one of the extras has changed it reports false, and only a Checkout will do.
+func (w *Worktree) Rewind(ctx context.Context, extras Extras) (bool, error) {
+	if w.commit == "" {
+		return false, nil
+	}
+	in, err := w.inspect(ctx, nil, nil)
+	if err != nil {
+		return false, err
+	}
+	for path, was := range extras {
+		if !in.now.intact(path, was) {
+			return false, nil
+		}
+	}
+	remove := slices.DeleteFunc(w.foreign(in), func(path string) bool {
+		_, extra := extras[path]
+		return extra
+	})
+	return true, w.reset(ctx, w.commit, in, remove, w.isTracked)
+}
+
+func (w *Worktree) isTracked(path string) bool {
+	_, ok := w.tracked.get(path)
+	return ok
+}
+
+// foreign lists the paths that are not as the last Checkout left them.
+func (w *Worktree) foreign(in inspection) (paths []string) {
+	for path := range in.now {
+		if was, _ := w.tracked.get(path); !in.now.intact(path, was) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // touched lists the tracked files and directories whose stamps differ.

@@ -16,11 +16,7 @@ import (
 
 	"autonom/loop/config"
 	"autonom/loop/git"
-	"autonom/loop/internal/check"
-	"autonom/loop/internal/eco/generic"
-	"autonom/loop/internal/eco/golang"
-	"autonom/loop/internal/eco/node"
-	"autonom/loop/internal/eco/python"
+	"autonom/loop/internal/eco"
 	"autonom/templates"
 )
 
@@ -65,8 +61,7 @@ func (s *Starter) detect(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	ecosystems := []check.Ecosystem{golang.New(nil, true), node.New(nil), python.New(nil), generic.New(nil)}
-	s.Checks, s.Gaps = (&check.Runner{Ecosystems: ecosystems}).Detect(tree)
+	s.Checks, s.Gaps = eco.Detect(tree)
 	// With a gap there is something to detect, on a machine that has its tools.
 	if s.Detected = len(s.Checks) > 0; !s.Detected && len(s.Gaps) == 0 {
 		s.Checks = guessChecks(tree)

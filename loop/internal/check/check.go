@@ -1,4 +1,4 @@
-// Package check runs a repository's checks on one commit at a time and reads their results.
+// Package check installs a commit's environment, runs one check at a time in it, and reads the result.
 //
 // A failing check is a Result. An error means that we could not find out.
 package check
@@ -17,24 +17,44 @@ import (
 type Ecosystem interface {
 	// Detect lists the checks that tree has by convention, and sentences on what it left out.
 	Detect(tree *git.Tree) (checks []config.Check, gaps []string)
-	// Fetch makes the toolchain usable and downloads what tree, which is checked
-	// out, depends on. No code of the repository or its dependencies runs in the fetch stage.
-	Fetch(ctx context.Context, tree *git.Tree) (Fetched, error)
-	// Watch prepares a command so that single tests can be read from it. Once
-	// the command has run, read adds to the result what this ecosystem's runners told.
-	// It is nil if there is nothing to watch.
-	Watch(inv *Invocation) (read func(*report.Result))
+	// Install makes the toolchain usable and downloads what a commit depends on. It may use the run's
+	// first worktree. No code of the repository or its dependencies runs in the fetch stage.
+	Install(ctx context.Context, commit string, tree *git.Tree) (Installed, error)
 }
 
-// Fetched says what a tree's dependencies are.
-type Fetched struct {
-	Key  string   // changes when they do
+// Installed is one ecosystem's part of an Env. Every field is optional.
+type Installed struct {
+	Key  string   // changes when the dependencies do
 	Gaps []string // sentences on what was not fetched
+	// Settings are NAME=value, for every command.
+	Settings []string
+	// Attach maps directories of the worktree to the installations that show there.
+	Attach map[string]string
+	// Scripts are the repository's own steps of an installation. They run on each fresh checkout.
+	Scripts []Script
+
+	// Watch prepares a command so that single tests can be read from it. Once the command has run, read
+	// adds to the result what this ecosystem's runners told. Several commands may be watched at once.
+	Watch func(inv *Invocation) (read func(*report.Result))
+	// Warm gives a command that compiles what a check depends on outside the repository, or "".
+	Warm func(c config.Check) string
+	// Prune gives new content for test files, without the parts that kept the other tests in res from compiling.
+	Prune func(res report.Result, read func(file string) []byte) map[string]string
+}
+
+// A Script is a step of an installation whose failure is only a gap in the evidence.
+type Script struct {
+	workspace.Command
+	Gap string
 }
 
 // An Invocation is a check that is about to run. Ecosystems may change its Command.
 type Invocation struct {
 	workspace.Command
+	// Workspace is where it runs, and where it leaves its files.
+	Workspace *workspace.Workspace
+	// Steps are the simple commands that it stands for, in order.
+	Steps  []string
 	Check  config.Check
 	Tree   *git.Tree
 	Place  report.Place
@@ -45,12 +65,6 @@ type Invocation struct {
 type Selection struct {
 	// Only lists tests, or whole suites by an ID without a name. Empty means all.
 	Only []report.ID
-	// Alone asks a runner that would run the whole files of Only to skip their other tests. See Result.Alone.
-	Alone bool
-	// Direct asks to start the tests of Only without npm. Their results may differ for that reason alone. See Result.Direct.
-	Direct bool
-	// Linted says that the suites of Only have passed the runner's own lint before, which it may therefore skip.
-	Linted bool
 	// Skip lists tests to leave out.
 	Skip []report.ID
 	// Timeout, if set, shortens the check's own.
@@ -61,6 +75,8 @@ type Selection struct {
 	// Cover lists the source files, from the repository's root, whose coverage is wanted,
 	// and the files of dependencies by their evidence.Place.CoverKey.
 	Cover []string
+	// Changed lists the files that the change touches. See Result.Apart.
+	Changed []string
 }
 
 // A Fault is a step before the checks that did not work, such as a download.

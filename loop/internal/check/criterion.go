@@ -27,10 +27,10 @@ func (r *Runner) try(ctx context.Context, c config.Check, sel Selection) (report
 	case want.HTTP != nil:
 		return r.tryHTTP(ctx, c, *want.HTTP, sel)
 	case want.File != "":
-		return report.Result{Ran: true, Unmet: fileUnmet(r.tree, path.Join(c.Dir, want.File), want)}, nil
+		return report.Result{Ran: true, Unmet: fileUnmet(r.env.Tree, path.Join(c.Dir, want.File), want)}, nil
 	case want.Symbol != "":
-		res := trySymbol(r.tree, want.Symbol, path.Join(".", c.Dir, want.In))
-		return res, r.tree.Err()
+		res := trySymbol(r.env.Tree, want.Symbol, path.Join(".", c.Dir, want.In))
+		return res, r.env.Tree.Err()
 	}
 	return report.Result{Cut: "this kind of criterion cannot be checked"}, nil
 }

@@ -94,11 +94,11 @@ type prefixer struct {
 	saw  string
 }
 
-func (*prefixer) Fetch(context.Context, *git.Tree) (check.Fetched, error) {
-	return check.Fetched{}, nil
+func (p *prefixer) Install(context.Context, string, *git.Tree) (check.Installed, error) {
+	return check.Installed{Watch: p.watch}, nil
 }
 
-func (p *prefixer) Watch(inv *check.Invocation) func(*report.Result) {
+func (p *prefixer) watch(inv *check.Invocation) func(*report.Result) {
 	next := inv.Stdout
 	inv.Stdout = &report.Lines{Each: func(line []byte) { fmt.Fprintf(next, "%s%s\n", p.name, line) }}
 	return func(res *report.Result) { p.saw = fmt.Sprint(res.Cut, res.Diagnostics) }

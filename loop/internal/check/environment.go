@@ -25,14 +25,15 @@ const (
 
 // command gives shell what the config promises to all of the repository's commands: programs, settings and services.
 func (r *Runner) command(ctx context.Context, c config.Check, shell string) (workspace.Command, error) {
-	r.Provide(ctx, shell)
-	cmd := workspace.Command{Shell: shell, Dir: c.Dir, Files: map[string]string{}}
+	r.provide(ctx, shell)
+	r.provide(ctx, config.Script(shell))
+	cmd := workspace.Command{Shell: config.Script(shell), Dir: c.Dir, Files: map[string]string{}}
 	var settings []string
 	if len(r.Config.Services) > 0 {
 		cmd.Env = []string{"AUTONOM_SERVICE_DIR=" + workspace.Data}
 	}
 	for _, s := range r.Config.Services {
-		service := sandbox.Service{Shell: s.Run, Port: s.Port, Ready: s.Ready}
+		service := sandbox.Service{Shell: config.Script(s.Run), Port: s.Port, Ready: config.Script(s.Ready)}
 		if s.Run == "" {
 			var env []string
 			var err error
@@ -41,7 +42,7 @@ func (r *Runner) command(ctx context.Context, c config.Check, shell string) (wor
 			}
 			cmd.Env = append(cmd.Env, env...)
 		}
-		r.Provide(ctx, s.Run+"\n"+s.Ready)
+		r.provide(ctx, s.Run+"\n"+s.Ready)
 		service.Name, service.Dir, service.Wait = s.Name, workspace.Root, cmp.Or(s.Timeout, serviceWait)
 		cmd.Services, settings = append(cmd.Services, service), append(settings, s.Env...)
 	}
@@ -63,10 +64,7 @@ func (r *Runner) unwatched(ctx context.Context, c config.Check, shell string) (w
 		return cmd, err
 	}
 	c.Run, c.Criterion, cmd.Stdout, cmd.Stderr = shell, nil, io.Discard, io.Discard
-	inv := &Invocation{Command: cmd, Check: c, Tree: r.tree, Place: r.place(c)}
-	for _, e := range r.Ecosystems {
-		e.Watch(inv)
-	}
+	inv, _ := r.watch(c, cmd, Selection{}, r.env.parts)
 	delete(inv.Files, "bin/go") // it would have go test print JSON
 	cmd.Env, cmd.Files, cmd.Programs = inv.Env, inv.Files, inv.Programs
 	return cmd, nil

@@ -40,7 +40,7 @@ type files = checktest.Files
 
 // A repo is one commit, and a Runner that follows its config.
 type repo struct {
-	*check.Runner
+	*checktest.Runner
 	t      *testing.T
 	commit string
 	tree   *git.Tree
@@ -52,7 +52,9 @@ func newRepo(t *testing.T, opts sandbox.Options, yaml string, content files) *re
 	files{config.Path: yaml}.Write(t, source.Dir)
 	commit := source.Commit("true")
 	tree := source.Tree(commit)
-	return &repo{&check.Runner{Config: must(config.Load(tree)), Workspace: source.Workspace(opts)}, t, commit, tree}
+	runner := checktest.NewRunner(source.Workspace(opts))
+	runner.Config = must(config.Load(tree))
+	return &repo{runner, t, commit, tree}
 }
 
 // onAndOff tests a promise that holds with the sandbox off too.
@@ -61,7 +63,7 @@ func onAndOff(t *testing.T, test func(*testing.T, sandbox.Options)) {
 	t.Run("off", func(t *testing.T) { test(t, sandbox.Options{Off: true}) })
 }
 
-func (r *repo) load() (check.Fetched, error) { return r.Load(r.t.Context(), r.commit, r.tree) }
+func (r *repo) load() (checktest.Loaded, error) { return r.Load(r.t.Context(), r.commit, r.tree) }
 
 // try runs a check that is written as in the config.
 func (r *repo) try(yaml string) (report.Result, error) {

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"crypto/sha256"
+	"hash"
 	"io"
 	"sync"
 
@@ -14,12 +16,13 @@ const maxLog = 1 << 20
 type output struct {
 	mu          sync.Mutex
 	log         report.Log
+	hash        hash.Hash
 	lines       report.Lines
 	diagnostics []report.Diagnostic
 }
 
 func newOutput(place report.Place) *output {
-	o := &output{log: report.Log{Limit: maxLog}}
+	o := &output{log: report.Log{Limit: maxLog}, hash: sha256.New()}
 	o.lines.Each = func(line []byte) {
 		if len(o.diagnostics) < report.MaxDiagnostics {
 			if d, ok := place.Diagnostic(string(line)); ok {
@@ -34,8 +37,11 @@ func (o *output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	_, _ = o.lines.Write(p)
+	o.hash.Write(p)
 	return o.log.Write(p)
 }
+
+func (o *output) digest() [sha256.Size]byte { return [sha256.Size]byte(o.hash.Sum(nil)) }
 
 // finish returns the log so far, and the diagnostics that it has not returned before.
 func (o *output) finish() (log string, diagnostics []report.Diagnostic) {

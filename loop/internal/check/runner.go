@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"path"
@@ -12,7 +11,6 @@ import (
 
 	"autonom/evidence/report"
 	"autonom/loop/config"
-	"autonom/loop/git"
 	"autonom/loop/internal/toolchain"
 	"autonom/loop/internal/workspace"
 )
@@ -20,73 +18,31 @@ import (
 // DefaultTimeout bounds a check that sets no timeout of its own, and each command of setup.
 const DefaultTimeout = 10 * time.Minute
 
-// A Runner runs checks on the commit that it last loaded.
+// A Runner runs checks in one worktree, on the Env that it last loaded.
 type Runner struct {
-	Workspace  *workspace.Workspace
-	Ecosystems []Ecosystem
-	Config     config.Config
+	Workspace *workspace.Workspace
+	Config    config.Config
 
-	tree        *git.Tree
-	used        bool // a command may have changed the worktree
-	regenerated []string
+	env   *Env
+	setup Setup
+	used  bool // a command may have changed the worktree
 }
 
-// Detect lists the checks that tree has by convention, and sentences on what was left out.
-func (r *Runner) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
-	for _, e := range r.Ecosystems {
-		c, g := e.Detect(tree)
-		checks, gaps = append(checks, c...), append(gaps, g...)
-	}
-	return checks, gaps
-}
-
-// Provide makes the programs that a command names usable in the sandbox, and those that its scripts are likely to call.
-func (r *Runner) Provide(ctx context.Context, shell string) {
-	r.Workspace.Use(ctx, toolchain.Likely(shell)...)
-}
-
-// Load checks out commit afresh, with its dependencies, and runs the config's setup. tree is its tree.
-func (r *Runner) Load(ctx context.Context, commit string, tree *git.Tree) (Fetched, error) {
-	all, err := r.fetch(ctx, commit, tree)
-	if err != nil {
-		return all, err
-	}
-	// A result that was obtained with another setup, service or server must not be recalled.
-	settings, _ := json.Marshal([]any{r.Config.Setup, r.Config.Services, r.Config.Env}) // plain values cannot fail
-	r.Workspace.DependOn(string(settings))
-	if _, err := r.command(ctx, config.Check{}, ""); err != nil {
-		return all, err
-	}
-	gaps, err := r.setUp(ctx)
-	all.Gaps = append(all.Gaps, gaps...)
-	return all, err
-}
-
-// Prepare is Load without the repository's setup. It gives the builder its dependencies.
-func (r *Runner) Prepare(ctx context.Context, commit string, tree *git.Tree) error {
-	_, err := r.fetch(ctx, commit, tree)
-	return err
-}
-
-func (r *Runner) fetch(ctx context.Context, commit string, tree *git.Tree) (all Fetched, err error) {
-	if err := r.Workspace.Checkout(ctx, commit); err != nil {
-		return all, err
-	}
-	r.tree, r.used, r.regenerated = tree, false, nil
-	for _, e := range r.Ecosystems {
-		f, err := e.Fetch(ctx, tree)
-		if err != nil {
-			return all, err
+// Add writes files into the checkout for the next check alone.
+func (r *Runner) Add(ctx context.Context, files map[string]string) error {
+	if r.used && len(files) > 0 {
+		if _, err := r.Workspace.Worktree.Restore(ctx); err != nil {
+			return err
 		}
-		all = Fetched{Key: workspace.Key(all.Key, f.Key), Gaps: append(all.Gaps, f.Gaps...)}
+		r.used = false
 	}
-	return all, nil
+	return r.Workspace.Add(files)
 }
 
 // Run runs one check. It sees the tracked files as they were committed, what setup and
 // earlier checks of the same Load have built, and fresh services. One that does not start is a *Fault.
 func (r *Runner) Run(ctx context.Context, c config.Check, sel Selection) (report.Result, error) {
-	if info, err := fs.Stat(r.tree, path.Clean(c.Dir)); err != nil || !info.IsDir() {
+	if info, err := fs.Stat(r.env.Tree, path.Clean(c.Dir)); err != nil || !info.IsDir() {
 		return report.Result{Cut: "its directory does not exist"}, nil //nolint:nilerr // that is the result
 	}
 	if c.Criterion != nil {
@@ -96,20 +52,14 @@ func (r *Runner) Run(ctx context.Context, c config.Check, sel Selection) (report
 	if err != nil {
 		return report.Result{}, err
 	}
-	return r.run(ctx, c, cmd, sel, r.Ecosystems, newOutput(r.place(c)))
+	return r.run(ctx, c, cmd, sel, r.env.parts, newOutput(r.place(c)))
 }
 
 // run runs a check's command under the eyes of watchers. Their readers are called in
 // the same order, and find the Result's exit code, Cut, Log and Diagnostics filled in.
-func (r *Runner) run(ctx context.Context, c config.Check, cmd workspace.Command, sel Selection, watchers []Ecosystem, out *output) (report.Result, error) {
+func (r *Runner) run(ctx context.Context, c config.Check, cmd workspace.Command, sel Selection, watchers []Installed, out *output) (report.Result, error) {
 	cmd.Timeout, cmd.Stdout, cmd.Stderr = sel.within(cmp.Or(c.Timeout, DefaultTimeout)), out, out
-	inv := &Invocation{Command: cmd, Check: c, Tree: r.tree, Place: r.place(c), Select: sel}
-	var readers []func(*report.Result)
-	for _, e := range watchers {
-		if read := e.Watch(inv); read != nil {
-			readers = append(readers, read)
-		}
-	}
+	inv, readers := r.watch(c, cmd, sel, watchers)
 	r.Workspace.Use(ctx, toolchain.Programs(inv.Shell)...) // a watcher may have changed it
 	stdout, stderr := &lineEnder{to: inv.Stdout}, &lineEnder{to: inv.Stderr}
 	if reflect.ValueOf(inv.Stdout).Comparable() && inv.Stdout == inv.Stderr {
@@ -141,10 +91,23 @@ func (r *Runner) run(ctx context.Context, c config.Check, cmd workspace.Command,
 	if res.Cut == "" && res.Report != nil && res.Report.Overflow {
 		res.Cut = fmt.Sprintf("reported more than %d tests", report.MaxTests)
 	}
+	res.Digest, res.Whole = out.digest(), runsToItsEnd(inv.Steps, res.Selective)
 	if !res.OK() {
 		res.Log += outageNote(exec.Outage)
 	}
 	return res, nil
+}
+
+func (r *Runner) watch(c config.Check, cmd workspace.Command, sel Selection, watchers []Installed) (*Invocation, []func(*report.Result)) {
+	inv := &Invocation{Command: cmd, Workspace: r.Workspace, Check: c, Tree: r.env.Tree, Place: r.place(c), Select: sel}
+	inv.Steps = stepsOf(r.env.Tree, c.Dir, c.Run)
+	var readers []func(*report.Result)
+	for _, part := range watchers {
+		if part.Watch != nil {
+			readers = append(readers, part.Watch(inv))
+		}
+	}
+	return inv, readers
 }
 
 func (r *Runner) place(c config.Check) report.Place {

@@ -19,20 +19,20 @@ setup:
 		fetched := must(r.load())
 		r.prints(`cat product tracked; echo "$BOTH"; echo $(cat network)`, "built\ncommitted\nbuilt built $UNKNOWN\nlo 0\n")
 		expect(t, "the gaps", fmt.Sprint(fetched.Gaps), "[`setup` changed tracked files (1): `tracked`")
-		if !slices.Equal(r.Regenerated(), []string{"tracked"}) {
-			t.Errorf("regenerated: %q", r.Regenerated())
+		if !slices.Equal(fetched.Regenerated, []string{"tracked"}) {
+			t.Errorf("regenerated: %q", fetched.Regenerated)
 		}
 	}
 	expect(t, "a check's own env", verdict(r.try(`{run: 'test $WORD = rebuilt', env: {WORD: re$WORD}}`)), "met")
 
-	must(0, r.Prepare(t.Context(), r.commit, r.tree))
+	must(r.Lend(t.Context(), must(r.Install(t.Context(), nil, r.commit, r.tree))))
 	r.prints("ls", "tracked\n")
 
-	before := r.Workspace.Fingerprint()
+	before := must(r.Fingerprint(t.Context()))
 	r.Config.Setup = []string{"echo no rule; exit 2", "echo unreached"}
 	_, err := r.load()
 	expect(t, "a failing setup", describe(err), "fault: The setup command `echo no rule; exit 2` exited with code 2.\nno rule\n")
-	if r.Workspace.Fingerprint() == before {
+	if must(r.Fingerprint(t.Context())) == before {
 		t.Error("a baseline from another setup would be recalled")
 	}
 }

@@ -1,112 +1,128 @@
 package prove
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"autonom/evidence"
 	"autonom/evidence/bump"
+	"autonom/evidence/judge"
 	"autonom/evidence/report"
+	"autonom/evidence/spec"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/lab"
 )
 
-// distinct gives each check a name of its own, and puts those last that read the others' reports.
-func distinct(checks []config.Check) []config.Check {
-	var first, last []config.Check
-	taken := map[string]bool{}
-	for _, c := range checks {
-		for n, name := 2, c.Name; taken[c.Name]; n++ {
-			c.Name = fmt.Sprintf("%s %d", name, n)
-		}
-		if taken[c.Name] = true; readsReports(c) {
-			last = append(last, c)
-		} else {
-			first = append(first, c)
-		}
-	}
-	return append(first, last...)
-}
+// reruns is how often a result that matters is tried again, to tell it from luck.
+const reruns = 2
 
-// guessedLinter reports whether c is a linter or type checker that no config asked for.
-// One that does not work here, say in another version than the repository's, is as good as not installed.
-func (p *Prover) guessedLinter(c config.Check) bool {
-	kind, _, _ := strings.Cut(c.Name, " ")
-	return len(p.Config.Checks) == 0 && (kind == "lint" || kind == "types")
-}
-
-func readsReports(c config.Check) bool { return c.Criterion != nil && c.Criterion.NeedsTests() }
-
-// merged is what all checks reported on this side, or nil if none reports single tests.
-func (s *side) merged() *report.Report {
-	var all *report.Report
-	for name, res := range s.results {
-		if res.Report != nil && !strings.HasPrefix(name, criterionPrefix) {
-			all = cmp.Or(all, &report.Report{})
-			all.Merge(res.Report)
-		}
-	}
-	return all
-}
-
-// standingTest is the result of a check that names a test.
-func standingTest(all *report.Report, name string) report.Result {
-	ids := all.Named(name)
-	i := slices.IndexFunc(ids, func(id report.ID) bool { return all.Get(id).Status != evidence.Passed })
-	switch {
-	case len(ids) == 0:
-		return report.Result{Ran: true, Unmet: "no test of this name ran"}
-	case i >= 0:
-		return report.Result{Ran: true, Unmet: "the test " + all.Get(ids[i]).Status.String()}
-	}
-	return report.Result{Ran: true}
-}
-
-// runChecks runs the base's checks on the head, and those of any project that the change adds.
-func (t *trial) runChecks(ctx context.Context) error {
-	t.checks = slices.Clone(t.Prover.checks)
-	if len(t.Config.Checks) == 0 {
-		detected, _ := t.Runner.Detect(t.head.tree)
-		for _, c := range detected {
-			if !slices.ContainsFunc(t.checks, func(old config.Check) bool { return old.Run == c.Run && old.Dir == c.Dir }) {
-				t.checks = append(t.checks, c)
-			}
-		}
-		t.checks = distinct(t.checks)
-	}
-	sel := check.Selection{Cover: bump.ToCover(t.Members)}
-	for _, f := range t.change.Files {
+// runChecks runs the checks on the head and, beside them, those on the base that are not known yet.
+func (p *Prover) runChecks(ctx context.Context, s *subject, last *Trial) error {
+	s.checks = p.checksFor(s)
+	sel := check.Selection{Cover: bump.ToCover(s.Moves.Members)}
+	for _, f := range s.Change.Files {
+		sel.Changed = append(sel.Changed, f.BasePath(), f.Path)
 		if !f.TestSide && f.NewMode != "" {
 			sel.Cover = append(sel.Cover, f.Path)
 		}
 	}
-	for _, c := range t.checks {
-		sel.Canary = newCanary()
-		t.Progress("running %s", describe(c))
-		// A test that crashes on the base too must not hide the tests after it.
-		res, err := t.runPast(ctx, t.head, c, sel, func(id report.ID) bool { return t.base.results[c.Name].Report.Get(id).Crashed })
-		if err != nil {
+	onBase, onHead := p.owedOnBase(s.checks), p.wholeRuns(s.commit, s.checks, sel)
+	if len(onBase) > 0 {
+		if err := p.Lab.Warm(ctx, p.base.memory, s.checks); err != nil {
 			return err
 		}
-		t.challenge(c, &res)
-		t.head.results[c.Name] = res
-		t.coverage.Merge(res.Coverage)
 	}
-	t.runs.Base, t.runs.Head = t.base.merged(), t.head.merged()
-	for _, gap := range t.head.fetched.Gaps {
-		if !slices.Contains(t.Gaps, gap) {
-			t.Gaps = append(t.Gaps, gap)
+	for _, e := range onHead {
+		p.Progress("running %s", e.Check.Describe())
+	}
+	outcomes, err := p.Lab.Run(ctx, slices.Concat(onBase, onHead)...)
+	if err != nil {
+		return err
+	}
+	if err := p.takeBase(onBase, outcomes[:len(onBase)]); err != nil {
+		return err
+	}
+
+	results, setup := map[string]report.Result{}, check.Setup{}
+	for i, o := range outcomes[len(onBase):] {
+		if o.Fault != nil {
+			return s.blame(o.Fault)
+		}
+		results[onHead[i].Check.Name], setup = o.Attempts[0], o.Setup
+	}
+	for _, c := range s.checks {
+		runs := p.describe(c)
+		runs.Head = results[c.Name]
+		if last != nil {
+			runs.Last = last.reports[c.Name]
+		}
+		s.Checks = append(s.Checks, runs)
+	}
+	// Tests are what the runners ran.
+	base, head := judge.Reports(s.Checks)
+	s.Change, s.Own = s.Change.WithRoles(p.Config.Tests, base, head), s.Own.WithRoles(p.Config.Tests, base, head)
+	return s.blame(p.noteSetup(ctx, s, setup))
+}
+
+// checksFor lists the base's checks whose paths the change touches, and those of any project that it adds.
+func (p *Prover) checksFor(s *subject) []config.Check {
+	checks := slices.DeleteFunc(slices.Clone(p.base.checks), func(c config.Check) bool {
+		touched := slices.ContainsFunc(s.Change.Files, func(f evidence.FileChange) bool {
+			return spec.InScope(c.Paths, f.Path) || spec.InScope(c.Paths, f.BasePath())
+		})
+		return len(c.Paths) > 0 && !touched
+	})
+	s.Partial = len(checks) < len(p.base.checks)
+	if len(p.Config.Checks) > 0 {
+		return checks
+	}
+	detected, _ := p.Lab.Ecosystems().Detect(s.tree)
+	for _, c := range detected {
+		if !slices.ContainsFunc(checks, func(old config.Check) bool { return old.Run == c.Run && old.Dir == c.Dir }) {
+			checks = append(checks, c)
 		}
 	}
-	for _, file := range t.head.regenerated {
-		if !slices.Contains(t.base.regenerated, file) {
-			t.Findings = append(t.Findings, evidence.Finding{Kind: "stale_generated_file", Severity: evidence.Review, File: file,
-				Message: "differs from what `setup` generates, which it did not on the base"})
-			break
+	return distinct(checks)
+}
+
+// noteSetup adds to the case what the reader should know of how both sides were prepared.
+func (p *Prover) noteSetup(ctx context.Context, s *subject, head check.Setup) error {
+	env, err := p.Lab.Env(ctx, s.commit)
+	if err != nil {
+		return err
+	}
+	base := p.base.memory.Setup
+	for _, gap := range slices.Concat(base.Gaps, env.Gaps, head.Gaps) {
+		if !slices.Contains(s.Gaps, gap) {
+			s.Gaps = append(s.Gaps, gap)
 		}
 	}
+	s.Stale = slices.DeleteFunc(slices.Clone(head.Regenerated), func(file string) bool { return slices.Contains(base.Regenerated, file) })
 	return nil
+}
+
+// rerunSuspects tries again what newly fails, with nothing beside it. Whole suites run, since a test may fail only after another.
+func (p *Prover) rerunSuspects(ctx context.Context, s *subject) error {
+	var round round
+	again := func(commit string, c config.Check, ids []report.ID) lab.Experiment {
+		return lab.Experiment{Commit: commit, Check: c, Select: check.Selection{Only: report.Suites(ids)}, Attempts: reruns}
+	}
+	for i, c := range s.checks {
+		runs := &s.Checks[i]
+		suspects, onBase := runs.Suspects()
+		if len(suspects) > 0 {
+			round.add(again(s.commit, c, suspects), into(&runs.HeadAgain))
+		}
+		if len(onBase) > 0 {
+			round.add(again(p.base.commit, c, onBase), into(&runs.BaseAgain))
+		}
+		if runs.DoubtsExit() {
+			round.add(again(s.commit, c, nil), into(&runs.ExitAgain))
+		}
+	}
+	if len(round.experiments) > 0 {
+		p.Progress("rerunning what failed, to tell a flake")
+	}
+	return round.run(ctx, p.Lab.RunAlone)
 }

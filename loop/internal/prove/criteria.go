@@ -1,136 +1,127 @@
 package prove
 
+// This file tries the criteria that are not about single tests.
+
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"autonom/evidence"
-	"autonom/evidence/guard"
+	"autonom/evidence/judge"
 	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/lab"
 )
 
-var document = regexp.MustCompile(`(?i)(\.(md|markdown|rst|adoc|png|jpe?g|gif|svg)|(^|/)(docs?/.*\.txt|(readme|changelog|licen[cs]e|notice|authors)(\.txt)?))$`)
-
-// criteria tries each criterion on the head and without the change.
-func (t *trial) criteria(ctx context.Context) error {
-	if len(t.Regressed) > 0 && !t.existing() {
-		return nil // the cycle is rolled back
-	}
-	for i, want := range t.spec.Done {
-		prove := t.proveOther
-		if want.NewTest {
-			prove = t.proveNewTest
-		} else if want.Test != "" {
-			prove = t.proveNamedTest
-		}
-		if err := prove(ctx, i+1, want); err != nil {
-			return err
-		}
-	}
-	return nil
+func criterionOn(commit string, i int, want evidence.Criterion) lab.Experiment {
+	return lab.Experiment{Commit: commit, Check: config.Check{Name: judge.CriterionName(i), Criterion: &want}, Challenge: true}
 }
 
-// sumUp says what is missing from a change against which nothing else speaks.
-func (t *trial) sumUp(context.Context) error {
-	// A model that calls a task docs is excused from a test, so its word is held to the diff.
-	if t.spec.Origin == evidence.FromModel && t.spec.Kind == evidence.Docs && !slices.ContainsFunc(t.spec.Done, evidence.Criterion.NeedsTests) {
-		if i := slices.IndexFunc(t.change.Files, func(f evidence.FileChange) bool { return !document.MatchString(f.Path) }); i >= 0 {
-			t.Findings = append(t.Findings, evidence.Finding{Kind: "untested_change", Severity: evidence.Review, File: t.change.Files[i].Path,
-				Line: t.change.Files[i].Line, Message: "is no document, but the model scoped the task as documentation, so no test was asked for"})
-		}
-	}
-	switch {
-	case len(t.Failures) > 0 || t.Has(evidence.Block) || t.Proves(t.spec) || t.unproven:
-	case t.spec.Kind == evidence.Refactor || t.spec.Kind == evidence.Bump:
-		t.find(evidence.Review, "no_tests", "", "no test was seen to pass, so nothing shows that behaviour stayed the same")
-	case slices.ContainsFunc(t.Proofs, evidence.Proof.Turned):
-		t.find(evidence.Review, "weak_proof", "", "no test was seen to run and fail on the base, which is proof enough only for a feature")
-	default:
-		t.lacksProof(evidence.Failure{Check: "criteria", Message: "no criterion fails without the change, so nothing shows that the change does anything"})
-	}
-	return nil
-}
-
-// lacksProof notes that nothing shows the change to work. A builder can mend that; otherwise a person has to judge.
-func (t *trial) lacksProof(f evidence.Failure) {
-	if t.unproven = true; t.existing() {
-		t.find(evidence.Review, "no_proof", f.Test, "%s", f.Message)
-	} else {
-		t.fail(f)
-	}
-}
-
-// criterionPrefix keeps the results of criteria apart from those of checks.
-const criterionPrefix = "\x00"
-
-func criterionName(n int) string { return fmt.Sprintf("criterion %d", n) }
-
-// onBase tries a criterion on the base, once in a run.
-func (p *Prover) onBase(ctx context.Context, n int, want evidence.Criterion) (report.Result, error) {
-	key := criterionPrefix + want.String()
-	res, known := p.base.results[key]
-	if known {
+// criterionOnBase makes the first attempt at a criterion on the base, once in a run.
+func (p *Prover) criterionOnBase(ctx context.Context, i int, want evidence.Criterion) (report.Result, error) {
+	if res, known := p.base.criteria[want.String()]; known {
 		return res, nil
 	}
-	res, err := p.run(ctx, p.base, config.Check{Name: criterionName(n), Criterion: &want}, check.Selection{})
-	if err == nil {
-		p.base.results[key] = res
+	outcomes, err := p.Lab.Run(ctx, criterionOn(p.base.commit, i, want))
+	if err != nil {
+		return report.Result{}, err
 	}
-	return res, err
+	if fault := outcomes[0].Fault; fault != nil {
+		return report.Result{}, fault
+	}
+	p.base.criteria[want.String()] = outcomes[0].Attempts[0]
+	return outcomes[0].Attempts[0], nil
 }
 
-// proveOther proves a criterion that is not about a single test.
-func (t *trial) proveOther(ctx context.Context, n int, want evidence.Criterion) error {
-	t.Progress("trying: %s", want)
-	c := config.Check{Name: criterionName(n), Criterion: &want}
-	head, err := t.run(ctx, t.head, c, check.Selection{Canary: newCanary()})
-	if err != nil {
-		return err
-	}
-	t.challenge(c, &head)
-	base, err := t.onBase(ctx, n, want)
-	if err != nil {
-		return err
-	}
-	proof := evidence.Proof{Criterion: n, Base: observe(base), Head: observe(head)}
-	if !head.OK() {
-		t.fail(evidence.Failure{Check: c.Name, Message: fmt.Sprintf("not met (%s): %s", want, why(head)), Output: failingOutput(head)})
-	}
-	// A command may owe its success to the tests that the change brings, and nothing else.
-	if proof.Turned() && want.Executes() && t.testSideChanged() {
-		s, err := t.blend(ctx, t.base, t.head, guard.Test)
+func (pl *plan) tryCriteria(ctx context.Context) error {
+	for i, want := range pl.Spec.Done {
+		if want.NeedsTests() {
+			continue
+		}
+		pl.Progress("trying: %s", want)
+		base, err := pl.criterionOnBase(ctx, i, want)
 		if err != nil {
 			return err
 		}
-		_, mixed, err := t.runPruned(ctx, s, c, check.Selection{})
-		if err != nil {
+		tried := &pl.Criteria[i]
+		tried.Base = []report.Result{base}
+		pl.round.add(criterionOn(pl.commit, i, want), into(&tried.Head))
+		if err := pl.round.run(ctx, pl.Lab.Run); err != nil {
 			return err
 		}
-		failed := mixed.Report.With(evidence.Failed)
-		proof.Base = observe(mixed)
-		proof.Weak = len(failed) > 0 && !slices.ContainsFunc(failed, func(id report.ID) bool {
-			return !mixed.Report.Get(id).Unloadable && !t.needsChange(mixed.Report.Get(id))
-		})
-		t.runs.Proving = append(t.runs.Proving, slices.DeleteFunc(failed, func(id report.ID) bool { return id.Name == "" })...)
+		if !want.Executes() || !tried.Head[0].OK() {
+			continue
+		}
+		without := criterionOn(pl.base.commit, i, want)
+		if base.Ran && !base.OK() {
+			if without, err = pl.withChangedTests(ctx, tried, without); err != nil {
+				return err
+			}
+		}
+		if err := pl.repeat(ctx, tried, without); err != nil {
+			return err
+		}
 	}
-	t.Proofs = append(t.Proofs, proof)
 	return nil
 }
 
-func observe(res report.Result) evidence.Observation {
-	switch {
-	case res.OK():
-		return evidence.Observation{Status: evidence.Passed}
-	case !res.Ran:
-		return evidence.Observation{Detail: res.Cut}
+// withChangedTests tries a command on the base again with the tests that the change brings, to
+// which alone it may owe its success. It returns the experiment that now stands for the base.
+func (pl *plan) withChangedTests(ctx context.Context, tried *judge.Criterion, e lab.Experiment) (_ lab.Experiment, err error) {
+	e.Commit, err = pl.mix(ctx, pl.subject, pl.base.tree, pl.tree, pl.Change.TestsOnBase(false))
+	if err != nil || e.Commit == pl.base.commit {
+		return e, err
 	}
-	return evidence.Observation{Status: evidence.Failed, Detail: why(res)}
+	e.Prune, tried.Base, tried.WithTests = true, nil, true
+	pl.round.add(e, into(&tried.Base))
+	return e, pl.round.run(ctx, pl.Lab.Run)
 }
 
-func (t *trial) testSideChanged() bool {
-	return slices.ContainsFunc(t.change.Files, func(f evidence.FileChange) bool { return f.TestSide })
+// repeat makes the further attempts at a command that has passed on the head: there, and without the change if it failed there.
+func (pl *plan) repeat(ctx context.Context, tried *judge.Criterion, without lab.Experiment) error {
+	without.Attempts = reruns
+	if first := tried.Base[0]; first.Ran && !first.OK() && first.Cut == "" {
+		pl.round.add(without, into(&tried.Base))
+	}
+	with := lab.Experiment{Commit: pl.commit, Check: without.Check, Challenge: true, Attempts: reruns}
+	pl.round.add(with, into(&tried.Head))
+	if err := pl.round.run(ctx, pl.Lab.Run); err != nil {
+		return err
+	}
+	// It may need the machine to itself. Reruns that waver are a flake, which gets no second chance.
+	if !slices.ContainsFunc(tried.Head[1:], func(res report.Result) bool { return res.OK() || !res.Crowded }) {
+		tried.Head, with.Attempts = tried.Head[:1], secondLook
+		pl.round.add(with, into(&tried.Head))
+	}
+	return pl.round.run(ctx, pl.Lab.RunAlone)
+}
+
+// Provable says, before any model is paid, why no change could be proven
+// against spec. It returns nil if one could.
+func (p *Prover) Provable(ctx context.Context, spec evidence.Spec) (*evidence.Question, error) {
+	holds := spec.Kind != evidence.Refactor && spec.Kind != evidence.Bump
+	for i, want := range spec.Done {
+		if want.NeedsTests() {
+			holds = false
+			continue
+		}
+		res, err := p.criterionOnBase(ctx, i, want)
+		if err != nil {
+			return nil, err
+		}
+		if !res.Ran {
+			return nil, &check.Fault{What: fmt.Sprintf("Criterion %d gave no result on the base: %s.", i+1, res.Cut), Next: "State it in another way."}
+		}
+		holds = holds && res.OK()
+	}
+	if !holds {
+		return nil, nil
+	}
+	return &evidence.Question{
+		Text:    "Every criterion already holds on the base, so none could show that a change did anything. What should be different afterwards?",
+		Options: []string{"Add a criterion that fails today, such as a `test`.", "Set `kind: refactor`: no behaviour change is meant.", "Drop the task: it is already done."},
+		Drop:    3,
+	}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/bump"
 	"autonom/evidence/deps"
+	"autonom/evidence/judge"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 )
@@ -24,20 +25,20 @@ const maxReleaseLookups = 10
 
 // Moves lists the dependencies that commit changes, and reports whether it does nothing else.
 func (p *Prover) Moves(ctx context.Context, commit string) (moved []evidence.Dependency, alone bool, err error) {
-	_, err = p.try(ctx, evidence.Spec{}, commit, nil, (*trial).diff, func(t *trial, _ context.Context) error {
-		moved, alone = t.Dependencies, len(t.moves) > 0 && deps.OnlyMoves(t.base.tree, t.head.tree, t.change.Files)
-		return nil
-	})
-	return moved, alone, err
+	change, err := p.change(ctx, p.base.commit, commit)
+	if err != nil {
+		return nil, false, err
+	}
+	moved = judge.Moves{Changes: deps.Diff(change.Base, change.Head, change.Files)}.Dependencies()
+	return moved, len(moved) > 0 && deps.OnlyMoves(change.Base, change.Head, change.Files), nil
 }
 
 // Apply gives the base's tree with one dependency moved to version.
 func (p *Prover) Apply(ctx context.Context, name, version string) (tree string, err error) {
 	for _, inspector := range p.inspectors() {
-		if err := p.load(ctx, p.base); err != nil {
+		if _, err := p.Lab.Load(ctx, p.base.commit); err != nil {
 			return "", err
 		}
-		p.loaded = nil
 		edits, err := inspector.Apply(ctx, p.base.tree, name, version)
 		if err != nil {
 			return "", err
@@ -51,7 +52,7 @@ func (p *Prover) Apply(ctx context.Context, name, version string) (tree string, 
 }
 
 func (p *Prover) inspectors() (all []check.Inspector) {
-	for _, e := range p.Runner.Ecosystems {
+	for _, e := range p.Lab.Ecosystems() {
 		if inspector, ok := e.(check.Inspector); ok {
 			all = append(all, inspector)
 		}
@@ -60,44 +61,46 @@ func (p *Prover) inspectors() (all []check.Inspector) {
 }
 
 // inspect looks inside the dependencies that move, in any kind of change, once for each set of versions.
-func (t *trial) inspect(ctx context.Context) error {
-	if !slices.ContainsFunc(t.moves, func(c deps.Change) bool { return c.From != "" && c.To != "" || t.spec.Kind == evidence.Bump }) {
+func (p *Prover) inspect(ctx context.Context, s *subject) error {
+	if !slices.ContainsFunc(s.Moves.Changes, func(c deps.Change) bool { return c.From != "" && c.To != "" || s.Spec.Kind == evidence.Bump }) {
 		return nil
 	}
-	if key := deps.Fingerprint(t.moves); key != t.inspected {
-		t.Progress("comparing the dependencies' code")
-		members, err := t.describeMoves(ctx)
-		if err != nil {
-			return err
-		}
-		t.inspected, t.members = key, members
+	if err := p.SetUp(ctx, !p.base.memory.Known); err != nil { // so that any later fault is the change's
+		return err
 	}
-	for _, m := range t.members {
+	if key := deps.Fingerprint(s.Moves.Changes); key != p.inspected {
+		p.Progress("comparing the dependencies' code")
+		members, err := p.describeMoves(ctx, s)
+		if err != nil {
+			return s.blame(err)
+		}
+		p.inspected, p.members = key, members
+	}
+	for _, m := range p.members {
 		m.Uses = slices.Clone(m.Uses) // each trial measures its own
-		t.Members = append(t.Members, m)
+		s.Moves.Members = append(s.Moves.Members, m)
 	}
 	return nil
 }
 
-func (t *trial) describeMoves(ctx context.Context) ([]evidence.Member, error) {
-	in := check.Inspection{Base: t.base.tree, Head: t.head.tree, Changes: t.moves, Load: func(ctx context.Context, tree *git.Tree) error {
-		if tree == t.base.tree {
-			return t.load(ctx, t.base)
-		}
-		return t.load(ctx, t.head)
+func (p *Prover) describeMoves(ctx context.Context, s *subject) ([]evidence.Member, error) {
+	commits := map[*git.Tree]string{p.base.tree: p.base.commit, s.tree: s.commit}
+	in := check.Inspection{Base: p.base.tree, Head: s.tree, Changes: s.Moves.Changes, Load: func(ctx context.Context, tree *git.Tree) error {
+		_, err := p.Lab.Load(ctx, commits[tree])
+		return err
 	}}
 	var found []check.Inspected
 	var covered []string // the ecosystems that have had their say
-	for _, inspector := range t.inspectors() {
+	for _, inspector := range p.inspectors() {
 		some, err := inspector.Inspect(ctx, in)
-		if t.loaded = nil; err != nil {
+		if err != nil {
 			return nil, err
 		}
 		for _, one := range some {
 			found, covered = append(found, one), append(covered, one.Ecosystem+" "+one.Name)
 		}
 	}
-	for _, c := range t.moves {
+	for _, c := range s.Moves.Changes {
 		if !slices.Contains(covered, c.Ecosystem+" "+c.Name) {
 			found = append(found, check.Inspected{Member: evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line,
 				Why: "only the code of installed Go modules and npm packages is compared"}})
@@ -106,7 +109,7 @@ func (t *trial) describeMoves(ctx context.Context) ([]evidence.Member, error) {
 	var direct, indirect []evidence.Member
 	alone := len(slices.DeleteFunc(slices.Clone(found), func(i check.Inspected) bool { return !i.Direct })) <= 1
 	for _, one := range found {
-		m := t.annotate(ctx, one, alone, (one.Direct || alone && len(found) == 1) && len(direct) < maxReleaseLookups)
+		m := p.annotate(ctx, one, alone, (one.Direct || alone && len(found) == 1) && len(direct) < maxReleaseLookups)
 		if m.Direct {
 			direct = append(direct, m)
 		} else {
@@ -117,7 +120,7 @@ func (t *trial) describeMoves(ctx context.Context) ([]evidence.Member, error) {
 }
 
 // annotate adds what a dependency's licence and release notes say.
-func (t *trial) annotate(ctx context.Context, one check.Inspected, alone, lookUp bool) evidence.Member {
+func (p *Prover) annotate(ctx context.Context, one check.Inspected, alone, lookUp bool) evidence.Member {
 	m := one.Member
 	if m.From == "" || m.To == "" {
 		return m
@@ -125,32 +128,10 @@ func (t *trial) annotate(ctx context.Context, one check.Inspected, alone, lookUp
 	if one.Old != nil && one.New != nil {
 		m.Licence = bump.Licence(one.Old, one.New)
 	}
-	sources := bump.NoteSources{Dependency: m.Dependency, Package: one.New, Published: one.Published, Symbols: one.Symbols, PullBody: t.Hints.Body, Alone: alone && lookUp}
-	if lookUp && m.Source != "" && t.Hints.Releases != nil {
-		sources.Releases = t.Hints.Releases(ctx, m.Source)
+	sources := bump.NoteSources{Dependency: m.Dependency, Package: one.New, Published: one.Published, Symbols: one.Symbols, PullBody: p.Hints.Body, Alone: alone && lookUp}
+	if lookUp && m.Source != "" && p.Hints.Releases != nil {
+		sources.Releases = p.Hints.Releases(ctx, m.Source)
 	}
 	m.Notes = bump.ReadNotes(sources)
 	return m
-}
-
-// weighMoves turns what is known of the dependencies into findings.
-func (t *trial) weighMoves(context.Context) error {
-	bump.Measure(t.Members, t.coverage)
-	findings, gaps := bump.Findings(t.Members, t.Hints.Title)
-	t.Findings, t.Gaps = append(t.Findings, findings...), append(t.Gaps, gaps...)
-	if t.spec.Kind != evidence.Bump {
-		return nil
-	}
-	onTop := t.given != nil && !t.existing()
-	if onTop {
-		t.Findings = append(t.Findings, deps.Undone(t.given.moves, t.moves, t.own.Base, t.head.tree, t.own.Files)...)
-	}
-	switch {
-	case onTop && len(t.given.Failures) > 0: // a repair
-	case !onTop && len(t.Members) == 0:
-		t.lacksProof(evidence.Failure{Check: "criteria", Message: "no manifest or lockfile shows a dependency that moves"})
-	case !deps.OnlyMoves(t.base.tree, t.head.tree, t.change.Files):
-		t.find(evidence.Review, "bump_not_alone", "", "the change does more than move dependency versions, and nothing proves the rest")
-	}
-	return nil
 }

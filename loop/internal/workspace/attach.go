@@ -84,8 +84,8 @@ func (w *Workspace) Attach(dir, key string) error {
 		return nil
 	}
 	if m.Host = place; w.Isolated() { // else the layer is copied into place
-		m.Host = filepath.Join(w.Dir, "attached", Key(dir))
-		if err := errors.Join(sandbox.Remove(m.Host), w.mkdir(place)); err != nil {
+		m.Host = filepath.Join(w.attachedDir(), Key(dir))
+		if err := w.mkdir(place); err != nil {
 			return err
 		}
 		if committed != nil {

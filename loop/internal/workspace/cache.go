@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -30,6 +31,7 @@ func (w *Workspace) upper(stage Stage) string {
 	case Fetch:
 		name = "fetch"
 	case Check:
+		name += strconv.FormatBool(w.added)
 	}
 	return filepath.Join(w.Dir, "cache", Key(append([]string{name}, w.layers...)...))
 }
@@ -53,25 +55,23 @@ func (w *Workspace) Warm(ctx context.Context, key, shell string) error {
 	return nil
 }
 
-// Reuse puts the repository's caches with these keys under the build cache, as
-// far as they exist. It returns a function to call after the base's checks have
-// run, which keeps what they built under the first key that was missing.
-func (w *Workspace) Reuse(keys ...string) (keep func()) {
-	for _, key := range keys {
-		dir := filepath.Join(w.RepoDir, "build", key)
-		if w.holdSoon(dir) != nil {
-			return func() {
-				// A rename fails if another run was first, and then that run's cache serves.
-				_ = os.MkdirAll(filepath.Dir(dir), 0o700)
-				_ = os.Rename(w.upper(Check), dir)
-				if w.holdSoon(dir) == nil {
-					w.layers = append(w.layers, dir)
-				}
-			}
-		}
-		w.layers = append(w.layers, dir)
+// Reuse puts the repository's cache with this key under the build cache, and reports whether there is one.
+func (w *Workspace) Reuse(key string) bool {
+	dir := filepath.Join(w.RepoDir, "build", key)
+	if w.holdSoon(dir) != nil {
+		return false
 	}
-	return func() {}
+	w.layers = append(w.layers, dir)
+	return true
+}
+
+// Keep stores what checks have built on the commit that is checked out as the cache with this key, and reuses it.
+func (w *Workspace) Keep(key string) {
+	dir := filepath.Join(w.RepoDir, "build", key)
+	// A rename fails if another run was first, and then that run's cache serves.
+	_ = os.MkdirAll(filepath.Dir(dir), 0o700)
+	_ = os.Rename(w.upper(Check), dir)
+	w.Reuse(key)
 }
 
 // holdSoon does not wait out an eviction.

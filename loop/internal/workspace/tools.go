@@ -7,12 +7,14 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 
 	"autonom/loop/internal/toolchain"
 )
 
 // tools are the host's programs that every command of a run can use.
 type tools struct {
+	mu    sync.Mutex // a command may bring more while another runs
 	names []string
 	set   *toolchain.Set // nil until asked for, and after a change
 }
@@ -30,14 +32,18 @@ func (w *Workspace) Use(ctx context.Context, programs ...string) bool {
 func (w *Workspace) UseFiles(files ...string) { w.tools.add(files) }
 
 func (t *tools) add(names []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	for _, name := range names {
 		if !slices.Contains(t.names, name) {
-			*t = tools{names: append(t.names, name)}
+			t.names, t.set = append(t.names, name), nil
 		}
 	}
 }
 
 func (t *tools) with(ctx context.Context, paths, more []string) toolchain.Set {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if len(more) > 0 {
 		return toolchain.Find(ctx, slices.Concat(t.names, more), paths)
 	}

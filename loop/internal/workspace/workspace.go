@@ -1,7 +1,8 @@
 // Package workspace is where one run's commands execute: a worktree, the
 // toolchains and the caches, mounted at fixed paths in the sandbox.
 //
-// It decides what each stage may write and reach. A Workspace runs one command at a time.
+// It decides what each stage may write and reach. A Workspace runs one command at a time, and its
+// forks run theirs beside it. What they share may be changed only while none of them runs one.
 package workspace
 
 import (
@@ -45,11 +46,22 @@ type Options struct {
 	Paths   []string // host paths that the operator wants in every sandbox
 }
 
-// A Workspace belongs to one run.
+// A Workspace is one worktree of a run.
 type Workspace struct {
 	Options
+	*common
 	Worktree *git.Worktree
 
+	// These last until the next Checkout.
+	commit   string
+	treeEnv  []string
+	attached []sandbox.Mount // inside the worktree
+	marked   git.Extras
+	added    bool
+}
+
+// common is what a Workspace shares with its forks.
+type common struct {
 	held       map[string]*flock.Lock // by directory
 	tools      tools
 	env        []string
@@ -57,13 +69,11 @@ type Workspace struct {
 	registries []proxy.Registry
 	serveLate  []func(context.Context) error
 	layers     []string // of the build cache, lowest first
-	commit     string
-	attached   []sandbox.Mount // inside the worktree, until the next Checkout
 }
 
 // New makes an empty Workspace, whatever a killed process left in o.Dir. It waits while a live one has that directory.
 func New(ctx context.Context, o Options) (_ *Workspace, err error) {
-	w := &Workspace{Options: o, env: []string{"CI=true", "NO_COLOR=1", "TERM=dumb"}, held: map[string]*flock.Lock{}}
+	w := &Workspace{Options: o, common: &common{env: []string{"CI=true", "NO_COLOR=1", "TERM=dumb"}, held: map[string]*flock.Lock{}}}
 	if w.held[o.Dir], err = flock.Own(ctx, o.Dir); err != nil {
 		return nil, err
 	}
@@ -83,13 +93,24 @@ func New(ctx context.Context, o Options) (_ *Workspace, err error) {
 	if err := errors.Join(w.mkdir(w.downloads()), w.hold(ctx, w.downloads())); err != nil {
 		return nil, err
 	}
-	uid, gid := o.Sandbox.Owner()
-	if w.Worktree, err = o.Repo.NewWorktree(ctx, filepath.Join(o.Dir, "tree"), uid, gid); err != nil {
-		return nil, err
-	}
-	w.Worktree.ObjectsPath = o.Sandbox.Path([]sandbox.Mount{w.objects()}, objects)
 	w.Use(ctx, "sh", "git")
-	return w, nil
+	return w, w.makeWorktree(ctx)
+}
+
+// Fork makes another worktree with the same tools and caches. It ends when w is closed.
+func (w *Workspace) Fork(ctx context.Context, name string) (*Workspace, error) {
+	fork := &Workspace{Options: w.Options, common: w.common}
+	fork.Dir = filepath.Join(w.Dir, name)
+	return fork, fork.makeWorktree(ctx)
+}
+
+func (w *Workspace) makeWorktree(ctx context.Context) (err error) {
+	uid, gid := w.Sandbox.Owner()
+	if w.Worktree, err = w.Repo.NewWorktree(ctx, filepath.Join(w.Dir, "tree"), uid, gid); err != nil {
+		return err
+	}
+	w.Worktree.ObjectsPath = w.Sandbox.Path([]sandbox.Mount{w.objects()}, objects)
+	return nil
 }
 
 // Close removes everything that only this run used.
@@ -100,15 +121,6 @@ func (w *Workspace) Close() error {
 		lock.Release()
 	}
 	return err
-}
-
-// Checkout makes the worktree exactly commit.
-func (w *Workspace) Checkout(ctx context.Context, commit string) error {
-	w.commit, w.attached = commit, nil
-	if err := sandbox.Remove(w.dataSeed()); err != nil {
-		return err
-	}
-	return w.Worktree.Checkout(ctx, commit)
 }
 
 // Setenv adds NAME=value settings to every later command.
@@ -179,7 +191,7 @@ func (w *Workspace) Exec(ctx context.Context, c Command) (sandbox.Result, error)
 		return sandbox.Result{}, fmt.Errorf("preparing the sandbox: %w", err)
 	}
 	tools := w.tools.with(ctx, w.Paths, c.Programs)
-	env := append(slices.Clone(w.env), "PATH="+strings.Join(append([]string{In + "/bin"}, tools.Path...), ":"))
+	env := slices.Concat(w.env, w.treeEnv, []string{"PATH=" + strings.Join(append([]string{In + "/bin"}, tools.Path...), ":")})
 	var way http.Handler
 	if c.Stage != Check {
 		access := proxy.Access{Model: c.Stage == Build}
@@ -232,6 +244,8 @@ func (w *Workspace) data(c Command) []sandbox.Mount {
 	}
 	return []sandbox.Mount{m}
 }
+
+func (w *Workspace) attachedDir() string { return filepath.Join(w.Dir, "attached") }
 
 func (w *Workspace) dataSeed() string { return filepath.Join(w.Dir, "data-seed") }
 

@@ -5,15 +5,18 @@ package checktest
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/tools/txtar"
 
 	"autonom/loop/git"
+	"autonom/loop/internal/check"
 	"autonom/loop/internal/proxy"
 	"autonom/loop/internal/sandbox"
 	"autonom/loop/internal/workspace"
@@ -113,4 +116,32 @@ func ok(tb testing.TB, err error) {
 	if err != nil {
 		tb.Fatal(err)
 	}
+}
+
+// A Runner is a check.Runner that installs each commit as it loads it.
+type Runner struct {
+	*check.Runner
+	check.Ecosystems
+}
+
+// NewRunner returns a Runner with no config.
+func NewRunner(ws *workspace.Workspace, ecosystems ...check.Ecosystem) *Runner {
+	return &Runner{&check.Runner{Workspace: ws}, ecosystems}
+}
+
+// Loaded is what installing and setting up a commit gave.
+type Loaded struct {
+	check.Setup
+	Key string
+}
+
+// Load gives the checks a fresh checkout of commit.
+func (r *Runner) Load(ctx context.Context, commit string, tree *git.Tree) (Loaded, error) {
+	env, err := r.Install(ctx, r.Ecosystems, commit, tree)
+	if err != nil {
+		return Loaded{}, err
+	}
+	setup, err := r.Runner.Load(ctx, env)
+	setup.Gaps = slices.Concat(env.Gaps, setup.Gaps)
+	return Loaded{setup, env.Key}, err
 }

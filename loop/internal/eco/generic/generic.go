@@ -13,28 +13,26 @@ import (
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
-	"autonom/loop/internal/workspace"
 )
 
-// Generic is the ecosystem of last resort.
-type Generic struct{ ws *workspace.Workspace }
-
-// New returns the ecosystem. It must come after the others.
-func New(ws *workspace.Workspace) *Generic { return &Generic{ws} }
+// Generic is the ecosystem of last resort. It must come after the others.
+type Generic struct{}
 
 // Detect finds nothing: these checks come from the config.
-func (*Generic) Detect(*git.Tree) ([]config.Check, []string) { return nil, nil }
+func (Generic) Detect(*git.Tree) ([]config.Check, []string) { return nil, nil }
 
-// Fetch has nothing to download.
-func (*Generic) Fetch(context.Context, *git.Tree) (check.Fetched, error) { return check.Fetched{}, nil }
+// Install has nothing to download.
+func (Generic) Install(context.Context, string, *git.Tree) (check.Installed, error) {
+	return check.Installed{Watch: watch}, nil
+}
 
-// Watch reads a report if no other ecosystem gave one: from the files that the
+// watch reads a report if no other ecosystem gave one: from the files that the
 // command wrote or, failing that, from its standard output.
-func (g *Generic) Watch(inv *check.Invocation) func(*report.Result) {
+func watch(inv *check.Invocation) func(*report.Result) {
 	junit, tap := report.NewJUnit(inv.Place), report.NewTAP(inv.Place)
 	cargo := watchCargo(inv)
 	inv.Stdout, inv.Stderr = io.MultiWriter(inv.Stdout, junit, tap), io.MultiWriter(inv.Stderr, &tap.Errors)
-	files := watchFiles(g.ws, inv)
+	files := watchFiles(inv.Workspace, inv)
 	return func(res *report.Result) {
 		if res.Report != nil {
 			return

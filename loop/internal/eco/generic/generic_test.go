@@ -28,7 +28,7 @@ func must[T any](value T, err error) T {
 func load(t *testing.T) (expect func(c config.Check, want string)) {
 	ctx, source := t.Context(), checktest.NewRepo(t, checktest.Archive(string(must(os.ReadFile("testdata/repository.txtar")))))
 	commit, ws := source.Commit("true"), source.Workspace(sandbox.Options{})
-	runner := &check.Runner{Workspace: ws, Ecosystems: []check.Ecosystem{New(ws)}}
+	runner := checktest.NewRunner(ws, Generic{})
 	must(runner.Load(ctx, commit, source.Tree(commit)))
 
 	return func(c config.Check, want string) {

@@ -62,11 +62,11 @@ func (g *Go) plant(inv *check.Invocation, cmd *testCommand, mods []module) *cana
 		}
 		file := "go/" + pkg.name + ".go"
 		inv.Files[file], c.planted[suite] = fmt.Sprintf(canarySource, pkg.name, c.name), &verdict{}
-		replace[path.Join(inv.Place.Root, dir, "zz"+word+"_test.go")] = g.ws.Seen(workspace.In + "/" + file)
+		replace[path.Join(inv.Place.Root, dir, "zz"+word+"_test.go")] = inv.Workspace.Seen(workspace.In + "/" + file)
 	}
 	overlay, _ := json.Marshal(map[string]any{"Replace": replace}) // strings cannot fail
 	inv.Files["go/overlay.json"] = string(overlay)
-	cmd.add("-overlay=" + g.ws.Seen(workspace.In+"/go/overlay.json"))
+	cmd.add("-overlay=" + inv.Workspace.Seen(workspace.In+"/go/overlay.json"))
 	c.lines.Each, inv.Stdout = c.filter, &c.lines
 	return c
 }

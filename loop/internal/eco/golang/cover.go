@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
 	profiles "golang.org/x/tools/cover"
 
 	"autonom/evidence"
@@ -23,17 +24,29 @@ const (
 	maxProfile = 256 << 20
 )
 
-// cover has cmd measure the wanted files of its own module and of dependencies, whichever package's tests run them.
+// measurable lists the wanted Go files that a check's tests could run: those of its own module,
+// and of each module that it builds from the repository's own copy.
+func measurable(inv *check.Invocation, mods []module) []string {
+	own := moduleOf(mods, importPath(mods, path.Clean(inv.Place.Dir)))
+	replaced := readManifest(inv.Tree, path.Join(own.dir, "go.mod")).Replace
+	together := own.dir == "" || len(inv.Tree.Named("go.work")) > 0
+	return slices.DeleteFunc(slices.Clone(inv.Select.Cover), func(file string) bool {
+		pkg := importPath(mods, path.Dir(file))
+		home := moduleOf(mods, pkg)
+		local := slices.ContainsFunc(replaced, func(r *modfile.Replace) bool {
+			return r.Old.Path == home.path && modfile.IsDirectoryPath(r.New.Path)
+		})
+		built := home == own || together || local
+		return path.Ext(file) != ".go" || ignored(path.Dir(file)) || !plainImportPath.MatchString(pkg) || !built
+	})
+}
+
+// cover has cmd measure the wanted files of the repository and of dependencies, whichever package's tests run them.
 func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(*report.Result) {
-	own := importPath(mods, path.Clean(inv.Place.Dir))
 	files := map[string]string{} // by their names in a profile
 	var packages []string
-	for _, file := range inv.Select.Cover {
-		dir := path.Dir(file)
-		pkg := importPath(mods, dir)
-		if path.Ext(file) != ".go" || ignored(dir) || moduleOf(mods, pkg) != moduleOf(mods, own) || !plainImportPath.MatchString(pkg) {
-			continue
-		}
+	for _, file := range measurable(inv, mods) {
+		pkg := importPath(mods, path.Dir(file))
 		files[pkg+"/"+path.Base(file)], packages = file, append(packages, pkg)
 	}
 	slices.Sort(packages)
@@ -53,10 +66,10 @@ func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(
 	if len(packages) == 0 {
 		return func(*report.Result) {}
 	}
-	cmd.add("-coverpkg="+strings.Join(packages, ","), "-coverprofile="+g.ws.Seen(workspace.Out+"/go.cover"))
+	cmd.add("-coverpkg="+strings.Join(packages, ","), "-coverprofile="+inv.Workspace.Seen(workspace.Out+"/go.cover"))
 	return func(res *report.Result) {
 		// Without a profile the files count as not measured.
-		_ = g.ws.ReadOut("go.cover", maxProfile, func(r io.Reader) error {
+		_ = inv.Workspace.ReadOut("go.cover", maxProfile, func(r io.Reader) error {
 			all, err := profiles.ParseProfilesFromReader(r)
 			for _, p := range all {
 				if file := files[p.FileName]; file != "" {

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"autonom/evidence/report"
+	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/proxy"
@@ -31,62 +33,70 @@ const goFlags = "GOFLAGS=-buildvcs=false -modcacherw"
 const warmStandardLibrary = `cd "$(mktemp -d)" && echo 'module warm' >go.mod &&
 echo 'package warm; import (_ "encoding/json"; _ "log"; _ "regexp"; "testing"); func TestWarm(*testing.T) {}' >warm_test.go &&
 mkdir bare && echo 'package bare; func F() { F() }' >bare/bare.go &&
-go test >&2 && go test -coverpkg=./... -coverprofile=out ./... >&2 && go vet && ` + keepTest2JSON
+go test >&2 && go test -coverpkg=./... -coverprofile=out ./... >&2 && go vet`
 
-// Fetch downloads the modules that tree requires.
-func (g *Go) Fetch(ctx context.Context, tree *git.Tree) (check.Fetched, error) {
-	var all, neighbours []string
-	// A workspace or a replacement gives other directories a say in what a module requires.
-	for _, file := range tree.Named("go.mod", "go.work") {
-		neighbours = append(neighbours, file, tree.ObjectID(file))
+// warmImports compiles the packages that a module imports from outside itself.
+const warmImports = `go list -e -deps -test -f '{{if or .Standard (and .Module (not .Module.Main))}}{{.ImportPath}}{{end}}' ./... | grep -v ' ' | xargs -r go build`
+
+// Install downloads the modules that tree requires.
+func (g *Go) Install(ctx context.Context, commit string, tree *git.Tree) (check.Installed, error) {
+	mods := modules(tree)
+	if len(mods) == 0 {
+		return check.Installed{}, nil
 	}
-	around := workspace.Key(neighbours...)
-	for i, m := range modules(tree) {
-		if err := g.setUp(ctx); err != nil {
-			return check.Fetched{}, err
-		}
-		if m.lent != "" {
-			return check.Fetched{Key: m.lent, Gaps: []string{legacyGap}}, g.lend(ctx, m)
-		}
-		var manifests []string
-		for _, name := range []string{"go.mod", "go.sum", "go.work", "vendor/modules.txt"} {
-			data, _ := fs.ReadFile(tree, path.Join(m.dir, name)) // most are optional
-			manifests = append(manifests, string(data))
-		}
-		key := workspace.Key(manifests...)
-		all = append(all, key)
-		key = workspace.Key(key, m.dir, around)
-		if vendored := manifests[3] != ""; vendored || g.fetched[key] || i >= maxModules {
+	if err := g.setUp(ctx); err != nil {
+		return check.Installed{}, err
+	}
+	env := check.Installed{Prune: prune, Warm: warm}
+	env.Watch = func(inv *check.Invocation) func(*report.Result) { return g.watch(inv, mods) }
+	if mods[0].lent != "" {
+		env.Key, env.Gaps = mods[0].lent, []string{legacyGap}
+		return env, g.lend(ctx, commit, mods[0])
+	}
+	// A workspace or a replacement gives other directories a say in what a module requires.
+	for _, file := range tree.Named("go.mod", "go.sum", "go.work", "modules.txt") {
+		env.Key = workspace.Key(env.Key, file, tree.ObjectID(file))
+	}
+	for i, m := range mods[:min(len(mods), maxModules)] {
+		key := workspace.Key(env.Key, m.dir)
+		vendored := tree.ObjectID(path.Join(m.dir, "vendor/modules.txt")) != ""
+		if vendored || g.fetched[key] {
 			continue
 		}
 		// A side module that cannot be fetched shows as failing checks, and stops nothing.
-		if err := g.download(ctx, m, key); err != nil && (i == 0 || ctx.Err() != nil) {
-			return check.Fetched{}, err
+		if err := g.download(ctx, commit, m, key); err != nil && (i == 0 || ctx.Err() != nil) {
+			return check.Installed{}, err
 		}
 		g.fetched[key] = true
 	}
-	return check.Fetched{Key: workspace.Key(all...)}, nil
+	return env, nil
+}
+
+func warm(c config.Check) string {
+	if c.Run == "go test ./..." {
+		return warmImports
+	}
+	return ""
 }
 
 // download fetches a module's requirements, unless a run has done so for the same manifests, which key stands for.
-func (g *Go) download(ctx context.Context, m module, key string) error {
+func (g *Go) download(ctx context.Context, commit string, m module, key string) error {
 	mark := "go-fetched-" + workspace.Key(key, g.host.GOVERSION, g.host.GOTOOLCHAIN)
 	if _, err := fs.Stat(g.ws.Downloaded("."), mark); err == nil {
 		return nil
+	}
+	if err := g.ws.Checkout(ctx, commit); err != nil {
+		return err
 	}
 	shell := "go mod download"
 	if g.local {
 		shell = `GOPROXY="$AUTONOM_GO_LOCAL" GONOPROXY=none go mod download 2>/dev/null || ` + shell
 	}
 	shell += " && : >" + check.Quote(g.ws.Seen(workspace.Downloads+"/"+mark))
-	err := check.Must(ctx, g.ws, workspace.Command{Stage: workspace.Fetch, Shell: shell, Dir: m.dir, Env: g.fetchEnv}, check.Fault{
+	return check.Must(ctx, g.ws, workspace.Command{Stage: workspace.Fetch, Shell: shell, Dir: m.dir, Env: g.fetchEnv}, check.Fault{
 		What: fmt.Sprintf("`go mod download` failed for `%s`.", path.Join(m.dir, "go.mod")),
 		Next: "Check that file, and that the host's `GOPROXY` serves its modules. Modules are never fetched straight from version control.",
 	})
-	if err == nil {
-		_, err = g.ws.Worktree.Restore(ctx) // the go command may have added to go.sum
-	}
-	return err
 }
 
 // setUp brings the host's toolchain and its settings into the workspace, once.

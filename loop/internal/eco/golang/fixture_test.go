@@ -59,7 +59,7 @@ type repo struct {
 	*golang.Go
 	tb      testing.TB
 	source  *checktest.Repo
-	runner  *check.Runner
+	runner  *checktest.Runner
 	commits map[*git.Tree]string
 }
 
@@ -67,7 +67,7 @@ func newRepo(tb testing.TB, opts sandbox.Options, content files) *repo {
 	source := checktest.NewRepo(tb, content)
 	ws := source.Workspace(opts)
 	eco := golang.New(ws, false)
-	return &repo{eco, tb, source, &check.Runner{Workspace: ws, Ecosystems: []check.Ecosystem{eco}}, map[*git.Tree]string{}}
+	return &repo{eco, tb, source, checktest.NewRunner(ws, eco), map[*git.Tree]string{}}
 }
 
 // commit runs shell in the repository, and commits what it leaves.

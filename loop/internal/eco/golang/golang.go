@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/modfile"
 
@@ -27,14 +28,14 @@ type Go struct {
 	local    bool
 	fetched  map[string]bool
 	fetchEnv []string
-	tests    map[[2]string]testPackage // what each test file tells, by its name and content
-	sources  map[string][]byte         // of the files of dependencies that can be covered, by CoverKey
+	tests    sync.Map          // the testPackage that each test file tells of, by its name and content
+	sources  map[string][]byte // of the files of dependencies that can be covered, by CoverKey
 }
 
 // New returns the ecosystem. With local set, the host's own module cache is
 // tried before the registries, which suits a person's own repository.
 func New(ws *workspace.Workspace, local bool) *Go {
-	return &Go{ws: ws, local: local, fetched: map[string]bool{}, tests: map[[2]string]testPackage{}, sources: map[string][]byte{}}
+	return &Go{ws: ws, local: local, fetched: map[string]bool{}, sources: map[string][]byte{}}
 }
 
 type module struct {

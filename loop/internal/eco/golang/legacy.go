@@ -74,11 +74,14 @@ func ownPath(imports []string, packages map[string]string) string {
 
 // lentEnv tells the fetch stage and the shim where a legacy module's files are.
 func (g *Go) lentEnv(m module) []string {
-	return []string{"AUTONOM_GO_MODULE=" + m.path, "AUTONOM_GO_ROOT=" + g.ws.Seen(workspace.Root),
+	return []string{"AUTONOM_GO_MODULE=" + m.path, "AUTONOM_GO_ROOT=" + workspace.Root,
 		"AUTONOM_GO_LENT=" + g.ws.Seen(workspace.Downloads+"/go-lent/"+workspace.Key(m.path, m.lent)), goFlags + " -mod=readonly"}
 }
 
-func (g *Go) lend(ctx context.Context, m module) error {
+func (g *Go) lend(ctx context.Context, commit string, m module) error {
+	if err := g.ws.Checkout(ctx, commit); err != nil {
+		return err
+	}
 	return check.Must(ctx, g.ws, workspace.Command{Stage: workspace.Fetch, Shell: makeModule, Env: g.lentEnv(m)}, check.Fault{
 		What: "There is no `go.mod`, and none could be made from the imports.", Next: "Add one with `go mod init`.",
 	})

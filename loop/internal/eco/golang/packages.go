@@ -40,11 +40,12 @@ func (g *Go) testPackages(tree *git.Tree, wanted func(dir string) bool) map[stri
 		var pkg testPackage
 		for _, file := range files[dir] {
 			key := [2]string{file, tree.ObjectID(file)}
-			one, known := g.tests[key]
-			if !known {
-				one = readTestFile(tree, file)
-				g.tests[key] = one
+			known, ok := g.tests.Load(key)
+			if !ok {
+				known = readTestFile(tree, file)
+				g.tests.Store(key, known)
 			}
+			one := known.(testPackage)
 			pkg = testPackage{cmp.Or(pkg.name, one.name), pkg.judges || one.judges}
 		}
 		if pkg.name != "" {

@@ -29,16 +29,12 @@ const maxPattern = 64 << 10
 
 var plainImportPath = regexp.MustCompile(`^\w[\w./~+-]*$`)
 
-// Watch reads "go test" wherever the command calls it. Where it is the whole
+// watch reads "go test" wherever the command calls it. Where it is the whole
 // command, it is also narrowed to packages, challenged and measured.
-func (g *Go) Watch(inv *check.Invocation) func(*report.Result) {
-	if g.host == nil {
-		return nil
-	}
-	mods := modules(inv.Tree)
+func (g *Go) watch(inv *check.Invocation, mods []module) func(*report.Result) {
 	reader := report.NewGoTest(inv.Stdout, inv.Place, func(pkg string) string { return packageDir(mods, pkg) })
 	inv.Stdout, inv.Files["bin/go"] = reader, shim
-	if len(mods) > 0 && mods[0].lent != "" {
+	if mods[0].lent != "" {
 		inv.Env = append(inv.Env, g.lentEnv(mods[0])...)
 	}
 
@@ -47,9 +43,6 @@ func (g *Go) Watch(inv *check.Invocation) func(*report.Result) {
 	cmd, whole := parseTestCommand(inv.Shell)
 	if whole {
 		cmd.narrow(only)
-		if inv.Select.Linted && !cmd.has("vet") {
-			cmd.add("-vet=off")
-		}
 		if c := g.plant(inv, cmd, mods); c != nil {
 			finishers = append(finishers, c.finish)
 			if len(only) > 0 {
@@ -60,13 +53,23 @@ func (g *Go) Watch(inv *check.Invocation) func(*report.Result) {
 	}
 	inv.Env = append(inv.Env, "GOPROXY=off", "AUTONOM_GO_RUN="+pattern(only), "AUTONOM_GO_SKIP="+pattern(inv.Select.Skip))
 	if whole {
-		inv.Shell = g.rerunnable(inv, cmd)
+		inv.Shell = cmd.String()
 	}
 	return func(res *report.Result) {
 		for _, finish := range finishers {
 			finish(res)
 		}
-		res.Add(reader.Report())
+		tests := reader.Report()
+		if tests == nil {
+			return
+		}
+		res.Add(tests)
+		res.Selective, res.Apart = true, apart(inv, mods, tests)
+		// With -coverpkg, one package that does not compile fails the tests of all.
+		res.Spoiled = whole && cmd.has("coverpkg") && len(inv.Select.Cover) > 0 && anyUnloadable(tests)
+		if res.Coverage == nil {
+			res.Unmeasured = append(res.Unmeasured, measurable(inv, mods)...)
+		}
 	}
 }
 
@@ -110,6 +113,8 @@ func (c *testCommand) has(flags ...string) bool {
 		return isFlag(arg) && slices.Contains(flags, name)
 	})
 }
+
+func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") }
 
 func (c *testCommand) add(flags ...string) { c.args = append(flags, c.args...) }
 

@@ -56,24 +56,24 @@ func newSource(text string) (s source) {
 }
 
 // readCoverage tells which lines of files ran. It leaves out a file that was not loaded, or not as it is written.
-func (n *Node) readCoverage(inv *check.Invocation, files []string) (covered report.Coverage) {
+func readCoverage(inv *check.Invocation, attached map[string]string, files []string) (covered report.Coverage) {
 	sources := map[string]source{}
 	for _, file := range files {
 		data, err := fs.ReadFile(inv.Tree, file)
-		if dir, _, ok := strings.Cut(file, modules); err != nil && ok && n.attached[dir+"node_modules"] != "" {
-			data, err = n.ws.ReadInstalled(n.attached[dir+"node_modules"], file, maxProfile)
+		if dir, _, ok := strings.Cut(file, modules); err != nil && ok && attached[dir+"node_modules"] != "" {
+			data, err = inv.Workspace.ReadInstalled(attached[dir+"node_modules"], file, maxProfile)
 		}
 		if err == nil {
 			sources[file] = newSource(string(data))
 		}
 	}
-	names := n.ws.NamesOut(coverageDir, maxProfiles+1)
+	names := inv.Workspace.NamesOut(coverageDir, maxProfiles+1)
 	if len(names) > maxProfiles {
 		return nil
 	}
 	for _, name := range names {
 		var p profile
-		if n.ws.ReadOut(path.Join(coverageDir, name), maxProfile, func(r io.Reader) error { return json.NewDecoder(r).Decode(&p) }) != nil {
+		if inv.Workspace.ReadOut(path.Join(coverageDir, name), maxProfile, func(r io.Reader) error { return json.NewDecoder(r).Decode(&p) }) != nil {
 			return nil
 		}
 		for _, script := range p.Result {

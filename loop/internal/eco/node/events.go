@@ -9,6 +9,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/report"
+	"autonom/loop/internal/workspace"
 )
 
 const (
@@ -35,9 +36,9 @@ var (
 	subject = regexp.MustCompile(`(^|/)(_*fixtures?_*|testdata)/`)
 )
 
-// readEvents adds what the runners told to res. It reports whether V8's coverage is the whole of the tests'.
-func (n *Node) readEvents(res *report.Result) (measured bool) {
-	err := n.ws.ReadOut(eventsFile, maxEvents, func(r io.Reader) (err error) {
+// readEventsFile adds what the runners told to res. It reports whether V8's coverage is the whole of the tests'.
+func readEventsFile(ws *workspace.Workspace, res *report.Result) (measured bool) {
+	err := ws.ReadOut(eventsFile, maxEvents, func(r io.Reader) (err error) {
 		measured, err = readEvents(r, res)
 		return err
 	})
@@ -61,8 +62,6 @@ func readEvents(r io.Reader, res *report.Result) (measured bool, err error) {
 		switch e.Type {
 		case "unmeasured":
 			measured = false
-		case "alone":
-			res.Alone = true
 		case "canary":
 			res.Challenged(e.Status == "failed")
 		}

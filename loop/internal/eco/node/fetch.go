@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"autonom/evidence/report"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/toolchain"
@@ -56,36 +57,35 @@ func isJavaScript(file string) bool {
 	return strings.ContainsAny(file[len(file)-1:], "sxn") && javaScript.MatchString(path.Base(file))
 }
 
-// Fetch installs each project's dependencies, or finds them installed, and attaches them as its node_modules.
-func (n *Node) Fetch(ctx context.Context, tree *git.Tree) (check.Fetched, error) {
+// Install installs each project's dependencies, or finds them installed, to show as its node_modules.
+func (n *Node) Install(ctx context.Context, _ string, tree *git.Tree) (check.Installed, error) {
 	if !slices.ContainsFunc(tree.Paths(), isJavaScript) || !onHost("node") || !n.ws.Use(ctx, "node") {
-		return check.Fetched{}, nil
+		return check.Installed{}, nil
 	}
-	n.usable = true
 	owners := slices.DeleteFunc(projects(tree), func(p *project) bool { return p.owner != p })
-	var all check.Fetched
+	all := check.Installed{Attach: map[string]string{}}
+	all.Watch = func(inv *check.Invocation) func(*report.Result) { return n.watch(inv, all.Attach) }
 	if len(owners) > maxProjects {
 		all.Gaps = append(all.Gaps, fmt.Sprintf("Dependencies were installed for only %d of %d JavaScript projects.", maxProjects, len(owners)))
 		owners = owners[:maxProjects]
 	}
 	for _, p := range owners {
-		one, err := n.provide(ctx, tree, p)
+		err := n.provide(ctx, tree, p, &all)
 		// A project with no tests, such as one that only holds a formatter, stops nothing.
 		tested := func(p *project) bool { return p.testCommand(tree) != "" }
 		if fault, ok := errors.AsType[*check.Fault](err); ok && !tested(p) && !slices.ContainsFunc(p.members, tested) {
-			one.Gaps = append(one.Gaps, fault.What)
+			all.Gaps = append(all.Gaps, fault.What)
 		} else if err != nil {
-			return check.Fetched{}, err
+			return check.Installed{}, err
 		}
-		all = check.Fetched{Key: workspace.Key(all.Key, one.Key), Gaps: append(all.Gaps, one.Gaps...)}
 	}
 	return all, nil
 }
 
-// provide makes one project and its workspaces ready to run.
-func (n *Node) provide(ctx context.Context, tree *git.Tree, p *project) (check.Fetched, error) {
+// provide adds one project and its workspaces to env.
+func (n *Node) provide(ctx context.Context, tree *git.Tree, p *project, env *check.Installed) error {
 	if err := n.setUp(ctx); err != nil {
-		return check.Fetched{}, err
+		return err
 	}
 	packages := append(slices.Clone(p.members), p)
 	for _, m := range packages {
@@ -94,28 +94,25 @@ func (n *Node) provide(ctx context.Context, tree *git.Tree, p *project) (check.F
 		}
 	}
 	pl := newPlan(tree, p)
-	fetched, installed := check.Fetched{Key: pl.key()}, ""
+	env.Key = workspace.Key(env.Key, pl.key())
+	installed := ""
 	if !pl.committed() || !exists(tree, p.dir, "node_modules") {
-		fetched.Gaps = pl.gaps
+		env.Gaps = append(env.Gaps, pl.gaps...)
 	}
 	if !pl.committed() {
 		var err error
 		if installed, err = n.install(ctx, pl); err != nil {
-			return fetched, err
+			return err
 		}
 		if names, _ := n.ws.ReadInstalled(installed, unbuilt, 4<<10); len(names) > 0 {
-			fetched.Gaps = append(fetched.Gaps, fmt.Sprintf("The install scripts of `%s` failed; they run without a network.", strings.Join(strings.Fields(string(names)), "`, `")))
+			env.Gaps = append(env.Gaps, fmt.Sprintf("The install scripts of `%s` failed; they run without a network.", strings.Join(strings.Fields(string(names)), "`, `")))
 		}
 	}
 	for _, dir := range pl.dirs {
-		n.attached[path.Join(dir, "node_modules")] = installed
-		if err := n.ws.Attach(path.Join(dir, "node_modules"), installed); err != nil {
-			return fetched, err
-		}
+		env.Attach[path.Join(dir, "node_modules")] = installed
 	}
-	gaps, err := n.runOwnScripts(ctx, packages)
-	fetched.Gaps = append(fetched.Gaps, gaps...)
-	return fetched, err
+	env.Scripts = append(env.Scripts, ownScripts(packages)...)
+	return nil
 }
 
 // install returns the key of the installation that a plan gives.
@@ -217,26 +214,18 @@ func withInstallScripts(lockfile []byte) (names []string) {
 	return slices.Compact(names)
 }
 
-// runOwnScripts runs what "npm install" would of the repository's own scripts. What they write lasts until the next checkout.
-func (n *Node) runOwnScripts(ctx context.Context, packages []*project) (gaps []string, err error) {
-	ran := false
+// ownScripts lists what "npm install" would run of the repository's own scripts.
+func ownScripts(packages []*project) (scripts []check.Script) {
 	for _, p := range packages {
 		for _, name := range []string{"preinstall", "install", "postinstall", "prepare"} {
 			if script := p.scripts[name]; script == "" || idleScript.MatchString(script) {
 				continue
 			}
-			ran = true
 			c := workspace.Command{Shell: headers + "npm run --ignore-scripts " + name, Dir: p.dir, Timeout: installTimeout, Env: offline, Files: map[string]string{}}
 			standInForManagers(c.Files)
-			if res, err := n.ws.Exec(ctx, c); err != nil {
-				return nil, err
-			} else if res.Exit != 0 {
-				gaps = append(gaps, fmt.Sprintf("The `%s` script of `%s` failed; it runs without a network.", name, path.Join(p.dir, "package.json")))
-			}
+			gap := fmt.Sprintf("The `%s` script of `%s` failed; it runs without a network.", name, path.Join(p.dir, "package.json"))
+			scripts = append(scripts, check.Script{Command: c, Gap: gap})
 		}
 	}
-	if ran {
-		_, err = n.ws.Worktree.Restore(ctx)
-	}
-	return gaps, err
+	return scripts
 }

@@ -156,7 +156,7 @@ func TestLockfileWorkspacesAndLocalPackages(t *testing.T) {
 		r := newRig(t)
 		r.off = off
 		commit, tree := r.start().commit(repo)
-		ok(r.Prepare(t.Context(), commit, tree))
+		must(r.Lend(t.Context(), must(r.Install(t.Context(), r.Ecosystems, commit, tree))))
 		r.wantOutput(`node_modules/.bin/greet; node -p '["pad", "a", "near", "packed", "kept"].map(require).join()'`, "hello\n1.0.0,2.0.0,near,packed,kept")
 
 		must(r.Workspace.Exec(t.Context(), workspace.Command{Stage: workspace.Build, Shell: "touch node_modules/new p/a/node_modules/new"}))

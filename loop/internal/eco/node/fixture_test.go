@@ -39,7 +39,7 @@ func (f files) with(more files) files {
 
 // A rig is a repository and one run's workspace on it.
 type rig struct {
-	*check.Runner
+	*checktest.Runner
 	t      *testing.T
 	source *checktest.Repo
 	off    bool // without a sandbox
@@ -61,7 +61,7 @@ func newRig(t *testing.T) *rig { return &rig{t: t, source: checktest.NewRepo(t, 
 // start begins a new run, which shares the repository's caches with earlier ones.
 func (r *rig) start() *rig {
 	ws := r.source.Workspace(sandbox.Options{Off: r.off})
-	r.Runner = &check.Runner{Workspace: ws, Ecosystems: []check.Ecosystem{New(ws)}}
+	r.Runner = checktest.NewRunner(ws, New(ws))
 	return r
 }
 
@@ -73,7 +73,7 @@ func (r *rig) commit(content files) (string, *git.Tree) {
 	return commit, r.source.Tree(commit)
 }
 
-func (r *rig) load(content files) (check.Fetched, error) {
+func (r *rig) load(content files) (checktest.Loaded, error) {
 	commit, tree := r.commit(content)
 	return r.Load(r.t.Context(), commit, tree)
 }
@@ -86,7 +86,7 @@ func loaded(t *testing.T, content files) *rig {
 	return r
 }
 
-func (r *rig) mustLoad(content files) check.Fetched {
+func (r *rig) mustLoad(content files) checktest.Loaded {
 	r.t.Helper()
 	fetched, err := r.load(content)
 	if err != nil {

@@ -18,22 +18,18 @@ var scripts embed.FS
 
 // Node is the JavaScript ecosystem of one run.
 type Node struct {
-	ws *workspace.Workspace
-	// usable is set once a tree with JavaScript was fetched, and the host has Node.
-	usable bool
-	host   *hostSettings // nil until a tree with a package.json was fetched
+	ws   *workspace.Workspace
+	host *hostSettings // nil until a tree with a package.json was fetched
 	// linters holds what Detect took out of each test check, by its directory and command.
 	linters map[[2]string][]linter
 	// first holds each directory's first installation, which is the base's.
 	first  map[string]string
 	failed map[string]error // installations, by key
-	// attached holds the installation that each node_modules directory last showed.
-	attached map[string]string
 }
 
 // New returns the ecosystem. It uses the host's npm settings, but never its cache.
 func New(ws *workspace.Workspace) *Node {
-	return &Node{ws: ws, linters: map[[2]string][]linter{}, first: map[string]string{}, failed: map[string]error{}, attached: map[string]string{}}
+	return &Node{ws: ws, linters: map[[2]string][]linter{}, first: map[string]string{}, failed: map[string]error{}}
 }
 
 func onHost(program string) bool {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"autonom/evidence"
 	"autonom/evidence/report"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
@@ -49,12 +50,9 @@ type settings struct {
 	Linters  []linter    `json:"linters"`
 }
 
-// Watch reads the test runners, tsc and ESLint wherever the command calls them.
-func (n *Node) Watch(inv *check.Invocation) func(*report.Result) {
-	if !n.usable {
-		return nil
-	}
-	out := n.ws.Seen(workspace.Out)
+// watch reads the test runners, tsc and ESLint wherever the command calls them. attached is the Env's installations.
+func (n *Node) watch(inv *check.Invocation, attached map[string]string) func(*report.Result) {
+	out := inv.Workspace.Seen(workspace.Out)
 	s := settings{
 		Root: inv.Place.Root, Events: path.Join(out, eventsFile), Canary: inv.Select.Canary, Skip: inv.Select.Skip,
 		Linters: n.linters[[2]string{path.Clean(inv.Check.Dir), inv.Check.Run}],
@@ -62,16 +60,8 @@ func (n *Node) Watch(inv *check.Invocation) func(*report.Result) {
 	for _, id := range inv.Select.Only {
 		s.Only = append(s.Only, id.Suite)
 	}
-	if s.Only = slices.Compact(s.Only); inv.Select.Alone {
-		s.Alone = inv.Select.Only
-	}
-	var direct string
-	if len(s.Only) > 0 {
-		direct = readProject(inv.Tree, path.Clean(inv.Check.Dir)).shortCut(inv.Shell, s.Root, s.Only)
-	}
-	if inv.Select.Direct {
-		inv.Shell = cmp.Or(direct, inv.Shell)
-	}
+	s.Only, s.Alone = slices.Compact(s.Only), inv.Select.Only
+	inv.Steps = readProject(inv.Tree, path.Clean(inv.Check.Dir)).expand(inv.Steps, map[string]bool{})
 	cover := slices.DeleteFunc(slices.Clone(inv.Select.Cover), func(file string) bool { return !javaScript.MatchString(file) })
 	if len(cover) > 0 && !onlyComplains(inv.Check.Run) {
 		s.Coverage = path.Join(out, coverageDir)
@@ -85,16 +75,28 @@ func (n *Node) Watch(inv *check.Invocation) func(*report.Result) {
 	}
 	encoded, _ := json.Marshal(s) // strings cannot fail
 	inv.Files[path.Join(home, "settings.json")] = string(encoded)
-	preload := "--require=" + strconv.Quote(path.Join(n.ws.Seen(workspace.In), home, "preload.cjs"))
+	preload := "--require=" + strconv.Quote(path.Join(inv.Workspace.Seen(workspace.In), home, "preload.cjs"))
 	inv.Files["bin/node"] = "#!/bin/sh\npreload=" + check.Quote(preload) + nodeShim
 	standInForManagers(inv.Files)
 	inv.Env = append(append(inv.Env, offline...), "NODE_OPTIONS="+preload)
 
 	complaints := listen(inv)
 	return func(res *report.Result) {
-		res.Direct, res.Diagnostics = direct != "", append(res.Diagnostics, complaints()...)
-		if measured := n.readEvents(res); measured && s.Coverage != "" {
-			res.Coverage.Merge(n.readCoverage(inv, cover))
+		res.Diagnostics = append(res.Diagnostics, complaints()...)
+		var own report.Result // of the JavaScript runners alone
+		measured := readEventsFile(inv.Workspace, &own)
+		res.Cut = cmp.Or(own.Cut, res.Cut)
+		if own.Challenge != evidence.NotRun {
+			res.Challenged(own.Challenge == evidence.Passed)
+		}
+		if own.Report != nil {
+			res.Add(own.Report)
+			res.Selective = true
+		}
+		if measured && s.Coverage != "" {
+			res.Coverage.Merge(readCoverage(inv, attached, cover))
+		} else if own.Report != nil {
+			res.Unmeasured = append(res.Unmeasured, cover...)
 		}
 	}
 }

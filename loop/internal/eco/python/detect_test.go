@@ -47,7 +47,7 @@ func TestChecksAreDetectedWithNoConfig(t *testing.T) {
 func TestAMissingLinterIsAGap(t *testing.T) {
 	r := newRepo(t, archiveOf("pyproject.toml=[tool.ruff]\n[tool.mypy]", "go.mod", "a.py"))
 	python := New(nil)
-	python.projectsOf(r.tree)
+	findProjects(r.tree)
 	t.Setenv("PATH", t.TempDir())
 	if checks, gaps := python.Detect(r.tree); checks != nil || len(gaps) != 2 || !strings.Contains(gaps[0], "`mypy`") || !strings.Contains(gaps[1], "`ruff`") {
 		t.Errorf("got %v and %q", checks, gaps)

@@ -32,14 +32,14 @@ type install struct {
 	fault    string // why the host's packages have to do
 }
 
-// Fetch downloads the wheels that tree's projects need. Where it cannot, it says so in a gap.
-func (p *Python) Fetch(ctx context.Context, tree *git.Tree) (fetched check.Fetched, err error) {
-	all := p.projectsOf(tree)
-	if p.current = map[string]install{}; len(all) == 0 {
-		return fetched, nil
+// Install downloads the wheels that tree's projects need. Where it cannot, it says so in a gap.
+func (p *Python) Install(ctx context.Context, _ string, tree *git.Tree) (env check.Installed, err error) {
+	all, installs := findProjects(tree), map[string]install{}
+	if len(all) == 0 {
+		return env, nil
 	}
 	if err := p.findPython(ctx); err != nil || p.python == nil {
-		return check.Fetched{Gaps: []string{"Python 3.8 or newer is not installed, so no Python package was downloaded."}}, err
+		return check.Installed{Gaps: []string{"Python 3.8 or newer is not installed, so no Python package was downloaded."}}, err
 	}
 	for _, pr := range all[:min(len(all), maxProjects)] {
 		n := findNeeds(tree, pr, all)
@@ -50,25 +50,22 @@ func (p *Python) Fetch(ctx context.Context, tree *git.Tree) (fetched check.Fetch
 		in, known := p.installs[key]
 		if !known && len(n.packages) > 0 {
 			if in, err = p.install(ctx, n); err != nil {
-				return fetched, err
+				return env, err
 			}
 			p.installs[key] = in
 		}
-		p.current[pr.dir] = in
-		fetched = check.Fetched{Key: workspace.Key(fetched.Key, in.dir), Gaps: append(fetched.Gaps, gaps(pr, n, in)...)}
+		installs[pr.dir] = in
+		env.Key, env.Gaps = workspace.Key(env.Key, in.dir), append(env.Gaps, gaps(pr, n, in)...)
 	}
-	p.ws.DependOn(fetched.Key)
+	env.Watch = func(inv *check.Invocation) func(*report.Result) { return p.watch(inv, all, installs) }
 
 	// The builder and the repository's setup are not watched, and get the first project's imports this way.
 	var dirs []string
 	for _, dir := range importPath(all[0], all) {
 		dirs = append(dirs, path.Join(workspace.Root, dir))
 	}
-	if env := strings.TrimSuffix("PYTHONPATH="+strings.Join(dirs, ":")+":"+p.current[all[0].dir].dir, ":"); env != p.pathEnv {
-		p.pathEnv = env
-		p.ws.Setenv(env)
-	}
-	return fetched, nil
+	env.Settings = []string{strings.TrimSuffix("PYTHONPATH="+strings.Join(dirs, ":")+":"+installs[all[0].dir].dir, ":")}
+	return env, nil
 }
 
 var credentials = regexp.MustCompile(`//[^/]*@`)

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 type repo struct {
 	*testing.T
 	source *checktest.Repo
-	runner *check.Runner
+	runner *checktest.Runner
 	commit string
 	tree   *git.Tree
 }
@@ -46,9 +46,9 @@ func newRepo(t *testing.T, archive string) *repo {
 }
 
 // load starts a new run, with the caches of the earlier ones.
-func (r *repo) load() check.Fetched {
+func (r *repo) load() checktest.Loaded {
 	ws := r.source.Workspace(sandbox.Options{})
-	r.runner = &check.Runner{Workspace: ws, Ecosystems: []check.Ecosystem{New(ws)}}
+	r.runner = checktest.NewRunner(ws, New(ws))
 	return must(r.runner.Load(r.Context(), r.commit, r.tree))
 }
 

@@ -108,13 +108,16 @@ func findProjects(tree *git.Tree) []project {
 	return all
 }
 
-// testFiles picks those with pytest's usual names or, if there is none, those that look like tests inside.
+// testFiles picks those with pytest's usual names, and those that unittest would find and that hold tests.
+// Where there is none of the usual, any file in a folder of tests may hold some.
 func testFiles(tree *git.Tree, code []string) []string {
-	if usual := slices.DeleteFunc(slices.Clone(code), func(file string) bool { return !isTestName(file) }); len(usual) > 0 {
-		return usual
-	}
+	hasUsual := slices.ContainsFunc(code, isTestName)
 	return slices.DeleteFunc(slices.Clone(code), func(file string) bool {
-		if !strings.HasPrefix(path.Base(file), "test") && !isTestDir(path.Base(path.Dir(file))) {
+		if isTestName(file) {
+			return false
+		}
+		likely := strings.HasPrefix(path.Base(file), "test") || isTestDir(path.Base(path.Dir(file)))
+		if !likely || hasUsual && path.Base(file) != "tests.py" {
 			return true
 		}
 		text, _ := fs.ReadFile(tree, file) // an unreadable file is no test

@@ -39,10 +39,6 @@ type Python struct {
 	index  *index       // nil until something was to be downloaded
 
 	installs map[string]install // by the key of what was asked for
-	current  map[string]install // by project, for the tree that was fetched last
-	tree     string
-	projects []project // of tree
-	pathEnv  string
 }
 
 // New returns the ecosystem.
@@ -50,16 +46,9 @@ func New(ws *workspace.Workspace) *Python {
 	return &Python{ws: ws, installs: map[string]install{}}
 }
 
-func (p *Python) projectsOf(tree *git.Tree) []project {
-	if p.tree != tree.ID {
-		p.tree, p.projects = tree.ID, findProjects(tree)
-	}
-	return p.projects
-}
-
 // Detect gives each project its tests, and mypy and ruff where they are configured.
 func (p *Python) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
-	all := p.projectsOf(tree)
+	all := findProjects(tree)
 	if len(all) > maxProjects {
 		gaps = append(gaps, fmt.Sprintf("Only %d of %d Python projects were checked. List `checks` in the config to choose.", maxProjects, len(all)))
 	}
@@ -101,7 +90,11 @@ func hasOtherLanguage(tree *git.Tree) bool {
 
 func pytestCommand(pr project, all []project) string {
 	words := []string{"pytest"}
-	if !slices.ContainsFunc(pr.tests, isTestName) && len(pr.tests) > 0 && !pr.manifest.mentions("python_files") {
+	switch unusual := slices.ContainsFunc(pr.tests, func(file string) bool { return !isTestName(file) }); {
+	case !unusual || pr.manifest.mentions("python_files"):
+	case slices.ContainsFunc(pr.tests, isTestName):
+		words = append(words, "-o", word("python_files=test_*.py *_test.py tests.py"))
+	default:
 		words = append(words, "-o", word("python_files=test*.py *_test.py"))
 	}
 	var others []string

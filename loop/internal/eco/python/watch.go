@@ -35,28 +35,20 @@ if __name__ == "__main__":
     runpy.run_module("pytest", run_name="__main__")
 `
 
-// Watch reads pytest wherever the command calls it, and has ruff and mypy print one line for each complaint.
-func (p *Python) Watch(inv *check.Invocation) func(*report.Result) {
-	all := p.projectsOf(inv.Tree)
-	if p.python == nil || len(all) == 0 {
-		return nil
-	}
-	p.provide(inv, all)
-
-	only := inv.Select.Only
-	if len(inv.Select.Skip) > 0 && !slices.ContainsFunc(only, func(id report.ID) bool { return id.Name != "" }) {
-		only = nil // a crash hides the later files too, so a run past it takes in all of them
-	}
+// watch reads pytest wherever the command calls it, and has ruff and mypy print one line for each complaint.
+// installs holds each project's dependencies, by its directory.
+func (p *Python) watch(inv *check.Invocation, all []project, installs map[string]install) func(*report.Result) {
+	p.provide(inv, all, installs)
 	settings, _ := json.Marshal(map[string]any{ // plain values cannot fail
-		"Root": inv.Place.Root, "Events": p.ws.Seen(workspace.Out + "/" + eventsFile),
-		"Only": only, "Skip": inv.Select.Skip, "Canary": inv.Select.Canary,
+		"Root": inv.Place.Root, "Events": inv.Workspace.Seen(workspace.Out + "/" + eventsFile),
+		"Only": inv.Select.Only, "Skip": inv.Select.Skip, "Canary": inv.Select.Canary,
 	})
 	inv.Files[siteDir+"/settings.json"] = string(settings)
 	inv.Env = append(inv.Env, "AUTONOM_PYTEST="+path.Join(workspace.In, siteDir, "settings.json"))
 
 	return func(res *report.Result) {
 		events := newEvents(inv.Tree.Paths(), inv.Select.Canary, res)
-		err := p.ws.ReadOut(eventsFile, maxEvents, func(r io.Reader) error {
+		err := inv.Workspace.ReadOut(eventsFile, maxEvents, func(r io.Reader) error {
 			_, err := io.Copy(events, r)
 			return err
 		})
@@ -68,15 +60,16 @@ func (p *Python) Watch(inv *check.Invocation) func(*report.Result) {
 			res.Exit = 0 // the empty report says it
 		}
 		res.Add(tests)
+		res.Selective = res.Selective || tests != nil
 	}
 }
 
 // provide gives the command the chosen Python, with the plugin and the projects on its import path.
-func (p *Python) provide(inv *check.Invocation, all []project) {
+func (p *Python) provide(inv *check.Invocation, all []project, installs map[string]install) {
 	own := project{dir: ".", sources: []string{"."}}
 	var rows []string
 	row := func(dir string, pr project) string {
-		fields := []string{dir, p.python.Prefix, p.ws.Seen(p.current[pr.dir].dir)}
+		fields := []string{dir, p.python.Prefix, inv.Workspace.Seen(installs[pr.dir].dir)}
 		for _, source := range importPath(pr, all) {
 			fields = append(fields, path.Join(inv.Place.Root, source))
 		}
@@ -100,14 +93,14 @@ func (p *Python) provide(inv *check.Invocation, all []project) {
 	inv.Files[declare(inv, "autonom_pytest", "1")+"/entry_points.txt"] = "[pytest11]\nautonom_pytest = autonom_pytest\n"
 
 	// The shims put the site directory back where a script has set its own PYTHONPATH.
-	site := p.ws.Seen(workspace.In + "/" + siteDir)
+	site := inv.Workspace.Seen(workspace.In + "/" + siteDir)
 	shim := func(command string) string {
 		return fmt.Sprintf("#!/bin/sh\nsite=%s\ncase $PYTHONPATH: in \"$site\":*) ;; *) export PYTHONPATH=\"$site${PYTHONPATH:+:$PYTHONPATH}\" ;; esac\n%s \"$@\"\n", check.Quote(site), command)
 	}
-	in := p.current[own.dir]
+	in := installs[own.dir]
 	mypy := `PATH=$(printf %s "$PATH" | sed "s|${0%/mypy}:||g")` + "\nexec mypy"
 	for _, name := range in.programs {
-		run := "exec " + check.Quote(p.ws.Seen(in.dir+"/bin/"+name))
+		run := "exec " + check.Quote(inv.Workspace.Seen(in.dir+"/bin/"+name))
 		if name == "mypy" {
 			mypy = run
 		} else if _, taken := inv.Files["bin/"+name]; !taken && plainName.MatchString(name) {

@@ -179,7 +179,7 @@ def test_3(): pass
 
 	a2, b := report.ID{Suite: "test_a.py", Name: "test_2"}, report.ID{Suite: "test_b.py"}
 	r.expect(r.run("TEST=pass pytest", check.Selection{Only: []report.ID{a2, b}}), "exit 0\ntest_a.py test_2 passed\ntest_b.py test_3 passed")
-	r.expect(r.run("pytest", check.Selection{Only: []report.ID{{Suite: "test_a.py"}}, Skip: []report.ID{a2}}), "exit 0\n"+first+"test_b.py test_3 passed")
+	r.expect(r.run("pytest", check.Selection{Skip: []report.ID{a2}}), "exit 0\n"+first+"test_b.py test_3 passed")
 	r.expect(r.run("PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest && true", check.Selection{Only: []report.ID{{Suite: "a.test.js"}}}), "exit 0")
 }
 

@@ -18,7 +18,7 @@ const { stringify } = JSON;
  * @property {?{program: string, text: string}[]} linters commands to leave out of the test script
  *
  * @typedef {object} Event
- * @property {'start'|'end'|'run'|'result'|'canary'|'alone'|'unmeasured'} type
+ * @property {'start'|'end'|'run'|'result'|'canary'|'unmeasured'} type
  * @property {string} [suite]
  * @property {string} [name]
  * @property {'passed'|'failed'|'skipped'} [status]

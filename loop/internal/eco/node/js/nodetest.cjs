@@ -103,9 +103,7 @@ exports.watch = function watch() {
       if (ours(this)) {
         running = true;
         const suite = suiteOf(this), name = nameOf(this);
-        const unwanted = aside(this, suite, name);
-        if (unwanted) emit({ type: 'alone' });
-        if (unwanted || leftOut(suite, name)) Object.assign(this, { skipped: true, fn() {} });
+        if (aside(this, suite, name) || leftOut(suite, name)) Object.assign(this, { skipped: true, fn() {} });
         emit({ type: 'run', suite, name, line: this.loc?.line });
       }
       return run.apply(this, arguments);

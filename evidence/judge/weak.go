@@ -1,4 +1,4 @@
-package prove
+package judge
 
 import (
 	"io/fs"
@@ -22,21 +22,19 @@ var (
 
 // needsChange reports whether a test failed on the base only for want of a name
 // that the change adds. That is a dynamic language's failure to compile.
-func (t *trial) needsChange(test report.Test) bool {
+func (c Case) needsChange(test report.Test) bool {
 	if missingParameter.MatchString(test.Message) {
-		return test.File == "" || guard.TestSide(test.File)
+		return test.File == "" || c.Change.Role(test.File) != guard.Product
 	}
 	if !missingName.MatchString(test.Message) {
 		return false
 	}
-	if t.newNames == nil {
-		t.newNames = newNames(t.change)
-	}
-	return slices.ContainsFunc(word.FindAllString(test.Message, -1), func(w string) bool { return t.newNames[w] })
+	words := word.FindAllString(test.Message, -1)
+	return slices.ContainsFunc(words, func(w string) bool { return c.NewNames()[w] })
 }
 
-// newNames are the names of the product's new files, declarations and exports.
-func newNames(c guard.Change) map[string]bool {
+// NewNames are the names of the product's new files, declarations and exports.
+func NewNames(c guard.Change) map[string]bool {
 	names := map[string]bool{}
 	for _, f := range c.Files {
 		if f.TestSide {

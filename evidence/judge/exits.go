@@ -1,0 +1,116 @@
+package judge
+
+// This file judges the checks whose failure no named test explains.
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"autonom/evidence"
+	"autonom/evidence/guard"
+	"autonom/evidence/report"
+)
+
+// failsUnnamed reports whether a check fails for more than its failing tests.
+func failsUnnamed(res report.Result) bool {
+	return res.Stalled || res.Cut != "" || !res.OK() && len(res.Report.With(evidence.Failed)) == 0
+}
+
+// DoubtsExit reports whether the check newly fails, and only reruns can show whether that is luck.
+func (c Check) DoubtsExit() bool {
+	complains := c.Head.Report == nil && len(c.Head.Diagnostics) > len(c.Base.Diagnostics)
+	named := len(c.Head.Report.With(evidence.Failed)) > len(c.Base.Report.With(evidence.Failed))
+	certain := c.Head.Cut != "" || c.forged(c.Head) || complains || named
+	return c.Base.Ran && !failsUnnamed(c.Base) && c.Head.Ran && failsUnnamed(c.Head) && !certain
+}
+
+func (h *hearing) compareExits(c Check, row *evidence.Check) {
+	var fresh []report.Diagnostic
+	if c.Head.Cut == "" && c.Head.Report == nil {
+		fresh = h.newDiagnostics(c)
+	}
+	redOnBoth := c.Base.Ran && failsUnnamed(c.Base) && c.Head.Cut == c.Base.Cut
+	if redOnBoth && h.excuseExit(c, row, fresh) {
+		return
+	}
+	for _, d := range fresh {
+		h.fail(evidence.Failure{Check: c.Name, File: d.File, Line: d.Line, Message: d.Message})
+	}
+	if len(fresh) > 0 {
+		return
+	}
+	attempts := []evidence.Status{evidence.Failed}
+	for _, res := range c.ExitAgain {
+		attempts = append(attempts, passes(!failsUnnamed(res)))
+	}
+	if always(attempts, evidence.Failed) {
+		h.fail(evidence.Failure{Check: c.Name, Message: whyUnnamed(c.Head), Output: c.Head.Log})
+		return
+	}
+	row.Flakes = append(row.Flakes, evidence.Flake{Test: c.Name, Attempts: attempts})
+	h.find(evidence.Find("flaky_check", "failed with the change, then passed on a rerun").About(c.Name))
+}
+
+func passes(ok bool) evidence.Status {
+	if ok {
+		return evidence.Passed
+	}
+	return evidence.Failed
+}
+
+func whyUnnamed(res report.Result) string {
+	res.Report = nil
+	return res.Why()
+}
+
+// excuseExit judges a check that is red on both sides. It reports false if the new complaints are failures.
+func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagnostic) bool {
+	aboutProduct := slices.ContainsFunc(fresh, func(d report.Diagnostic) bool { return h.Change.Role(d.File) != guard.Test })
+	listsComplaints := c.onlyComplains() && c.Head.Report == nil && len(c.Head.Diagnostics) > 0 && (c.Head.Whole || c.Detected)
+	switch {
+	case len(fresh) > 0 && !aboutProduct && c.GuessedLinter(): // the repository may never have meant it to read the tests
+		h.gap(fmt.Sprintf("%s fails on the base too. It has new complaints only about tests (%d).", c.shown(), len(fresh)))
+	case len(fresh) > 0 && h.Existing: // the author may never have seen it pass, or has another version of the tool
+		f := evidence.Find("new_complaint", "a check that fails on the base too has new complaints (%d), such as: %s", len(fresh), fresh[0].Message)
+		h.find(f.At(fresh[0].File, fresh[0].Line).About(c.Name))
+	case len(fresh) > 0:
+		return false
+	case listsComplaints:
+		h.gap(c.shown() + " fails on the base too, and has no new complaint.")
+		row.Head.Log = ""
+	case (c.GuessedLinter() || h.aside(c)) && slices.Equal(report.Normalise(c.Base.Log), report.Normalise(c.Head.Log)):
+		h.gap(c.shown() + " fails on the base too, with the same output, so it checked nothing.")
+	case c.Head.Stalled:
+		h.find(evidence.Find("check_red_on_base", "fails with and without the change, and a part of it may never have run").About(c.Name))
+	default:
+		h.find(evidence.Find("check_red_on_base", "fails with and without the change, and its exit code cannot show whether anything new broke").About(c.Name))
+	}
+	return true
+}
+
+var number = regexp.MustCompile(`\b\d+\b`)
+
+// newDiagnostics returns the head's complaints beyond the base's. Lines move,
+// counts in a message drift, and files may be renamed.
+func (h *hearing) newDiagnostics(c Check) (fresh []report.Diagnostic) {
+	renamed := map[string]string{}
+	for _, f := range h.Change.Files {
+		renamed[f.BasePath()] = f.Path
+	}
+	key := func(file, message string) string { return file + " " + number.ReplaceAllString(message, "N") }
+	known := map[string]int{}
+	for _, d := range c.Base.Diagnostics {
+		known[key(cmp.Or(renamed[d.File], d.File), d.Message)]++
+	}
+	for _, d := range c.Head.Diagnostics {
+		k := key(d.File, d.Message)
+		if known[k] == 0 {
+			fresh = append(fresh, d)
+		} else {
+			known[k]--
+		}
+	}
+	return fresh
+}

@@ -1,0 +1,189 @@
+package judge_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"autonom/evidence"
+	"autonom/evidence/card"
+	"autonom/evidence/judge"
+	"autonom/evidence/report"
+)
+
+func TestRedOnBothSidesExcusesOneNamedTest(t *testing.T) {
+	try(t, map[string]row{
+		"nothing is red":        {func(*judge.Case) {}, "verified pass"},
+		"it fails alike":        {func(c *judge.Case) { both(c, "db:down", "db:down") }, "verified pass"},
+		"it fails otherwise":    {func(c *judge.Case) { both(c, "db:down", "db:wrong") }, "needs_review fail failure_changed"},
+		"a suite does not load": {func(c *judge.Case) { both(c, "test_db.py:missing", "test_db.py:missing") }, "needs_review fail suite_not_run"},
+		"the change cannot reach that suite": {func(c *judge.Case) {
+			both(c, "test_db.py:missing", "test_db.py:missing").Head.Apart = []string{"test_db.py"}
+		}, "verified pass"},
+		"a suite newly does not load": {func(c *judge.Case) { both(c, "", "test_db.py:missing") }, "stopped fail"},
+		"a later step never ran": {func(c *judge.Case) {
+			check := both(c, "db:down", "db:down")
+			check.Base.Stalled, check.Head.Stalled = true, true
+		}, "needs_review fail check_red_on_base"},
+		"a later step newly fails": {func(c *judge.Case) { both(c, "db:down", "db:down").Head.Stalled = true }, "stopped fail"},
+		"another runner fails, and leaves a file out": {func(c *judge.Case) {
+			both(c, "db:down", "db:down").Head.Selective = false
+			c.Change.Head.(fstest.MapFS)["test_more.py"] = &fstest.MapFile{Data: []byte(oldTests)}
+		}, "needs_review fail tests_hidden"},
+	})
+}
+
+func TestExitCodesExcuseOnlyALintersOldComplaints(t *testing.T) {
+	with := func(name string, base, head report.Result, again ...int) func(*judge.Case) {
+		return func(c *judge.Case) {
+			c.Checks = append(c.Checks, judge.Check{Name: name, Command: name, Base: base, Head: head, ExitAgain: exits(again...)})
+		}
+	}
+	chained := exit(1, "unused")
+	chained.Whole = false
+	try(t, map[string]row{
+		"old complaints":             {with("lint", exit(1, "unused"), exit(1, "unused")), "verified pass"},
+		"one more complaint":         {with("lint", exit(1, "unused"), exit(1, "unused", "unused")), "needs_review fail new_complaint"},
+		"the first complaint":        {with("lint", exit(0), exit(1, "unused")), "stopped fail"},
+		"a linter before more steps": {with("lint", chained, chained), "needs_review fail check_red_on_base"},
+		"tests that do not compile":  {with("cargo test", exit(1, "no such name"), exit(1, "no such name")), "needs_review fail check_red_on_base"},
+		"red with no word":           {with("smoke", exit(1), exit(1)), "needs_review fail check_red_on_base"},
+		"newly red":                  {with("smoke", exit(0), exit(1), 1, 1), "stopped fail"},
+		"red once":                   {with("smoke", exit(0), exit(1), 1, 0), "needs_review fail flaky_check"},
+	})
+}
+
+func TestRerunsTellARegressionFromAFlake(t *testing.T) {
+	with := func(onHead, onBase string) func(*judge.Case) {
+		return func(c *judge.Case) {
+			check := both(c, "x", "x:wrong")
+			check.HeadAgain, check.BaseAgain = runs(strings.Fields(onHead)...), runs(strings.Fields(onBase)...)
+		}
+	}
+	try(t, map[string]row{
+		"always":                      {with("x:wrong x:wrong", "x x"), "stopped fail"},
+		"only with the change":        {with("x x:wrong", "x x"), "needs_review fail flaky_test"},
+		"on both sides":               {with("x x", "x:wrong x"), "verified pass flaky_test"},
+		"only without the change":     {with("x:wrong x:wrong", "x x:wrong"), "needs_review fail flaky_test"},
+		"a new retry":                 {func(c *judge.Case) { both(c, "x", "x:retried") }, "needs_review fail flaky_test"},
+		"a retry on both sides":       {func(c *judge.Case) { both(c, "x:retried", "x:retried") }, "verified pass flaky_test"},
+		"a report that is forged":     {func(c *judge.Case) { c.Checks[0].Head.Challenge = evidence.Failed; c.Criteria[0].Tryouts = nil }, "stopped fail report_disbelieved no_proof"},
+		"an exit code that is forged": {func(c *judge.Case) { both(c, "x:down", "x:down").Head.Exit = 0 }, "needs_review fail exit_hides_failures"},
+	})
+}
+
+func TestLuckIsNoProof(t *testing.T) {
+	command := func(base, head []report.Result) func(*judge.Case) {
+		return func(c *judge.Case) {
+			c.Spec.Done, c.Criteria = []evidence.Criterion{{Command: "./smoke"}}, []judge.Criterion{{Base: base, Head: head}}
+		}
+	}
+	feature := func(with ...string) func(*judge.Case) {
+		return func(c *judge.Case) {
+			c.Spec.Kind, tryout(c).Without, tryout(c).With = evidence.Feature, runs("test_new.py:missing"), runs(with...)
+		}
+	}
+	try(t, map[string]row{
+		"passes on the base":     {func(c *judge.Case) { tryout(c).Without = runs("new") }, "needs_review pass no_proof"},
+		"passes there once":      {func(c *judge.Case) { tryout(c).Without[2] = run("new") }, "needs_review pass no_proof"},
+		"is not run there once":  {func(c *judge.Case) { tryout(c).Without[2] = run("") }, "needs_review pass no_proof"},
+		"fails here once":        {func(c *judge.Case) { tryout(c).With[1] = run("new:wrong") }, "needs_review fail flaky_test no_proof"},
+		"passes here on a retry": {func(c *judge.Case) { c.Checks[0].Head = run("old new:retried") }, "needs_review fail flaky_test no_proof"},
+		"was never rerun":        {func(c *judge.Case) { tryout(c).With = nil }, "needs_review pass no_proof"},
+		"only lacks a new name":  {func(c *judge.Case) { tryout(c).Without = runs("new:NameError(plus)") }, "needs_review pass weak_proof"},
+		"a feature's test":       {feature("new", "new"), "verified pass"},
+		"a feature's flaky test": {feature("new", "new:wrong"), "needs_review fail flaky_test no_proof"},
+		"a command that turns":   {command(exits(1, 1, 1), exits(0, 0, 0)), "verified pass"},
+		"lucky on the base":      {command(exits(1, 0, 1), exits(0, 0, 0)), "needs_review pass no_proof"},
+		"lucky on the head":      {command(exits(1, 1, 1), exits(0, 0, 1)), "stopped fail"},
+		"a command with a retry": {command(exits(1, 1, 1), runs("x", "x:retried", "x")), "stopped fail"},
+		"a builder has no proof": {func(c *judge.Case) { c.Existing, tryout(c).Without = false, runs("new") }, "stopped fail"},
+	})
+}
+
+func TestReplayMustRunEveryOldTest(t *testing.T) {
+	replay := func(name string, steps bool, attempts ...string) func(*judge.Case) {
+		return func(c *judge.Case) {
+			check := &c.Checks[0]
+			for _, r := range []*report.Report{check.Base.Report, check.Head.Report} {
+				r.Add(report.ID{Suite: "test_old.py", Name: name}, report.Test{Status: evidence.Passed})
+				r.Add(report.ID{Suite: "test_old.py", Name: "GET "}, report.Test{Status: evidence.Passed, Group: steps})
+			}
+			check.Replay = judge.Replay{Tests: []report.ID{{Suite: "test_old.py"}}, Attempts: runs(attempts...)}
+			check.Replay.Attempts[0].Report.Add(report.ID{Suite: "test_old.py", Name: "GET "}, report.Test{Status: evidence.Passed})
+		}
+	}
+	try(t, map[string]row{
+		"all pass":                 {replay("test_old", false, "old"), "verified pass"},
+		"one fails":                {replay("test_old", false, "old:wrong", "old:wrong", "old:wrong"), "needs_review fail old_test_fails"},
+		"one fails once":           {replay("test_old", false, "old:wrong", "old", "old"), "needs_review fail flaky_test"},
+		"a name with a slash":      {replay("GET /users", false, "old"), "needs_review fail replay_failed"},
+		"a subtest of a Go parent": {replay("GET /users", true, "old"), "verified pass"},
+	})
+}
+
+func TestCardSaysOnlyWhatIsSo(t *testing.T) {
+	for name, c := range map[string]struct {
+		spoil      func(*judge.Case)
+		has, lacks string
+	}{
+		"a new test":                          {func(*judge.Case) {}, "The new test fails on the base and passes here. No new failures.", "(edited)"},
+		"an old test":                         {func(c *judge.Case) { c.Checks[0].Base = run("old new") }, "`test_new` (edited)", "`test_new` (new)"},
+		"a test in a suite that did not load": {func(c *judge.Case) { c.Checks[0].Base = run("old test_new.py:missing") }, "`test_new`", "`test_new` (new)"},
+		"more tests than are shown": {func(c *judge.Case) {
+			all, failing := "new a b c d", "new:wrong a:wrong b:wrong c:wrong d:wrong"
+			c.Checks[0].Head = run("old " + all)
+			*tryout(c) = judge.Tryout{Tests: run(all).Report.IDs(), Without: runs(failing, failing, failing), With: runs(all, all)}
+		}, "5 tests fail on the base", "3 tests fail"},
+		"no test ran": {func(c *judge.Case) {
+			c.Checks[0], c.Criteria[0] = judge.Check{Name: "build", Base: exit(0), Head: exit(0)}, judge.Criterion{}
+		}, "Needs review", "No new failures"},
+		"old tests fail on replay": {func(c *judge.Case) {
+			c.Checks[0].Replay = judge.Replay{Tests: []report.ID{{Suite: "test_old.py"}}, Attempts: runs("old:wrong")}
+		}, "Needs review", "No new failures"},
+		"a named test did not load": {func(c *judge.Case) {
+			c.Spec.Done, c.Checks[0].Head, c.Criteria[0] = []evidence.Criterion{{Test: "test_new"}}, run("old test_new.py:SyntaxError"), judge.Criterion{}
+		}, "test_new.py failed as a whole: SyntaxError", "no test of this name"},
+		"a command ran with the change's tests": {func(c *judge.Case) {
+			c.Spec.Done, c.Criteria[0] = []evidence.Criterion{{Command: "./smoke"}}, judge.Criterion{Base: exits(0), Head: exits(0), WithTests: true}
+		}, "passes (run with the change's tests)", "Verified"},
+		"a file of tests that no check runs": {func(c *judge.Case) {
+			c.Change.Head.(fstest.MapFS)["test_more.py"] = &fstest.MapFile{Data: []byte(oldTests)}
+		}, "No check ran the tests in `test_more.py`", "Needs review"},
+	} {
+		made := honest()
+		c.spoil(&made)
+		if text := card.Render(conclude(made)); !strings.Contains(text, c.has) || strings.Contains(text, c.lacks) {
+			t.Errorf("%s: want %q, and not %q, in\n%s", name, c.has, c.lacks, text)
+		}
+	}
+}
+
+func TestJudgeLeavesItsCaseAlone(t *testing.T) {
+	c := honest()
+	both(&c, "db:down x", "db:wrong x:wrong")
+	if first, second := judge.Judge(c), judge.Judge(c); !reflect.DeepEqual(first, second) {
+		t.Errorf("a second ruling differs:\n%+v\n%+v", first, second)
+	}
+}
+
+func TestProbesAreComparedBeforeTheyAreClipped(t *testing.T) {
+	printing := func(text string) []report.Result {
+		res := report.Result{Ran: true, Log: report.Clip(text, 8<<10), Digest: sha256.Sum256([]byte(text))}
+		return []report.Result{res, res}
+	}
+	for _, padding := range []int{0, 2 << 10, 64 << 10} {
+		around := func(value int) string {
+			return fmt.Sprint(strings.Repeat("x", padding), value, strings.Repeat("y", padding))
+		}
+		if p := judge.Probe(evidence.Probe{}, printing(around(4)), printing(around(0))); !p.Differs || p.Old == p.New {
+			t.Errorf("a difference after %d bytes is lost: %.200v", padding, p)
+		}
+		if p := judge.Probe(evidence.Probe{}, printing(around(4)), printing(around(4))); p.Differs {
+			t.Errorf("equal outputs of %d bytes differ", padding)
+		}
+	}
+}

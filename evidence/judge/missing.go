@@ -1,0 +1,77 @@
+package judge
+
+// This file looks for tests that did not run.
+
+import (
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+	"autonom/evidence/report"
+)
+
+// compareSets looks for tests that ran on the base and do not on the head.
+// It compares with the base, not the last cycle: a test deleted in cycle one
+// must still be missed in cycle three.
+func (h *hearing) compareSets(c Check, row *evidence.Check) {
+	for _, id := range c.Head.Report.With(evidence.Skipped) {
+		row.Skipped.Add(id.String())
+	}
+	failed := c.Head.Report.With(evidence.Failed)
+	var cutOff evidence.Names
+	for _, id := range c.Base.Report.IDs() {
+		was, now := c.Base.Report.Get(id), c.Head.Report.Get(id).Status
+		if id.Name == "" || was.Status == evidence.Skipped || now == evidence.Passed || now == evidence.Failed {
+			continue
+		}
+		if now == evidence.NotRun && !was.Group {
+			row.Unreached.Add(id.String())
+		}
+		if now == evidence.Skipped || !c.keptFromRunning(id, failed) {
+			h.runs.Lost = append(h.runs.Lost, id)
+		} else if !was.Group {
+			cutOff.Add(id.String())
+		}
+	}
+	if cutOff.Count > 0 && !h.failed() && c.Head.Cut == "" {
+		h.find(evidence.Find("tests_hidden", "a suite ended early, before tests that ran on the base (%d)", cutOff.Count).About(cutOff.First[0]))
+	}
+}
+
+// keptFromRunning reports whether another failure explains why a test has no result on the head.
+func (c Check) keptFromRunning(id report.ID, failed []report.ID) bool {
+	head := c.Head
+	if head.Cut != "" || head.Stalled || head.Report == nil && !head.OK() || head.Report.Get(id).Hidden {
+		return true
+	}
+	return slices.ContainsFunc(failed, func(other report.ID) bool {
+		wholeSuite := other.Name == "" || head.Report.Get(other).Crashed
+		return other.Suite == id.Suite && (wholeSuite || isStep(c.Base.Report, id, other))
+	})
+}
+
+// isStep reports whether a test runs as a part of parent. A slash alone may be any name's.
+func isStep(r *report.Report, id, parent report.ID) bool {
+	named := id.Within(parent) || id.Suite == parent.Suite && strings.HasPrefix(id.Name, parent.Name+" > ")
+	return named && (r.Get(parent).Group || r.Get(parent).Status == evidence.Failed)
+}
+
+// findUnrun names the files of tests that no check ran. If a runner that is not
+// ours has failed, it may have given up before them, and they are for review.
+func (h *hearing) findUnrun() {
+	exitOnly := func(c Check) bool { return c.Head.Report == nil && c.Criterion == nil && !c.onlyComplains() }
+	if h.runs.Head == nil || h.failed() || h.Partial || slices.ContainsFunc(h.Checks, exitOnly) {
+		return
+	}
+	files := h.Change.Unrun(h.runs.Head)
+	if len(files) == 0 {
+		return
+	}
+	i := slices.IndexFunc(h.Checks, func(c Check) bool { return c.Head.Report != nil && !c.Head.Selective && !c.Head.OK() })
+	if i < 0 {
+		h.gap("No check ran the tests in " + listed(files) + ".")
+		return
+	}
+	f := evidence.Find("tests_hidden", "%s fails, and did not get to the tests in %s", h.Checks[i].shown(), listed(files))
+	h.find(f.At(files[0], 0))
+}

@@ -1,0 +1,75 @@
+package check
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Chain splits a script at &&, semicolons and the ends of lines.
+func Chain(script string) (commands []string) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return nil
+	}
+	var add func(*syntax.Stmt)
+	add = func(stmt *syntax.Stmt) {
+		if both, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && both.Op == syntax.AndStmt {
+			add(both.X)
+			add(both.Y)
+		} else {
+			commands = append(commands, strings.TrimRight(script[stmt.Pos().Offset():stmt.End().Offset()], "; "))
+		}
+	}
+	for _, stmt := range file.Stmts {
+		add(stmt)
+	}
+	return commands
+}
+
+var (
+	callsScript = regexp.MustCompile(`^(?:(?:ba)?sh +)?(\S+\.(?:ba)?sh)$`)
+	// dispatcher matches a command that starts others in turn, and gives up when one fails.
+	dispatcher = regexp.MustCompile(`^(if|for|while|case|[({])|(^|[ /])(g?make|just|task|tox|nox|rake|(ba)?sh|npm|yarn|pnpm|npm-run-all|run-[sp]|turbo|lerna|nx|xargs)( |$)|\.(ba)?sh\b|fail-?fast|--bail`)
+	// ownRunner matches the runners that autonom controls, none of which stops at a failure.
+	ownRunner   = regexp.MustCompile(`(^|[ /])(go test|py\.?test|node .*--test|jest|vitest|_?mocha)( |$)`)
+	mayRunTests = regexp.MustCompile(`(?i)test|spec|check|jest|mocha|prove|tape?\b`)
+)
+
+// stepsOf splits a command, and each shell script of the repository that it calls.
+func stepsOf(tree fs.FS, dir, shell string) (steps []string) {
+	for _, step := range Chain(shell) {
+		inner := []string{step}
+		if m := callsScript.FindStringSubmatch(step); m != nil {
+			if script, err := fs.ReadFile(tree, path.Join(dir, m[1])); err == nil {
+				inner = Chain(string(script))
+			}
+		}
+		steps = append(steps, inner...)
+	}
+	return steps
+}
+
+// runsToItsEnd reports whether failing tests can keep no step from running: only the last step runs any, by itself.
+// Where the runner is selective, a wrong "no" only costs another run, so it takes a runner that is known.
+func runsToItsEnd(steps []string, selective bool) bool {
+	steps = slices.DeleteFunc(slices.Clone(steps), func(step string) bool {
+		return slices.Contains([]string{"cd", "export", "set", "mkdir", "rm"}, strings.Fields(step)[0])
+	})
+	if len(steps) == 0 {
+		return false
+	}
+	earlier, last := steps[:len(steps)-1], steps[len(steps)-1]
+	mayFailFirst := func(step string) bool { return dispatcher.MatchString(step) || mayRunTests.MatchString(step) }
+	if slices.ContainsFunc(earlier, mayFailFirst) || dispatcher.MatchString(last) {
+		return false
+	}
+	if selective {
+		return ownRunner.MatchString(last)
+	}
+	return len(earlier) == 0 || mayRunTests.MatchString(last)
+}

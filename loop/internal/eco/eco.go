@@ -1,0 +1,21 @@
+// Package eco lists the ecosystems. A new language is one package below it, and one entry here.
+package eco
+
+import (
+	"autonom/loop/config"
+	"autonom/loop/git"
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/generic"
+	"autonom/loop/internal/eco/golang"
+	"autonom/loop/internal/eco/node"
+	"autonom/loop/internal/eco/python"
+	"autonom/loop/internal/workspace"
+)
+
+// All gives the ecosystems of one run. With local set, downloads may come from the user's own caches.
+func All(ws *workspace.Workspace, local bool) check.Ecosystems {
+	return check.Ecosystems{golang.New(ws, local), node.New(ws), python.New(ws), generic.Generic{}}
+}
+
+// Detect lists the checks that tree has by convention, and sentences on what was left out. It runs nothing.
+func Detect(tree *git.Tree) ([]config.Check, []string) { return All(nil, false).Detect(tree) }
