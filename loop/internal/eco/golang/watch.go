@@ -38,6 +38,8 @@ func (g *Go) watch(inv *check.Invocation, mods []module) func(*report.Result) {
 		inv.Env = append(inv.Env, g.lentEnv(mods[0])...)
 	}
 
+	inv.Env = append(inv.Env, "GOTESTSUM_FORMAT=standard-json") // else gotestsum keeps the events to itself
+
 	only := inv.Select.Only
 	var finishers []func(*report.Result)
 	cmd, whole := parseTestCommand(inv.Shell)
