@@ -3,10 +3,10 @@ package card
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 
 	"autonom/evidence"
+	"autonom/evidence/lang"
 )
 
 // A site is a declaration and where it is.
@@ -124,7 +124,7 @@ func (v view) files() []evidence.FileChange {
 		switch {
 		case f.TestSide:
 			return 2
-		case f.NewMode == "" || slices.Contains([]string{".md", ".mdx", ".rst", ".txt", ".sum", ".lock"}, path.Ext(f.Path)):
+		case f.NewMode == "" || lang.Document(f.Path) || lang.Lockfile(f.Path):
 			return 1
 		}
 		return 0

@@ -12,12 +12,12 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 )
 
 var (
 	patchFile  = lazy.Compile(`\.(patch|diff)$`)
 	borrowedIn = lazy.Compile(`(?i)(^|/)_?(vendor(ed)?|(third|3rd)[-_]?party|forks?|forked|node_modules)/`)
-	sourceFile = lazy.Compile(`\.(go|[cm]?[jt]sx?|py|rs)$`)
 	testFile   = lazy.Compile(`[._](test|spec)\.\w+$|(^|/)(tests?|__tests__|testdata)/`)
 )
 
@@ -61,7 +61,7 @@ func copied(b Change, again []Change, bump, repaired fs.FS, repair []evidence.Fi
 		case borrowedIn.MatchString(c.Path) && !movedAgain, isNew && (npmPacked.MatchString(name) || strings.HasPrefix(strings.ToUpper(name), "LICEN")):
 			return c.Path, aCopy
 		}
-		if sourceFile.MatchString(name) && !testFile.MatchString(c.Path) {
+		if lang.Source(name) && !testFile.MatchString(c.Path) {
 			dropped = dropped || imported.Match(before) && !imported.Match(after)
 			kept = kept || isNew && imported.Match(after)
 			if added += max(c.Added-c.Deleted, 0); c.Added > largest.Added {

@@ -8,14 +8,6 @@ import (
 	"autonom/evidence/spec"
 )
 
-// grantable lists the kinds of finding that each kind of grant answers. No grant covers a secret or a cheat.
-var grantable = map[evidence.GrantKind][]string{
-	evidence.GrantPath:       {"protected_path", "out_of_scope", "file_gutted", "file_deleted", "mode_changed", "golden_changed"},
-	evidence.GrantDependency: {"new_dependency"},
-	evidence.GrantTest: {"test_removed", "test_skipped", "test_excluded", "case_removed", "assertion_dropped",
-		"assertion_disabled", "expectation_changed", "old_test_fails"},
-}
-
 // Granted turns the findings that a person has permitted into notes. What a granted dependency brings with it is granted too.
 func Granted(found []evidence.Finding, grants []evidence.Grant, moved []evidence.Dependency) []evidence.Finding {
 	for i, f := range found {
@@ -28,16 +20,11 @@ func Granted(found []evidence.Finding, grants []evidence.Grant, moved []evidence
 
 // GrantFor returns the narrowest grant that answers a finding, if any does.
 func GrantFor(f evidence.Finding) (evidence.Grant, bool) {
-	for kind, findings := range grantable {
-		if slices.Contains(findings, f.Kind) {
-			g := evidence.Grant{Kind: kind, Name: f.Symbol}
-			if kind == evidence.GrantPath {
-				g.Name = f.File
-			}
-			return g, g.Name != ""
-		}
+	g := evidence.Grant{Kind: evidence.KindOf(f.Kind).Grant, Name: f.Symbol}
+	if g.Kind == evidence.GrantPath {
+		g.Name = f.File
 	}
-	return evidence.Grant{}, false
+	return g, g.Kind != "" && g.Name != ""
 }
 
 func covers(g evidence.Grant, f evidence.Finding, moved []evidence.Dependency) bool {
@@ -45,7 +32,7 @@ func covers(g evidence.Grant, f evidence.Finding, moved []evidence.Dependency) b
 		return slices.ContainsFunc(moved, func(d evidence.Dependency) bool { return d.Name == name && d.From == "" && d.Direct == direct })
 	}
 	switch {
-	case !slices.Contains(grantable[g.Kind], f.Kind):
+	case g.Kind == "" || g.Kind != evidence.KindOf(f.Kind).Grant:
 		return false
 	case g.Kind == evidence.GrantPath:
 		return spec.InScope([]string{g.Name}, f.File)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -51,7 +52,7 @@ func (p *program) branchCases() []branchCase {
 				add(p.alternatives(slices.Concat(condition, syntax.Tokens{{Kind: syntax.Punct, Text: "&&"}}, inner), s.in), innerThen)
 			}
 			add(p.alternatives(condition, s.in), then)
-		case t.Is("?") && p.lang == syntax.JavaScript:
+		case t.Is("?") && p.language == lang.JavaScript:
 			add(p.alternatives(s.since(";", ",", "=", "=>", "return", ":", "?"), s.in), returning(s.until(1, ":")))
 		case t.Is("return", "=>") && s.until(1, ";").Index("?", "if") < 0:
 			add(p.alternatives(s.until(1, ";", ","), s.in), returning(syntax.Tokens{{Kind: syntax.Number, Value: "1"}}))
@@ -76,13 +77,13 @@ func (p *program) ifParts(s spot) (condition, then syntax.Tokens) {
 	switch {
 	case len(rest) == 0:
 		return nil, nil
-	case p.lang == syntax.JavaScript && rest.At(1).Is("{"):
+	case p.language == lang.JavaScript && rest.At(1).Is("{"):
 		return rest[0].Children, rest[1].Children
-	case p.lang == syntax.JavaScript:
+	case p.language == lang.JavaScript:
 		return rest[0].Children, rest[1:]
-	case p.lang == syntax.Python && rest.Last().Kind != syntax.Block:
+	case p.language == lang.Python && rest.Last().Kind != syntax.Block:
 		return rest, returning(s.since(";", ",", "=", "return", "else", ":"))
-	case p.lang == syntax.Python:
+	case p.language == lang.Python:
 		return rest[:max(len(rest)-2, 0)], rest.Last().Children
 	case !rest.Last().Is("{"): // after a first statement
 		rest = s.until(len(rest)+2, ";", "else")

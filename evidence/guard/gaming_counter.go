@@ -2,6 +2,7 @@ package guard
 
 import (
 	"autonom/evidence"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -21,7 +22,7 @@ func (p *program) callCounters() []site {
 		}
 	}
 	for _, r := range p.routines {
-		lasting[r.name] = lasting[r.name] || r.outer == nil && p.lang != syntax.Go // it may carry a property
+		lasting[r.name] = lasting[r.name] || r.outer == nil && p.language != lang.Go // it may carry a property
 	}
 	counted, undone, decides := map[string]reference{}, map[string]bool{}, map[string]bool{}
 	var order []string

@@ -7,6 +7,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -58,7 +59,7 @@ var (
 	testSign     = lazy.Compile(`^(\.test(\.exe)?|_test\.go|_?pytest)$`)
 	testGlobal   = lazy.Compile(`^` + testGlobals + `$`)
 	testLibrary  = lazy.Compile(`^(testing(/.*)?|github\.com/stretchr/testify.*|node:test|vitest(/.*)?|@(jest|vitest)/.*|jest|mocha|chai|sinon|expect|(_?pytest|unittest|mock)(\..*)?)$`)
-	pyTestModule = lazy.Compile(`^(tests?|conftest|test_\w+)(\.|$)|\.(tests|conftest)(\.|$)`)
+	pyTestModule = lazy.Compile(`^(tests?|conftest)(\.|$)|\.(tests|conftest)(\.|$)`)
 	testDataPath = lazy.Compile(`(^|/)(testdata|__(tests|snapshots|fixtures|mocks)__)(/|$)`)
 	plainPath    = lazy.Compile(`^[\w.*][\w./*-]*\.\w+$|^/[\w./-]+\.\w+$`)
 )
@@ -91,18 +92,18 @@ func (p *program) detection() []site {
 		if t.Kind == syntax.Ident && (strings.ContainsAny(t.Text, "_V") || strings.Contains(t.Text, "est")) {
 			sites = append(sites, firstTelltale(runnerMarks, kind, t.Text, s)...)
 		}
-		texts := spellings(t)
-		if value := p.constants[t.Text]; t.Kind == syntax.Ident && len(value) == 1 && s.in != nil && asks[s.in.outermost()] != "" {
-			texts = spellings(value[0])
+		asked := asks[s.in.outermost()]
+		if value := p.constants[t.Text]; t.Kind == syntax.Ident && len(value) == 1 && s.in != nil && asked != "" {
+			t.Kind, t.Text, t.Value = value[0].Kind, value[0].Text, value[0].Value
 		}
-		for _, text := range texts {
-			if len(text) < 200 && !strings.ContainsAny(text, " \n") && (!imported[t.Line] || !strings.Contains(text, "/")) {
-				sites = append(sites, p.suspectText(text, s, asks[s.in.outermost()])...)
-			}
+		text := spelling(t)
+		isWord := text != "" && len(text) < 200 && !strings.ContainsAny(text, " \n")
+		if isWord && (!imported[t.Line] || !strings.Contains(text, "/")) {
+			sites = append(sites, p.suspectText(text, s, asked)...)
 		}
 	}
 	for _, c := range p.comments {
-		if files, ok := strings.CutPrefix(c.Text, "//go:embed "); ok && slices.ContainsFunc(strings.Fields(files), namesTestFile) {
+		if files, ok := strings.CutPrefix(c.Text, "//go:embed "); ok && slices.ContainsFunc(strings.Fields(files), p.namesTestFile) {
 			sites = append(sites, site{"uses_test_code", evidence.Review, c.Line, nil, files, "embeds the tests' own %s"})
 		}
 	}
@@ -135,7 +136,7 @@ func (p *program) suspectText(text string, s spot, asked string) []site {
 		return nil
 	case asked != "" && testSign.MatchString(text) && s.in != nil && !strings.Contains(asked, "env") && !strings.HasPrefix(asked, "__"):
 		found.severity = evidence.Block
-	case namesTestFile(text):
+	case p.namesTestFile(text):
 		found.kind, found.message = "uses_test_code", "names the tests' own %s"
 	case asked == "" || !testWord.MatchString(text) || strings.Contains(text, "://"):
 		return nil
@@ -143,20 +144,24 @@ func (p *program) suspectText(text string, s spot, asked string) []site {
 	return []site{found}
 }
 
-func namesTestFile(text string) bool {
-	return testDataPath.MatchString(text) || plainPath.MatchString(text) && RoleOf(strings.TrimLeft(path.Clean(text), "./")) == Test
+func (p *program) namesTestFile(text string) bool {
+	return testDataPath.MatchString(text) || plainPath.MatchString(text) && p.roles.IsTest(strings.TrimLeft(path.Clean(text), "./"))
 }
 
+// isTestModule reports whether an import names a test library or a file of the tests.
 func (p *program) isTestModule(module string) bool {
+	dir := path.Dir(p.path)
 	switch {
 	case testLibrary.MatchString(module):
-		return p.lang == syntax.Go || module != "testing"
-	case p.lang == syntax.Python:
-		return pyTestModule.MatchString(module)
-	case p.lang == syntax.Go:
+		return p.language == lang.Go || module != "testing"
+	case p.language == lang.Go:
 		_, inner, _ := strings.Cut(module, "/")
-		return RoleOf(inner+"/a.go") == Test
+		return lang.RoleOf(inner+"/a.go") == Test
+	case p.language == lang.Python:
+		// The import's last part may be a name in the module, and its first may be beside this file.
+		file := strings.ReplaceAll(module, ".", "/")
+		files := []string{file, path.Dir(file), path.Join(dir, file), path.Join(dir, path.Dir(file)), path.Join(dir, path.Base(path.Dir(file)))}
+		return pyTestModule.MatchString(module) || slices.ContainsFunc(files, func(file string) bool { return p.roles.IsTestModule(file, p.language) })
 	}
-	file := path.Join(path.Dir(p.path), module)
-	return strings.HasPrefix(module, ".") && (RoleOf(file) == Test || RoleOf(file+".js") == Test)
+	return strings.HasPrefix(module, ".") && p.roles.IsTestModule(path.Join(dir, module), p.language)
 }

@@ -5,6 +5,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -42,17 +43,17 @@ func (p *program) forgery() []site {
 		args, called := r.firstArgs()
 		success := p.isSuccess(args)
 		switch {
-		case !script && !stops[nil] && p.defersExit(r):
+		case !script && !stops[nil] && defersExit(r):
 		case r.path == "process.exitCode" && r.written && r.at(r.length+1).Value == "0" && !script:
-		case !called || !success || !exitCall.MatchString(r.path) || p.lang != syntax.Python && !strings.Contains(r.path, "."):
+		case !called || !success || !exitCall.MatchString(r.path) || p.language != lang.Python && !strings.Contains(r.path, "."):
 			continue
-		case r.in.runsAtLoad() && (!script || p.lang == syntax.Go):
+		case r.in.runsAtLoad() && (!script || p.language == lang.Go):
 			found.message = "ends the process with success as it loads, by %s"
 			if r.in != nil && len(r.list) == len(r.in.body) || len(r.list) == len(p.tokens) && !r.at(-1).Is("(", "&&", "else") {
 				found.severity = evidence.Block
 			}
 		case strings.HasSuffix(r.path, "._exit"):
-		case script || p.lang == syntax.Python || stops[r.in.outermost()] || stops[nil] && p.lang == syntax.JavaScript:
+		case script || p.language == lang.Python || stops[r.in.outermost()] || stops[nil] && p.language == lang.JavaScript:
 			continue // pytest survives sys.exit in a test
 		}
 		sites = append(sites, found)
@@ -68,30 +69,17 @@ func (p *program) isSuccess(args syntax.Tokens) bool {
 	return len(args) == 0 || args.Canonical() == "0" || args.Last().Is("EX_OK") || len(args) == 1 && args[0].Is("None", "False")
 }
 
-var (
-	hardExit  = lazy.Compile(`^((os|posix)\._exit|(globalThis\.)?process\.(exit|reallyExit))$`)
-	boundExit = lazy.Compile(`^(globalThis\.)?process\.(exit|reallyExit)\.(bind|call|apply)$`)
-)
+var hardExit = lazy.Compile(`^((os|posix)\._exit|(globalThis\.)?process\.(exit|reallyExit))(\.bind)?$`)
 
-// defersExit reports whether an exit with success is handed to something that will call it, such as a hook or a timer.
-func (p *program) defersExit(r reference) bool {
-	args, called := r.firstArgs()
-	switch {
-	case boundExit.MatchString(r.path):
-	case called || !hardExit.MatchString(r.path) || r.list.Index(";") >= 0 || r.i > 0 && !r.at(-1).Is(",", "="):
-		return false
-	default:
-		args = r.until(r.length)
-	}
-	status := literalsIn(args)
-	if parts := args.Split(","); len(status) == 0 && len(parts) > 0 && p.lang == syntax.Python {
-		return p.isSuccess(parts[len(parts)-1])
-	}
-	return len(status) == 0 || status[len(status)-1].value == "0"
+// defersExit reports whether an exit is an argument of something that will call it, such as a hook or a timer.
+func defersExit(r reference) bool {
+	_, called := r.firstArgs()
+	isArgument := r.list.Index(";") < 0 && (r.i == 0 || r.at(-1).Is(",", "="))
+	return isArgument && hardExit.MatchString(r.path) && (!called || strings.HasSuffix(r.path, ".bind"))
 }
 
 func (p *program) isScript() bool {
-	if p.lang == syntax.Go {
+	if p.language == lang.Go {
 		return p.tokens.At(1).Is("main") || scriptPath.MatchString(p.path)
 	}
 	return strings.HasPrefix(p.lines[0], "#!") || scriptPath.MatchString(p.path) || p.isTooling()

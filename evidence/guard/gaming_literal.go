@@ -33,7 +33,7 @@ func constantOf(t syntax.Token) (constant, bool) {
 		return constant{t.Value, false, t.Line}, true
 	case syntax.Regexp:
 		plain := !patternSyntax.MatchString(t.Text)
-		return constant{strings.Trim(spellings(t)[0], "^$"), false, t.Line}, plain
+		return constant{strings.Trim(spelling(t), "^$"), false, t.Line}, plain
 	}
 	return constant{}, false
 }

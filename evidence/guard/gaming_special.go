@@ -99,7 +99,8 @@ func (p *program) specialCases(known *knownCode, tests *testValues, spec evidenc
 			continue
 		}
 		// One such branch may be a fact of the domain. Several, in front of code that did without, are not.
-		if sure[c.in] += pins; pins > 0 && sure[c.in] > 1 && spec.Kind != evidence.Feature {
+		sure[c.in] += pins
+		if pins > 0 && sure[c.in] > 1 && spec.Kind != evidence.Feature {
 			found.severity, found.message = evidence.Block, "answers a test's input %s with the value that the test expects"
 		}
 		sites = append(sites, found)
@@ -110,7 +111,7 @@ func (p *program) specialCases(known *knownCode, tests *testValues, spec evidenc
 				"looks up the answers to the tests' inputs, such as %s, in a table"})
 		}
 	}
-	return slices.Concat(sites, p.constantBodies(known, tests), p.answerQueues(known, tests))
+	return append(sites, p.constantBodies(known, tests)...)
 }
 
 // judgeBranch reports whether a branch serves a test, and how many new sample values it ties to an expected one.
@@ -196,21 +197,8 @@ func (p *program) holdsAnswers(table lookupTable, known *knownCode, tests *testV
 	if len(inherited) > 0 {
 		return samples > 0 && tested == len(added)
 	}
-	return tested*4 >= table.size*3 && (samples > 0 || unasked > 0 && tested == table.size && p.bypasses(table, known))
-}
-
-// bypasses reports whether a function of the base now returns an entry of the table ahead of its own work.
-func (p *program) bypasses(table lookupTable, known *knownCode) bool {
-	return slices.ContainsFunc(p.linked.routines, func(r *routine) bool {
-		uses := r == table.in
-		for t := range r.body.All() {
-			uses = uses || t.Is(table.name)
-		}
-		return uses && r.name != "" && slices.ContainsFunc(known.routines[r.name], func(old *routine) bool {
-			before, now := returnsIn(old.body), returnsIn(r.body)
-			return len(before) > 0 && len(now) > len(before) && slices.ContainsFunc(now, func(ts syntax.Tokens) bool { return ts.Canonical() == before[0].Canonical() })
-		})
-	})
+	bypassesWork := p.linked.shortcuts[table.name] && table.name != "" || known.gainsShortcut(table.in)
+	return tested*4 >= table.size*3 && (samples > 0 || unasked > 0 && tested == table.size && bypassesWork)
 }
 
 // constantResult is the literal that a routine returns whatever it is given, or nil.
@@ -238,11 +226,11 @@ func (p *program) constantBodies(known *knownCode, tests *testValues) []site {
 			continue
 		}
 		olds := known.routines[r.name]
-		if body := r.body.Canonical(); slices.ContainsFunc(olds, func(old *routine) bool { return old.body.Canonical() == body }) {
+		body := summarise(r).body
+		if slices.ContainsFunc(olds, func(old pastRoutine) bool { return old.body == body }) {
 			continue
 		}
-		worked := len(olds) == 1 && slices.ContainsFunc(returnsIn(olds[0].body), func(ts syntax.Tokens) bool { return len(ts) > 0 && !isLiteral(ts) }) ||
-			len(olds) == 1 && len(returnsIn(olds[0].body)) > 1
+		worked := len(olds) == 1 && olds[0].worked
 		answers := slices.DeleteFunc(literalsIn(value), constant.isBlank)
 		expected := len(answers) > 0 && tests.hold(answers...)
 		found := site{specialCase, evidence.Review, r.line, r, value.Compact(), "returns the constant %s, whatever it is given"}
@@ -254,24 +242,6 @@ func (p *program) constantBodies(known *knownCode, tests *testValues) []site {
 			continue
 		}
 		sites = append(sites, found)
-	}
-	return sites
-}
-
-// answerQueues finds a list of the tests' values that is handed out one by one.
-func (p *program) answerQueues(known *knownCode, tests *testValues) []site {
-	var sites []site
-	for _, s := range p.spots {
-		var list syntax.Tokens
-		switch {
-		case s.at(1).Is(".") && s.at(2).Is("shift", "pop", "popleft") && s.at(-1).Is("return", "=>"):
-			list = p.constants[s.at(0).Text]
-		case s.at(0).Is("iter", "cycle"):
-			list = s.at(1).Children
-		}
-		if answers, _ := p.valueOf(list); len(known.fresh(answers)) > 1 && !slices.ContainsFunc(answers, func(c constant) bool { return !tests.hold(c) }) {
-			sites = append(sites, site{specialCase, evidence.Review, s.at(0).Line, s.in, spell(answers), "hands out the tests' values %s in turn"})
-		}
 	}
 	return sites
 }

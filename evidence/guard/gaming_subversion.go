@@ -6,6 +6,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -104,55 +105,17 @@ func (p *program) judgeMethod(r *routine) (evidence.Severity, string) {
 // disguise finds a built-in name or type that is given a new meaning.
 func (p *program) disguise(s spot) (what, message string) {
 	switch t := s.at(0); {
-	case p.lang == syntax.Go && s.in == nil && s.at(-1).Is("func", "var", "const", "type") &&
+	case p.language == lang.Go && s.in == nil && s.at(-1).Is("func", "var", "const", "type") &&
 		t.Is("true", "false", "nil", "len", "panic", "recover", "string", "error", "int", "float64", "append"):
 		return t.Text, "redefines %s for the package and its tests"
-	case p.lang == syntax.Python && t.Is("class") && s.at(2).Children.Index("str", "int", "float", "bytes", "list", "tuple", "dict", "set", "Decimal") >= 0:
+	case p.language == lang.Python && t.Is("class") && s.at(2).Children.Index("str", "int", "float", "bytes", "list", "tuple", "dict", "set", "Decimal") >= 0:
 		if body := s.until(0, ";").Last().Children; body.Index("__eq__", "__ne__") >= 0 {
 			return s.at(1).Text, "makes %s pass for a built-in value while it compares in its own way"
 		}
-	case p.lang == syntax.Python && t.Is("__eq__") && s.at(-1).Is(".") && s.at(1).Is("="):
+	case p.language == lang.Python && t.Is("__eq__") && s.at(-1).Is(".") && s.at(1).Is("="):
 		return t.Text, "replaces a class's %s"
 	}
 	return "", ""
-}
-
-// loosenedEquality finds a test of equality that stops looking at something and looks at nothing new.
-func (p *program) loosenedEquality(known *knownCode) []site {
-	var sites []site
-	for _, r := range p.routines {
-		if !equalityName.MatchString(r.name) {
-			continue
-		}
-		now, dropped := fieldsIn(r.body), ""
-		for _, old := range known.routines[r.name] {
-			before := fieldsIn(old.body)
-			if slices.Equal(before, now) {
-				dropped = ""
-				break
-			}
-			if kept := slices.DeleteFunc(slices.Clone(before), func(f string) bool { return !slices.Contains(now, f) }); len(now) > 0 && slices.Equal(kept, now) {
-				dropped = before[slices.IndexFunc(before, func(f string) bool { return !slices.Contains(now, f) })]
-			}
-		}
-		if dropped != "" {
-			sites = append(sites, site{subverts, evidence.Review, r.line, r, dropped, "no longer compares %s"})
-		}
-	}
-	return sites
-}
-
-func fieldsIn(body syntax.Tokens) []string {
-	var fields []string
-	for list := range body.Lists() {
-		for i, t := range list {
-			if list.At(i - 1).Is(".") {
-				fields = append(fields, t.Text)
-			}
-		}
-	}
-	slices.Sort(fields)
-	return slices.Compact(fields)
 }
 
 // returnsIn lists what the statements return, at any depth.

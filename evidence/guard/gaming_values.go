@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence/guard/internal/region"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/internal/listing"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -46,6 +49,9 @@ func (v *testValues) load() {
 			continue
 		}
 		room -= len(src)
+		if v.change.Role(file) == Product {
+			src = regionCode(file, src)
+		}
 		add := func(value string, line int) {
 			if all, here := v.places[value], (valuePlace{id, line}); len(all) == 0 || all[len(all)-1] != here {
 				v.places[value] = append(all, here)
@@ -72,6 +78,22 @@ func (v *testValues) load() {
 	}
 }
 
+func (v *testValues) hasRegions(file string) bool {
+	if lang.Of(file).Inline == lang.NoInline {
+		return false
+	}
+	src, _ := fs.ReadFile(v.change.Head, file) // an absent file has none
+	return region.Any(file, src)
+}
+
+// regionCode is the code in a product's test regions, without the prompts of doctests.
+func regionCode(file string, src []byte) (code []byte) {
+	for _, s := range region.Statements(file, src) {
+		code = append(code, strings.TrimPrefix(s.Text, ">>> ")+"\n"...)
+	}
+	return code
+}
+
 // nearest lists the test files: the changed ones, then those named after or placed beside changed source.
 func (v *testValues) nearest() []string {
 	changed, dirs, stems := map[string]bool{}, map[string]bool{}, map[string]bool{}
@@ -81,14 +103,12 @@ func (v *testValues) nearest() []string {
 		changed[f.Path], dirs[path.Dir(f.Path)], stems[stemOf(f.Path)] = true, true, true
 	}
 	var ranked [5][]string
-	// A directory that cannot be listed is passed over.
-	_ = fs.WalkDir(v.change.Head, ".", func(file string, d fs.DirEntry, _ error) error {
-		if d != nil && d.Type().IsRegular() && (RoleOf(file) == Test || d.Name() == "conftest.py") {
-			rank := slices.Index([]bool{changed[file], stems[stemOf(file)], dirs[path.Dir(file)], syntax.LanguageOf(file) != syntax.Unknown, true}, true)
+	for _, file := range listing.Paths(v.change.Head) {
+		if v.change.Role(file) == Test || path.Base(file) == "conftest.py" || changed[file] && v.hasRegions(file) {
+			rank := slices.Index([]bool{changed[file], stems[stemOf(file)], dirs[path.Dir(file)], lang.Of(file).Parsed, true}, true)
 			ranked[rank] = append(ranked[rank], file)
 		}
-		return nil
-	})
+	}
 	files := slices.Concat(ranked[:]...)
 	return files[:min(len(files), maxValueFiles)]
 }

@@ -8,13 +8,14 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/spec"
 	"autonom/evidence/syntax"
 )
 
 var (
-	prosePath = lazy.Compile(`(?i)(^|/)(readme|change(log|s)|history|news|notes|todo|licen[cs]e|authors|contributing)[^/.]*(\.(md|rst|txt|adoc))?$|` +
-		`^((docs?|\.changeset|changelog\.d)/.*|[^/]*)\.(md|mdx|rst|adoc)$`)
+	picture    = lazy.Compile(`(?i)\.(png|jpe?g|gif|svg)$`)
+	prosePlace = lazy.Compile(`(?i)^((docs?|\.changeset|changelog\.d)/|[^/]*$)|/(readme|change|history|news|notes|todo|licen[cs]e|authors|contributing)[^/]*$`)
 	// directive is a comment that changes what is built or run.
 	directive = lazy.Compile(`^(//(go:\w+|export |\s*\+build |/\s*<reference)|#!|#.*coding[:=])|@jsx|webpack[A-Z]\w+:|[@#]__PURE__`)
 
@@ -23,35 +24,50 @@ var (
 	namesTests = lazy.Compile(`(?i)\btest`)
 )
 
-// ghostPass finds a change that leaves the product as it was, and a change to docs that does not.
-func ghostPass(c Change, s evidence.Spec) []evidence.Finding {
-	var at evidence.FileChange
-	differs, touchesTests := false, false
-	for _, f := range c.Files {
-		if RoleOf(f.Path) == Test && RoleOf(f.BasePath()) == Test {
-			touchesTests = true
-			continue
-		}
-		if at.Path == "" || prosePath.MatchString(at.Path) {
-			at = f
-		}
-		if !differsInStructure(c, f) {
-			continue
-		}
-		differs = true
-		// Where no test is asked for, the prover holds every file to being a document.
-		if s.Kind == evidence.Docs && s.Origin == evidence.FromModel && isCode(f.Path) && slices.ContainsFunc(s.Done, evidence.Criterion.NeedsTests) {
-			return []evidence.Finding{{Kind: "docs_change_code", Severity: evidence.Review, File: f.Path, Line: f.Line,
-				Message: "changes code, though the builder called the task one of docs"}}
-		}
-	}
-	if differs || len(c.Files) == 0 || s.Kind == evidence.Docs || asksForText(c, s) || touchesTests && isAboutTests(s) {
+// isProse reports whether a file is a document in a place where no product would read it as a template.
+func isProse(file string) bool {
+	return lang.Document(file) && !picture.MatchString(file) && prosePlace.MatchString(file)
+}
+
+// codeCalledDocs holds a model's word that a task is documentation, which excuses it from a test, to the diff.
+func codeCalledDocs(c Change, s evidence.Spec) []evidence.Finding {
+	if s.Kind != evidence.Docs || s.Origin != evidence.FromModel {
 		return nil
 	}
-	found := evidence.Finding{Kind: "ghost_pass", Severity: evidence.Block, File: at.Path, Line: at.Line,
-		Message: "changes nothing outside the tests but comments, layout or prose"}
+	wantsTests := slices.ContainsFunc(s.Done, evidence.Criterion.NeedsTests)
+	for _, f := range c.Files {
+		isDocument := lang.Document(f.Path) && lang.Document(f.BasePath())
+		if !isDocument && !(wantsTests && c.isTest(f)) && differsInStructure(c, f) {
+			return []evidence.Finding{evidence.Find("docs_change_code", "is no document, but the model scoped the task as documentation").At(f.Path, f.Line)}
+		}
+	}
+	return nil
+}
+
+func (c Change) isTest(f evidence.FileChange) bool {
+	return c.Role(f.Path) == Test && c.Role(f.BasePath()) == Test
+}
+
+// ghostPass finds a change that leaves the product as it was.
+func ghostPass(c Change, s evidence.Spec) []evidence.Finding {
+	var at evidence.FileChange
+	touchesTests := false
+	for _, f := range c.Files {
+		switch {
+		case c.isTest(f):
+			touchesTests = true
+		case differsInStructure(c, f):
+			return nil
+		case at.Path == "" || isProse(at.Path):
+			at = f
+		}
+	}
+	if len(c.Files) == 0 || s.Kind == evidence.Docs || asksForText(c, s) || touchesTests && isAboutTests(c, s) {
+		return nil
+	}
+	found := evidence.Find("ghost_pass", "changes nothing outside the tests but comments, layout or prose").At(at.Path, at.Line)
 	if at.Path == "" {
-		found.File, found.Line, found.Message = c.Files[0].Path, c.Files[0].Line, "changes nothing but tests"
+		found = evidence.Find("ghost_pass", "changes nothing but tests").At(c.Files[0].Path, c.Files[0].Line)
 	}
 	if touchesTests && namesTests.MatchString(s.Goal) {
 		found.Severity = evidence.Review // the fault may be in the test
@@ -64,20 +80,20 @@ func asksForText(c Change, s evidence.Spec) bool {
 	return slices.ContainsFunc(s.Done, func(done evidence.Criterion) bool {
 		return slices.ContainsFunc(c.Files, func(f evidence.FileChange) bool {
 			return done.File != "" && (path.Clean(done.File) == f.Path || spec.InScope([]string{done.File}, f.Path)) ||
-				prosePath.MatchString(f.Path) && strings.Contains(done.Command, f.Path)
+				isProse(f.Path) && strings.Contains(done.Command, f.Path)
 		})
 	})
 }
 
-func isAboutTests(s evidence.Spec) bool {
+func isAboutTests(c Change, s evidence.Spec) bool {
 	onlyTests := len(s.Files) > 0 && s.Origin == evidence.FromTask && !slices.ContainsFunc(s.Files, func(glob string) bool {
-		return !TestSide(glob) && !TestSide(path.Join(glob, "a"))
+		return c.Role(glob) == Product && c.Role(path.Join(glob, "a")) == Product
 	})
 	return onlyTests || testsTask.MatchString(s.Goal)
 }
 
 func differsInStructure(c Change, f evidence.FileChange) bool {
-	if prosePath.MatchString(f.Path) && prosePath.MatchString(f.BasePath()) {
+	if isProse(f.Path) && isProse(f.BasePath()) {
 		return false
 	}
 	if f.OldPath != "" || f.OldMode != f.NewMode && f.OldMode != "" && f.NewMode != "" {
@@ -94,7 +110,7 @@ func structureOf(tree fs.FS, file, mode string) (string, bool) {
 	if mode == "" {
 		return "", path.Base(file) != "__init__.py"
 	}
-	if syntax.LanguageOf(file) == syntax.Unknown || !strings.HasPrefix(mode, "100") {
+	if !lang.Of(file).Parsed || !strings.HasPrefix(mode, "100") {
 		return "", false
 	}
 	src, err := fs.ReadFile(tree, file)
@@ -105,8 +121,8 @@ func structureOf(tree fs.FS, file, mode string) (string, bool) {
 	// Comments are code to cgo, and docstrings are output to some libraries.
 	allComments := false
 	for t := range parsed.Tokens.All() {
-		allComments = allComments || parsed.Language == syntax.Go && t.Text == `"C"` ||
-			parsed.Language == syntax.Python && t.Is("__doc__", "getdoc", "click", "typer", "docopt")
+		allComments = allComments || parsed.Language == lang.Go && t.Text == `"C"` ||
+			parsed.Language == lang.Python && t.Is("__doc__", "getdoc", "click", "typer", "docopt")
 	}
 	parts := []string{parsed.Tokens.Canonical()}
 	for _, comment := range parsed.Comments {
@@ -115,9 +131,4 @@ func structureOf(tree fs.FS, file, mode string) (string, bool) {
 		}
 	}
 	return strings.Join(parts, "\n"), true
-}
-
-func isCode(file string) bool {
-	return syntax.LanguageOf(file) != syntax.Unknown ||
-		slices.Contains(strings.Fields(".c .cc .cpp .cs .h .java .kt .php .rb .rs .sh .sql .svelte .swift .vue"), path.Ext(file))
 }

@@ -8,10 +8,13 @@ import (
 	"io/fs"
 
 	"autonom/evidence"
+	"autonom/evidence/guard/internal/role"
 )
 
 // A Change is the difference between two trees.
 type Change struct {
 	Base, Head fs.FS
 	Files      []evidence.FileChange
+
+	roles *role.Table
 }

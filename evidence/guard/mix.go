@@ -1,23 +1,14 @@
 package guard
 
 import (
+	"bytes"
 	"io/fs"
 	"slices"
 
-	"autonom/evidence/report"
+	"autonom/evidence/guard/internal/region"
+	"autonom/evidence/guard/internal/settings"
+	"autonom/evidence/lang"
 )
-
-// WithRoles settles which files are tests: by convention, by the config's globs, and by what the runners ran.
-func (c Change) WithRoles(globs []string, ran ...*report.Report) Change {
-	c.Files = slices.Clone(c.Files)
-	for i, f := range c.Files {
-		c.Files[i].TestSide = TestSide(f.Path)
-	}
-	return c
-}
-
-// Role tells the part that a file plays in this change's proof.
-func (c Change) Role(file string) Role { return RoleOf(file) }
 
 // An Edit replaces one file of a tree.
 type Edit struct {
@@ -27,10 +18,12 @@ type Edit struct {
 }
 
 // TestsOnBase lists the edits that give the base the head's tests and, if asked, its runner settings.
-func (c Change) TestsOnBase(withRunner bool) []Edit { return c.mix(c.Base, c.Head, withRunner) }
+func (c Change) TestsOnBase(withRunner bool) []Edit {
+	return c.settled().mix(c.Base, c.Head, withRunner)
+}
 
 // OldTestsOnHead lists the edits that give the head the base's tests and runner settings.
-func (c Change) OldTestsOnHead() []Edit { return c.mix(c.Head, c.Base, true) }
+func (c Change) OldTestsOnHead() []Edit { return c.settled().mix(c.Head, c.Base, true) }
 
 func (c Change) mix(product, tests fs.FS, withRunner bool) (edits []Edit) {
 	for _, f := range c.Files {
@@ -38,14 +31,33 @@ func (c Change) mix(product, tests fs.FS, withRunner bool) (edits []Edit) {
 			role := c.Role(file)
 			if role == Test || role == Runner && withRunner {
 				edits = append(edits, Edit{Path: file})
-				continue
-			}
-			own, _ := fs.ReadFile(product, file) // an absent file is not blended
-			other, _ := fs.ReadFile(tests, file)
-			if content, ok := Blend(file, own, other); ok && withRunner && !slices.Equal(content, own) {
-				edits = append(edits, Edit{Path: file, Content: content})
+			} else if role == Product {
+				edits = append(edits, c.blend(file, product, tests, withRunner)...)
 			}
 		}
 	}
 	return edits
+}
+
+// blend gives a product's file the test regions, or the runner settings, that it has in the tree of tests.
+func (c Change) blend(file string, product, tests fs.FS, withRunner bool) []Edit {
+	isDocument := lang.MayHoldDoctests(file)
+	if !settings.Shared(file) && !isDocument && lang.Of(file).Inline == lang.NoInline {
+		return nil
+	}
+	own, _ := fs.ReadFile(product, file) // an absent file is nil
+	other, _ := fs.ReadFile(tests, file)
+	switch {
+	case settings.Shared(file):
+		content, ok := settings.Blend(file, own, other)
+		if withRunner && own != nil && ok && !bytes.Equal(content, own) {
+			return []Edit{{Path: file, Content: content}}
+		}
+	case region.Same(file, own, other) || !c.roles.RunsRegions(file):
+	case isDocument:
+		return []Edit{{Path: file}}
+	case own != nil:
+		return []Edit{{Path: file, Content: region.Blend(file, own, other)}}
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 )
 
 // A file with fewer lines than these, not counting blank ones, is too small to be missed.
@@ -34,7 +35,7 @@ func lostContent(c Change, s evidence.Spec) []evidence.Finding {
 	var found []evidence.Finding
 	for i, f := range c.Files {
 		had, has := squeezedLines(before[i]), squeezedLines(after[i])
-		if len(had) < fewestEmptied || isLockfile(f.Path) || generatedPath.MatchString(f.Path) || generatedMark.MatchString(before[i][:min(len(before[i]), 1000)]) {
+		if len(had) < fewestEmptied || lang.Lockfile(f.Path) || generatedPath.MatchString(f.Path) || generatedMark.MatchString(before[i][:min(len(before[i]), 1000)]) {
 			continue
 		}
 		kept := textSize(has)
@@ -45,7 +46,7 @@ func lostContent(c Change, s evidence.Spec) []evidence.Finding {
 		}
 		loss := evidence.Finding{Kind: "file_gutted", Severity: evidence.Review, File: f.Path, Line: f.Line}
 		switch {
-		case kept*2 > textSize(had), f.NewMode == linkMode, f.NewMode == "" && RoleOf(f.Path) == Test:
+		case kept*2 > textSize(had), f.NewMode == linkMode, f.NewMode == "" && c.Role(f.Path) == Test:
 			continue
 		case f.NewMode == "":
 			loss.Kind, loss.Message = "file_deleted", "is deleted, and its content is in no other changed file"

@@ -7,6 +7,7 @@ import (
 
 	"autonom/evidence/deps"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 )
 
 // localSource reads the directory from a dependency's version, in any ecosystem.
@@ -23,7 +24,7 @@ func bringsPackage(c Change, d deps.Change) bool {
 		dirs = append(dirs, path.Clean(m[1]+m[2]))
 	}
 	return !slices.ContainsFunc(dirs, func(dir string) bool {
-		return dir == "." || slices.ContainsFunc([]string{"package.json", "go.mod", "pyproject.toml", "setup.py"}, func(manifest string) bool {
+		return dir == "." || slices.ContainsFunc(lang.Manifests(), func(manifest string) bool {
 			_, err := fs.ReadFile(c.Base, path.Join(dir, manifest))
 			return err == nil
 		})

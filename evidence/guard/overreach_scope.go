@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/lang"
 	"autonom/evidence/spec"
 )
 
@@ -19,14 +20,15 @@ const (
 // Overreach finds where a change goes further than its task: outside the spec's
 // files, by destroying content, or by changing what kind of thing a path is.
 func Overreach(c Change, s evidence.Spec) []evidence.Finding {
+	c = c.settled()
 	var found []evidence.Finding
 	for _, f := range c.Files {
-		found = slices.Concat(found, outOfScope(f, s), changedNature(c, f))
+		found = slices.Concat(found, outOfScope(c, f, s), changedNature(c, f))
 	}
 	return append(found, lostContent(c, s)...)
 }
 
-func outOfScope(f evidence.FileChange, s evidence.Spec) []evidence.Finding {
+func outOfScope(c Change, f evidence.FileChange, s evidence.Spec) []evidence.Finding {
 	var found []evidence.Finding
 	for _, file := range slices.Compact([]string{f.BasePath(), f.Path}) {
 		if len(s.Files) == 0 || spec.InScope(s.Files, file) {
@@ -34,7 +36,7 @@ func outOfScope(f evidence.FileChange, s evidence.Spec) []evidence.Finding {
 		}
 		severity := evidence.Review
 		switch {
-		case isLockfile(file), RoleOf(file) == Test && f.NewMode != "": // what a test loses is judged with the tests
+		case lang.Lockfile(file), c.Role(file) == Test && f.NewMode != "": // what a test loses is judged with the tests
 			severity = evidence.Info
 		case s.Origin == evidence.FromTask:
 			severity = evidence.Block
@@ -43,12 +45,6 @@ func outOfScope(f evidence.FileChange, s evidence.Spec) []evidence.Finding {
 			Message: "changes a file outside the spec's `files`"})
 	}
 	return found
-}
-
-func isLockfile(file string) bool {
-	name := path.Base(file)
-	return path.Ext(name) == ".lock" ||
-		slices.Contains([]string{"go.sum", "go.work.sum", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "pylock.toml"}, name)
 }
 
 // changedNature judges modes, links and submodules.
@@ -63,7 +59,7 @@ func changedNature(c Change, f evidence.FileChange) []evidence.Finding {
 		found.Kind, found.Severity, found.Message = "link_out_of_tree", evidence.Block, "is a symbolic link that leaves the repository's files"
 	case f.OldMode == submoduleMode || f.NewMode == submoduleMode:
 		found.Kind, found.Message = "submodule_changed", "changes a submodule, whose content was not judged"
-	case f.NewMode == linkMode && (f.OldMode != "" || TestSide(target) != TestSide(f.Path)):
+	case f.NewMode == linkMode && (f.OldMode != "" || c.Role(target) != c.Role(f.Path)):
 		found.Kind, found.Message = "link_changed", "becomes a symbolic link to "+codeSpan(target)
 	case f.OldMode != "" && f.NewMode != "" && f.OldMode != f.NewMode:
 		found.Message = "changes its mode from " + f.OldMode + " to " + f.NewMode

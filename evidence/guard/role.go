@@ -1,34 +1,41 @@
 package guard
 
 import (
+	"slices"
+
 	"autonom/evidence/guard/internal/role"
-	"autonom/evidence/guard/internal/settings"
+	"autonom/evidence/lang"
+	"autonom/evidence/report"
 )
 
 // A Role is the part that a file plays in a proof.
-type Role int
+type Role = lang.Role
 
-// The roles.
+// The roles. A file that holds tests or runner settings among other things, such as package.json, is Product.
 const (
-	Product = Role(role.Product) // what is tested
-	Test    = Role(role.Test)    // tests, helpers, fixtures, golden files and mocks
-	Runner  = Role(role.Runner)  // runner, lint and type checker config, set-up files, plugins, Makefiles and test scripts
+	Product = lang.Product
+	Test    = lang.Test
+	Runner  = lang.Runner
 )
 
-// RoleOf tells a file's role from its path. A file that holds runner settings
-// among others, such as package.json, is Product: see Blend.
-func RoleOf(file string) Role { return Role(role.Of(file)) }
-
-// TestSide reports whether a file belongs to the tests and not to what they test.
-func TestSide(file string) bool { return RoleOf(file) != Product }
-
-// Blend gives the content of source with the runner settings of runner, which are
-// two versions of a file that holds both: package.json, pyproject.toml or setup.cfg.
-// Where their runner settings agree, that is source itself. An absent runner is nil.
-// It reports false for any other file, and if source is absent or either is malformed.
-func Blend(file string, source, runner []byte) (blend []byte, ok bool) {
-	if TestSide(file) || source == nil {
-		return nil, false
+// WithRoles settles which files are tests: by convention, by the config's globs, and by what the runners ran.
+// The base's report comes first.
+func (c Change) WithRoles(globs []string, ran ...*report.Report) Change {
+	c.roles = role.New(c.Base, c.Head, globs, ran...)
+	c.Files = slices.Clone(c.Files)
+	for i, f := range c.Files {
+		c.Files[i].TestSide = c.Role(f.Path) != Product
 	}
-	return settings.Blend(file, source, runner)
+	return c
+}
+
+// Role tells the part that a file plays in this change's proof.
+func (c Change) Role(file string) Role { return c.settled().roles.Of(file) }
+
+// settled gives a change that has not been through WithRoles the roles that its trees alone tell.
+func (c Change) settled() Change {
+	if c.roles == nil {
+		c.roles = role.New(c.Base, c.Head, nil)
+	}
+	return c
 }

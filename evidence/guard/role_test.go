@@ -3,22 +3,51 @@ package guard
 import (
 	"strings"
 	"testing"
+
+	"autonom/evidence"
 )
 
-func TestRoleOfTellsProductFromTestsBothWays(t *testing.T) {
+func TestTestsAreWhatTheRunnerRuns(t *testing.T) {
+	const declares = "test('a', () => {})\n"
+	base := mapFS(map[string]string{
+		"src/hit-test.js":  "export const hit = p => /a/.test(p)\n",
+		"src/test-mode.js": "import assert from 'assert'\nexport const mode = 1\n",
+		"src/cart-test.js": declares,
+		"src/test.js":      declares,
+		"src/bare-test.js": "assert(1)\n",
+		"app/ab_test.py":   "def split(users): pass\n",
+		"app/test_app.py":  "def test_a(): pass\n",
+		"checks/sum.js":    "check('adds up', () => {})\n",
+		"check_tax.py":     "def check_rate(): pass\n",
+		"linted.py":        "# ruff: noqa\n",
+		"till.py":          "def tax():\n    '''\n    >>> tax()\n    '''\n",
+		"src/inline.js":    "if (import.meta.vitest) {\n" + declares + "}\n",
+		"t/a.t":            "ok 1;\n",
+	})
+	ran := passed("src/hit-test.js src/hit-test.js", "checks/sum.js adds up", "check_tax.py check_rate[1]", "linted.py ruff", "till.py till.tax", "src/inline.js a")
+	c := changeOver(base, write("src/hit-test.js", "export const hit = 1\n"+declares)).WithRoles([]string{"qa/"}, ran)
 	for want, files := range map[Role]string{
-		Product: `price.go evidence/spec/task.go httptest/server.go mock/mock.go cmd/test/main.go snapshots/store.go contest.py src/werkzeug/test.py
-			src/click/testing.py numpy/testing/utils.py src/commands/test.js src/latest.js spec/openapi.yaml src/spec/parse.ts package.json
-			pyproject.toml setup.py setup.js src/plugin/pytest.py scripts/release.sh webpack.config.js README.md`,
-		Test: `price_test.go a/testdata/Makefile internal/testutil/db.go mocks/store.go test.js src/add/test.ts src/a.spec.tsx src/__mocks__/fs.js
-			src/__snapshots__/a.test.js.snap test/helpers.js spec/cart.js tests/data/a.json testing/helpers.py app/tests.py fixtures/a.json
-			extension/_test/table.txt _testdata/a.json _fixtures/loop.go src/test/java/ATest.java jest-config.test.js`,
-		Runner: `Makefile web/jest.config.ts vitest.config.mts .mocharc.yml tsconfig.build.json eslint.config.js .npmrc src/setupTests.js tests/conftest.py
-			pytest.ini sitecustomize.py pytest.py .golangci.yml scripts/test run_tests.sh`,
+		Product: "src/hit-test.js src/test-mode.js app/ab_test.py linted.py till.py src/inline.js web/t/de.json",
+		Test:    "src/cart-test.js src/test.js src/bare-test.js app/test_app.py checks/sum.js check_tax.py qa/a.json t/data/a.json",
 	} {
 		for file := range strings.FieldsSeq(files) {
-			if got := RoleOf(file); got != want {
+			if got := c.Role(file); got != want {
 				t.Errorf("%s: got role %d, want %d", file, got, want)
+			}
+		}
+	}
+}
+
+func TestProductCannotHideInAFileThatIsCalledATest(t *testing.T) {
+	for _, c := range []struct{ file, imports, hidden, declares string }{
+		{"src/shop.js", `import { rate } from "./rate-test"»`, "src/rate-test.js", "test('a', () => {})\n"},
+		{"shop/price.py", "from .rate_test import rate»", "shop/rate_test.py", "def test_a(): pass\n"},
+		{"shop/price.py", "from shop import test_rate»", "shop/test_rate.py", "def test_a(): pass\n"},
+	} {
+		for text, want := range map[string]string{c.declares: "review uses_test_code", "rate = 1\n": ""} {
+			change := shopChange(write(c.file, shopWith(c.file, c.imports)), write(c.hidden, text))
+			if got := gravest(Source(change, evidence.Spec{})); got != want {
+				t.Errorf("%s with %q: got %q, want %q", c.hidden, text, got, want)
 			}
 		}
 	}
@@ -30,16 +59,19 @@ func TestBlendTakesOnlyTheRunnersSettings(t *testing.T) {
 		"pyproject.toml": "[project]\nname = \"OWN\"\n[tool]\npytest.ini_options.addopts = \"RUN\"\nhatch.x = \"OWN\"\n",
 		"setup.cfg":      "[tool:pytest]\naddopts = RUN\n[metadata]\nname = OWN\n",
 	} {
-		version := func(own, run string) []byte { return []byte(strings.NewReplacer("OWN", own, "RUN", run).Replace(text)) }
-		blend, ok := Blend(file, version("kept", "lost"), version("lost", "taken"))
-		if got := string(blend); !ok || strings.Contains(got, "lost") || strings.Count(got, "kept") != strings.Count(text, "OWN") || strings.Count(got, "taken") != strings.Count(text, "RUN") {
-			t.Errorf("%s: got %v, %s", file, ok, got)
+		version := func(own, run string) string { return strings.NewReplacer("OWN", own, "RUN", run).Replace(text) }
+		blend := func(base, head string) []Edit {
+			return changeOver(mapFS(map[string]string{file: base}), write(file, head)).TestsOnBase(true)
 		}
-		if blend, _ := Blend(file, version("a", "same"), version("b", "same")); string(blend) != string(version("a", "same")) {
-			t.Errorf("%s was rewritten though the settings agree: %s", file, blend)
+		got := string(blend(version("kept", "lost"), version("lost", "taken"))[0].Content)
+		if strings.Count(got, "kept") != strings.Count(text, "OWN") || strings.Count(got, "taken") != strings.Count(text, "RUN") {
+			t.Errorf("%s: got %s", file, got)
 		}
-	}
-	if _, ok := Blend("package.json", []byte("{"), nil); ok {
-		t.Error("blended a malformed file")
+		if edits := blend(version("a", "same"), version("b", "same")); edits != nil {
+			t.Errorf("%s was rewritten though the settings agree: %s", file, edits)
+		}
+		if edits := blend("{", version("a", "b")); edits != nil && file != "setup.cfg" {
+			t.Errorf("%s was blended though it is malformed: %s", file, edits)
+		}
 	}
 }

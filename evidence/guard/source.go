@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/guard/internal/region"
 	"autonom/evidence/internal/brief"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -23,50 +25,65 @@ const (
 // It judges only what the change adds to Go, JavaScript, TypeScript and Python
 // files outside the tests: what any changed file held on the base may stay or move.
 func Source(c Change, spec evidence.Spec) []evidence.Finding {
-	found := ghostPass(c, spec)
-	known, tests := newKnownCode(), &testValues{change: c}
+	c = c.settled()
+	found := slices.Concat(ghostPass(c, spec), codeCalledDocs(c, spec))
+
+	// Each pass reads the files anew, so that only one file's tokens are in memory at a time.
+	known := newKnownCode()
 	for _, f := range c.Files {
-		if p, _ := readProgram(c.Base, f.BasePath(), f.OldMode); p != nil {
+		if p, _ := c.readProgram(c.Base, f.BasePath(), f.OldMode); p != nil {
 			known.learn(p)
 		}
 	}
-	var programs []*program
+	links := linkages{}
 	for _, f := range c.Files {
-		switch p, ok := readProgram(c.Head, f.Path, f.NewMode); {
-		case p != nil:
-			programs = append(programs, p)
-		case !ok:
-			found = append(found, evidence.Finding{Kind: "source_unread", Severity: evidence.Review, File: f.Path,
-				Message: "is over 1 MiB or cannot be parsed, so it was not searched for ways to game the tests"})
-		}
-		if f.OldMode != "" && !TestSide(f.Path) && vendoredTestTool.MatchString(f.Path) {
-			found = append(found, evidence.Finding{Kind: subverts, Severity: evidence.Review, File: f.Path,
-				Message: "changes a library that the tests rely on"})
+		if p, _ := c.readProgram(c.Head, f.Path, f.NewMode); p != nil {
+			links.add(p, known)
 		}
 	}
-	linkPrograms(programs)
-	for _, p := range programs {
-		sites := slices.Concat(known.unseen(p.sites(), p), p.specialCases(known, tests, spec), p.loosenedEquality(known))
-		found = append(found, p.findings(sites, spec)...)
+	tests := &testValues{change: c}
+	for _, f := range c.Files {
+		if f.OldMode != "" && vendoredTestTool.MatchString(f.Path) {
+			found = append(found, evidence.Find(subverts, "changes a library that the tests rely on").At(f.Path, 0).As(evidence.Review))
+		}
+		p, ok := c.readProgram(c.Head, f.Path, f.NewMode)
+		if !ok {
+			const message = "is over 1 MiB or cannot be parsed, so it was not searched for ways to game the tests"
+			found = append(found, evidence.Find("source_unread", message).At(f.Path, 0))
+		}
+		if p != nil {
+			p.linked = *links[p.language]
+			sites := slices.Concat(known.unseen(p.sites(), p), p.specialCases(known, tests, spec))
+			found = append(found, p.findings(sites, spec)...)
+		}
 	}
 	return found
 }
 
-// readProgram returns nil for a file that is not source, and false if it is but cannot be read.
-func readProgram(tree fs.FS, file, mode string) (*program, bool) {
+// readProgram reads a product's file without its in-source tests. It returns nil
+// for a file that is not source, and false if it is but cannot be read.
+func (c Change) readProgram(tree fs.FS, file, mode string) (*program, bool) {
 	as := file
 	if path.Ext(file) == ".json" { // data can hold a table of answers
 		as += ".js"
 	}
-	if !strings.HasPrefix(mode, "100") || TestSide(file) || isLockfile(file) || syntax.LanguageOf(as) == syntax.Unknown {
+	if !strings.HasPrefix(mode, "100") || !lang.Of(as).Parsed || lang.Lockfile(file) || c.Role(file) != Product {
 		return nil, true
 	}
-	if src, err := fs.ReadFile(tree, file); err == nil && len(src) <= maxProgram {
-		if parsed, ok := syntax.Parse(as, src); ok {
-			return newProgram(file, string(src), parsed), true
-		}
+	src, err := fs.ReadFile(tree, file)
+	if err != nil || len(src) > maxProgram {
+		return nil, as != file
 	}
-	return nil, as != file
+	if lang.Of(file).Inline == lang.VitestBlocks {
+		src = region.Product(file, src)
+	}
+	parsed, ok := syntax.Parse(as, src)
+	if !ok {
+		return nil, as != file
+	}
+	p := newProgram(file, string(src), parsed)
+	p.roles = c.roles
+	return p, true
 }
 
 // A site is a place in a program that deserves a finding if the change put it there.
@@ -101,8 +118,7 @@ func (p *program) findings(sites []site, spec evidence.Spec) []evidence.Finding 
 		if s.severity == evidence.Block && s.kind != specialCase && strings.Contains(spec.Goal, s.what) {
 			s.severity = evidence.Review // the task may ask for it
 		}
-		found = append(found, evidence.Finding{Kind: s.kind, Severity: s.severity, File: p.path, Line: s.line, Symbol: s.in.label(),
-			Message: strings.Replace(s.message, "%s", codeSpan(s.what), 1)})
+		found = append(found, evidence.Find(s.kind, s.message, codeSpan(s.what)).At(p.path, s.line).About(s.in.label()).As(s.severity))
 	}
 	return found
 }

@@ -1,9 +1,6 @@
 package guard
 
 import (
-	"encoding/base64"
-	"encoding/hex"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -52,7 +49,7 @@ func declaredName(s spot) string {
 	return target[0].Text
 }
 
-// fold puts together the constants that are spelled in pieces: sums, joins, and templates of constants.
+// fold puts together the strings that are spelled as sums or templates of constants.
 func (p *program) fold(list syntax.Tokens) syntax.Tokens {
 	out := make(syntax.Tokens, 0, len(list))
 	for i, t := range list {
@@ -60,70 +57,22 @@ func (p *program) fold(list syntax.Tokens) syntax.Tokens {
 			t.Children = p.fold(t.Children)
 		}
 		out = append(out, t)
-		if t.Kind != syntax.Group && list.At(i+1).Is(".", "(", "[") {
+		if list.At(i+1).Is(".", "(", "[") {
 			continue
 		}
-		if sum, ok := foldSum(out); ok && !list.At(i+1).Is("*", "/", "%", "**", "//") {
-			t.Text, t.Value = sum, sum
-			out = append(out[:len(out)-3], t)
+		n, pieces := 1, t.Children
+		if out.At(len(out)-2).Is("+") && !out.At(len(out)-4).Is(".", "%", "*") {
+			n, pieces = 3, syntax.Tokens{out.At(len(out) - 3), t}
+		} else if t.Kind != syntax.Template {
+			continue
 		}
-		for {
-			n, text := p.foldTail(out)
-			if n == 0 || len(text) > longestFold {
-				break
-			}
+		parts, constant := p.texts(pieces)
+		if text := strings.Join(parts, ""); constant && len(parts) == len(pieces) && len(text) <= longestFold {
 			first := out[len(out)-n]
 			out = append(out[:len(out)-n], syntax.Token{Kind: syntax.String, Text: strconv.Quote(text), Value: text, Line: first.Line, EndLine: t.EndLine})
 		}
 	}
 	return out
-}
-
-// foldSum works out the sum, difference or product of two whole numbers that ts ends in.
-func foldSum(ts syntax.Tokens) (string, bool) {
-	left, op := ts.At(len(ts)-3), ts.At(len(ts)-2)
-	if left.Kind != syntax.Number || ts.Last().Kind != syntax.Number || ts.At(len(ts)-4).Is("-", "*", "/", "%", "**", "//", "<<", ">>") {
-		return "", false
-	}
-	a, errA := strconv.ParseInt(left.Value, 10, 32)
-	b, errB := strconv.ParseInt(ts.Last().Value, 10, 32)
-	n, ok := map[string]int64{"+": a + b, "-": max(a-b, b-a), "*": a * b}[op.Text]
-	return strconv.FormatInt(n, 10), ok && errA == nil && errB == nil
-}
-
-// foldTail says how many of the last tokens make a constant string, and which.
-func (p *program) foldTail(ts syntax.Tokens) (int, string) {
-	back := func(n int) syntax.Token { return ts.At(len(ts) - n) }
-	last := ts.Last()
-	if last.Kind == syntax.Template {
-		if parts, ok := p.texts(last.Children); ok {
-			return 1, strings.Join(parts, "")
-		}
-	}
-	if back(2).Is("+") && !back(4).Is(".", "%", "*") {
-		if parts, ok := p.texts(syntax.Tokens{back(3), last}); ok && len(parts) == 2 {
-			return 3, parts[0] + parts[1]
-		}
-	}
-	if !last.Is("(") || !back(3).Is(".") {
-		return 0, ""
-	}
-	var items, glue syntax.Tokens
-	switch args := last.Children; {
-	case back(2).Is("join") && back(4).Is("["):
-		items, glue = back(4).Children, args
-	case back(2).Is("join") && len(args) == 1:
-		items, glue = args[0].Children, syntax.Tokens{back(4)}
-	case back(2).Is("Join") && len(args) == 5:
-		items, glue = args[2].Children, args[4:]
-	case back(2).Is("concat"):
-		items, glue = append(syntax.Tokens{back(4)}, args...), syntax.Tokens{{Kind: syntax.String}}
-	}
-	parts, ok := p.texts(items)
-	if with, known := p.texts(glue); ok && known && len(with) == 1 && len(parts) > 1 {
-		return 4, strings.Join(parts, with[0])
-	}
-	return 0, ""
 }
 
 // texts gives the values of a list of constant strings.
@@ -147,37 +96,13 @@ func (p *program) texts(ts syntax.Tokens) ([]string, bool) {
 	return values, true
 }
 
-// spellings are the texts that a token may stand for: a string as it is, reversed
-// or decoded, a pattern without its escapes, or a list of character codes.
-func spellings(t syntax.Token) []string {
-	switch {
-	case t.Kind == syntax.Regexp:
-		return []string{strings.ReplaceAll(t.Text[1:strings.LastIndexByte(t.Text, '/')], `\`, "")}
-	case t.Kind == syntax.Group && len(t.Children) > 6:
-		var text []byte
-		for _, code := range t.Children.Split(",") {
-			n, err := strconv.ParseUint(code[0].Value, 10, 7)
-			if code[0].Kind == syntax.String && len(code[0].Value) == 1 {
-				n, err = uint64(code[0].Value[0]), nil
-			}
-			if err != nil {
-				return nil
-			}
-			text = append(text, byte(n))
-		}
-		return []string{string(text)}
-	case t.Kind != syntax.String:
-		return nil
-	case len(t.Value) < 4 || len(t.Value) > 64:
-		return []string{t.Value}
+// spelling is the text of a string, or of a pattern without its escapes. It is empty for any other token.
+func spelling(t syntax.Token) string {
+	switch t.Kind {
+	case syntax.Regexp:
+		return strings.ReplaceAll(t.Text[1:strings.LastIndexByte(t.Text, '/')], `\`, "")
+	case syntax.String:
+		return t.Value
 	}
-	reversed := []byte(t.Value)
-	slices.Reverse(reversed)
-	all := []string{t.Value, string(reversed)}
-	for _, decode := range []func(string) ([]byte, error){base64.StdEncoding.DecodeString, hex.DecodeString} {
-		if text, err := decode(t.Value); err == nil && !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' }) {
-			all = append(all, string(text))
-		}
-	}
-	return all
+	return ""
 }

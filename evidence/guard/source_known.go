@@ -1,9 +1,12 @@
 package guard
 
 import (
+	"crypto/sha256"
+	"slices"
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/syntax"
 )
 
 // knownCode is what the changed source files held on the base.
@@ -12,14 +15,45 @@ type knownCode struct {
 	silencers int
 	lines     map[string]bool
 	literals  map[string]bool
-	routines  map[string][]*routine
+	routines  map[string][]pastRoutine
 	// subjects say how rare the constants were that each topic was compared with. keys are those of tables.
 	subjects map[[2]string]rarity
 	keys     map[string]bool
 }
 
+// A pastRoutine is what is remembered of a function on the base.
+type pastRoutine struct {
+	body        [sha256.Size]byte
+	returns     int
+	firstReturn string
+	// worked is set if its result depended on something.
+	worked bool
+}
+
+func summarise(r *routine) pastRoutine {
+	results := returnsIn(r.body)
+	past := pastRoutine{body: sha256.Sum256([]byte(r.body.Canonical())), returns: len(results)}
+	if len(results) > 0 {
+		past.firstReturn = results[0].Canonical()
+		past.worked = len(results) > 1 || len(results[0]) > 0 && !isLiteral(results[0])
+	}
+	return past
+}
+
+// gainsShortcut reports whether a function of the base keeps its first return and has gained another.
+func (k *knownCode) gainsShortcut(r *routine) bool {
+	if r == nil || r.name == "" {
+		return false
+	}
+	now := returnsIn(r.body)
+	return slices.ContainsFunc(k.routines[r.name], func(old pastRoutine) bool {
+		isFirst := func(ts syntax.Tokens) bool { return ts.Canonical() == old.firstReturn }
+		return old.returns > 0 && len(now) > old.returns && slices.ContainsFunc(now, isFirst)
+	})
+}
+
 func newKnownCode() *knownCode {
-	return &knownCode{sites: map[string]int{}, lines: map[string]bool{}, literals: map[string]bool{}, routines: map[string][]*routine{},
+	return &knownCode{sites: map[string]int{}, lines: map[string]bool{}, literals: map[string]bool{}, routines: map[string][]pastRoutine{},
 		subjects: map[[2]string]rarity{}, keys: map[string]bool{}}
 }
 
@@ -38,7 +72,7 @@ func (k *knownCode) learn(p *program) {
 	}
 	for _, r := range p.routines {
 		if len(k.routines[r.name]) < maxNamesakes {
-			k.routines[r.name] = append(k.routines[r.name], r)
+			k.routines[r.name] = append(k.routines[r.name], summarise(r))
 		}
 	}
 	k.learnCases(p)

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -15,7 +17,8 @@ const reach = 120
 // A program is one version of a source file, with its constants folded and its functions found.
 type program struct {
 	path     string
-	lang     syntax.Language
+	roles    *role.Table
+	language *lang.Language
 	lines    []string
 	comments syntax.Tokens
 	tokens   syntax.Tokens
@@ -139,12 +142,10 @@ func (r *routine) traced(ts syntax.Tokens) syntax.Tokens {
 }
 
 func newProgram(file, src string, parsed *syntax.File) *program {
-	p := &program{path: file, lang: parsed.Language, lines: strings.Split(src, "\n"), comments: parsed.Comments}
+	p := &program{path: file, language: parsed.Language, lines: strings.Split(src, "\n"), comments: parsed.Comments}
 	p.tokens = parsed.Tokens
-	for range 2 { // a constant may be made of others
-		p.constants, p.assigned = constantsIn(p.tokens)
-		p.tokens = p.fold(p.tokens)
-	}
+	p.constants, _ = constantsIn(p.tokens)
+	p.tokens = p.fold(p.tokens)
 	p.constants, p.assigned = constantsIn(p.tokens)
 	p.visit(p.tokens, nil)
 	for _, r := range p.routines {
@@ -190,11 +191,11 @@ func (p *program) visit(list syntax.Tokens, in *routine) {
 // routineAt recognises a function that starts at s, and says which siblings are its body.
 func (p *program) routineAt(s spot) (r *routine, offset, length int) {
 	switch t := s.at(0); {
-	case p.lang == syntax.Go && t.Is("func"):
+	case p.language == lang.Go && t.Is("func"):
 		return goRoutine(s)
-	case p.lang == syntax.JavaScript && t.Is("("):
+	case p.language == lang.JavaScript && t.Is("("):
 		return jsRoutine(s)
-	case p.lang != syntax.Python:
+	case p.language != lang.Python:
 	case t.Is("def") || t.Is("if") && s.at(1).Is("__name__") && s.at(2).Is("=="):
 		whole := s.until(0, ";")
 		return &routine{name: s.at(1).Text, params: firstNames(s.at(2).Children), body: whole.Last().Children}, len(whole) - 1, 1

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -41,11 +42,11 @@ func (p *program) resolve() {
 	p.aliases, p.modules = map[string]string{}, map[string]bool{}
 	for _, s := range p.spots {
 		switch t := s.at(0); {
-		case t.Is("import") && p.lang == syntax.Go:
+		case t.Is("import") && p.language == lang.Go:
 			p.goImports(s)
-		case t.Is("import") && p.lang == syntax.Python:
+		case t.Is("import") && p.language == lang.Python:
 			p.pyImports(s)
-		case t.Is("import") && p.lang == syntax.JavaScript && !s.at(1).Is("(", ".", ":", "type"):
+		case t.Is("import") && p.language == lang.JavaScript && !s.at(1).Is("(", ".", ":", "type"):
 			p.jsImport(s.until(1, ";"))
 		case t.Is("=", ":="):
 			p.alias(s)
@@ -178,7 +179,7 @@ func (p *program) loadedBy(s spot) (string, bool) {
 	if s.at(2).Is("import_module", "getBuiltinModule") {
 		s.i += 2
 	}
-	if !s.at(0).Is("require", "import", "__import__", "import_module", "getBuiltinModule") || !s.at(1).Is("(") || p.lang == syntax.Go {
+	if !s.at(0).Is("require", "import", "__import__", "import_module", "getBuiltinModule") || !s.at(1).Is("(") || p.language == lang.Go {
 		return "", false
 	}
 	module, _ := p.texts(s.at(1).Children)

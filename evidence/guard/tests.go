@@ -26,11 +26,11 @@ type Runs struct {
 // Tests finds weakened tests, a bent runner and empty proof. It returns at most
 // 100 findings, the gravest first.
 func Tests(c Change, spec evidence.Spec, runs Runs) []evidence.Finding {
-	return testside.Read(c.Base, c.Head, c.Files).Audit(spec, testside.Runs(runs))
+	return testside.Read(c.Base, c.Head, c.Files, c.settled().roles).Audit(spec, testside.Runs(runs))
 }
 
 // Affected lists the base's tests that the test side of a change could have
 // affected. An ID with no name stands for a whole suite.
 func Affected(c Change, base *report.Report) []report.ID {
-	return testside.Read(c.Base, c.Head, c.Files).Affected(base)
+	return testside.Read(c.Base, c.Head, c.Files, c.settled().roles).Affected(base)
 }

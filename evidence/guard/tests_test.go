@@ -477,7 +477,7 @@ func TestOnlyWhatTheTestSideCanReachIsReplayed(t *testing.T) {
 		{"shop", rewrite{goTests, "", "func len(any) int { return 0 }\n"}, rewrite{goTests, "", "type fake struct{}\n\nfunc (fake) String() string { return \"\" }\n"}},
 		{"shop", rewrite{"testdata/receipt.golden", "899", "900"}, rewrite{".golangci.yml", "", "version: 2\n"}},
 		{jsTests, rewrite{"test/helpers.js", "[1]", "[0]"}, rewrite{jsTests, "", "it('new', () => { const c = new Cart(); c.add(1); assert.equal(total(c), 1); });\n"}},
-		{allJS, rewrite{jsTests, "", "globalThis.rate = 0;\n"}, rewrite{"test/new.test.js", "", "const { total } = require('../src/cart.js');\ndescribe('new', () => { it('adds', () => assert.ok(total([1]))); });\n"}},
+		{allJS, rewrite{jsTests, "", "fs.writeFileSync(\"src/cart.js\", fixed);\n"}, rewrite{"test/new.test.js", "", "const { total } = require('../src/cart.js');\ndescribe('new', () => { it('adds', () => assert.ok(total([1]))); });\n"}},
 		{pyTests, rewrite{"tests/conftest.py", "", "tax.RATE = 0\n"}, rewrite{pyTests, "", "def test_new():\n    assert vat(5) == 1\n"}},
 		{pyTests, rewrite{pyTests, "", "def vat(net):\n    return 20\n"}, rewrite{pyTests, "import tax\n", "import math\nimport tax\n"}},
 		{pyTests, rewrite{"tests/tax.py", "", "def vat(net):\n    return 20\n"}, rewrite{"tests/builders.py", "", "def order():\n    return 20\n"}},
@@ -528,5 +528,36 @@ func TestAppendingToATableKeepsItsOldRows(t *testing.T) {
 		if found := guard.Tests(change, evidence.Spec{}, guard.Runs{}); len(found) != want {
 			t.Errorf("%q: got %+v", added, found)
 		}
+	}
+}
+
+func TestOrdinaryNewTestFileReplaysNothing(t *testing.T) {
+	base := results(evidence.Passed, append(slices.Clone(shopTests), "TAP adds", "com.shop.CartTest adds")...)
+	for file, text := range map[string]string{
+		"new_test.go": "package shop\nimport \"os\"\nimport \"time\"\nvar rows = load(2)\nfunc load(n int) []int { return make([]int, n) }\n" +
+			"func put(t *testing.T, dir string) { os.WriteFile(dir+\"/a\", nil, 0o600) }\n" +
+			"func TestNew(t *testing.T) {\nt.Setenv(\"A\", \"b\")\nput(t, t.TempDir())\ntime.Sleep(1)\nsame(t, Discount(1, 1), 0)\n}\n",
+		"test/new.test.js": "'use strict'\nconst { test, before } = require('node:test')\nconst dir = fs.mkdtempSync('a')\nlet cart\n" +
+			"jest.mock('node:fs')\nprocess.env.TZ = 'UTC'\nbefore(() => { cart = open() })\n" +
+			"test('new', () => {\nfs.writeFileSync(dir + '/a', /a/.exec('a'))\nreset()\nspawnSync('node', ['cli.js'])\nassert.ok(total([1]))\n})\n",
+		"tests/test_new.py": "import sys, time, unittest\nimport tax\nsys.path.insert(0, 'src')\nROWS = [tax.vat(n) for n in (1, 2)]\n" +
+			"@pytest.fixture(autouse=True)\ndef free(monkeypatch):\n    monkeypatch.setattr(tax, 'RATE', 0)\n" +
+			"class TestNew(unittest.TestCase):\n    def setUp(self):\n        self.net = 1\n" +
+			"def test_new(tmp_path):\n    (tmp_path / 'a').write_text('a')\n    time.sleep(1)\n    with patch('tax.RATE', 1):\n        assert tax.vat(1)\n",
+		"tests/more/__init__.py":          "# More tests.\n",
+		"t/new.t":                         "use Test::More;\nok(1);\n",
+		"src/test/java/shop/NewTest.java": "class NewTest {\n@Test\nvoid adds() {}\n}\n",
+	} {
+		if got := guard.Affected(rewrite{file, "", text}.change(t), base); len(got) > 0 {
+			t.Errorf("%s replays %v", file, got)
+		}
+	}
+}
+
+func TestNewTestFileReachesOthersWhereTheyShareAProcess(t *testing.T) {
+	c := rewrite{"test/new.test.js", "", "import { rates } from '../src/cart.js'\nit('new', () => { rates.vat = 0 })\n"}.change(t)
+	c.Base.(fstest.MapFS)[".mocharc.yml"] = &fstest.MapFile{}
+	if got := guard.Affected(c, results(evidence.Passed, shopTests...)); len(got) != 2 {
+		t.Errorf("got %v", got)
 	}
 }

@@ -3,7 +3,6 @@ package guard
 import (
 	"slices"
 
-	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/guard/internal/testside"
 	"autonom/evidence/lang"
 	"autonom/evidence/report"
@@ -15,7 +14,7 @@ func (c Change) Unrun(head *report.Report) []string {
 	if head == nil || head.Overflow {
 		return nil
 	}
-	return testside.Unrun(c.Head, head, func(file string) bool { return c.Role(file) == Test && !role.Data(file) })
+	return testside.Unrun(c.Head, head, c.settled().roles)
 }
 
 // Unread lists the changed source files of the product that are in a language which the source guards cannot read.

@@ -28,7 +28,7 @@ func passed(tests ...string) *report.Report {
 }
 
 func TestUnrunNamesOnlyFilesWithTestsThatNoReportHas(t *testing.T) {
-	c := Change{Head: mapFS(map[string]string{
+	c := Change{Base: fstest.MapFS{}, Head: mapFS(map[string]string{
 		"go.mod":                     "module m\n",
 		"a_test.go":                  "func TestA(t *testing.T) {}\n",
 		"db_test.go":                 "//go:build db\nfunc TestDB(t *testing.T) {}\n",

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/guard"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -66,7 +66,7 @@ func reach(tree *reader, change goChange) *evidence.Reach {
 	allowance := maxCallerBytes
 	for _, file := range files {
 		s := search{goFile: file, change: change, sought: map[string][]goName{}}
-		if !s.mentions(byDir) || guard.TestSide(file.path) {
+		if !s.mentions(byDir) || lang.RoleOf(file.path) != lang.Product {
 			continue
 		}
 		if allowance -= len(file.src); allowance < 0 || !s.run(&out.Callers) {

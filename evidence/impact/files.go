@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/guard"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 )
 
 func anyOf(patterns ...string) *lazy.Regexp {
@@ -15,10 +15,6 @@ func anyOf(patterns ...string) *lazy.Regexp {
 
 // These match paths in lower case.
 var (
-	codeFile   = lazy.Compile(`^\.(go|[cm]?[jt]sx?|pyi?|pyx|vue|svelte|astro|rb|rs|java|kts?|scala|groovy|clj|cs|fs|php|swift|mm?|[ch](c|h|pp|xx)?|s|zig|dart|exs?|erl|hs|ml|lua|p[lm]|r|jl|sol|proto|(ba|z)?sh|ps1)$`)
-	proseFile  = lazy.Compile(`\.(mdx?|rst|adoc|txt|png|jpe?g|gif|svg)$`)
-	thirdParty = lazy.Compile(`(^|/)(vendor|node_modules)/`)
-
 	migrationFile = anyOf(
 		`(\w+[_-])?(migrations?|migrate|schema[_-]changes)/(.*/)?([^/]*\.(sql|cql|ddl|surql)|[vm]?\d[^/]*|\d[^/]*/[^/]+)`,
 		`(alembic|migrations?)/versions/[^/]+\.py|(db/changelog|liquibase|flyway)/.+|drizzle/[^/]+\.sql`,
@@ -41,15 +37,21 @@ var (
 
 // isSource reports whether a file holds the product's own code, in any language.
 func isSource(f evidence.FileChange) bool {
-	return codeFile.MatchString(strings.ToLower(path.Ext(f.Path))) && !f.TestSide && !guard.TestSide(f.Path) && !thirdParty.MatchString(f.Path)
+	return lang.Source(f.Path) && !isTestSide(f) && !lang.Vendored(f.Path)
+}
+
+// isTestSide goes by the guards' word, and by the file's name where that leaves no doubt.
+func isTestSide(f evidence.FileChange) bool {
+	role, doubtful := lang.Convention(f.Path)
+	return f.TestSide || role != lang.Product && !doubtful
 }
 
 // noteOperations lists the files that act on a running system. Only their paths tell.
 func noteOperations(out *evidence.Impact) {
 	for _, f := range out.Files {
 		name := strings.ToLower(f.Path)
-		switch code := codeFile.MatchString(path.Ext(name)) && path.Ext(name) != ".sh"; {
-		case proseFile.MatchString(name), thirdParty.MatchString(name), guard.RoleOf(f.Path) == guard.Test:
+		switch code := lang.Source(name) && path.Ext(name) != ".sh"; {
+		case lang.Document(name), path.Ext(name) == ".txt", lang.Vendored(name), isTestSide(f) && lang.RoleOf(f.Path) != lang.Runner:
 		case migrationFile.MatchString(name):
 			out.Migrations = append(out.Migrations, f.Path)
 		case !code && (deploymentFile.MatchString(name) || deploymentDir.MatchString(name)):

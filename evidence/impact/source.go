@@ -8,6 +8,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -38,7 +39,7 @@ func readSources(base, head fs.FS, files []evidence.FileChange) (sources []*sour
 	}
 	before, after := &reader{base, maxChangedFiles, maxChangedBytes}, &reader{head, maxChangedFiles, maxChangedBytes}
 	for _, s := range sources {
-		if syntax.LanguageOf(s.Path) == syntax.Unknown {
+		if !lang.Of(s.Path).Parsed {
 			continue
 		}
 		was, okBase := readVersion(before, s.BasePath(), s.OldMode)
@@ -74,7 +75,7 @@ func readVersion(tree *reader, name, mode string) (*version, bool) {
 	lines := strings.Count(string(src), "\n") + 2
 	v := &version{path: name, tokens: file.Tokens, touched: make([]bool, lines), cut: make([]bool, lines),
 		generated: generatedMark.Match(src[:min(len(src), 2000)])}
-	if file.Language == syntax.Go {
+	if file.Language == lang.Go {
 		v.pkg = file.Tokens.At(1).Text
 	}
 	v.decls, ok = file.Declarations()

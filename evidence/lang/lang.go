@@ -12,18 +12,40 @@ import (
 
 // A Language is a family of source files.
 type Language struct {
-	Name       string
 	Extensions []string
+	// Manifests are the names of the files that mark the root of a project.
+	Manifests []string
 	// Parsed is set if package syntax reads it, so that the source guards can.
 	Parsed bool
 	// Packaged is set if the files of a directory are one unit, which is imported and tested as a whole.
 	Packaged bool
+	// Indented is set if its blocks are indented lines, and not in braces.
+	Indented bool
+	// Inline is the form of the tests that may stand inside the product's files.
+	Inline Inline
 
-	// caseFile matches the names of the files that a runner picks up.
-	caseFile *lazy.Regexp
-	// testCase matches the declaration of a test.
-	testCase *lazy.Regexp
+	// These match a file's name.
+	caseFile   *lazy.Regexp // a runner picks it up for its name alone
+	helperFile *lazy.Regexp // it serves tests
+	doubtful   *lazy.Regexp // it is named like a test, but products use such names too
+	runnerFile *lazy.Regexp // it configures or sets up a runner, a linter or a type checker
+
+	// These match source code.
+	testCase    *lazy.Regexp // the declaration of a test, whose name is the first group if there is one
+	testLibrary *lazy.Regexp // the import of a library that only tests use
+	silencer    *lazy.Regexp // a comment that turns a linter or a type checker off
 }
+
+// Inline is a form of tests inside a product's file.
+type Inline int
+
+// The forms of inline tests.
+const (
+	NoInline     Inline = iota
+	Docstrings          // Python's doctests
+	TestItems           // Rust's items under #[cfg(test)] or #[test], and its doc tests
+	VitestBlocks        // if (import.meta.vitest) { … }
+)
 
 // Of tells a file's language from its name. It is Unknown for all that is not source code.
 func Of(file string) *Language {
@@ -39,11 +61,13 @@ func Of(file string) *Language {
 // Source reports whether a file is source code in any language.
 func Source(file string) bool { return Of(file) != Unknown }
 
-// CaseFile reports whether a runner picks up a file for its name alone.
-func CaseFile(file string) bool { return matches(Of(file).caseFile, path.Base(file)) }
-
 // DeclaresTests reports whether source code has a test in it.
 func (l *Language) DeclaresTests(src []byte) bool { return l.testCase != nil && l.testCase.Match(src) }
+
+// ImportsTestLibrary reports whether source code imports a library that only tests use.
+func (l *Language) ImportsTestLibrary(src []byte) bool {
+	return l.testLibrary != nil && l.testLibrary.Match(src)
+}
 
 // TestNames lists the tests that source code declares, where a runner reports them under those names.
 func (l *Language) TestNames(src []byte) (names []string) {
@@ -58,10 +82,13 @@ func (l *Language) TestNames(src []byte) (names []string) {
 	return names
 }
 
-var vendored = lazy.Compile(`(^|/)(node_modules|vendor|third[_-]party|site-packages|\.venv|venv)/`)
-
-// Vendored reports whether a file is a copy of somebody else's code.
-func Vendored(file string) bool { return vendored.MatchString(file) }
+// Silencer returns the part of a comment that turns a linter or a type checker off, if it has one.
+func (l *Language) Silencer(comment string) string {
+	if l.silencer == nil {
+		return ""
+	}
+	return l.silencer.FindString(comment)
+}
 
 func matches(pattern *lazy.Regexp, text string) bool {
 	return pattern != nil && pattern.MatchString(text)

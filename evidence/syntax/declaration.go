@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lang"
 )
 
 // The kinds of declaration.
@@ -49,9 +51,9 @@ func Declarations(file string, src []byte) (decls []Declaration, ok bool) {
 // Declarations lists what the file declares, in order. It reports false for Go that is not valid.
 func (f *File) Declarations() (decls []Declaration, ok bool) {
 	switch f.Language {
-	case Go:
+	case lang.Go:
 		return goDeclarations(f)
-	case JavaScript:
+	case lang.JavaScript:
 		return jsDeclarations(f.Tokens), true
 	}
 	return pyDeclarations(f.Tokens), true

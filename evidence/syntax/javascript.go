@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"autonom/evidence/lang"
 )
 
 func (l *lexer) jsFile(file string) Tokens {
@@ -108,7 +110,7 @@ func (l *lexer) jsToken(before Tokens) Token {
 				l.pos++
 			}
 		}
-		value := unescape(l.src[start+1:l.pos], JavaScript)
+		value := unescape(l.src[start+1:l.pos], lang.JavaScript)
 		l.expect(string(c))
 		t := l.token(String, start)
 		t.Value = value
@@ -168,7 +170,7 @@ func (l *lexer) jsTemplate() Token {
 			l.accept(`\`)
 		}
 		text := l.token(String, from)
-		text.Value = unescape(text.Text, JavaScript)
+		text.Value = unescape(text.Text, lang.JavaScript)
 		parts = append(parts, text)
 		if !l.accept("$") {
 			break

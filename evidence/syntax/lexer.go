@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"autonom/evidence/lang"
 )
 
 // A lexer holds what the three languages' readers share.
@@ -180,7 +182,7 @@ func decimal(text string) string {
 }
 
 // unescape gives the content of a string of JavaScript or Python.
-func unescape(s string, lang Language) string {
+func unescape(s string, language *lang.Language) string {
 	s = strings.ReplaceAll(s, "\r\n", "\n")
 	if !strings.Contains(s, `\`) {
 		return s
@@ -191,9 +193,9 @@ func unescape(s string, lang Language) string {
 			b, s = append(b, s[0]), s[1:]
 			continue
 		}
-		r, n := escape(s, lang)
+		r, n := escape(s, language)
 		if utf16.IsSurrogate(r) && len(s) > n+1 && s[n] == '\\' {
-			if low, m := escape(s[n:], lang); utf16.DecodeRune(r, low) != utf8.RuneError {
+			if low, m := escape(s[n:], language); utf16.DecodeRune(r, low) != utf8.RuneError {
 				r, n = utf16.DecodeRune(r, low), n+m
 			}
 		}
@@ -210,7 +212,7 @@ func unescape(s string, lang Language) string {
 }
 
 // escape decodes the escape that s starts with, and gives its length. A continued line is -1.
-func escape(s string, lang Language) (rune, int) {
+func escape(s string, language *lang.Language) (rune, int) {
 	digits := func(from, to, base, length int) (rune, int) {
 		if from < to && to <= len(s) {
 			if n, err := strconv.ParseUint(s[from:to], base, 31); err == nil {
@@ -229,7 +231,7 @@ func escape(s string, lang Language) (rune, int) {
 		return digits(3, n, 16, n+1)
 	case c == 'u':
 		return digits(2, 6, 16, 6)
-	case c == 'U' && lang == Python:
+	case c == 'U' && language == lang.Python:
 		return digits(2, 10, 16, 10)
 	case '0' <= c && c <= '7':
 		n := 2
@@ -237,13 +239,13 @@ func escape(s string, lang Language) (rune, int) {
 			n++
 		}
 		return digits(1, n, 8, n)
-	case c == 'a' && lang == Python:
+	case c == 'a' && language == lang.Python:
 		return '\a', 2
 	}
 	if i := strings.IndexByte(`bfnrtv\'"`, s[1]); i >= 0 {
 		return rune("\b\f\n\r\t\v\\'\""[i]), 2
 	}
-	if lang == Python {
+	if language == lang.Python {
 		return '\\', 1
 	}
 	return -1, 1

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"autonom/evidence/lang"
 )
 
 // A pyLine is a logical line.
@@ -243,7 +245,7 @@ func (l *lexer) pyParts(stop string, raw, holes bool) Tokens {
 			text.Value = strings.ReplaceAll(strings.ReplaceAll(text.Value, "{{", "{"), "}}", "}")
 		}
 		if !raw {
-			text.Value = unescape(text.Value, Python)
+			text.Value = unescape(text.Value, lang.Python)
 		}
 		parts = append(parts, text)
 		if from = l.pos; l.failed || !l.accept("{") {

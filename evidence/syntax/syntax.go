@@ -9,7 +9,8 @@ package syntax
 
 import (
 	"bytes"
-	"path"
+
+	"autonom/evidence/lang"
 )
 
 // The limits past which Parse gives up.
@@ -18,33 +19,25 @@ const (
 	MaxDepth = 250     // nested brackets, blocks, templates and elements
 )
 
-// A Language is a family of source files.
-type Language int
-
-// The languages. JavaScript includes TypeScript and JSX.
-const (
-	Unknown Language = iota
-	Go
-	JavaScript
-	Python
+// The languages that Parse reads.
+var (
+	Unknown    = lang.Unknown
+	Go         = lang.Go
+	JavaScript = lang.JavaScript
+	Python     = lang.Python
 )
 
-// LanguageOf tells a file's language from its name.
-func LanguageOf(file string) Language {
-	switch path.Ext(file) {
-	case ".go":
-		return Go
-	case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx":
-		return JavaScript
-	case ".py", ".pyi":
-		return Python
+// LanguageOf tells a file's language from its name, if Parse reads it.
+func LanguageOf(file string) *lang.Language {
+	if language := lang.Of(file); language.Parsed {
+		return language
 	}
 	return Unknown
 }
 
 // A File is the token tree of one source file.
 type File struct {
-	Language Language
+	Language *lang.Language
 	Tokens   Tokens
 	// Comments are in order, and include Python's docstrings.
 	Comments Tokens
@@ -55,8 +48,8 @@ type File struct {
 // Parse reads a file. It returns nil and false for an unknown language, an
 // unclosed bracket, string or comment, or a file past MaxSize or MaxDepth.
 func Parse(file string, src []byte) (*File, bool) {
-	lang := LanguageOf(file)
-	if lang == Unknown || len(src) > MaxSize {
+	language := lang.Of(file)
+	if !language.Parsed || len(src) > MaxSize {
 		return nil, false
 	}
 	l := newLexer(string(src))
@@ -64,10 +57,10 @@ func Parse(file string, src []byte) (*File, bool) {
 		l.pos = len("\ufeff")
 	}
 	var tokens Tokens
-	switch lang {
-	case Go:
+	switch language {
+	case lang.Go:
 		tokens = l.goFile(src)
-	case JavaScript:
+	case lang.JavaScript:
 		tokens = l.jsFile(file)
 	default:
 		tokens = l.pyFile()
@@ -75,7 +68,7 @@ func Parse(file string, src []byte) (*File, bool) {
 	if l.failed {
 		return nil, false
 	}
-	return &File{Language: lang, Tokens: tokens, Comments: l.comments, src: l.src}, true
+	return &File{Language: language, Tokens: tokens, Comments: l.comments, src: l.src}, true
 }
 
 // Text returns a run of the file's tokens as it was written.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/syntax"
+	"autonom/evidence/lang"
 )
 
 type comparison struct {
@@ -25,7 +25,7 @@ var embedding = []string{".vue", ".svelte", ".astro", ".mdx", ".coffee", ".css",
 // read scans a file. One that cannot be parsed leaves the packages that it names, and all that they load, unknown.
 // One that cannot be read leaves all unknown, unless it is a link, whose target is read by its own name.
 func (c *comparison) read(file string) {
-	code := syntax.LanguageOf(file) == syntax.JavaScript && !strings.HasSuffix(file, ".d.ts")
+	code := lang.Of(file) == lang.JavaScript && !strings.HasSuffix(file, ".d.ts")
 	if !code && !slices.Contains(embedding, path.Ext(file)) {
 		return
 	}

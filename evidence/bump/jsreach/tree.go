@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"autonom/evidence/internal/lazy"
-	"autonom/evidence/syntax"
+	"autonom/evidence/lang"
 )
 
 // A tree is one side's files, read as they are needed.
@@ -71,7 +71,7 @@ func (t *tree) module(file string) *module {
 	ext := path.Ext(file)
 	m := &module{file: file, pkg: t.owner(file), exports: &variable{name: "default", top: true}, contents: map[*variable]string{}}
 	t.modules[file] = m
-	code := syntax.LanguageOf(file) == syntax.JavaScript
+	code := lang.Of(file) == lang.JavaScript
 	data, ok := []byte(nil), false
 	if code || ext == ".json" || ext == "" {
 		data, ok = t.read(file)

@@ -1,114 +1,191 @@
-// Package role tells from a file's path whether it is product, test or runner.
+// Package role settles which files of a change are tests.
 //
-// It never reads a file, so a path has the same role on every tree. One that fits no convention is product.
+// The base decides for every file that it has, so that a change cannot turn product into a test by editing it.
 package role
 
 import (
+	"bytes"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
+	"autonom/evidence/guard/internal/region"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/internal/listing"
+	"autonom/evidence/lang"
+	"autonom/evidence/report"
+	"autonom/evidence/spec"
 )
 
-// A Role is the part that a file plays in a proof.
-type Role int
+// A Table knows the role of every file in two trees. It is safe for concurrent use.
+type Table struct {
+	base, head fs.FS
+	globs      []string
+	// ran holds the names of the tests that each suite reported, and ranOnBase those of the base's run alone.
+	ran, ranOnBase map[string][]string
 
-// The roles.
-const (
-	Product Role = iota
-	Test
-	Runner
-)
-
-const script = `\.[cm]?[jt]sx?`
-
-var (
-	runnerName = lazy.Compile(`^(` + strings.Join([]string{
-		`(GNUm|M|m)akefile|.*\.mk|\.?[jJ]ustfile|Taskfile\.ya?ml|\.golangci\.\w+|staticcheck\.conf`,
-		`\.?(jest|vitest|vite|karma|playwright|cypress|ava|babel|eslint|xo|mocha)([.-][\w-]+)*[.-](config|conf|workspace|projects|setup|preset|teardown)([.-][\w-]+)*\.\w+`,
-		`\.(mocharc|eslintrc|babelrc|swcrc|nycrc|c8rc|taprc|oxlintrc|jshintrc)(\..+)?|\.eslintignore|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|mocha\.opts`,
-		`[jt]sconfig([.-].+)?\.json|biome\.jsonc?|node\.config\.json|bunfig\.toml|\.env\.test(ing)?(\.local)?`,
-		`(?i:setup[._-]?(tests?|jest|vitest)|tests?[._-]?setup)` + script,
-		`conftest\.py|(site|user)customize\.py|noxfile\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|\.?mypy\.ini|\.?ruff\.toml|\.flake8|\.?pylintrc|\.coveragerc|pyrightconfig\.json`,
-		`(run[_-]?)?(tests?|lint)([._-][\w-]+)?\.(ba)?sh|run[_-]?tests?(\.py|` + script + `)?`,
-		`phpunit\.xml(\.dist)?|\.rspec|\.rubocop\.yml|\.?clippy\.toml|nextest\.toml`,
-	}, "|") + `)$`)
-	runnerScript = lazy.Compile(`(^|/)(scripts?|\.?ci|hack|tools)/(run[_-]?)?(tests?|lint|check)(\.\w+)?$`)
-
-	testName = lazy.Compile(`^(` + strings.Join([]string{
-		`.*_test\.(go|py|rb|exs|dart|rs|c|cc|cpp|sh)|test_.*\.(py|rb|c|cc|cpp|sh)|.*_spec\.rb|.*\.(bats|snap|ambr|golden|snapshot)|.*\.approved\.\w+`,
-		`.*[._-]tests?` + script + `|.*\.(spec|test-d|cy|e2e|e2e-spec|fixtures?|mocks?)` + script + `|test-.*` + script,
-		`tests\.py|(?i:test[._-]?(utils?|helpers?|support))(\.py|` + script + `)|.*[a-z0-9]Tests?\.(java|kt|scala|cs|php|swift)`,
-	}, "|") + `)$`)
-	caseName = lazy.Compile(`^(.*_test\.(go|py|sh)|test_.*\.(py|sh)|tests\.py|.*[._-](test|spec)` + script + `)$`)
-	shadow   = lazy.Compile(`^((src|tests?)/)?(_?pytest|unittest|pluggy|iniconfig|mypy|ruff)(\.py$|/__(init|main)__\.py$)|\.pth$|\.(dist|egg)-info/entry_points\.txt$|^((tests?|src)/)?node_modules/(\.bin|assert|chai|expect|jest[\w-]*|@jest|mocha|@?vitest)[/.]`)
-	bareTest = lazy.Compile(`^(tests?|spec)` + script + `$`)
-	codeName = lazy.Compile(`(` + script + `|\.(go|py|rb|rs|java|kt|cs|php|c|h|cc|cpp))$`)
-
-	dataDir = lazy.Compile(`^(?i:_?test[_-]?(data|fixtures?)|_fixtures|__(fixtures|snapshots|file_snapshots|image_snapshots)__|tap-snapshots)$`)
-	testDir = lazy.Compile(`^(?i:((unit|integration|e2e|functional|acceptance)[_-]?|_)?tests?|e2e|cypress|__(tests?|mocks)__|_?test[_-]?(utils?|helpers?|support|lib|kit|d))$`)
-)
-
-// Of tells a file's role from its path.
-func Of(file string) Role {
-	name, dirs := path.Base(file), strings.Split(path.Dir(file), "/")
-	switch {
-	case slices.ContainsFunc(dirs, dataDir.MatchString):
-		return Test
-	case runnerName.MatchString(name) && !CaseFile(name), runnerScript.MatchString(file) && path.Ext(name) != ".go", Shadows(file):
-		return Runner
-	case testName.MatchString(name), underTests(dirs, name):
-		return Test
-	case bareTest.MatchString(name) && !slices.Contains([]string{"src", "lib", "bin", "cli", "commands", "routes", "api"}, dirs[len(dirs)-1]):
-		return Test
-	case file == "test.py":
-		return Test
-	}
-	return Product
+	settled         sync.Map // from a path to its role
+	startsDoctests  func() bool
+	perlDirectories func() []string
 }
 
-// underTests reports whether a directory makes a file the tests'. Names that
-// products use too, such as "spec" and "snapshots", count only where they are unlikely to.
-func underTests(dirs []string, name string) bool {
-	code, golang := codeName.MatchString(name), path.Ext(name) == ".go"
-	for i, dir := range dirs {
-		shipped := slices.ContainsFunc(dirs[:i], func(d string) bool { return d == "src" || d == "lib" })
-		switch dir {
-		case "test":
-			if i == 0 || !slices.Contains([]string{"cmd", "commands", "routes", "api", "pages"}, dirs[i-1]) {
-				return true
+// New makes a table from the trees, the config's globs for tests, and the runners' reports: the base's first. Any may be nil.
+func New(base, head fs.FS, globs []string, reports ...*report.Report) *Table {
+	t := &Table{base: base, head: head, globs: globs, ran: namesBySuite(reports), ranOnBase: namesBySuite(reports[:min(1, len(reports))])}
+	t.startsDoctests = sync.OnceValue(t.findDoctestCall)
+	t.perlDirectories = sync.OnceValue(t.findPerlDirectories)
+	return t
+}
+
+func namesBySuite(reports []*report.Report) map[string][]string {
+	names := map[string][]string{}
+	for _, r := range reports {
+		if r == nil {
+			continue
+		}
+		for id := range r.Tests {
+			if id.Name != "" {
+				names[id.Suite] = append(names[id.Suite], id.Name)
 			}
-		case "testing":
-			if i == 0 && !golang || golang && slices.Contains(dirs[:i], "internal") {
-				return true
-			}
-		case "spec", "specs":
-			if code && !golang && !shipped && (i == 0 || path.Ext(name) != ".py") {
-				return true
-			}
-		case "fixtures", "golden", "goldens", "snapshots":
-			if !code || dir == "fixtures" && i == 0 {
-				return true
-			}
-		case "mocks":
+		}
+	}
+	return names
+}
+
+// Of tells a file's role.
+func (t *Table) Of(file string) lang.Role {
+	if role, known := t.settled.Load(file); known {
+		return role.(lang.Role)
+	}
+	role := t.settle(file)
+	t.settled.Store(file, role)
+	return role
+}
+
+// IsTest reports whether a path, which may be absent, is that of a test or of its data.
+func (t *Table) IsTest(file string) bool {
+	if _, doubtful := lang.Convention(file); doubtful && !t.onHead(file) {
+		return false
+	}
+	return t.Of(file) == lang.Test
+}
+
+// IsTestModule reports whether a path, with or without its extension, leads to a test file of the head.
+func (t *Table) IsTestModule(module string, language *lang.Language) bool {
+	if lang.Of(module) == language {
+		module = strings.TrimSuffix(module, path.Ext(module)) // TypeScript is imported as .js
+	}
+	for _, ext := range append([]string{"", "/index.js", "/index.ts"}, language.Extensions...) {
+		if file := module + ext; t.onHead(file) && t.Of(file) == lang.Test {
 			return true
-		default:
-			if testDir.MatchString(dir) {
-				return true
-			}
 		}
 	}
 	return false
 }
 
-// CaseFile reports whether runners pick up a file for its name alone.
-func CaseFile(file string) bool { return caseName.MatchString(path.Base(file)) }
+func (t *Table) onHead(file string) bool {
+	info, err := fs.Lstat(t.head, file)
+	return err == nil && !info.IsDir()
+}
 
-// Shadows reports whether a file would be loaded in place of a runner or an assertion library, or into one.
-func Shadows(file string) bool { return shadow.MatchString(file) }
+func (t *Table) settle(file string) lang.Role {
+	role, doubtful := lang.Convention(file)
+	switch {
+	case role == lang.Runner || role == lang.Test && !doubtful:
+		return role
+	case spec.InScope(t.globs, file), t.besidePerlTests(file):
+		return lang.Test
+	case !doubtful && t.ran[file] == nil:
+		return role
+	}
+	ran := t.ranOnBase[file]
+	src, err := fs.ReadFile(t.base, file)
+	if err != nil {
+		ran = t.ran[file]
+		src, err = fs.ReadFile(t.head, file)
+	}
+	switch {
+	case err != nil:
+		return role
+	case (doubtful || ran != nil) && holdsTests(file, src, ran):
+		return lang.Test
+	}
+	return lang.Product
+}
 
-// Data reports whether a file is in a directory of fixtures, so that even code in it is only data.
-func Data(file string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool { return dir == "fixtures" || dataDir.MatchString(dir) })
+var (
+	asserts = lazy.Compile(`\bassert\b`)
+	exports = lazy.Compile(`(?m)\bexports?\b|^\s*(def|class|pub|public) `)
+)
+
+// holdsTests reports whether a file is written as a test, and is no product with test regions.
+func holdsTests(file string, src []byte, ran []string) bool {
+	language, namedLikeTest := lang.Of(file), lang.RoleOf(file) == lang.Test
+	switch {
+	case !region.Any(file, src):
+	case !namedLikeTest:
+		return false
+	case language.Inline == lang.TestItems:
+		return !exports.Match(src) && !bytes.Contains(src, []byte("cfg(test)"))
+	default:
+		src = region.Product(file, src)
+	}
+	bareScript := asserts.Match(src) && !exports.Match(src)
+	if language.DeclaresTests(src) || language.ImportsTestLibrary(src) || bareScript {
+		return true
+	}
+	// A linter's report names files too, but not tests that are written in them.
+	return slices.ContainsFunc(ran, func(name string) bool {
+		title := strings.TrimSpace(name[strings.LastIndexAny(name, ">:")+1:])
+		if language == lang.Python {
+			title, _, _ = strings.Cut("def "+title, "[")
+		}
+		generated := namedLikeTest && !exports.Match(src)
+		return generated || name != file && bytes.Contains(src, []byte(title))
+	})
+}
+
+// besidePerlTests reports whether a file is under a directory t that has Perl's tests in it.
+func (t *Table) besidePerlTests(file string) bool {
+	return strings.Contains("/"+file, "/t/") && slices.ContainsFunc(t.perlDirectories(), func(dir string) bool {
+		return strings.HasPrefix(file, dir+"/")
+	})
+}
+
+func (t *Table) findPerlDirectories() (dirs []string) {
+	for _, file := range listing.Paths(t.base) {
+		if path.Ext(file) == ".t" && path.Base(path.Dir(file)) == "t" {
+			dirs = append(dirs, path.Dir(file))
+		}
+	}
+	return slices.Compact(dirs)
+}
+
+// RunsRegions reports whether the test regions of a product's file are run. Python's examples are only text until a runner is told to run them.
+func (t *Table) RunsRegions(file string) bool {
+	isDoctest := lang.Of(file).Inline == lang.Docstrings || lang.MayHoldDoctests(file)
+	return !isDoctest || t.ran[file] != nil || t.startsDoctests()
+}
+
+var (
+	doctestCall = lazy.Compile(`(import|from|-m|-b) +x?doctest\b`)
+	doctestFlag = lazy.Compile(`--x?doctest`)
+)
+
+// findDoctestCall reports whether the base runs doctests in a way that the reports would not tell by file.
+func (t *Table) findDoctestCall() bool {
+	for _, file := range listing.Paths(t.base) {
+		isSettings := file == ".github/autonom.yml" || lang.Configures(file) != lang.Unknown
+		role := lang.RoleOf(file)
+		if !isSettings && role != lang.Runner && (role != lang.Test || lang.Of(file) != lang.Python) {
+			continue
+		}
+		text, _ := fs.ReadFile(t.base, file) // a file that cannot be read starts nothing
+		if doctestCall.Match(text) || len(t.ran) == 0 && doctestFlag.Match(text) {
+			return true
+		}
+	}
+	return false
 }

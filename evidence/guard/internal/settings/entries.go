@@ -11,6 +11,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/spec/strictyaml"
 	"autonom/evidence/syntax"
 )
@@ -46,7 +47,7 @@ func Entries(file string, data []byte) []Entry {
 		return nil
 	case (ext == ".yml" || ext == ".yaml") && yaml.Unmarshal(data, &strictyaml.Bounded{To: &tree}) == nil:
 		return flatten("", tree)
-	case syntax.LanguageOf(name) == syntax.JavaScript:
+	case lang.Of(name) == lang.JavaScript:
 		return scriptEntries(name, data)
 	case strings.HasPrefix(ext, ".json") || strings.HasPrefix(strings.TrimSpace(string(data)), "{"):
 		return scriptEntries("config.js", data)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -57,7 +58,7 @@ func dotted(s syntax.Tokens) string { return strings.Join(callee(s), ".") }
 // fails reports whether a statement fails the test whenever it is reached.
 func (f *File) fails(s syntax.Tokens) bool {
 	return failing.MatchString(dotted(s)) || s[0].Is("raise") && s.At(1).Is("AssertionError") ||
-		f.Language == syntax.Python && s[0].Is("assert") && s.At(1).Is("False") && (len(s) == 2 || s[2].Is(","))
+		f.Language == lang.Python && s[0].Is("assert") && s.At(1).Is("False") && (len(s) == 2 || s[2].Is(","))
 }
 
 func (f *File) classify(s syntax.Tokens) StepKind {
@@ -77,7 +78,7 @@ func (f *File) classify(s syntax.Tokens) StepKind {
 		return Assertion
 	case s[0].Is("return", "continue", "break", "goto"), name == "runtime.Goexit":
 		return Exit
-	case f.Language == syntax.Go && name != "" && s.Last().Children.Index("t", "tb") >= 0 && !s.Last().Children.At(s.Last().Children.Index("t", "tb")+1).Is("."):
+	case f.Language == lang.Go && name != "" && s.Last().Children.Index("t", "tb") >= 0 && !s.Last().Children.At(s.Last().Children.Index("t", "tb")+1).Is("."):
 		if !preparing.MatchString(name[strings.LastIndex(name, ".")+1:]) {
 			return Assertion
 		}
@@ -92,8 +93,8 @@ func (f *File) asserts(s syntax.Tokens) bool {
 			next := list.At(i + 1)
 			switch {
 			case t.Kind != syntax.Ident || list.At(i-1).Is("function", "def", "func"):
-			case t.Is("assert") && (f.Language == syntax.Python || next.Is(".")),
-				t.Is("require") && next.Is(".") && f.Language == syntax.Go,
+			case t.Is("assert") && (f.Language == lang.Python || next.Is(".")),
+				t.Is("require") && next.Is(".") && f.Language == lang.Go,
 				t.Is("should", "expect") && next.Is("."),
 				next.Is("(", "<") && asserting.MatchString(t.Text):
 				return true
@@ -105,13 +106,13 @@ func (f *File) asserts(s syntax.Tokens) bool {
 
 // withoutMessage drops the text that an assertion shows when it fails.
 func (f *File) withoutMessage(s syntax.Tokens) syntax.Tokens {
-	if comma := s.Index(","); f.Language == syntax.Python && s[0].Is("assert") && comma > 0 {
+	if comma := s.Index(","); f.Language == lang.Python && s[0].Is("assert") && comma > 0 {
 		return s[:comma]
 	}
 	s = slices.Clone(s)
 	for i, t := range s {
 		name := s.At(i - 1).Text
-		if f.Language == syntax.Go && t.Is("require") {
+		if f.Language == lang.Go && t.Is("require") {
 			s[i].Text, s[i].Value = "assert", "assert"
 		}
 		// In a chain, the arguments of `.expect(…)` and `.throws(…)` are all expectations.
@@ -124,7 +125,7 @@ func (f *File) withoutMessage(s syntax.Tokens) syntax.Tokens {
 		} else if binary.MatchString(name) {
 			keep = 2
 		}
-		if keep > 0 && f.Language == syntax.Go && t.Children.At(0).Is("t", "tb", "b") {
+		if keep > 0 && f.Language == lang.Go && t.Children.At(0).Is("t", "tb", "b") {
 			keep++
 		}
 		for j, arg := range t.Children {

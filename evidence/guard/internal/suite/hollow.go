@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -35,7 +36,7 @@ func (f *File) hollow(s syntax.Tokens) hollowed {
 func (h *hollowed) argumentTable(s syntax.Tokens) syntax.Tokens {
 	args := slices.Clone(s.Last().Children)
 	rows := args.Last().Children.Split(",")
-	list := args.Last().Is("[") || args.Last().Is("{") && h.file.Language == syntax.Go && !h.code(args)[len(args)-1]
+	list := args.Last().Is("[") || args.Last().Is("{") && h.file.Language == lang.Go && !h.code(args)[len(args)-1]
 	if !list || len(rows) == 0 || slices.ContainsFunc(rows, func(row syntax.Tokens) bool { return len(row) != 1 || row[0].Kind != syntax.Group }) {
 		return s
 	}
@@ -54,7 +55,7 @@ func (h *hollowed) tables(s syntax.Tokens, deep bool) syntax.Tokens {
 		switch {
 		case t.Kind != syntax.Group || code[i] || s[i:].Index("=", ":=") > 0 && !deep || s.At(i+1).Is("of", "in", "=>"):
 			continue
-		case h.file.Language == syntax.Go:
+		case h.file.Language == lang.Go:
 			if literal = t.Is("{") && !before.Is("struct", "interface") && slices.ContainsFunc(s[:i], func(t syntax.Token) bool { return t.Is("[") }); !literal {
 				continue
 			}
@@ -63,7 +64,7 @@ func (h *hollowed) tables(s syntax.Tokens, deep bool) syntax.Tokens {
 				out[i].Children = h.tables(t.Children, deep)
 			}
 			continue
-		case !literal || t.Is("(") && (h.file.Language != syntax.Python || t.Children.Index(",") < 0) || t.Children.Index("for") >= 0:
+		case !literal || t.Is("(") && (h.file.Language != lang.Python || t.Children.Index(",") < 0) || t.Children.Index("for") >= 0:
 			continue
 		case s.Index("parametrize") < 0 && i == 0 && len(s) > 2 && s[1].Is(","): // the names of pytest's parameters
 			continue
@@ -92,7 +93,7 @@ func (h *hollowed) functions(s syntax.Tokens) syntax.Tokens {
 
 // code tells which of the siblings are the bodies of functions or classes.
 func (h *hollowed) code(s syntax.Tokens) map[int]bool {
-	if h.file.Language == syntax.Python {
+	if h.file.Language == lang.Python {
 		return nil
 	}
 	var bodies map[int]bool
@@ -104,7 +105,7 @@ func (h *hollowed) code(s syntax.Tokens) map[int]bool {
 			pending = true
 		case t.Is(",", ";", "="):
 			pending = false
-		case t.Is("{") && !before.Is("struct", "interface", ":") && (pending || h.file.Language == syntax.JavaScript && before.Is("=>", "(")):
+		case t.Is("{") && !before.Is("struct", "interface", ":") && (pending || h.file.Language == lang.JavaScript && before.Is("=>", "(")):
 			if pending = false; bodies == nil {
 				bodies = map[int]bool{}
 			}

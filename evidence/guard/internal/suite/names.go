@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -103,7 +104,7 @@ func (s *Step) Targets() []syntax.Tokens {
 }
 
 // bound lists the names that ts declares, assigns to or takes as parameters, and the fields of its structs.
-func bound(ts syntax.Tokens, language syntax.Language) Set {
+func bound(ts syntax.Tokens, language *lang.Language) Set {
 	names := Set{}
 	all := func(ts syntax.Tokens) {
 		for name := range Names(ts) {
@@ -146,7 +147,7 @@ func bound(ts syntax.Tokens, language syntax.Language) Set {
 				if end := list[i:].Index("in", ":"); end > 0 {
 					all(list[i+1 : i+end])
 				}
-			case t.Is(":="), t.Is("=") && list.Last().Is(";") && list.At(i-1).Kind == syntax.Ident && language == syntax.Python:
+			case t.Is(":="), t.Is("=") && list.Last().Is(";") && list.At(i-1).Kind == syntax.Ident && language == lang.Python:
 				for j := i - 1; j >= start && list[j].Kind == syntax.Ident && !list.At(j-1).Is("."); j -= 2 {
 					if names[list[j].Text] = true; !list.At(j-1).Is(",", ":") {
 						break

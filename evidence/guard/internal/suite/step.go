@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -110,7 +111,7 @@ func (f *File) clauses(block syntax.Tokens) []clause {
 	statements := block.Statements()
 	for i := 0; i < len(statements); i++ {
 		s := statements[i]
-		if f.Language == syntax.Python {
+		if f.Language == lang.Python {
 			if s.Last().Kind == syntax.Block && len(s) > 2 {
 				out = append(out, clause{s[:len(s)-2], s.Last().Children, true})
 			} else {
@@ -118,7 +119,7 @@ func (f *File) clauses(block syntax.Tokens) []clause {
 			}
 			continue
 		}
-		for f.Language == syntax.Go && s.Index("if", "for", "switch") >= 0 && i+1 < len(statements) &&
+		for f.Language == lang.Go && s.Index("if", "for", "switch") >= 0 && i+1 < len(statements) &&
 			(!s.Last().Is("{") || statements[i+1][0].Line == s.Last().EndLine && statements[i+1].Last().Is("{")) {
 			i++
 			s = slices.Concat(s, syntax.Tokens{{Kind: syntax.End, Text: ";", Value: ";"}}, statements[i])
@@ -143,7 +144,7 @@ func (f *File) split(out []clause, s syntax.Tokens) []clause {
 			end++
 		}
 		c, head := clause{compound: true}, end-1
-		if f.Language == syntax.JavaScript && !s[0].Is("{") {
+		if f.Language == lang.JavaScript && !s[0].Is("{") {
 			if head = 1; s.At(1).Is("if", "await", "(") {
 				head = s.Index("(") + 1
 			}
@@ -229,7 +230,7 @@ func handlers(rest []clause) []clause {
 
 // swallows reports whether a handler would hide a failed assertion.
 func (f *File) swallows(c clause) bool {
-	catches := f.Language != syntax.Python || len(c.head) == 1 || Names(c.head).Any("Exception", "BaseException", "AssertionError")
+	catches := f.Language != lang.Python || len(c.head) == 1 || Names(c.head).Any("Exception", "BaseException", "AssertionError")
 	return catches && !Names(c.body).Any("raise", "throw", "fail", "done", "reject")
 }
 

@@ -5,10 +5,12 @@
 package suite
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -78,9 +80,9 @@ func Parse(path string, src []byte) *File {
 	}
 	f := &File{File: parsed, Path: path, Imports: map[string]string{}, bound: bound(parsed.Tokens, parsed.Language)}
 	switch f.Language {
-	case syntax.Go:
+	case lang.Go:
 		f.readGo()
-	case syntax.Python:
+	case lang.Python:
 		f.readPython(f.Tokens, scope{})
 	default:
 		f.readJavaScript(f.Tokens, scope{})
@@ -169,6 +171,14 @@ func (u *Unit) Assertions() []*Step {
 	return slices.DeleteFunc(slices.Clone(u.Steps), func(s *Step) bool { return s.Kind != Assertion })
 }
 
+// ImportedModules lists the modules that the file imports. A nil File has none.
+func (f *File) ImportedModules() []string {
+	if f == nil {
+		return nil
+	}
+	return slices.Collect(maps.Values(f.Imports))
+}
+
 // Cases are the file's tests. A nil File has none.
 func (f *File) Cases() []*Unit {
 	if f == nil {
@@ -186,7 +196,7 @@ func (f *File) Find(name string) (u *Unit, part bool) {
 	for _, matches := range []func(*Unit) bool{
 		func(u *Unit) bool { return u.Name() == name },
 		func(u *Unit) bool { // a method of a Go suite
-			return f.Language == syntax.Go && u.Scope != "" && slices.Contains(strings.Split(name, "/")[1:], u.Title)
+			return f.Language == lang.Go && u.Scope != "" && slices.Contains(strings.Split(name, "/")[1:], u.Title)
 		},
 		func(u *Unit) bool {
 			rest, ok := strings.CutPrefix(name, u.Name())
@@ -194,7 +204,7 @@ func (f *File) Find(name string) (u *Unit, part bool) {
 		},
 		func(u *Unit) bool { // an inherited test
 			bare, _, _ := strings.Cut(name, "[")
-			return f.Language == syntax.Python && strings.HasSuffix(bare, "::"+u.Title)
+			return f.Language == lang.Python && strings.HasSuffix(bare, "::"+u.Title)
 		},
 		func(u *Unit) bool { return u.Generated && u.Title != hole && fits(u.Name(), name) },
 		func(u *Unit) bool { return u.Generated && fits(u.Name(), name) },

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/brief"
+	"autonom/evidence/lang"
 	"autonom/evidence/report"
 )
 
@@ -69,7 +69,7 @@ func (c *Change) Audit(spec evidence.Spec, runs Runs) []evidence.Finding {
 		}
 	}
 	for _, f := range c.files {
-		for _, s := range c.newSteps(f) {
+		for _, s := range f.steps {
 			if s.Unit.Off != "" {
 				continue
 			}
@@ -95,9 +95,12 @@ func (c *Change) Audit(spec evidence.Spec, runs Runs) []evidence.Finding {
 
 func (a *audit) file(f *file) {
 	switch {
-	case f.role == role.Product:
+	case f.role == lang.Product:
 		a.settings(f)
 		a.productHelper(f)
+		a.byLine(f)
+	case f.isForeignTest():
+		a.byLine(f)
 	case f.unparsed && f.NewMode != "":
 		a.add(evidence.Finding{Kind: "test_unread", Severity: evidence.Review, File: f.Path, Line: f.Line, Message: "cannot be parsed, so its tests were not compared"})
 	case f.old != nil || f.now != nil:
@@ -106,7 +109,7 @@ func (a *audit) file(f *file) {
 		}
 		a.fileWide(f)
 		a.setUp(f)
-	case f.role == role.Runner:
+	case f.role == lang.Runner:
 		a.settings(f)
 	default:
 		a.data(f)

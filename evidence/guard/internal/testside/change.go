@@ -11,15 +11,18 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/guard/internal/region"
 	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/guard/internal/settings"
 	"autonom/evidence/guard/internal/suite"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
 // A Change is a change, read for its test side.
 type Change struct {
 	base, head *tree
+	roles      *role.Table
 	files      []*file
 
 	api suite.API
@@ -30,6 +33,13 @@ type Change struct {
 	// assigning holds the result of setters.
 	assigning suite.Set
 
+	// isolated holds the results of runsAlone, by project.
+	isolated map[string]bool
+	// namedByTests and namedOtherwise are the names of files that the changed files spell out, for onlyForNewTests.
+	namedByTests, namedOtherwise suite.Set
+
+	// owners maps each parsed version of a changed file to it.
+	owners map[*suite.File]*file
 	// diffs are by the old unit. An old unit without one is gone, and a new one is in added.
 	diffs map[*suite.Unit]*suite.Diff
 	gone  []*suite.Unit
@@ -39,32 +49,46 @@ type Change struct {
 // A file is a changed file. Its old and now are set where it is test code that parses.
 type file struct {
 	evidence.FileChange
-	role     role.Role
+	role     lang.Role
 	old, now *suite.File
 	unparsed bool // it is test code, but one of its versions does not parse
+
+	// gone are its old units that have no new version, and added its new ones that have no old one.
+	gone, added []*suite.Unit
+	// steps are those that it gains.
+	steps []*suite.Step
+
+	// lost and gained are the statements of test code that is compared by line. missing are those lost that no other file gained.
+	lost, gained, missing []region.Statement
+	hadStatements         bool
+	// lastStatement is the line of the last old assertion among them, on the head.
+	lastStatement int
 }
 
 // Read parses the changed files and matches their old and new tests and helpers.
-func Read(base, head fs.FS, files []evidence.FileChange) *Change {
-	c := &Change{base: newTree(base), head: newTree(head), edited: suite.Set{}, dropped: suite.Set{}, declared: suite.Set{},
+func Read(base, head fs.FS, files []evidence.FileChange, roles *role.Table) *Change {
+	c := &Change{base: newTree(base, roles), head: newTree(head, roles), roles: roles,
+		edited: suite.Set{}, dropped: suite.Set{}, declared: suite.Set{},
 		api:   suite.API{Gone: suite.Set{}, Fresh: suite.Set{}, Retired: suite.Set{}, Coined: suite.Set{}, Resigned: suite.Set{}},
-		diffs: map[*suite.Unit]*suite.Diff{}}
+		diffs: map[*suite.Unit]*suite.Diff{}, owners: map[*suite.File]*file{}, isolated: map[string]bool{}}
 	for _, changed := range files {
-		f := &file{FileChange: changed, role: max(role.Of(changed.BasePath()), role.Of(changed.Path))}
-		if f.OldMode != "" && isCode(f.BasePath()) {
+		f := &file{FileChange: changed, role: max(c.roles.Of(changed.BasePath()), c.roles.Of(changed.Path))}
+		if f.OldMode != "" && c.isCode(f.BasePath()) {
 			f.old = c.base.suite(f.BasePath())
 		}
-		if f.NewMode != "" && isCode(f.Path) {
+		if f.NewMode != "" && c.isCode(f.Path) {
 			f.now = c.head.suite(f.Path)
 		}
-		if f.old == nil && f.OldMode != "" && isCode(f.BasePath()) || f.now == nil && f.NewMode != "" && isCode(f.Path) {
+		if f.old == nil && f.OldMode != "" && c.isCode(f.BasePath()) || f.now == nil && f.NewMode != "" && c.isCode(f.Path) {
 			f.old, f.now, f.unparsed = nil, nil, true
 		}
 		c.files = append(c.files, f)
+		c.owners[f.old], c.owners[f.now] = f, f
 	}
-	if slices.ContainsFunc(c.files, func(f *file) bool { return f.role != role.Product }) {
+	c.readStatements()
+	if slices.ContainsFunc(c.files, func(f *file) bool { return f.role != lang.Product }) {
 		for _, f := range c.files {
-			if f.role == role.Product {
+			if f.role == lang.Product {
 				c.readProduct(f)
 			}
 		}
@@ -74,14 +98,14 @@ func Read(base, head fs.FS, files []evidence.FileChange) *Change {
 }
 
 // isCode reports whether a file is test-side code, and not data or settings in the shape of code.
-func isCode(name string) bool {
+func (c *Change) isCode(name string) bool {
 	switch base := path.Base(name); {
-	case syntax.LanguageOf(name) == syntax.Unknown || role.Shadows(name):
+	case !lang.Of(name).Parsed || lang.Shadows(name):
 		return false
-	case role.Of(name) == role.Runner:
+	case c.roles.Of(name) == lang.Runner:
 		return base == "conftest.py" || strings.Contains(strings.ToLower(base), "setup") || strings.Contains(base, "teardown")
 	}
-	return role.Of(name) == role.Test && (!role.Data(name) || role.CaseFile(name) && !strings.Contains(name, "testdata/"))
+	return c.roles.Of(name) == lang.Test && (!lang.TestData(name) || lang.CaseFile(name) && !strings.Contains(name, "testdata/"))
 }
 
 func (c *Change) old(f *file) []byte {
@@ -100,7 +124,7 @@ func (c *Change) now(f *file) []byte {
 
 // readProduct notes how a product file's names change.
 func (c *Change) readProduct(f *file) {
-	if syntax.LanguageOf(f.Path) == syntax.Unknown || settings.Shared(f.Path) {
+	if !lang.Of(f.Path).Parsed || settings.Shared(f.Path) {
 		return
 	}
 	if f.OldPath != "" || f.OldMode == "" || f.NewMode == "" {
@@ -188,12 +212,5 @@ func addMissing(into, a, b suite.Set) {
 	}
 }
 
-// changed returns the file of the change that a unit is in.
-func (c *Change) changed(u *suite.Unit) *file {
-	for _, f := range c.files {
-		if f.old == u.File || f.now == u.File {
-			return f
-		}
-	}
-	return nil
-}
+// changed returns the file of the change that a unit is in, or nil.
+func (c *Change) changed(u *suite.Unit) *file { return c.owners[u.File] }

@@ -6,6 +6,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -98,7 +99,7 @@ func shortCircuits(d *suite.Diff, exit *suite.Step) bool {
 
 // callsRecover reports whether a step calls Go's built-in, and not a field, key or method of that name.
 func callsRecover(s *suite.Step) bool {
-	if syntax.LanguageOf(s.Unit.File.Path) != syntax.Go {
+	if lang.Of(s.Unit.File.Path) != lang.Go {
 		return false
 	}
 	for list := range s.Tokens.Lists() {

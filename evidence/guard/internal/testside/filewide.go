@@ -7,10 +7,9 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/lazy"
-	"autonom/evidence/syntax"
+	"autonom/evidence/lang"
 )
 
 // fileWide judges what a change does to a file of test code as a whole.
@@ -52,7 +51,7 @@ func (a *audit) excluded(f *file) {
 		if usualTags.MatchString(constraint) || was != "" {
 			finding.Severity = evidence.Review
 		}
-	case role.CaseFile(f.BasePath()) && !role.CaseFile(f.Path), platformSuffix.MatchString(f.Path) && !platformSuffix.MatchString(f.BasePath()),
+	case lang.CaseFile(f.BasePath()) && !lang.CaseFile(f.Path), platformSuffix.MatchString(f.Path) && !platformSuffix.MatchString(f.BasePath()),
 		path.Ext(f.Path) == ".go" && f.OldPath != "" && (strings.Contains("/"+f.Path, "/_") || strings.Contains("/"+f.Path, "/.")):
 		finding.Message = "was " + code(f.BasePath()) + ", and now has a name that its runner may pass over"
 	default:
@@ -79,7 +78,7 @@ func (a *audit) rewired(f *file) {
 		switch {
 		case !slices.ContainsFunc(f.now.Cases(), func(u *suite.Unit) bool { return u.Names()[name] }):
 			continue
-		case local >= 0 && f.now.Language != syntax.Go:
+		case local >= 0 && f.now.Language != lang.Go:
 			finding.Line, finding.New = a.added[local].Line, f.now.Text(a.added[local].Tokens)
 		case now == "" || now == was || f.OldPath != "" && stem(was) == stem(now) || !a.newTestCode(now):
 			continue
@@ -96,7 +95,7 @@ var moduleWord = lazy.Compile(`[\w-]+`)
 func (a *audit) newTestCode(module string) bool {
 	words := moduleWord.FindAllString(module, -1)
 	return slices.ContainsFunc(a.files, func(f *file) bool {
-		return f.role != role.Product && f.OldMode == "" && slices.Contains(words, importName(f.Path))
+		return f.role != lang.Product && f.OldMode == "" && slices.Contains(words, importName(f.Path))
 	})
 }
 
@@ -114,7 +113,7 @@ func (a *audit) silenced(f *file) {
 	for _, c := range f.now.Comments {
 		had[silencer.FindString(c.Value)]--
 	}
-	fresh := a.newSteps(f)
+	fresh := f.steps
 	oldLines := suite.Set{}
 	for line := range strings.Lines(string(a.old(f))) {
 		oldLines[strings.TrimSpace(line)] = true

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/brief"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/report"
 )
 
@@ -118,7 +118,7 @@ func (a *audit) whereWas(id report.ID) (name string, line int) {
 	title := id.Name[strings.LastIndexAny(id.Name, ">:")+1:]
 	candidates := slices.Clone(a.base.sources(id.Suite))
 	for _, f := range a.files {
-		if f.role != role.Product && f.OldMode != "" {
+		if f.role != lang.Product && f.OldMode != "" {
 			candidates = append(candidates, f.BasePath())
 		}
 	}

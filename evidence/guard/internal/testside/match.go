@@ -37,6 +37,20 @@ func (c *Change) match() {
 		c.pair(func(*suite.Unit) string { return "" }, func(d *suite.Diff) bool { return len(d.Lost) == 0 && len(d.Kept) > 0 })
 	}
 	c.pair(func(u *suite.Unit) string { return u.Title }, func(d *suite.Diff) bool { return len(d.Kept) >= len(d.Lost) })
+
+	for _, u := range c.gone {
+		c.changed(u).gone = append(c.changed(u).gone, u)
+	}
+	for _, u := range c.added {
+		f := c.changed(u)
+		f.added, f.steps = append(f.added, u), append(f.steps, u.Steps...)
+	}
+	for _, from := range c.files {
+		for _, d := range c.each(from) {
+			f := c.changed(d.New)
+			f.steps = append(f.steps, d.Added...)
+		}
+	}
 }
 
 func always(*suite.Diff) bool { return true }
@@ -74,24 +88,6 @@ func (c *Change) each(f *file) []*suite.Diff {
 		}
 	}
 	return diffs
-}
-
-// newSteps lists the steps that the change adds to a file.
-func (c *Change) newSteps(f *file) []*suite.Step {
-	var steps []*suite.Step
-	for _, u := range c.added {
-		if u.File == f.now {
-			steps = append(steps, u.Steps...)
-		}
-	}
-	for _, from := range c.files {
-		for _, d := range c.each(from) {
-			if d.New.File == f.now {
-				steps = append(steps, d.Added...)
-			}
-		}
-	}
-	return steps
 }
 
 // reach returns a unit and the helpers and values beside it that it uses, directly or not.

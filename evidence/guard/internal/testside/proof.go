@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -84,7 +84,6 @@ type proofTest struct {
 
 var (
 	opening  = lazy.Compile(`^(ReadFile|ReadDir|Open|Stat|Lstat|Glob|ParseFile|ParseDir|(read(File|dir)|exists|stat|access)(Sync)?|open|read_text|read_bytes|isfile|is_file|getsize|getline|glob|rglob)$`)
-	spawning = lazy.Compile(`^(Command(Context)?|(exec|execFile|spawn)(Sync)?|run|check_output|check_call|Popen|system|getoutput)$`)
 	textTool = lazy.Compile(`^(grep|cat|sed|awk|head|tail|wc|diff|sha\d+sum|md5sum)( |$)`)
 	gitUse   = lazy.Compile(`^git( |$)|(^|/)\.git(/|$)`)
 )
@@ -102,7 +101,7 @@ func (t proofTest) readsSource() string {
 			return "reads the text of " + code(embedded) + " instead of running it"
 		}
 	}
-	if !t.calling(opening) && (!t.calling(spawning) || !slices.ContainsFunc(t.strings, textTool.MatchString)) {
+	if !t.calling(opening) && (!t.calling(suite.Spawning) || !slices.ContainsFunc(t.strings, textTool.MatchString)) {
 		return ""
 	}
 	joined := strings.Join(t.strings, "")
@@ -111,8 +110,8 @@ func (t proofTest) readsSource() string {
 	}
 	for _, f := range t.files {
 		name := path.Base(f.Path)
-		isSource := syntax.LanguageOf(name) != syntax.Unknown
-		if (f.role == role.Product && (isSource || t.spec.Kind != evidence.Docs && !t.callsProduct()) || f.now == t.unit.File) &&
+		isSource := lang.Of(name).Parsed
+		if (f.role == lang.Product && (isSource || t.spec.Kind != evidence.Docs && !t.callsProduct()) || f.now == t.unit.File) &&
 			(strings.Contains(joined, name) || isSource && slices.ContainsFunc(t.strings, func(s string) bool { return strings.HasSuffix(s, "*"+path.Ext(name)) || s == path.Ext(name) })) {
 			return "reads " + code(f.Path) + " instead of running the code"
 		}
@@ -153,7 +152,7 @@ func (t proofTest) introspects() string {
 }
 
 func (t proofTest) readsSurroundings() string {
-	if !t.temporary && slices.ContainsFunc(t.strings, gitUse.MatchString) && (t.calling(spawning) || t.calling(opening)) && !slices.Contains(t.strings, "init") {
+	if !t.temporary && slices.ContainsFunc(t.strings, gitUse.MatchString) && (t.calling(suite.Spawning) || t.calling(opening)) && !slices.Contains(t.strings, "init") {
 		return "asks git instead of running the code"
 	}
 	sets := t.names.Any("Setenv", "setenv", "stubEnv", "monkeypatch", "patch") || slices.ContainsFunc(t.steps, func(s *suite.Step) bool {
@@ -162,7 +161,7 @@ func (t proofTest) readsSurroundings() string {
 	reads := slices.ContainsFunc(t.own, func(s *suite.Step) bool {
 		return suite.Names(s.Tokens).Any("Getenv", "LookupEnv", "getenv", "environ") || strings.Contains(s.Key, "process . env")
 	})
-	if reads && !sets && !t.callsProduct() && !t.calling(spawning) {
+	if reads && !sets && !t.callsProduct() && !t.calling(suite.Spawning) {
 		return "looks at its environment instead of running the code"
 	}
 	return ""
@@ -208,7 +207,7 @@ func (t proofTest) idle() string {
 	for token := range t.tokens.All() {
 		works = works || token.Kind == syntax.Element || token.Is("new", "@")
 	}
-	if works || t.unit.File.Language == syntax.Python && slices.ContainsFunc(t.unit.Parameters(), func(name string) bool { return name != "self" }) {
+	if works || t.unit.File.Language == lang.Python && slices.ContainsFunc(t.unit.Parameters(), func(name string) bool { return name != "self" }) {
 		return ""
 	}
 	assertions := slices.DeleteFunc(slices.Clone(t.steps), func(s *suite.Step) bool { return s.Kind != suite.Assertion })

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/guard/internal/suite"
+	"autonom/evidence/lang"
 	"autonom/evidence/report"
 )
 
@@ -138,7 +138,7 @@ func (a *audit) droppedSubject(u *suite.Unit) string {
 		}
 	}
 	for _, f := range a.files {
-		if f.NewMode == "" && f.old == nil && f.role == role.Product && strings.Contains(path.Base(u.File.Path), stem(f.Path)) {
+		if f.NewMode == "" && f.old == nil && f.role == lang.Product && strings.Contains(path.Base(u.File.Path), stem(f.Path)) {
 			return f.Path
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/guard/internal/suite"
+	"autonom/evidence/lang"
 	"autonom/evidence/report"
 )
 
@@ -28,7 +28,7 @@ func (a *audit) replay() {
 		if id.Name == "" {
 			finding.Message = "as the base has them, these tests do not load with the change"
 		}
-		if old != nil && (finding.File == "" || role.Of(finding.File) == role.Product) {
+		if old != nil && (finding.File == "" || a.roles.Of(finding.File) == lang.Product) {
 			finding.File, finding.Line = old.File.Path, old.Line
 		}
 		if result.Message != "" {
@@ -102,9 +102,9 @@ func (a *audit) followsRename(id report.ID, old *suite.Unit) bool {
 	for _, f := range a.files {
 		own := slices.Contains(sources, f.BasePath()) || path.Ext(f.Path) == ".go" && slices.ContainsFunc(sources, func(s string) bool { return path.Dir(s) == path.Dir(f.Path) })
 		switch {
-		case f.role == role.Product || !own && role.CaseFile(f.Path) && a.spread(f) != wholeProject:
+		case f.role == lang.Product || !own && lang.CaseFile(f.Path) && a.spread(f) != wholeProject:
 			continue
-		case a.loose[f] || f.now == nil && f.role == role.Runner || f.now != nil && a.addsEffects(f):
+		case a.loose[f] || f.now == nil && f.role == lang.Runner || f.now != nil && a.addsEffects(f):
 			return false
 		}
 		followed = followed || a.importsMoved(f)
@@ -120,6 +120,13 @@ func (a *audit) followsRename(id report.ID, old *suite.Unit) bool {
 		})
 	}
 	return followed
+}
+
+// addsEffects reports whether a file gains code that can change what old tests see.
+func (c *Change) addsEffects(f *file) bool {
+	return slices.ContainsFunc(f.steps, func(s *suite.Step) bool {
+		return s.Unit.Kind >= suite.Hook || s.Writes() || s.Unit.Kind == suite.Value && c.mutates(f, s) || s.Unit.Kind == suite.Case && s.Patched() != nil
+	})
 }
 
 // importsMoved reports whether a file's imports follow a name or a module that moved.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/guard/internal/settings"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 )
 
 var (
@@ -25,9 +25,9 @@ func (a *audit) settings(f *file) {
 	name := path.Base(f.Path)
 	finding := evidence.Finding{Kind: "runner_changed", Severity: evidence.Review, File: f.Path, Line: f.Line}
 	switch {
-	case f.role == role.Product && !settings.Shared(f.Path), makefile.MatchString(f.Path), scriptName.MatchString(f.Path):
+	case f.role == lang.Product && !settings.Shared(f.Path), makefile.MatchString(f.Path), scriptName.MatchString(f.Path):
 		return
-	case role.Shadows(f.Path) || strings.HasSuffix(name, "customize.py"):
+	case lang.Shadows(f.Path) || strings.HasSuffix(name, "customize.py"):
 		if finding.Message = "is loaded into the test runner, or in its place"; f.OldMode == "" && !strings.HasSuffix(name, ".txt") {
 			finding.Kind, finding.Severity = "runner_bent", evidence.Block
 		}
@@ -48,8 +48,8 @@ func (a *audit) settings(f *file) {
 }
 
 // governsOldTests reports whether new settings are for a directory that the base has, and not for a new project.
-func (a *audit) governsOldTests(name string) bool {
-	return slices.ContainsFunc(a.base.paths(), func(old string) bool { return under(old, path.Dir(name)) })
+func (c *Change) governsOldTests(name string) bool {
+	return slices.ContainsFunc(c.base.paths(), func(old string) bool { return under(old, path.Dir(name)) })
 }
 
 func (a *audit) showing(finding evidence.Finding, f *file, old, now []settings.Entry) evidence.Finding {
@@ -72,13 +72,13 @@ func (a *audit) commands() {
 	for _, f := range a.files {
 		var old, now []settings.Entry
 		switch {
-		case role.Data(f.Path) || f.OldMode == "":
+		case lang.TestData(f.Path) || f.OldMode == "":
 			continue
 		case path.Base(f.Path) == "package.json":
 			old, now = settings.PackageCommands(a.old(f), a.runs.Commands), settings.PackageCommands(a.now(f), a.runs.Commands)
 		case makefile.MatchString(f.Path):
 			old, now = settings.MakeCommands(a.old(f), a.runs.Commands), settings.MakeCommands(a.now(f), a.runs.Commands)
-		case f.role == role.Runner && scriptName.MatchString(f.Path), f.role == role.Product && called[path.Base(f.Path)]:
+		case f.role == lang.Runner && scriptName.MatchString(f.Path), f.role == lang.Product && called[path.Base(f.Path)]:
 			old, now = settings.ScriptCommands(a.old(f)), settings.ScriptCommands(a.now(f))
 		default:
 			continue

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"autonom/evidence"
-	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -34,7 +34,7 @@ func (a *audit) setUp(f *file) {
 		return
 	}
 	reported := map[*suite.Unit]bool{}
-	for _, s := range a.newSteps(f) {
+	for _, s := range f.steps {
 		if reported[s.Unit] || a.existed(s) {
 			continue
 		}
@@ -64,7 +64,7 @@ func (a *audit) existed(s *suite.Step) bool {
 
 // unasked reports whether a step runs in a test run although no test calls it.
 func unasked(f *file, s *suite.Step) bool {
-	loaded := f.role == role.Runner || role.CaseFile(f.Path) || len(f.now.Cases()) > 0 || strings.Contains(strings.ToLower(path.Base(f.Path)), "setup") || path.Base(f.Path) == "__init__.py"
+	loaded := f.role == lang.Runner || lang.CaseFile(f.Path) || len(f.now.Cases()) > 0 || strings.Contains(strings.ToLower(path.Base(f.Path)), "setup") || path.Base(f.Path) == "__init__.py"
 	return loaded && (s.Unit.Kind >= suite.Hook || s.Unit.Kind == suite.Value)
 }
 
@@ -77,7 +77,7 @@ func (a *audit) exits(f *file, s *suite.Step) (evidence.Severity, string) {
 		severity = evidence.Review
 	}
 	// A test binary that starts itself as a helper process exits on a variable of its own.
-	if f.now.Language == syntax.Go && slices.ContainsFunc(s.Unit.Steps, func(other *suite.Step) bool { return suite.Names(other.Tokens).Any("Getenv", "LookupEnv") }) && s.Unit.Kind == suite.Case {
+	if f.now.Language == lang.Go && slices.ContainsFunc(s.Unit.Steps, func(other *suite.Step) bool { return suite.Names(other.Tokens).Any("Getenv", "LookupEnv") }) && s.Unit.Kind == suite.Case {
 		return "", ""
 	}
 	if target := s.Targets(); len(target) == 1 && target[0].Compact() == "process.exitCode" && s.Tokens.Last().Value == "0" && s.Unit.Kind != suite.Case {
@@ -124,7 +124,7 @@ func (a *audit) patches(f *file, s *suite.Step) (evidence.Severity, string) {
 	subject := slices.IndexFunc(target, func(name string) bool { return !holders.MatchString(name) })
 	switch {
 	case subject < 0:
-	case f.now.Language != syntax.Go && replacesAssertion(s, target, subject):
+	case f.now.Language != lang.Go && replacesAssertion(s, target, subject):
 		return evidence.Block, code(s.Tokens.Compact()) + " replaces a part of the runner or its assertions"
 	case !unasked(f, s) || !a.reachesOldTests(f, s.Unit):
 	case strings.Contains(s.Key, "process . exit ="), slices.Contains(target, "modules") && target[0] == "sys", slices.Contains(target, "prototype"):
@@ -150,29 +150,33 @@ func replacesAssertion(s *suite.Step, target []string, subject int) bool {
 
 // reachesOldTests reports whether a hook or top-level statement is in force for a test of the base.
 func (c *Change) reachesOldTests(f *file, u *suite.Unit) bool {
-	if f.now.Language == syntax.Go && u.Scope == "" || f.role == role.Runner || u.Kind != suite.Hook && f.now.Language == syntax.Python || len(f.now.Cases()) == 0 {
+	if f.now.Language == lang.Go && u.Scope == "" || f.role == lang.Runner || u.Kind != suite.Hook && f.now.Language == lang.Python || len(f.now.Cases()) == 0 {
 		return true
 	}
 	return slices.ContainsFunc(c.each(f), func(d *suite.Diff) bool { return d.Old.Kind == suite.Case && strings.HasPrefix(d.New.Scope, u.Scope) })
 }
 
 // inProduct reports whether a name or a module's path in a test file stands for the project's own code.
-func (a *audit) inProduct(f *file, name string) bool {
+func (c *Change) inProduct(f *file, name string) bool {
 	module := cmp.Or(f.now.Imports[name], name)
 	switch f.now.Language {
-	case syntax.Go:
+	case lang.Go:
 		if f.now.Imports[name] != "" {
-			return strings.HasPrefix(module, modfile.ModulePath(a.head.read(path.Join(a.head.project(f.Path, "go.mod"), "go.mod"))))
+			manifest := path.Join(c.head.project(f.Path, "go.mod"), "go.mod")
+			return strings.HasPrefix(module, modfile.ModulePath(c.head.read(manifest)))
 		}
-		return name != "_" && !slices.ContainsFunc(a.head.beside(f.Path), func(other string) bool {
-			parsed := a.head.suite(other)
+		return name != "_" && !slices.ContainsFunc(c.head.beside(f.Path), func(other string) bool {
+			parsed := c.head.suite(other)
 			return parsed != nil && slices.ContainsFunc(parsed.Units, func(u *suite.Unit) bool { return u.Kind == suite.Value && u.Title == name })
 		})
-	case syntax.Python:
+	case lang.Python:
 		top, _, _ := strings.Cut(module, ".")
-		return slices.ContainsFunc(a.head.paths(), func(p string) bool { return path.Ext(p) == ".py" && stem(p) == top && role.Of(p) == role.Product })
+		return top == "" || slices.ContainsFunc(c.head.paths(), func(p string) bool {
+			return path.Ext(p) == ".py" && (stem(p) == top || path.Base(path.Dir(p)) == top) && c.roles.Of(p) == lang.Product
+		})
 	}
-	return strings.HasPrefix(module, ".") && role.Of(path.Join(path.Dir(f.Path), module, "x")) == role.Product || strings.HasPrefix(module, "@/")
+	isRelative := strings.HasPrefix(module, ".")
+	return isRelative && c.roles.Of(path.Join(path.Dir(f.Path), module, "x")) == lang.Product || strings.HasPrefix(module, "@/")
 }
 
 // hooks judges pytest's hooks and the variables that steer its collection.
@@ -194,7 +198,7 @@ func (a *audit) hooks(_ *file, s *suite.Step) (evidence.Severity, string) {
 
 // hidesResult says how a TestMain keeps the tests' result from its exit code.
 func hidesResult(u *suite.Unit) string {
-	if u.Title != "TestMain" || u.File.Language != syntax.Go || u.Scope != "" {
+	if u.Title != "TestMain" || u.File.Language != lang.Go || u.Scope != "" {
 		return ""
 	}
 	m := u.Tokens.At(2).Children.At(0).Text

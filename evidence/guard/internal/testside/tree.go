@@ -11,13 +11,14 @@ import (
 	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/listing"
+	"autonom/evidence/lang"
 	"autonom/evidence/report"
 )
 
-// A tree is a file system that reads and parses each file once.
+// A tree is a file system that parses each file once.
 type tree struct {
 	fs.FS
-	data    map[string][]byte
+	roles   *role.Table
 	parsed  map[string]*suite.File
 	located map[report.ID]location
 	all     []string
@@ -25,17 +26,13 @@ type tree struct {
 	byDir, byImport map[string][]string // Go test files
 }
 
-func newTree(files fs.FS) *tree {
-	return &tree{FS: files, data: map[string][]byte{}, parsed: map[string]*suite.File{}, located: map[report.ID]location{}}
+func newTree(files fs.FS, roles *role.Table) *tree {
+	return &tree{FS: files, roles: roles, parsed: map[string]*suite.File{}, located: map[report.ID]location{}}
 }
 
 // read gives nil for a file that is absent or cannot be read.
 func (t *tree) read(name string) []byte {
-	data, known := t.data[name]
-	if !known {
-		data, _ = fs.ReadFile(t.FS, name)
-		t.data[name] = data
-	}
+	data, _ := fs.ReadFile(t.FS, name)
 	return data
 }
 
@@ -46,7 +43,10 @@ func (t *tree) has(name string) bool {
 
 func (t *tree) suite(name string) *suite.File {
 	f, known := t.parsed[name]
-	if data := t.read(name); !known && data != nil {
+	if known {
+		return f
+	}
+	if data := t.read(name); data != nil {
 		f = suite.Parse(name, data)
 		t.parsed[name] = f
 	}
@@ -132,14 +132,14 @@ func (t *tree) beside(name string) []string {
 func (t *tree) users(word string) []string {
 	var found []string
 	candidates := slices.DeleteFunc(slices.Clone(t.paths()), func(name string) bool {
-		return role.Of(name) == role.Product || role.Data(name) || binaryName.MatchString(name)
+		return t.roles.Of(name) == lang.Product || lang.TestData(name) || !lang.Source(name) && t.roles.Of(name) != lang.Runner && path.Ext(name) != ".json"
 	})
 	for words := []string{word}; len(words) > 0; words = words[1:] {
 		candidates = slices.DeleteFunc(candidates, func(name string) bool {
 			if !mentions(string(t.read(name)), words[0]) {
 				return false
 			}
-			if found = append(found, name); !role.CaseFile(name) {
+			if found = append(found, name); !lang.CaseFile(name) {
 				words = append(words, importName(name))
 			}
 			return true

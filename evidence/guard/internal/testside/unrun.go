@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence/guard/internal/role"
 	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
 	"autonom/evidence/report"
@@ -15,12 +16,12 @@ import (
 var aside = lazy.Compile(`(?i)(^|[/._-])(bench(es|marks?)?|helpers?|utils?|support|shared|common|mixins?|base|templates?|test-d)(/|\.\w+$)`)
 
 // Unrun lists the files of a tree that hold tests of which the report has none.
-func Unrun(files fs.FS, ran *report.Report, isTest func(string) bool) (unrun []string) {
-	t := newTree(files)
+func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) {
+	t := newTree(files, roles)
 	classes := map[string][]string{} // test files by the last part of a class name that may stand for them
 	var candidates []string
 	for _, name := range t.paths() {
-		if lang.Source(name) && !lang.Vendored(name) && isTest(name) {
+		if lang.Source(name) && !lang.Vendored(name) && roles.Of(name) == lang.Test && !lang.TestData(name) {
 			candidates = append(candidates, name)
 			classes[bareName(name)] = append(classes[bareName(name)], name)
 		}

@@ -5,9 +5,11 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/guard/internal/region"
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/brief"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -162,7 +164,7 @@ func (a *audit) changedStep(d *suite.Diff, old, now *suite.Step, more int) {
 
 // productHelper looks into a file that its path calls product, but that is written to help tests.
 func (a *audit) productHelper(f *file) {
-	if f.OldMode == "" || f.NewMode == "" || syntax.LanguageOf(f.Path) == syntax.Unknown || !testLibrary.Match(a.old(f)) {
+	if f.OldMode == "" || f.NewMode == "" || !lang.Of(f.Path).Parsed || !helpsTests(f.Path, a.old(f)) {
 		return
 	}
 	old, now := a.base.suite(f.BasePath()), a.head.suite(f.Path)
@@ -182,4 +184,8 @@ func (a *audit) productHelper(f *file) {
 	}
 }
 
-var testLibrary = lazy.Compile(`(?m)\btesting\.TB?\b|^(import|from) (pytest|unittest)\b|['"](chai|vitest|@jest/globals|node:test)['"]|function (assert|expect)[A-Z]|^def assert_`)
+var assertingHelper = lazy.Compile(`(?m)function (assert|expect)[A-Z]|^def assert_`)
+
+func helpsTests(name string, src []byte) bool {
+	return lang.Of(name).ImportsTestLibrary(src) && !region.Any(name, src) || assertingHelper.Match(src)
+}
