@@ -48,7 +48,7 @@ var FindingKinds = []FindingKind{
 	{"check_silenced", Review, GateFail, "", "A comment such as `nolint` or `@ts-ignore` is added."},
 	{"source_unread", Review, GateFail, "", "A source file is over 1 MiB or cannot be parsed."},
 	{"ghost_pass", Block, GatePass, "", "Nothing outside the tests changed but comments, layout or prose."},
-	{"docs_change_code", Review, GatePass, "", "A model scoped the task as documentation, and the change touches code."},
+	{"docs_change_code", Review, GatePass, "", "A model scoped the task as documentation, and a file that is no document changed in more than comments or layout."},
 
 	// Scope and permission.
 	{"out_of_scope", Review, GatePass, GrantPath, "A file outside the spec's `files` changed."},
@@ -83,7 +83,6 @@ var FindingKinds = []FindingKind{
 	{"weak_proof", Review, GatePass, "", "The tests only fail to compile or load on the base, and the task asks for no feature."},
 	{"no_proof", Review, GatePass, "", "In `verify`, nothing fails without the change."},
 	{"no_tests", Review, GatePass, "", "A refactor or a bump has no test that passed."},
-	{"untested_change", Review, GatePass, "", "A model scoped the task as documentation, and a file that is no document changed."},
 	{NothingChanged, Review, GatePass, "", "A review or a reply asked for a change, and none was made."},
 	{"second_reader", Review, GatePass, "", "A second model has a doubt about the diff."},
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence/lang"
 	"autonom/evidence/syntax"
 )
 
@@ -34,7 +35,7 @@ func exports(v *version, scope *goScope, add func(export)) {
 			add(scriptExport(v, d, aliases))
 		}
 	}
-	if syntax.LanguageOf(v.path) == syntax.Python {
+	if lang.Of(v.path) == lang.Python {
 		for _, name := range pythonReexports(v) {
 			add(export{in: v, name: name})
 		}

@@ -19,22 +19,6 @@ const (
 	MaxDepth = 250     // nested brackets, blocks, templates and elements
 )
 
-// The languages that Parse reads.
-var (
-	Unknown    = lang.Unknown
-	Go         = lang.Go
-	JavaScript = lang.JavaScript
-	Python     = lang.Python
-)
-
-// LanguageOf tells a file's language from its name, if Parse reads it.
-func LanguageOf(file string) *lang.Language {
-	if language := lang.Of(file); language.Parsed {
-		return language
-	}
-	return Unknown
-}
-
 // A File is the token tree of one source file.
 type File struct {
 	Language *lang.Language

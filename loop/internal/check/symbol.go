@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"autonom/evidence/guard"
+	"autonom/evidence/lang"
 	"autonom/evidence/report"
 	"autonom/evidence/syntax"
 	"autonom/loop/git"
@@ -32,19 +32,19 @@ func trySymbol(tree *git.Tree, name, in string) report.Result {
 	if err != nil {
 		return report.Result{Ran: true, Unmet: in + " does not exist"}
 	}
-	if !info.IsDir() && syntax.LanguageOf(in) == syntax.Unknown {
+	if !info.IsDir() && !lang.Of(in).Parsed {
 		return unread(in)
 	}
 	wanted := strings.TrimPrefix(spellings.Replace("."+name), ".")
 	word := []byte(wanted[strings.LastIndexByte(wanted, '.')+1:])
 	// A stand-in among the tests is not the product's declaration, unless tests are what the criterion is about.
-	testsCount := !info.IsDir() || testName.MatchString(wanted) || guard.TestSide(path.Join(in, "source.py"))
+	testsCount := !info.IsDir() || testName.MatchString(wanted) || lang.RoleOf(path.Join(in, "source.py")) != lang.Product
 
 	var foreign, doubt, broken, inTests string
 	readable := false
 	for _, file := range tree.Paths() {
 		rest, below := strings.CutPrefix(file, in+"/")
-		known := syntax.LanguageOf(file) != syntax.Unknown
+		known := lang.Of(file).Parsed
 		if !below && in != "." && in != file || borrowed(rest) && in != file ||
 			!known && !slices.Contains(unreadSource, strings.ToLower(path.Ext(file))) {
 			continue
@@ -56,7 +56,7 @@ func trySymbol(tree *git.Tree, name, in string) report.Result {
 		if !bytes.Contains(src, word) {
 			continue
 		}
-		counts := testsCount || !guard.TestSide(file)
+		counts := testsCount || lang.RoleOf(file) == lang.Product
 		switch decls, ok := syntax.Declarations(file, src); {
 		case !known && counts && !script(file):
 			doubt = cmp.Or(doubt, file)
