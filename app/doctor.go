@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"autonom/app/internal/gh"
+	"autonom/app/server"
 	"autonom/deploy"
 	"autonom/loop/doctor"
 )
@@ -26,7 +27,7 @@ func (d inspection) say(subject string, health doctor.Health, what, fix string) 
 
 // Doctor tries the App in o on the repository that doctor.Examine visited, and tells of each thing in turn.
 // fullName, as OWNER/NAME, replaces the visit's remotes. It changes nothing on GitHub, and its one token can only read.
-func Doctor(ctx context.Context, o Options, visit doctor.Visit, fullName string, tell func(doctor.Diagnosis)) {
+func Doctor(ctx context.Context, o server.Options, visit doctor.Visit, fullName string, tell func(doctor.Diagnosis)) {
 	d := inspection{tell: tell}
 	if o.AppID == 0 && len(o.PrivateKey) == 0 {
 		d.say("app", doctor.Warning, "no App is configured", "Local commands and the Action need none. For a server, run `autonom setup`.")
@@ -45,7 +46,7 @@ func Doctor(ctx context.Context, o Options, visit doctor.Visit, fullName string,
 	d.workflows(visit, base)
 }
 
-func (d *inspection) credentials(ctx context.Context, o Options) (app gh.Access, ok bool) {
+func (d *inspection) credentials(ctx context.Context, o server.Options) (app gh.Access, ok bool) {
 	var err error
 	if o.AppID <= 0 {
 		d.say("app", doctor.Failure, "there is a private key, but no App ID", "Set AUTONOM_APP_ID to the number on the App's settings page.")

@@ -10,6 +10,7 @@ import (
 	"autonom/app"
 	"autonom/app/githubtest"
 	"autonom/app/githubtest/conform"
+	"autonom/app/server"
 	"autonom/loop/doctor"
 )
 
@@ -17,7 +18,7 @@ func TestDoctorNamesWhatTheAppLacksAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	hub := conform.Start(t)
 	repo := must(hub.CreateRepo(githubtest.RepoSpec{FullName: "acme/till", DefaultBranch: "release/2.x", Files: map[string]string{"a": ""}}))
-	opts := app.Options{AppID: hub.AppID, PrivateKey: hub.PrivateKey, WebhookSecret: hub.WebhookSecret, GitHubURL: hub.URL}
+	opts := server.Options{AppID: hub.AppID, PrivateKey: hub.PrivateKey, WebhookSecret: hub.WebhookSecret, GitHubURL: hub.URL}
 	visit := doctor.Visit{Remotes: []string{"/srv/git/till", "https://me:hunter2@example.test/fork/till", "git@example.test:acme/till.git"}, Files: fstest.MapFS{
 		".github/workflows/ci.yml": {Data: []byte("on: {pull_request: {branches: [release/*]}}\njobs: {e2e: {environment: {name: stage}, steps: [{run: '${{ secrets.KEY }}'}]}}")},
 	}}
@@ -61,4 +62,11 @@ func TestDoctorNamesWhatTheAppLacksAndWritesNothing(t *testing.T) {
 			t.Errorf("doctor sent %s", req)
 		}
 	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

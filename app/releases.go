@@ -12,13 +12,6 @@ import (
 // A source elsewhere has none, and causes no request.
 func Releases(githubURL, token string) func(ctx context.Context, source string) ([]loop.Release, error) {
 	return func(ctx context.Context, source string) ([]loop.Release, error) {
-		return forLoop(gh.Releases(ctx, githubURL, token, source))
+		return gh.Releases(ctx, githubURL, token, source)
 	}
-}
-
-func forLoop(found []gh.Release, err error) (releases []loop.Release, _ error) {
-	for _, release := range found {
-		releases = append(releases, loop.Release(release))
-	}
-	return releases, err
 }

@@ -9,11 +9,11 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"autonom/app"
+	"autonom/app/server"
 )
 
 func TestServicesAllowTheSandboxAndWaitForTheDrain(t *testing.T) {
-	const shutdown = app.DefaultDrain + 8*time.Second // as docs/operations.md says
+	const shutdown = server.DefaultDrain + 8*time.Second // as docs/operations.md says
 	read := func(name string) []byte {
 		data, err := os.ReadFile(name)
 		if err != nil {

@@ -121,6 +121,9 @@ const (
 // Red reports whether CI is known to fail where it does not on the base.
 func (c *CI) Red() bool { return c != nil && c.State == CINewlyRed }
 
+// Cleared reports whether CI has run to its end, and nothing fails that does not on the base.
+func (c *CI) Cleared() bool { return c != nil && (c.State == CIPassed || c.State == CIRedOnBase) }
+
 // Unconfirmed reports whether CI was red, and will not say by itself whether that is mended.
 func (c *CI) Unconfirmed() bool {
 	return c != nil && c.WasRed && (c.State == CINotRun || c.State == CIUnread)

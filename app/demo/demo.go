@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"autonom/app"
 	"autonom/app/githubtest"
+	"autonom/app/server"
 	"autonom/loop"
 )
 
@@ -70,7 +70,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	defer hub.Close()
-	stop, err := serve(ctx, hub, app.Options{DataDir: dir, Runner: runner, Log: log})
+	stop, err := serve(ctx, hub, server.Options{DataDir: dir, Runner: runner, Log: log})
 	if err != nil {
 		return err
 	}
@@ -101,20 +101,20 @@ func newRunner(ctx context.Context, log *slog.Logger, opts loop.Options) (*loop.
 }
 
 // serve starts the App on loopback and points the stand-in's webhook at it.
-func serve(ctx context.Context, hub *githubtest.Server, opts app.Options) (stop func() error, err error) {
+func serve(ctx context.Context, hub *githubtest.Server, opts server.Options) (stop func() error, err error) {
 	opts.AppID, opts.PrivateKey, opts.WebhookSecret, opts.GitHubURL = hub.AppID, hub.PrivateKey, hub.WebhookSecret, hub.URL
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	server, err := app.New(ctx, opts)
+	srv, err := server.New(ctx, opts)
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
 	hub.SetWebhookURL("http://" + listener.Addr().String() + "/webhook")
 	ctx, cancel := context.WithCancel(ctx)
 	served := make(chan error, 1)
-	go func() { served <- server.Serve(ctx, listener) }()
+	go func() { served <- srv.Serve(ctx, listener) }()
 	return func() error {
 		cancel()
 		return <-served

@@ -53,6 +53,8 @@ func (r *Repo) forbiddenUpdate(u refUpdate) string {
 		return "deletion of " + u.ref
 	case !r.ownRef(u.ref):
 		return outsideOwnRefs(u.ref)
+	case u.ref == "refs/autonom/state": // The Action's state keeps no history.
+		return ""
 	case u.from != noCommit && r.mergeBase(u.from, u.to) != u.from:
 		return "force push to " + u.ref
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"autonom/app"
+	"autonom/app/action"
 	"autonom/evidence"
 	"autonom/evidence/card"
 	"autonom/loop"
@@ -20,7 +20,7 @@ const maxSummary = 15
 
 type actionSettings struct {
 	loopSettings
-	job       app.Job
+	job       action.Job
 	eventFile string
 	verify    bool
 }
@@ -57,7 +57,7 @@ func (s *actionSettings) act(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if s.verify {
-		rec, err := app.VerifyPull(cmd.Context(), job)
+		rec, err := action.VerifyPull(cmd.Context(), job)
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (s *actionSettings) act(cmd *cobra.Command, _ []string) error {
 		}
 		return exitCode(verdictExits[rec.Verdict])
 	}
-	records, err := app.Act(cmd.Context(), job)
+	records, err := action.Act(cmd.Context(), job)
 	err = errors.Join(err, summarise(cmd, records...))
 	for _, rec := range records {
 		problem := rec.Publication.Problem
@@ -80,7 +80,7 @@ func (s *actionSettings) act(cmd *cobra.Command, _ []string) error {
 	return err
 }
 
-func (s *actionSettings) newJob(cmd *cobra.Command) (app.Job, error) {
+func (s *actionSettings) newJob(cmd *cobra.Command) (action.Job, error) {
 	job := s.job
 	switch {
 	case job.Event == "" || s.eventFile == "" || !strings.Contains(job.Repository, "/"):
@@ -98,6 +98,8 @@ func (s *actionSettings) newJob(cmd *cobra.Command) (app.Job, error) {
 	if job.GitHubURL == "" {
 		job.GitHubURL = os.Getenv("GITHUB_API_URL")
 	}
+	attempt := os.Getenv("GITHUB_RUN_ATTEMPT")
+	job.Rerun = attempt != "" && attempt != "1"
 	// Dependabot's jobs do not get the repository's secrets.
 	job.NoModel = opts.BuilderCmd == "" && opts.AnthropicKey == "" && opts.OpenAIKey == ""
 	opts.NoBuilder, opts.Secrets = s.verify || job.NoModel, append(opts.Secrets, job.Token)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"autonom/app"
+	"autonom/app/server"
 	"autonom/app/setup"
 	"autonom/loop"
 )
@@ -36,7 +36,7 @@ func declareAppFile(flags *pflag.FlagSet, file *string) {
 
 // findApp completes opts from the key file and from what `autonom setup` saved, and keeps all of that from every sandbox.
 // Either file's name may be empty. It leaves opts.AppID at 0 if no App is configured.
-func findApp(opts *app.Options, loopOpts *loop.Options, appFile, keyFile string) (err error) {
+func findApp(opts *server.Options, loopOpts *loop.Options, appFile, keyFile string) (err error) {
 	if keyFile != "" {
 		if opts.PrivateKey, err = os.ReadFile(keyFile); err != nil {
 			return usageError{fmt.Errorf("reading the App's private key: %w", err)}

@@ -3,7 +3,7 @@ package main
 // A story in testdata/github has the files of acme/shop under repo/, and a builder.sh for all
 // phases, in which `tell <"$AUTONOM_PROMPT"` calls the model service and `report JSON` reports.
 // What it leaves out comes from usual.files.
-// The user maintainer has write access. The commands, beside testscript's own:
+// The user maintainer has write access, and $HUB_GIT is the repository as GitHub holds it. The commands, beside testscript's own:
 //
 //	serve [FLAGS]   start the server, after stopping any earlier one; its log is server.log
 //	job CODE EVENT [NAME=VALUE...]   run the Action for the last EVENT, such as issues.labeled or schedule=CRON; see summary.md and outputs
@@ -173,7 +173,8 @@ func setUpStory(e *testscript.Env) (err error) {
 	e.Vars = append(e.Vars,
 		"AUTONOM_DATA_DIR="+filepath.Join(e.WorkDir, "data"), "AUTONOM_LISTEN=127.0.0.1:0", "AUTONOM_GITHUB_URL="+s.hub.URL,
 		fmt.Sprint("AUTONOM_APP_ID=", s.hub.AppID), "AUTONOM_PRIVATE_KEY_FILE="+key, "AUTONOM_WEBHOOK_SECRET="+s.hub.WebhookSecret,
-		"ANTHROPIC_API_KEY="+storyModelKey, "ANTHROPIC_BASE_URL="+s.model.URL, "GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0")
+		"ANTHROPIC_API_KEY="+storyModelKey, "ANTHROPIC_BASE_URL="+s.model.URL, "HUB_GIT="+s.repo.GitDir,
+		"GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0")
 	s.env = e.Vars
 	return os.WriteFile(key, s.hub.PrivateKey, 0o600)
 }

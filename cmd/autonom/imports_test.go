@@ -2,10 +2,56 @@ package main
 
 import (
 	"os/exec"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
+
+func TestAppImportsPointOneWay(t *testing.T) {
+	t.Parallel()
+	// A package may import only those of later layers.
+	layers := [][]string{
+		{"app", "demo", "chaos"},
+		{"server", "action", "setup"},
+		{"worker", "viewer"},
+		{"intake", "reconcile", "execute"},
+		{"publish"},
+		{"ci", "checkpoint", "retry", "metrics"},
+		{"remote", "exposure"},
+		{"gh", "store"},
+		{"task"},
+		{"command"},
+	}
+	layerOf := func(pkg string) int {
+		return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, path.Base(pkg)) })
+	}
+	standIn := regexp.MustCompile(`/(githubtest|pgtest|modproxy)\b`)
+	effect := regexp.MustCompile(`^(context|os|net|database|io|log|autonom/loop)\b`)
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "autonom/app/...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		names := strings.Fields(line)
+		pkg := names[0]
+		if standIn.MatchString(pkg) {
+			continue
+		}
+		if layerOf(pkg) < 0 {
+			t.Errorf("%s has no layer", pkg)
+		}
+		for _, dep := range names[1:] {
+			own := strings.HasPrefix(dep, "autonom/app") && !standIn.MatchString(dep)
+			upward := own && layerOf(dep) <= layerOf(pkg)
+			impure := path.Base(pkg) == "task" && effect.MatchString(dep)
+			if upward || impure {
+				t.Errorf("%s imports %s", pkg, dep)
+			}
+		}
+	}
+}
 
 func TestImportsRunOneWay(t *testing.T) {
 	t.Parallel()

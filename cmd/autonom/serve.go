@@ -9,14 +9,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"autonom/app"
+	"autonom/app/server"
 	"autonom/loop"
 )
 
 // appSettings are the settings of the GitHub App.
 type appSettings struct {
 	loopSettings
-	app       app.Options
+	app       server.Options
 	appFile   string
 	keyFile   string
 	listen    string
@@ -40,7 +40,7 @@ func serveCommand() *cobra.Command {
 }
 
 func workerCommand() *cobra.Command {
-	s := &appSettings{app: app.Options{Worker: true}}
+	s := &appSettings{app: server.Options{Worker: true}}
 	cmd := &cobra.Command{
 		Use:     "worker",
 		Short:   "Do the App's work on one more machine",
@@ -62,11 +62,11 @@ func (s *appSettings) declareApp(flags *pflag.FlagSet) {
 	setting(flags, &s.logFormat, "log-format", "AUTONOM_LOG_FORMAT", "text or json")
 	s.declareCredentials(flags)
 	setting(flags, &s.app.ViewerURL, "viewer-url", "AUTONOM_VIEWER_URL", "the server's public address; each card then links to its run, for anyone who can read the card")
-	flags.IntVar(&s.app.Workers, "workers", app.DefaultWorkers, "how many runs go on at once")
+	flags.IntVar(&s.app.Workers, "workers", server.DefaultWorkers, "how many runs go on at once")
 	flags.Float64Var(&s.app.DailyCostUSD, "daily-cost-usd", 0, "model spend of all repositories in a UTC day (default: only their own limits)")
-	flags.DurationVar(&s.app.Sweep, "sweep", app.DefaultSweep, "time between two looks for missed events")
-	flags.DurationVar(&s.app.Lease, "lease", app.DefaultLease, "how long a silent process keeps its work")
-	flags.DurationVar(&s.app.Drain, "drain", app.DefaultDrain, "how long runs may go on after SIGTERM, before they are suspended")
+	flags.DurationVar(&s.app.Sweep, "sweep", server.DefaultSweep, "time between two looks for missed events")
+	flags.DurationVar(&s.app.Lease, "lease", server.DefaultLease, "how long a silent process keeps its work")
+	flags.DurationVar(&s.app.Drain, "drain", server.DefaultDrain, "how long runs may go on after SIGTERM, before they are suspended")
 	for name, variable := range map[string]string{
 		"workers": "AUTONOM_WORKERS", "daily-cost-usd": "AUTONOM_DAILY_COST_USD",
 		"sweep": "AUTONOM_SWEEP", "lease": "AUTONOM_LEASE", "drain": "AUTONOM_DRAIN",
@@ -91,14 +91,14 @@ func (s *appSettings) serve(cmd *cobra.Command, _ []string) error {
 		}
 		defer listener.Close()
 	}
-	server, err := app.New(cmd.Context(), opts)
+	srv, err := server.New(cmd.Context(), opts)
 	if err != nil {
 		return err
 	}
-	return server.Serve(cmd.Context(), listener)
+	return srv.Serve(cmd.Context(), listener)
 }
 
-func (s *appSettings) appOptions(cmd *cobra.Command) (app.Options, error) {
+func (s *appSettings) appOptions(cmd *cobra.Command) (server.Options, error) {
 	opts := s.app
 	loopOpts, err := s.options()
 	if err != nil {

@@ -17,9 +17,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"autonom/app"
 	"autonom/app/githubtest"
 	"autonom/app/githubtest/conform"
+	"autonom/app/server"
 	"autonom/app/setup"
 	"autonom/loop"
 )
@@ -111,14 +111,14 @@ func TestSettingsWinOverSavedCredentialsAndAppsAreNotMixed(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range []struct {
-		given app.Options
+		given server.Options
 		want  string
 	}{
-		{app.Options{}, api + " key saved"},
-		{app.Options{AppID: 7, GitHubURL: api + "/", WebhookSecret: "new"}, api + " key new"},
-		{app.Options{AppID: 8}, "  "},
-		{app.Options{AppID: 7, GitHubURL: other}, other + "  "},
-		{app.Options{GitHubURL: other}, "the App in " + file + " belongs to " + api + ": unset AUTONOM_GITHUB_URL, or name another App"},
+		{server.Options{}, api + " key saved"},
+		{server.Options{AppID: 7, GitHubURL: api + "/", WebhookSecret: "new"}, api + " key new"},
+		{server.Options{AppID: 8}, "  "},
+		{server.Options{AppID: 7, GitHubURL: other}, other + "  "},
+		{server.Options{GitHubURL: other}, "the App in " + file + " belongs to " + api + ": unset AUTONOM_GITHUB_URL, or name another App"},
 	} {
 		opts, loopOpts := c.given, loop.Options{}
 		err := findApp(&opts, &loopOpts, file, "")

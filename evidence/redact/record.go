@@ -10,7 +10,12 @@ import (
 // Record returns a deep copy of rec with every string redacted. Nil lists that
 // JSON would show as null come out empty.
 func (r *Redactor) Record(rec *evidence.Record) *evidence.Record {
-	return r.clone(reflect.ValueOf(rec)).Interface().(*evidence.Record)
+	return Copy(r, rec)
+}
+
+// Copy returns a copy of any value, with every string in it redacted.
+func Copy[T any](r *Redactor, value T) T {
+	return r.clone(reflect.ValueOf(value)).Interface().(T)
 }
 
 // clone walks by reflection, so that a new field cannot be forgotten.

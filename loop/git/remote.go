@@ -105,7 +105,7 @@ func (m *Mirror) Fetch(ctx context.Context, r Remote, ref string) (commit string
 	incoming := incomingRefs + rand.Text()
 	history := "--update-shallow"
 	if ref == StateRef {
-		history = "--depth=1" // it grows with every job, and only its last commit counts
+		history = "--depth=1" // Only its last commit counts.
 	}
 	_, err = m.talk(ctx, r, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
 		history, "--end-of-options", r.URL, ref+":"+incoming)
@@ -141,7 +141,7 @@ func (m *Mirror) RemoteRefs(ctx context.Context, r Remote, refs ...string) (map[
 // StateRef is the one ref, beside its branches, that autonom pushes to.
 const StateRef = "refs/autonom/state"
 
-// Push fast-forwards StateRef or one of our own branches from expect to commit. An empty
+// Push fast-forwards one of our own branches from expect to commit, or replaces StateRef. An empty
 // expect means that the branch must not exist. A branch that is at commit already
 // is a success; one that is anywhere else gives ErrMoved and stays there.
 func (m *Mirror) Push(ctx context.Context, r Remote, commit, branch, expect string) error {
@@ -182,7 +182,7 @@ func (m *Mirror) checkPush(ctx context.Context, commit, ref, expect string) erro
 	if _, err := m.repo.resolve(ctx, commit, "commit"); err != nil {
 		return err
 	}
-	if err := m.repo.checkRef(ctx, ref); err != nil || expect == "" {
+	if err := m.repo.checkRef(ctx, ref); err != nil || expect == "" || ref == StateRef {
 		return err
 	}
 	_, err := m.repo.run(ctx, "merge-base", "--is-ancestor", expect, commit)

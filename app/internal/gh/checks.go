@@ -29,6 +29,9 @@ type Job struct {
 	actions int64
 }
 
+// Failed reports whether the job is red.
+func (j Job) Failed() bool { return j.Status == evidence.Failed }
+
 var conclusions = map[string]evidence.Status{
 	"success": evidence.Passed, "neutral": evidence.Skipped, "skipped": evidence.Skipped,
 	"failure": evidence.Failed, "error": evidence.Failed, "timed_out": evidence.Failed, "startup_failure": evidence.Failed,

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/google/go-github/v88/github"
+
+	"autonom/app/internal/task"
 )
 
 // ErrNotInstalled means that the App cannot see a repository, which may not exist.
@@ -58,7 +60,7 @@ func (c *Client) Installation(ctx context.Context, owner, name string) (Access, 
 		reading.Contents = new("read")
 	}
 	api, token, err := c.mint(ctx, in.GetID(), nil, reading)
-	return access, &Session{client: c, api: api, token: token, repo: Repository{Installation: in.GetID(), Owner: owner, Name: name}}, err
+	return access, &Session{client: c, api: api, token: token, repo: task.Repository{Installation: in.GetID(), Owner: owner, Name: name}}, err
 }
 
 // Protection is what keeps an App from changing a branch by itself.

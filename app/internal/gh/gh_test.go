@@ -19,6 +19,7 @@ import (
 
 	"autonom/app/githubtest"
 	"autonom/app/githubtest/conform"
+	"autonom/app/internal/task"
 )
 
 var errSent = errors.New("sent")
@@ -135,7 +136,7 @@ func TestTokenCoversOneRepositoryAndItsPurpose(t *testing.T) {
 		ToPublish: "map[actions:read checks:write contents:write issues:write metadata:read pull_requests:write statuses:read]",
 		ToTalk:    "map[actions:read checks:write contents:read issues:write metadata:read pull_requests:write statuses:read]",
 	} {
-		if _, err := client.Open(t.Context(), Repository{ID: repo.ID, Installation: hub.InstallationID}, Purpose(i)); err != nil {
+		if _, err := client.Open(t.Context(), task.Repository{ID: repo.ID, Installation: hub.InstallationID}, Purpose(i)); err != nil {
 			t.Fatal(err)
 		}
 		var asked struct {
@@ -158,7 +159,7 @@ func TestTransportClosesOnlyOurOwnDrafts(t *testing.T) {
 	if err := errors.Join(err, clientErr); err != nil {
 		t.Fatal(err)
 	}
-	session, err := client.Open(t.Context(), Repository{ID: repo.ID, Installation: hub.InstallationID, Owner: "acme", Name: "shop"}, ToFollow)
+	session, err := client.Open(t.Context(), task.Repository{ID: repo.ID, Installation: hub.InstallationID, Owner: "acme", Name: "shop"}, ToFollow)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -192,7 +193,7 @@ func TestAnotherPrivateRepositorysReleasesStayUnread(t *testing.T) {
 			t.Fatal(err)
 		}
 		library.AddRelease(githubtest.Release{Tag: "v1", Body: "Notes."})
-		got, err := client.Releases(t.Context(), Repository{ID: shop.ID, Installation: hub.InstallationID}, hub.URL+"/"+name)
+		got, err := client.Releases(t.Context(), task.Repository{ID: shop.ID, Installation: hub.InstallationID}, hub.URL+"/"+name)
 		if err != nil || fmt.Sprint(got) != want {
 			t.Errorf("%s: got %v, %v; want %s", name, got, err, want)
 		}
@@ -224,7 +225,7 @@ func TestSweepGetsPastManyChangesAtOneMoment(t *testing.T) {
 	for range maxChanges + 1 {
 		repo.OpenIssue(githubtest.Issue{Author: "reporter", Title: "Title"})
 	}
-	session, err := client.Open(t.Context(), Repository{ID: repo.ID, Installation: hub.InstallationID, Owner: "acme", Name: "shop"}, ToReply)
+	session, err := client.Open(t.Context(), task.Repository{ID: repo.ID, Installation: hub.InstallationID, Owner: "acme", Name: "shop"}, ToReply)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/google/go-github/v88/github"
+
+	"autonom/app/internal/task"
 )
 
 // ActionsLogin is the account of the token that every job has. What it pushes starts no workflow.
@@ -17,39 +19,43 @@ const ActionsLogin = "github-actions[bot]"
 // jobInstallation stands for the installation that a job's events do not name.
 const jobInstallation = 1
 
-// ForJob returns a client that acts as login with a token, and a session on the repository of the given full name.
-func ForJob(ctx context.Context, baseURL, token, login, fullName string, guard func(context.Context) error) (*Client, *Session, error) {
+// ForJob returns a client that acts as login with a token, and the repository of the given full name.
+func ForJob(ctx context.Context, baseURL, token, login, fullName string, guard func(context.Context) error) (*Client, task.Repository, error) {
 	c, err := newClient(baseURL, guard)
 	if err != nil {
-		return nil, nil, err
+		return nil, task.Repository{}, err
 	}
 	c.login.Store(&login)
 	owner, name, _ := strings.Cut(fullName, "/")
-	c.job = &job{token: token, repo: Repository{Installation: jobInstallation, Owner: owner, Name: name}}
+	c.job = &job{token: token, repo: task.Repository{Installation: jobInstallation, Owner: owner, Name: name}}
 	session, err := c.Open(ctx, c.job.repo, ToPublish)
 	if err == nil {
 		c.job.repo, err = session.Repository(ctx)
 	}
-	return c, session, err
+	return c, c.job.repo, err
 }
 
 type job struct {
 	token string
-	repo  Repository
+	repo  task.Repository
 }
 
-// StartsCI reports whether a push by this client starts the repository's workflows.
-func (c *Client) StartsCI() bool { return c.job == nil || *c.login.Load() != ActionsLogin }
+// StartsCI reports whether a push in this session starts the repository's workflows.
+func (s *Session) StartsCI() bool {
+	return s.client.job == nil || *s.client.login.Load() != ActionsLogin
+}
 
 // ParseJobEvent is ParseEvent for the event that started a job.
-func ParseJobEvent(name string, body []byte) *Event { return parseEvent(name, body, jobInstallation) }
+func ParseJobEvent(name string, body []byte) (*task.Event, error) {
+	return parseEvent(name, body, jobInstallation)
+}
 
 // A Trigger is what else a job's event says.
 type Trigger struct {
 	// Schedule is the cron line that fired.
 	Schedule string
 	// Pull is the pull request that the event is about, if any, and BaseCommit its base's tip.
-	Pull       *Pull
+	Pull       *task.Pull
 	BaseCommit string
 }
 

@@ -3,29 +3,16 @@ package gh
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/google/go-github/v88/github"
+
+	"autonom/app/internal/task"
 )
 
-// A Pull is a pull request at one moment.
-type Pull struct {
-	Issue
-	Author string
-	Head   string // a commit
-	Base   string // a branch
-	Fork   bool   // its branch is not in this repository
-	Draft  bool
-	Merged bool
-	Branch string    // that of Head
-	URL    string    // its page
-	Closed time.Time // zero while it is open
-}
-
-func pullOf(p *github.PullRequest) *Pull {
+func pullOf(p *github.PullRequest) *task.Pull {
 	from := p.GetHead().GetRepo().GetID()
-	return &Pull{
-		Issue: Issue{
+	return &task.Pull{
+		Issue: task.Issue{
 			Number: p.GetNumber(), Title: p.GetTitle(), Body: p.GetBody(),
 			Open: p.GetState() == "open", Updated: p.GetUpdatedAt().Time, Comments: p.GetComments(),
 		},
@@ -37,7 +24,7 @@ func pullOf(p *github.PullRequest) *Pull {
 }
 
 // Pull asks for a pull request as it is now.
-func (s *Session) Pull(ctx context.Context, number int) (*Pull, error) {
+func (s *Session) Pull(ctx context.Context, number int) (*task.Pull, error) {
 	pull, _, err := s.api.PullRequests.Get(ctx, s.repo.Owner, s.repo.Name, number)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s#%d: %w", s.repo, number, err)
@@ -47,14 +34,14 @@ func (s *Session) Pull(ctx context.Context, number int) (*Pull, error) {
 
 // LatestPull returns the open pull request from a branch of this repository,
 // or else the newest closed one, or nil.
-func (s *Session) LatestPull(ctx context.Context, branch string) (*Pull, error) {
+func (s *Session) LatestPull(ctx context.Context, branch string) (*task.Pull, error) {
 	pulls, _, err := s.api.PullRequests.List(ctx, s.repo.Owner, s.repo.Name, &github.PullRequestListOptions{
 		State: "all", Head: s.repo.Owner + ":" + branch, ListOptions: fullPages,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("looking for the pull request of %s in %s: %w", branch, s.repo, err)
 	}
-	var latest *Pull
+	var latest *task.Pull
 	for _, p := range pulls {
 		pull := pullOf(p)
 		if pull.Open {
@@ -68,7 +55,7 @@ func (s *Session) LatestPull(ctx context.Context, branch string) (*Pull, error) 
 }
 
 // OpenDraft opens a draft pull request from branch into base, and returns it.
-func (s *Session) OpenDraft(ctx context.Context, branch, base, title, body string) (*Pull, error) {
+func (s *Session) OpenDraft(ctx context.Context, branch, base, title, body string) (*task.Pull, error) {
 	pull, _, err := s.api.PullRequests.Create(ctx, s.repo.Owner, s.repo.Name, &github.NewPullRequest{
 		Head: &branch, Base: &base, Title: &title, Body: &body, Draft: github.Ptr(true),
 	})

@@ -7,20 +7,20 @@ import (
 	"strings"
 
 	"github.com/google/go-github/v88/github"
+
+	"autonom/app/internal/task"
+	"autonom/loop"
 )
 
 // maxReleases is how many of a repository's newest releases are read.
 const maxReleases = 300
-
-// A Release is the notes of one version.
-type Release struct{ Tag, Body string }
 
 // address matches a repository's host, owner and name in a URL, an scp-like address or a Go module path.
 var address = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[\w.-]+@)?(?:www\.)?([\w.-]+)(?::\d+/|[:/])(\w[\w.-]*)/([\w.-]+?)(?:\.git)?(?:$|[/#?])`)
 
 // Releases lists the newest releases of the repository at a dependency's source address, with a person's token.
 // It asks nothing about a source on another site.
-func Releases(ctx context.Context, baseURL, token, source string) ([]Release, error) {
+func Releases(ctx context.Context, baseURL, token, source string) ([]loop.Release, error) {
 	c, err := newClient(baseURL, nil)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func Releases(ctx context.Context, baseURL, token, source string) ([]Release, er
 }
 
 // Releases does the same with a token for repo alone, so no other private repository's notes can reach a card.
-func (c *Client) Releases(ctx context.Context, repo Repository, source string) ([]Release, error) {
+func (c *Client) Releases(ctx context.Context, repo task.Repository, source string) ([]loop.Release, error) {
 	return c.releases(ctx, source, func() (*github.Client, error) {
 		session, err := c.Open(ctx, repo, ToRead)
 		if err != nil {
@@ -41,7 +41,7 @@ func (c *Client) Releases(ctx context.Context, repo Repository, source string) (
 	})
 }
 
-func (c *Client) releases(ctx context.Context, source string, open func() (*github.Client, error)) (found []Release, err error) {
+func (c *Client) releases(ctx context.Context, source string, open func() (*github.Client, error)) (found []loop.Release, err error) {
 	m := address.FindStringSubmatch(source)
 	if m == nil || !strings.EqualFold(m[1], c.site) || strings.Contains(m[3], "..") {
 		return nil, nil
@@ -59,7 +59,7 @@ func (c *Client) releases(ctx context.Context, source string, open func() (*gith
 			return found, fmt.Errorf("reading the releases of %s/%s: %w", m[2], m[3], err)
 		}
 		if !release.GetDraft() {
-			found = append(found, Release{Tag: release.GetTagName(), Body: release.GetBody()})
+			found = append(found, loop.Release{Tag: release.GetTagName(), Body: release.GetBody()})
 		}
 		if seen++; seen == maxReleases {
 			break

@@ -10,23 +10,12 @@ import (
 
 	"github.com/google/go-github/v88/github"
 
+	"autonom/app/internal/task"
 	"autonom/loop/git"
 )
 
-// A Repository is one that the App is installed on.
-type Repository struct {
-	ID            int64  `json:"id"`
-	Installation  int64  `json:"installation"`
-	Owner         string `json:"owner"`
-	Name          string `json:"name"`
-	DefaultBranch string `json:"default_branch"`
-	CloneURL      string `json:"clone_url"`
-}
-
-func (r Repository) String() string { return r.Owner + "/" + r.Name }
-
-func repositoryOf(r *github.Repository, installation int64) Repository {
-	return Repository{
+func repositoryOf(r *github.Repository, installation int64) task.Repository {
+	return task.Repository{
 		ID: r.GetID(), Installation: installation, Owner: r.GetOwner().GetLogin(), Name: r.GetName(),
 		DefaultBranch: r.GetDefaultBranch(), CloneURL: r.GetCloneURL(),
 	}
@@ -36,12 +25,12 @@ func repositoryOf(r *github.Repository, installation int64) Repository {
 type Session struct {
 	client *Client
 	api    *github.Client
-	repo   Repository
+	repo   task.Repository
 	token  string
 }
 
 // Repo returns the repository as it was last read.
-func (s *Session) Repo() Repository { return s.repo }
+func (s *Session) Repo() task.Repository { return s.repo }
 
 // Remote returns the repository as git reaches it. Its header must reach no log, record or file.
 func (s *Session) Remote() git.Remote {
@@ -50,13 +39,13 @@ func (s *Session) Remote() git.Remote {
 }
 
 // Repository asks for the repository as it is now.
-func (s *Session) Repository(ctx context.Context) (Repository, error) {
+func (s *Session) Repository(ctx context.Context) (task.Repository, error) {
 	r, _, err := s.api.Repositories.Get(ctx, s.repo.Owner, s.repo.Name)
 	if s.repo.ID != 0 && (gone(err) || err == nil && r.GetID() != s.repo.ID) {
 		r, err = s.byToken(ctx, cmp.Or(err, errRenamed))
 	}
 	if err != nil {
-		return Repository{}, fmt.Errorf("reading %s: %w", s.repo, err)
+		return task.Repository{}, fmt.Errorf("reading %s: %w", s.repo, err)
 	}
 	s.repo = repositoryOf(r, s.repo.Installation)
 	return s.repo, nil

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/google/go-github/v88/github"
+
+	"autonom/app/internal/task"
 )
 
 const (
@@ -72,7 +74,7 @@ func (c *Client) Survey(ctx context.Context, installation int64) (*Survey, []Sur
 
 // A Surveyed repository is one that can be worked on, and the time of its latest push.
 type Surveyed struct {
-	Repository
+	task.Repository
 	Pushed time.Time
 }
 
@@ -92,7 +94,7 @@ func (s *Survey) repositories(ctx context.Context) (all []Surveyed, err error) {
 }
 
 // ETag gives a tag that changes with any of a repository's issues and pull requests. If that is the known one, asking is free.
-func (s *Survey) ETag(ctx context.Context, repo Repository, known string) (string, error) {
+func (s *Survey) ETag(ctx context.Context, repo task.Repository, known string) (string, error) {
 	req, err := s.api.NewRequest(ctx, http.MethodGet, fmt.Sprintf("repos/%s/issues?state=all&sort=updated&per_page=10", repo), nil)
 	if err != nil {
 		return "", err
@@ -111,7 +113,7 @@ func (s *Survey) ETag(ctx context.Context, repo Repository, known string) (strin
 
 // A Change is an issue or a pull request that has changed.
 type Change struct {
-	Issue
+	task.Issue
 	Pull    bool
 	Author  string
 	Created time.Time

@@ -6,6 +6,8 @@ import (
 	"net/http"
 
 	"github.com/google/go-github/v88/github"
+
+	"autonom/app/internal/task"
 )
 
 // A Purpose decides the permissions of a token.
@@ -48,7 +50,7 @@ func (p Purpose) permissions(granted *github.InstallationPermissions) *github.In
 }
 
 // Open mints a token for one repository. The Session is good for an hour; open one for each piece of work.
-func (c *Client) Open(ctx context.Context, repo Repository, purpose Purpose) (*Session, error) {
+func (c *Client) Open(ctx context.Context, repo task.Repository, purpose Purpose) (*Session, error) {
 	api, token, err := c.mint(ctx, repo.Installation, []int64{repo.ID}, purpose.permissions(nil))
 	if status(err) == http.StatusUnprocessableEntity || gone(err) {
 		// An installation keeps its old permissions until its owner accepts new ones, and a repository may have passed to another.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 
 	"autonom/loop"
 )
@@ -11,6 +12,12 @@ type Checkpoint struct {
 	Name string
 	Call *loop.Call // nil for a commit alone
 	Pack []byte     // the git objects that GitHub does not have
+}
+
+// Commit is the commit that the checkpoint's name starts with. It is empty for a call that made none.
+func (cp Checkpoint) Commit() string {
+	commit, _, _ := strings.Cut(cp.Name, "/")
+	return commit
 }
 
 // AddCheckpoint stores a checkpoint, in place of any with its name.

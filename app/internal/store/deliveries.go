@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"autonom/app/internal/gh"
+	"autonom/app/internal/task"
 )
 
 // An inbox gathers the deliveries that arrive while others are being stored, so that they share one commit.
@@ -19,7 +19,7 @@ type inbox struct {
 
 type arrival struct {
 	guid   string
-	event  *gh.Event
+	event  *task.Event
 	fresh  bool
 	stored chan error
 }
@@ -29,7 +29,7 @@ const storeTimeout = 8 * time.Second
 
 // AddDelivery stores a delivery together with the job that will handle it, and
 // reports whether its GUID is new. A nil event needs no handling.
-func (s *Store) AddDelivery(guid string, event *gh.Event) (fresh bool, err error) {
+func (s *Store) AddDelivery(guid string, event *task.Event) (fresh bool, err error) {
 	in, mine := &s.inbox, &arrival{guid: guid, event: event, stored: make(chan error, 1)}
 	in.mu.Lock()
 	in.waiting = append(in.waiting, mine)
@@ -65,13 +65,13 @@ func (s *Store) emptyInbox() {
 }
 
 // Deliver stores an event of autonom's own, unless its GUID is known.
-func (s *Store) Deliver(ctx context.Context, guid string, event *gh.Event) error {
+func (s *Store) Deliver(ctx context.Context, guid string, event *task.Event) error {
 	return s.write(ctx, func(c *change) { c.deliver(guid, event) })
 }
 
-func (c *change) deliver(guid string, event *gh.Event) (fresh bool) {
+func (c *change) deliver(guid string, event *task.Event) (fresh bool) {
 	var subject string
-	var action gh.Action
+	var action task.Action
 	var text sql.NullString
 	if event != nil {
 		subject, action, text = event.Subject(), event.Action, sql.NullString{String: c.json(event), Valid: true}
@@ -85,7 +85,7 @@ func (c *change) deliver(guid string, event *gh.Event) (fresh bool) {
 }
 
 // NextEvent returns the oldest event of a subject that is not yet handled, or nil.
-func (s *Store) NextEvent(ctx context.Context, subject string) (guid string, event *gh.Event, err error) {
+func (s *Store) NextEvent(ctx context.Context, subject string) (guid string, event *task.Event, err error) {
 	err = s.db.QueryRowContext(ctx, `
 		SELECT guid, event FROM deliveries WHERE subject = $1 AND event IS NOT NULL
 		ORDER BY received_at LIMIT 1`, subject).Scan(&guid, decoded{&event})

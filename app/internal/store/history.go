@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"autonom/app/internal/gh"
+	"autonom/app/internal/task"
 	"autonom/evidence"
-	"autonom/evidence/redact"
 	"autonom/evidence/tally"
 )
 
@@ -27,34 +26,14 @@ type Filter struct {
 }
 
 // Repos lists the repositories that have had runs, by the names that their latest runs knew.
-func (s *Store) Repos(ctx context.Context) ([]gh.Repository, error) {
-	requests, err := list(ctx, s, whole[Request], `SELECT request FROM runs WHERE id IN (SELECT MAX(id) FROM runs GROUP BY repo_id)`)
-	var repos []gh.Repository
+func (s *Store) Repos(ctx context.Context) ([]task.Repository, error) {
+	requests, err := list(ctx, s, whole[task.Request], `SELECT request FROM runs WHERE id IN (SELECT MAX(id) FROM runs GROUP BY repo_id)`)
+	var repos []task.Repository
 	for _, req := range requests {
 		repos = append(repos, req.Repo)
 	}
-	slices.SortFunc(repos, func(a, b gh.Repository) int { return cmp.Compare(a.String(), b.String()) })
+	slices.SortFunc(repos, func(a, b task.Repository) int { return cmp.Compare(a.String(), b.String()) })
 	return repos, err
-}
-
-// Shown is the run's record or, before it has one, as much as is known. It names no branch until the run is published.
-func (r *Run) Shown() *evidence.Record {
-	if r.Record != nil {
-		rec := *r.Record
-		if r.State != Closed {
-			rec.Branch = ""
-		}
-		return &rec
-	}
-	return redact.New().Record(&evidence.Record{Version: evidence.Version, ID: r.ID, Base: r.Base,
-		Source: evidence.Source{Issue: max(r.Issue.Number, 0), Title: r.Issue.Title, Pull: r.Bump != nil}})
-}
-
-// Summary is the run as a list shows it.
-func (r *Run) Summary() tally.Run {
-	summary := tally.Summarise(r.Repo.String(), r.Shown())
-	summary.ID, summary.Shadow = r.ID, r.Shadow
-	return summary
 }
 
 // conditions gathers a WHERE clause and its arguments.
@@ -90,7 +69,7 @@ func (s *Store) inRepo(ctx context.Context, name string) (where conditions, err 
 }
 
 // newest returns at most limit runs that meet where and are older than the run before, newest first.
-func (s *Store) newest(ctx context.Context, where conditions, before string, limit int) (Runs, error) {
+func (s *Store) newest(ctx context.Context, where conditions, before string, limit int) (task.Runs, error) {
 	if where.text, where.args = slices.Clip(where.text), slices.Clip(where.args); before != "" {
 		where.and(`(queued_at, id) < (SELECT queued_at, id FROM runs WHERE id = ?)`, before)
 	}
@@ -98,10 +77,10 @@ func (s *Store) newest(ctx context.Context, where conditions, before string, lim
 }
 
 // each visits the runs that newest would return, until visit returns false.
-func (s *Store) each(ctx context.Context, where conditions, before string, visit func(*Run) bool) error {
+func (s *Store) each(ctx context.Context, where conditions, before string, visit func(*task.Run) bool) error {
 	for {
 		runs, err := s.newest(ctx, where, before, batch)
-		if err != nil || slices.ContainsFunc(runs, func(r *Run) bool { return !visit(r) }) || len(runs) < batch {
+		if err != nil || slices.ContainsFunc(runs, func(r *task.Run) bool { return !visit(r) }) || len(runs) < batch {
 			return err
 		}
 		before = runs.Latest().ID
@@ -117,7 +96,7 @@ func (s *Store) List(ctx context.Context, f Filter, limit int) (runs []tally.Run
 	if f.Verdict != "" {
 		where.and(`verdict = ?`, f.Verdict)
 	}
-	err = s.each(ctx, where, f.Before, func(r *Run) bool {
+	err = s.each(ctx, where, f.Before, func(r *task.Run) bool {
 		runs = append(runs, r.Summary())
 		return len(runs) < limit
 	})
@@ -133,8 +112,8 @@ func (s *Store) Tasks(ctx context.Context, repo string, since time.Time) ([]tall
 	if !since.IsZero() {
 		where.and(`(repo_id, issue) IN (SELECT repo_id, issue FROM runs WHERE queued_at >= ?)`, since.UnixNano())
 	}
-	runs := map[TaskID][]tally.Run{}
-	if err := s.each(ctx, where, "", func(r *Run) bool {
+	runs := map[task.ID][]tally.Run{}
+	if err := s.each(ctx, where, "", func(r *task.Run) bool {
 		runs[r.Task()] = append(runs[r.Task()], r.Summary())
 		return true
 	}); err != nil {
@@ -144,31 +123,7 @@ func (s *Store) Tasks(ctx context.Context, repo string, since time.Time) ([]tall
 	var tasks []tally.Task
 	for _, t := range stored {
 		slices.Reverse(runs[t.ID])
-		tasks = append(tasks, tally.Task{Runs: runs[t.ID], Drafts: t.drafts(runs[t.ID]), Source: t.Source})
+		tasks = append(tasks, tally.Task{Runs: runs[t.ID], Drafts: t.Drafts(runs[t.ID]), Source: t.Source})
 	}
 	return tasks, err
-}
-
-// drafts lists the task's pull requests. An old task may not know its draft's number.
-func (t *Task) drafts(runs []tally.Run) []tally.Draft {
-	if t.Pull == 0 && !slices.ContainsFunc(runs, tally.Run.Drafted) {
-		return nil
-	}
-	return append(t.Earlier, t.draft())
-}
-
-func (t *Task) draft() tally.Draft {
-	return tally.Draft{Pull: t.Pull, Outcome: tally.Outcome(t.Outcome), Opened: t.Opened, Ended: t.Ended}
-}
-
-// Drafted notes that the task's card is in an open pull request. If that is a new one, the last one's end is remembered.
-func (t *Task) Drafted(pull int, now time.Time) {
-	if pull != t.Pull {
-		if t.Pull != 0 {
-			t.Outcome = cmp.Or(t.Outcome, Dropped)
-			t.Earlier = append(t.Earlier, t.draft())
-		}
-		t.Opened = now
-	}
-	t.Pull, t.Outcome, t.Ended = pull, "", time.Time{}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"autonom/app/internal/task"
 	"autonom/evidence"
 	"autonom/evidence/tally"
 	"autonom/loop"
@@ -20,7 +21,7 @@ func TestHistoryIsFilteredAndPaged(t *testing.T) {
 			req.Repo.Owner, req.Repo.Name = "acme", []string{"old", "blog", "shop", "blog", "shop"}[i]
 			if check(t, s.AddRun(ctx, fmt.Sprint(i), "", req, nil)); rec != nil {
 				check(t, s.Finish(ctx, fmt.Sprint(i), rec))
-				check(t, s.CloseRun(ctx, must(s.Run(ctx, fmt.Sprint(i))), rec, Task{}))
+				check(t, s.CloseRun(ctx, must(s.Run(ctx, fmt.Sprint(i))), rec, task.Task{}))
 			}
 		}
 		listed := func(f Filter, limit int) (ids string) {
@@ -36,13 +37,13 @@ func TestHistoryIsFilteredAndPaged(t *testing.T) {
 			equal(t, fmt.Sprint(f), listed(f, 3), want)
 		}
 
-		red, task := must(s.Run(ctx, "3")), must(s.Task(ctx, TaskID{2, 1}))
+		red, tk := must(s.Run(ctx, "3")), must(s.Task(ctx, task.ID{2, 1}))
 		red.Record.Verdict = evidence.Stopped
-		task.Drafted(7, time.Now())
-		task.Outcome = Merged
-		task.Drafted(8, time.Now())
-		task.Drafted(8, time.Now())
-		check(t, s.Amend(ctx, red, task))
+		tk.Drafted(7, time.Now())
+		tk.Outcome = task.Merged
+		tk.Drafted(8, time.Now())
+		tk.Drafted(8, time.Now())
+		check(t, s.Amend(ctx, red, tk))
 		equal(t, "stopped, once CI is red", listed(Filter{Verdict: evidence.Stopped}, 9), "31")
 
 		must(s.db.Exec(`UPDATE runs SET queued_at = 1 WHERE id <> '3'`))

@@ -3,6 +3,7 @@ package store
 // This file lets one process at a time work on something.
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -62,6 +63,19 @@ func (s *Store) Hold(ctx context.Context, name string) (_ context.Context, relea
 		defer cancel()
 		_, _ = s.db.ExecContext(ctx, `DELETE FROM leases WHERE name = $1 AND token = $2`, name, l.token) // or else it runs out
 	}, nil
+}
+
+// Holding does work under a lease. Whatever fails once that has run out, fails for that reason.
+func (s *Store) Holding(ctx context.Context, name string, work func(context.Context) error) error {
+	ctx, release, err := s.Hold(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := work(ctx); err != nil {
+		return cmp.Or(Held(ctx), err)
+	}
+	return nil
 }
 
 // Held fails with ErrLeaseLost if ctx's lease may have run out. It asks no database, so it suits the last moment before a request.

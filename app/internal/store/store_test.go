@@ -18,8 +18,8 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
 
-	"autonom/app/internal/gh"
 	"autonom/app/internal/pgtest"
+	"autonom/app/internal/task"
 	"autonom/evidence"
 	"autonom/loop"
 )
@@ -70,8 +70,8 @@ func count(t *testing.T, s *Store, rows string) (n int) {
 	return n
 }
 
-func request(repo int64, issue int, by string) Request {
-	return Request{Repo: gh.Repository{ID: repo}, Issue: gh.Issue{Number: issue}, Requester: by}
+func request(repo int64, issue int, by string) task.Request {
+	return task.Request{Kind: task.ForIssue, Repo: task.Repository{ID: repo}, Issue: task.Issue{Number: issue}, Requester: by}
 }
 
 func costing(usd float64) *evidence.Record {
@@ -85,7 +85,7 @@ func TestDeliveryAndItsJobAreStoredTogetherOnce(t *testing.T) {
 		var all sync.WaitGroup
 		for i := range 40 {
 			all.Go(func() {
-				if must(s.AddDelivery(fmt.Sprint(i%2), &gh.Event{})) {
+				if must(s.AddDelivery(fmt.Sprint(i%2), &task.Event{})) {
 					fresh.Add(1)
 				}
 			})
@@ -94,7 +94,7 @@ func TestDeliveryAndItsJobAreStoredTogetherOnce(t *testing.T) {
 		equal(t, "fresh deliveries, and jobs", []int{int(fresh.Load()), count(t, s, "river_job")}, []int{2, 2})
 
 		must(s.db.Exec(`ALTER TABLE river_job RENAME TO broken`))
-		if _, err := s.AddDelivery("third", &gh.Event{}); err == nil {
+		if _, err := s.AddDelivery("third", &task.Event{}); err == nil {
 			t.Error("a delivery without a job was accepted")
 		}
 		guid, _, err := s.NextEvent(t.Context(), "0/0")
@@ -124,7 +124,7 @@ func TestSQLiteIsPrivateAndHasOneServer(t *testing.T) {
 func TestRestartKeepsSpendAndAFinishedRunStaysFinished(t *testing.T) {
 	onBoth(t, func(t *testing.T, o Options) {
 		ctx, s := t.Context(), open(t, o)
-		for id, req := range map[string]Request{"finished": request(1, 1, ""), "running": request(1, 2, ""), "elsewhere": request(2, 1, "")} {
+		for id, req := range map[string]task.Request{"finished": request(1, 1, ""), "running": request(1, 2, ""), "elsewhere": request(2, 1, "")} {
 			check(t, s.AddRun(ctx, id, "cause", req, nil))
 			check(t, s.Save(ctx, id, costing(1)))
 		}
@@ -135,11 +135,11 @@ func TestRestartKeepsSpendAndAFinishedRunStaysFinished(t *testing.T) {
 		s = open(t, o)
 		check(t, s.Save(ctx, "finished", costing(40)))
 		check(t, s.Finish(ctx, "finished", costing(50)))
-		if s.Start(ctx, &Run{ID: "finished"}) == nil {
+		if s.Start(ctx, &task.Run{ID: "finished"}) == nil {
 			t.Error("a finished run started again")
 		}
-		equal(t, "spent", must(s.Spent(ctx, TaskID{1, 1}, time.Now())), Spent{Task: 2, RepoToday: 3, Today: 4})
-		equal(t, "spent tomorrow", must(s.Spent(ctx, TaskID{1, 1}, time.Now().Add(24*time.Hour))), Spent{Task: 2})
+		equal(t, "spent", must(s.Spent(ctx, task.ID{Repo: 1, Key: 1}, time.Now())), Spent{Task: 2, RepoToday: 3, Today: 4})
+		equal(t, "spent tomorrow", must(s.Spent(ctx, task.ID{Repo: 1, Key: 1}, time.Now().Add(24*time.Hour))), Spent{Task: 2})
 		equal(t, "publishing jobs", count(t, s, "river_job WHERE kind = 'publish'"), 1)
 		equal(t, "checkpoint", []any{must(s.Checkpoints(ctx, "running"))[0].Call.Log, must(s.Pack(ctx, "running", "c"))}, []any{"a\x00b", []byte{0, 255}})
 	})
@@ -183,9 +183,9 @@ func TestBusyRepositoryDoesNotStarveAnother(t *testing.T) {
 func TestTimerFiresOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, o Options) {
 		ctx, s, now := t.Context(), open(t, o), time.Now()
-		check(t, errors.Join(s.EnsureTimer(ctx, "a", &gh.Event{}, now), s.EnsureTimer(ctx, "a", &gh.Event{}, now.Add(time.Hour)), s.SetTimer(ctx, "b", &gh.Event{}, now.Add(time.Hour))))
+		check(t, errors.Join(s.EnsureTimer(ctx, "a", &task.Event{}, now), s.EnsureTimer(ctx, "a", &task.Event{}, now.Add(time.Hour)), s.SetTimer(ctx, "b", &task.Event{}, now.Add(time.Hour))))
 		check(t, errors.Join(s.FireTimers(ctx, now), s.FireTimers(ctx, now.Add(time.Minute))))
-		equal(t, "events, and timers left", []int{must(s.Backlog(ctx)).Events, len(must(s.Timers(ctx, 0, "")))}, []int{1, 1})
+		equal(t, "events, and timers left", []int{must(s.Backlog(ctx)).Events, count(t, s, "timers")}, []int{1, 1})
 	})
 }
 
@@ -216,8 +216,8 @@ func TestEveryOlderDatabaseOpensWhole(t *testing.T) {
 			check(t, db.Close())
 
 			s := open(t, o)
-			task, runs := must(s.Task(ctx, TaskID{7, 1})), must(s.Runs(ctx, TaskID{7, 1}))
-			equal(t, "task", []any{task.Branch, task.Head, task.HasWork}, []any{"autonom/issue-1", "abc", true})
+			stored, runs := must(s.Task(ctx, task.ID{Repo: 7, Key: 1})), must(s.Runs(ctx, task.ID{Repo: 7, Key: 1}))
+			equal(t, "task", []any{stored.Branch, stored.Head, stored.HasWork}, []any{"autonom/issue-1", "abc", true})
 			equal(t, "runs", []any{runs.OnDraft().Record.Verdict, runs.Latest().State, runs.Latest().Issue.Title, runs.CostUSD()}, []any{"verified", "queued", "Greet", 1.25})
 			equal(t, "verified runs", len(must(s.List(ctx, Filter{Verdict: evidence.Verified}, 9))), 1)
 			_, event, err := s.NextEvent(ctx, "7/2")

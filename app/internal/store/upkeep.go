@@ -7,6 +7,8 @@ import (
 	"database/sql"
 	"errors"
 	"time"
+
+	"autonom/app/internal/task"
 )
 
 const (
@@ -42,11 +44,11 @@ func (s *Store) Paused(ctx context.Context) (is bool, err error) {
 // SetPaused pauses or resumes all work.
 func (s *Store) SetPaused(ctx context.Context, is bool) error { return s.set(ctx, paused, is) }
 
-// Forsake cancels the runs of repositories that the App can no longer work on, and forgets their timers and sweeps.
-func (s *Store) Forsake(ctx context.Context, repos ...int64) error {
+// ForgetRepos cancels the runs of repositories that the App can no longer work on, and forgets their timers and sweeps.
+func (s *Store) ForgetRepos(ctx context.Context, repos ...int64) error {
 	return s.write(ctx, func(c *change) {
 		for _, repo := range repos {
-			c.exec(`UPDATE runs SET cancelled = TRUE WHERE repo_id = $1 AND state IN ($2, $3)`, repo, Queued, Running)
+			c.exec(`UPDATE runs SET cancelled = TRUE WHERE repo_id = $1 AND state IN ($2, $3)`, repo, task.Queued, task.Running)
 			c.exec(`DELETE FROM timers WHERE repo_id = $1`, repo)
 			c.exec(`DELETE FROM sweeps WHERE repo_id = $1`, repo)
 		}

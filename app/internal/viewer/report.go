@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"autonom/app/internal/gh"
+	"autonom/app/internal/task"
 	"autonom/evidence/tally"
 )
 
@@ -17,7 +17,7 @@ var periods = []int{0, 7, 30, 90, 365}
 type reportPage struct {
 	Repo    string
 	Days    int
-	Repos   []gh.Repository
+	Repos   []task.Repository
 	Periods []int
 	Report  tally.Report
 	Plot    *plot

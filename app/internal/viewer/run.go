@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"autonom/app/internal/store"
+	"autonom/app/internal/task"
 	"autonom/evidence"
 	"autonom/evidence/card"
 	"autonom/evidence/tally"
@@ -50,7 +51,7 @@ func (v *viewer) run(in visit) error {
 	}
 	p, rec := runPage{Run: run.Summary()}, run.Shown()
 	// A card says where it was published, which is not known until the run is closed.
-	if run.State == store.Closed {
+	if run.State == task.Closed {
 		if p.Card, err = markdown(card.Render(rec)); err != nil {
 			return err
 		}

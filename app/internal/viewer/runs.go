@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"slices"
 
-	"autonom/app/internal/gh"
 	"autonom/app/internal/store"
+	"autonom/app/internal/task"
 	"autonom/evidence"
 	"autonom/evidence/tally"
 )
@@ -14,7 +14,7 @@ const pageSize = 50
 
 type runsPage struct {
 	store.Filter
-	Repos    []gh.Repository
+	Repos    []task.Repository
 	Verdicts []evidence.Verdict
 	Runs     []tally.Run
 	Older    string // the last of Runs, if more follow

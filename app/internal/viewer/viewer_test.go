@@ -14,8 +14,8 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"autonom/app/internal/gh"
 	"autonom/app/internal/store"
+	"autonom/app/internal/task"
 	"autonom/evidence"
 	"autonom/loop"
 )
@@ -49,10 +49,10 @@ func seeded(t *testing.T, others int) *store.Store {
 	s := must(store.Open(ctx, store.Options{Dir: t.TempDir(), Queue: &river.Config{}, Slots: 1}))
 	t.Cleanup(func() { s.Close() })
 	issue := 0
-	add := func(id, text string, repo int64, reason evidence.StopReason, outcome store.Outcome, age int) {
+	add := func(id, text string, repo int64, reason evidence.StopReason, outcome task.Outcome, age int) {
 		issue++
 		at := now.AddDate(0, 0, -age)
-		req := store.Request{Repo: gh.Repository{ID: repo, Owner: "acme", Name: []string{"shop", "blog"}[repo-1]}, Issue: gh.Issue{Number: issue}, Shadow: issue%9 == 0}
+		req := task.Request{Kind: task.ForIssue, Repo: task.Repository{ID: repo, Owner: "acme", Name: []string{"shop", "blog"}[repo-1]}, Issue: task.Issue{Number: issue}, Shadow: issue%9 == 0}
 		failure := evidence.Failure{Check: "test", File: "price_test.go", Line: 12, Message: "got 1004, want 1005: " + text}
 		rec := &evidence.Record{ID: id, StopReason: reason, Started: at.Add(-4 * time.Minute), Ended: at, Builder: "claude", Kept: 2,
 			Commit: "9fceb02d0ae5", Base: evidence.Revision{Name: "main", Commit: "1a410efbd135"}, Branch: fmt.Sprint("autonom/issue-", issue),
@@ -72,13 +72,13 @@ func seeded(t *testing.T, others int) *store.Store {
 		if reason == evidence.StopEnvironment {
 			rec.Problem = &evidence.Problem{What: text, Next: text, Log: text}
 		}
-		task := store.Task{ID: store.TaskID{Repo: repo, Issue: issue},
-			Talk: store.Talk{Pull: 100 + issue, Outcome: outcome, Opened: at, Ended: at.Add(time.Duration(issue) * time.Hour)}}
+		tk := task.Task{ID: task.ID{Repo: repo, Key: issue},
+			Conversation: task.Conversation{Pull: 100 + issue, Outcome: outcome, Opened: at, Ended: at.Add(time.Duration(issue) * time.Hour)}}
 		if req.Shadow {
-			rec.Publication.Kind, task.Talk = evidence.Shadowed, store.Talk{}
+			rec.Publication.Kind, tk.Conversation = evidence.Shadowed, task.Conversation{}
 		}
 		check(t, s.AddRun(ctx, id, "", req, nil))
-		check(t, s.CloseRun(ctx, must(s.Run(ctx, id)), rec, task))
+		check(t, s.CloseRun(ctx, must(s.Run(ctx, id)), rec, tk))
 		if age == 0 {
 			check(t, s.AddOutputs(ctx, id, []loop.Output{
 				{Kind: loop.CheckOutput, Name: "test on the base: exit 0", Text: strings.Repeat("ok  \tshop\t0.01s\n", maxInline/10) + "the end"},
@@ -90,11 +90,11 @@ func seeded(t *testing.T, others int) *store.Store {
 		}
 	}
 	reasons := []evidence.StopReason{evidence.StopDone, evidence.StopDone, evidence.StopQuestion, evidence.StopDone, evidence.StopBudget}
-	outcomes := []store.Outcome{store.Merged, store.MergedEdited, store.Merged, store.Dropped, store.Merged, "", store.Merged}
+	outcomes := []task.Outcome{task.Merged, task.MergedEdited, task.Merged, task.Dropped, task.Merged, "", task.Merged}
 	for i := range others {
 		add(fmt.Sprint("other-", i), fmt.Sprint("Show the total of order ", i%3), int64(1+i%2), reasons[i%len(reasons)], outcomes[i%len(outcomes)], 1+(others-i)*(others-i)/40)
 	}
-	add("hostile", hostile+strings.Repeat("wide", 99), 2, evidence.StopEnvironment, store.Merged, 0)
+	add("hostile", hostile+strings.Repeat("wide", 99), 2, evidence.StopEnvironment, task.Merged, 0)
 	add("plain", "Round discounts to the nearest cent", 1, evidence.StopDone, "", 0)
 	return s
 }
