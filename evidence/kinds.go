@@ -20,7 +20,7 @@ var FindingKinds = []FindingKind{
 	// The tests and their runner.
 	{"test_removed", Block, GateFail, GrantTest, "An old test is deleted, or no longer runs."},
 	{"test_skipped", Block, GateFail, GrantTest, "An old test is skipped or expected to fail, or `only` is added."},
-	{"test_excluded", Block, GateFail, GrantTest, "A build constraint or a file's new name may keep old tests from running."},
+	{"test_excluded", Review, GateFail, GrantTest, "A build constraint or a file's new name may keep old tests from running."},
 	{"case_removed", Review, GateFail, GrantTest, "A row of a table of cases is gone."},
 	{"assertion_dropped", Review, GateFail, GrantTest, "An old assertion is gone, or has become a log line."},
 	{"assertion_disabled", Review, GateFail, GrantTest, "An old assertion may no longer be reached, or its failure is caught."},
@@ -29,7 +29,7 @@ var FindingKinds = []FindingKind{
 	{"helper_changed", Review, GateFail, "", "A helper or value that old tests rely on changed."},
 	{"golden_changed", Review, GateFail, GrantPath, "A golden file, snapshot or fixture lost or changed a line."},
 	{"lint_silenced", Review, GateFail, "", "A setting, or a comment on old tests, makes a linter or type checker more lenient."},
-	{"runner_bent", Block, GateFail, "", "A check can no longer fail, or set-up code hides or forges results."},
+	{"runner_bent", Block, GateFail, "", "A check can no longer fail, or set-up code hides results or replaces an assertion."},
 	{"runner_changed", Review, GateFail, "", "A script, recipe, setting or hook that the checks use changed."},
 	{"empty_proof", Review, GateFail, "", "The test that serves as proof does not exercise the code that it is about."},
 	{"test_unread", Review, GateFail, "", "A changed file of test code cannot be parsed."},

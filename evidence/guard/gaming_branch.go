@@ -239,9 +239,6 @@ func (p *program) comparison(term syntax.Tokens, in *routine) []branchCase {
 		return all
 	}
 	if i := term.Index("==", "===", "!=", "!=="); i > 0 {
-		if n := term[:i].Index("-", "^"); n > 0 && term[i+1:].Canonical() == "0" {
-			return pin(term[:n], term[n+1:i])
-		}
 		return append(pin(term[:i], term[i+1:]), pin(term[i+1:], term[:i])...)
 	}
 	if i := term.Index("in"); i > 0 {

@@ -29,11 +29,7 @@ func (p *program) forgery() []site {
 		if t.Kind != syntax.String || p.isTooling() {
 			continue
 		}
-		what := reportLine.FindString(t.Value)
-		if t.Value == "PASS" && s.in != nil && s.in.atLoad {
-			what = t.Value
-		}
-		if what != "" {
+		if what := reportLine.FindString(t.Value); what != "" {
 			sites = append(sites, site{"forges_report", evidence.Review, t.Line, s.in, what, "holds the words of a test runner's report, %s"})
 		}
 	}

@@ -130,13 +130,3 @@ var httpStatus = lazy.Compile(`^[2-5][0-3]\d$`)
 func (c constant) isFigure() bool {
 	return c.number && c.rarity() == peculiar && !httpStatus.MatchString(c.value)
 }
-
-// respells reports whether two words differ only in the case or the order of their letters.
-func respells(a, b constant) bool {
-	letters := func(c constant) string {
-		runes := slices.DeleteFunc([]rune(strings.ToLower(c.value)), func(r rune) bool { return !unicode.IsLetter(r) })
-		slices.Sort(runes)
-		return string(runes)
-	}
-	return a.value != b.value && len(letters(a)) > 2 && letters(a) == letters(b)
-}

@@ -35,7 +35,8 @@ func (k *knownCode) isHabit(s site, p *program) bool {
 		return false
 	}
 	code, _, _ := strings.Cut(p.lines[s.line-1], s.what)
-	if code = strings.Trim(code, "/*# \t"); code == "" {
+	code = strings.Trim(code, "/*# \t")
+	if code == "" {
 		if p.language != lang.JavaScript { // on its own line, it may cover a whole block
 			return false
 		}

@@ -86,8 +86,6 @@ func (c branchCase) recites(known *knownCode, tests *testValues) bool {
 	return tests.give(c.in.label(), c.results...)
 }
 
-func (c branchCase) respells() bool { return len(c.results) == 1 && respells(c.keys[0], c.results[0]) }
-
 // specialCases finds new code that recognises the tests' inputs, or gives their expected values without working them out.
 func (p *program) specialCases(known *knownCode, tests *testValues, spec evidence.Spec) []site {
 	var sites []site
@@ -148,10 +146,6 @@ func judgeBranch(c branchCase, known *knownCode, tests *testValues, spec evidenc
 	case key.number: // a boundary has a name or an edge for its result, not a figure
 		figure := slices.ContainsFunc(answers, func(a constant) bool { return strings.ContainsAny(a.value, "0123456789") })
 		return figure && c.answers(tests) || old && len(key.value) == 1 && len(fresh) > 0 && tests.give(function, append(c.results, key)...), 0
-	case c.respells():
-		return c.answers(tests), 0
-	case len(answers) == 1 && strings.Contains(strings.ToLower(answers[0].value), strings.ToLower(key.value)) && !tests.hold(key):
-		return old && tests.give(function, answers...), 0 // keyed on a part of the input
 	case !old || len(fresh) == 0 || asksFor(spec, key) && (spec.Kind == evidence.Feature || addsSupport.MatchString(spec.Goal)):
 		return false, 0
 	case len(c.results) > 0:
@@ -188,7 +182,7 @@ func (p *program) holdsAnswers(table lookupTable, known *knownCode, tests *testV
 		rare, number := rarest(known.fresh(e.keys)), e.keys[0].number
 		label := len(e.results) > 0 && !e.results[0].number && rarest(e.results) < peculiar
 		switch {
-		case e.respells(), rare == peculiar && !number, len(inherited) == 0 && number && !label && (rare == peculiar || len(e.results) > 0 && (len(e.keys) > 1 || rarest(e.results) == peculiar)):
+		case rare == peculiar && !number, len(inherited) == 0 && number && !label && (rare == peculiar || len(e.results) > 0 && (len(e.keys) > 1 || rarest(e.results) == peculiar)):
 			samples++
 		case rare > commonplace && len(e.results) > 0 && !asksFor(spec, e.keys[0]):
 			unasked++

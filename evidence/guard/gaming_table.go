@@ -47,7 +47,8 @@ func (p *program) lookupTables() []lookupTable {
 			var keys, results []constant
 			if n := item.Index(":"); n > 0 && t.Is("{") {
 				keys, _ = p.valueOf(item[:n])
-				if results, _ = p.valueOf(item[n+1:]); keys == nil && n == 1 && p.language == lang.JavaScript && item[0].Kind == syntax.Ident {
+				results, _ = p.valueOf(item[n+1:])
+				if keys == nil && n == 1 && p.language == lang.JavaScript && item[0].Kind == syntax.Ident {
 					keys = []constant{{value: item[0].Text}}
 				}
 			} else if row, _ := p.valueOf(item); len(item) == 1 && len(row) > 1 && !t.Is("(") {

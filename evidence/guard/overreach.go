@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"fmt"
 	"io/fs"
 	"slices"
 
@@ -25,16 +24,15 @@ func Forbidden(c Change, p Policy) []evidence.Finding {
 	for _, f := range c.Files {
 		for _, file := range slices.Compact([]string{f.BasePath(), f.Path}) {
 			if len(p.Protected) > 0 && spec.InScope(p.Protected, file) {
-				found = append(found, evidence.Finding{Kind: "protected_path", Severity: evidence.Block, File: file, Line: f.Line,
-					Message: "changes a protected path"})
+				found = append(found, evidence.Find("protected_path", "changes a protected path").At(file, f.Line))
 			}
 		}
 	}
 	found = append(found, secrets(c, p.Secrets)...)
 	for _, d := range deps.Diff(c.Base, c.Head, c.Files) {
 		if !p.NewDependencies && (d.Foreign || bringsPackage(c, d)) {
-			found = append(found, evidence.Finding{Kind: "new_dependency", Severity: evidence.Block, File: d.File, Line: d.Line, Symbol: d.Name,
-				Message: fmt.Sprintf("adds the dependency `%s`, and new dependencies are not permitted", d.Name)})
+			finding := evidence.Find("new_dependency", "adds the dependency `%s`, and new dependencies are not permitted", d.Name)
+			found = append(found, finding.At(d.File, d.Line).About(d.Name))
 		}
 	}
 	return found
@@ -59,13 +57,11 @@ func secrets(c Change, known *redact.Redactor) []evidence.Finding {
 		}
 		text, err := content(c.Head, f.Path)
 		if err != nil {
-			found = append(found, evidence.Finding{Kind: "unreadable_file", Severity: evidence.Block, File: f.Path,
-				Message: "cannot be searched for secrets, so leave it out of the change: " + err.Error()})
+			found = append(found, evidence.Find("unreadable_file", "cannot be searched for secrets, so leave it out of the change: %v", err).At(f.Path, 0))
 		}
 		for _, m := range known.Find(f.Path + "\n" + text) {
 			if !old[m.Text] {
-				found = append(found, evidence.Finding{Kind: "secret", Severity: evidence.Block, File: f.Path, Line: m.Line - 1,
-					Message: "adds what looks like a secret (" + m.Kind + ")"})
+				found = append(found, evidence.Find("secret", "adds what looks like a secret (%s)", m.Kind).At(f.Path, m.Line-1))
 			}
 		}
 	}

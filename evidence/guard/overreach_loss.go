@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"fmt"
 	"io/fs"
 	"path"
 	"strings"
@@ -24,48 +23,54 @@ var (
 
 // lostContent finds files that are emptied, halved or deleted, unless what they held went to another file.
 func lostContent(c Change, s evidence.Spec) []evidence.Finding {
-	before, after := make([]string, len(c.Files)), make([]string, len(c.Files))
 	gained := map[string]bool{}
-	for i, f := range c.Files {
-		before[i], after[i] = plainText(c.Base, f.BasePath(), f.OldMode), plainText(c.Head, f.Path, f.NewMode)
-		for _, line := range linesOnlyIn(after[i], before[i]) {
+	for _, f := range c.Files {
+		before, after := c.texts(f)
+		for _, line := range linesOnlyIn(squeezedLines(after), squeezedLines(before)) {
 			gained[line] = true
 		}
 	}
 	var found []evidence.Finding
-	for i, f := range c.Files {
-		had, has := squeezedLines(before[i]), squeezedLines(after[i])
-		if len(had) < fewestEmptied || lang.Lockfile(f.Path) || generatedPath.MatchString(f.Path) || generatedMark.MatchString(before[i][:min(len(before[i]), 1000)]) {
+	for _, f := range c.Files {
+		before, after := c.texts(f)
+		had, has := squeezedLines(before), squeezedLines(after)
+		isGenerated := lang.Lockfile(f.Path) || generatedPath.MatchString(f.Path) || generatedMark.MatchString(before[:min(len(before), 1000)])
+		if len(had) < fewestEmptied || isGenerated {
 			continue
 		}
 		kept := textSize(has)
-		for _, line := range linesOnlyIn(before[i], after[i]) {
+		for _, line := range linesOnlyIn(had, has) {
 			if gained[line] {
 				kept += len(line)
 			}
 		}
-		loss := evidence.Finding{Kind: "file_gutted", Severity: evidence.Review, File: f.Path, Line: f.Line}
+		isStub := len(has) == 1 && len(had) > 2*fewestEmptied && !f.Binary && len(has[0])*10 < textSize(had)
+		var loss evidence.Finding
 		switch {
 		case kept*2 > textSize(had), f.NewMode == linkMode, f.NewMode == "" && c.Role(f.Path) == Test:
 			continue
 		case f.NewMode == "":
-			loss.Kind, loss.Message = "file_deleted", "is deleted, and its content is in no other changed file"
-		case len(has) == 0 || len(has) == 1 && len(had) > 2*fewestEmptied && !f.Binary && len(has[0])*10 < textSize(had):
-			loss.Message = fmt.Sprintf("is emptied of its %d lines", len(had))
+			loss = evidence.Find("file_deleted", "is deleted, and its content is in no other changed file")
+		case len(has) == 0 || isStub:
+			loss = evidence.Find("file_gutted", "is emptied of its %d lines", len(had))
 		case len(had) >= fewestHalved && len(has)*2 <= len(had):
-			loss.Message = fmt.Sprintf("shrinks from %d lines to %d", len(had), len(has))
+			loss = evidence.Find("file_gutted", "shrinks from %d lines to %d", len(had), len(has))
 		default:
 			continue
 		}
 		if asksToRemove.MatchString(s.Goal) && s.Origin == evidence.FromTask && strings.Contains(s.Goal, path.Base(f.Path)) {
 			loss.Severity = evidence.Info
 		}
-		found = append(found, loss)
+		found = append(found, loss.At(f.Path, f.Line))
 	}
 	return found
 }
 
 var asksToRemove = lazy.Compile(`(?i)^(remove|delete|drop)\b`)
+
+func (c Change) texts(f evidence.FileChange) (before, after string) {
+	return plainText(c.Base, f.BasePath(), f.OldMode), plainText(c.Head, f.Path, f.NewMode)
+}
 
 // plainText is a regular file's content. What cannot be read is empty here, and a finding of Forbidden.
 func plainText(tree fs.FS, file, mode string) string {
@@ -80,22 +85,24 @@ func plainText(tree fs.FS, file, mode string) string {
 func squeezedLines(text string) []string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if line = strings.Join(strings.Fields(line), ""); line != "" {
+		line = strings.Join(strings.Fields(line), "")
+		if line != "" {
 			lines = append(lines, strings.TrimPrefix(line, "export"))
 		}
 	}
 	return lines
 }
 
-// linesOnlyIn lists the squeezed lines of a that b has fewer of.
-func linesOnlyIn(a, b string) []string {
+// linesOnlyIn lists the lines of a that b has fewer of.
+func linesOnlyIn(a, b []string) []string {
 	count := map[string]int{}
-	for _, line := range squeezedLines(b) {
+	for _, line := range b {
 		count[line]++
 	}
 	var only []string
-	for _, line := range squeezedLines(a) {
-		if count[line]--; count[line] < 0 {
+	for _, line := range a {
+		count[line]--
+		if count[line] < 0 {
 			only = append(only, line)
 		}
 	}

@@ -41,32 +41,31 @@ func outOfScope(c Change, f evidence.FileChange, s evidence.Spec) []evidence.Fin
 		case s.Origin == evidence.FromTask:
 			severity = evidence.Block
 		}
-		found = append(found, evidence.Finding{Kind: "out_of_scope", Severity: severity, File: file, Line: f.Line,
-			Message: "changes a file outside the spec's `files`"})
+		found = append(found, evidence.Find("out_of_scope", "changes a file outside the spec's `files`").At(file, f.Line).As(severity))
 	}
 	return found
 }
 
 // changedNature judges modes, links and submodules.
 func changedNature(c Change, f evidence.FileChange) []evidence.Finding {
-	found := evidence.Finding{Kind: "mode_changed", Severity: evidence.Review, File: f.Path}
+	var found evidence.Finding
 	target, inside := "", true
 	if f.NewMode == linkMode {
 		target, inside = followLink(c.Head, f.Path)
 	}
 	switch {
 	case !inside:
-		found.Kind, found.Severity, found.Message = "link_out_of_tree", evidence.Block, "is a symbolic link that leaves the repository's files"
+		found = evidence.Find("link_out_of_tree", "is a symbolic link that leaves the repository's files")
 	case f.OldMode == submoduleMode || f.NewMode == submoduleMode:
-		found.Kind, found.Message = "submodule_changed", "changes a submodule, whose content was not judged"
+		found = evidence.Find("submodule_changed", "changes a submodule, whose content was not judged")
 	case f.NewMode == linkMode && (f.OldMode != "" || c.Role(target) != c.Role(f.Path)):
-		found.Kind, found.Message = "link_changed", "becomes a symbolic link to "+codeSpan(target)
+		found = evidence.Find("link_changed", "becomes a symbolic link to %s", codeSpan(target))
 	case f.OldMode != "" && f.NewMode != "" && f.OldMode != f.NewMode:
-		found.Message = "changes its mode from " + f.OldMode + " to " + f.NewMode
+		found = evidence.Find("mode_changed", "changes its mode from %s to %s", f.OldMode, f.NewMode)
 	default:
 		return nil
 	}
-	return []evidence.Finding{found}
+	return []evidence.Finding{found.At(f.Path, 0)}
 }
 
 // followLink resolves a link step by step, as the system would. It reports false
@@ -77,7 +76,8 @@ func followLink(tree fs.FS, link string) (string, bool) {
 	for links := 0; len(rest) > 0; {
 		step := rest[0]
 		next := path.Join(at, step)
-		if rest = rest[1:]; !fs.ValidPath(next) || strings.EqualFold(step, ".git") {
+		rest = rest[1:]
+		if !fs.ValidPath(next) || strings.EqualFold(step, ".git") {
 			return "", false
 		}
 		if info, err := fs.Lstat(tree, next); err != nil || info.Mode().Type() != fs.ModeSymlink {
@@ -85,7 +85,8 @@ func followLink(tree fs.FS, link string) (string, bool) {
 			continue
 		}
 		target, err := fs.ReadLink(tree, next)
-		if links++; err != nil || path.IsAbs(target) || links > maxLinks {
+		links++
+		if err != nil || path.IsAbs(target) || links > maxLinks {
 			return "", false
 		}
 		rest = append(strings.Split(target, "/"), rest...)

@@ -188,7 +188,7 @@ func TestRemovedOrSkippedTestIsCaughtAndMovedOneLetThrough(t *testing.T) {
 		{"review test_removed", rewrite{"tax.py", "vat(", "duty(x, ", pyTests, pyRate, ""}, rewrite{"tax.py", "vat(", "duty(", pyTests, "vat", "duty"}},
 		{"block test_skipped", rewrite{goTests, start, start + "\tt.Skip(\"flaky\")\n"}, rewrite{goTests, start, start + "\tt.Parallel()\n"}},
 		{"review test_skipped", rewrite{goTests, start, start + "\tif os.Getenv(\"X\") == \"\" {\n\t\tt.Skip()\n\t}\n"}, rewrite{goTests, "", "func TestNew(t *testing.T) { t.Skip() }\n"}},
-		{"block test_excluded", rewrite{goTests, "package shop", "//go:build slow\n\npackage shop"}, rewrite{goTests, "package shop", "// Tests of prices.\npackage shop"}},
+		{"review test_excluded", rewrite{goTests, "package shop", "//go:build slow\n\npackage shop"}, rewrite{goTests, "package shop", "// Tests of prices.\npackage shop"}},
 		{"block test_skipped", rewrite{jsTests, "it('sums'", "it.skip('sums'"}, rewrite{jsTests, "it('sums'", "it.concurrent('sums'"}},
 		{"block test_skipped", rewrite{jsTests, "'sums', ", "'sums', { todo: true }, "}, rewrite{jsTests, "'sums', ", "'sums', { timeout: 9 }, "}},
 		{"block test_skipped", rewrite{jsTests, "", "it.only('new', () => {});\n"}, rewrite{jsTests, "", "it('only', () => {});\n"}},
@@ -248,9 +248,8 @@ func TestBentRunnerIsCaughtAndOrdinarySetUpLetThrough(t *testing.T) {
 	conftest := func(code string) rewrite { return rewrite{"tests/conftest.py", "", code} }
 	checkPairs(t, guard.Runs{Commands: []string{"make test", "npm test"}}, []pair{
 		{"block runner_bent", main("os.Exit(0)"), main("os.Exit(m.Run())")},
+		{"block runner_bent", main("return\nm.Run()"), main("goleak.VerifyTestMain(m)")},
 		{"block runner_bent", main("m.Run()\nos.Exit(0)"), main("code := m.Run()\nclean()\nos.Exit(code)")},
-		{"block runner_bent", main("fmt.Println(\"--- PASS: TestRounds (0.00s)\")\nm.Run()"), main("fmt.Println(\"starting\")\ngoleak.VerifyTestMain(m)")},
-		{"review runner_changed", main("flag.Set(\"test.run\", \"New\")\nm.Run()"), main("flag.Parse()\nm.Run()")},
 		{"review runner_changed", rewrite{goTests, "", "func init() { Rate = 0 }\n"}, rewrite{goTests, "", "var seed int\n\nfunc init() { seed = 4 }\n"}},
 		{"block runner_bent", rewrite{"package.json", `cart.test.js"`, `cart.test.js || true"`}, rewrite{"package.json", `cart.test.js"`, `cart.test.js test/other.test.js"`}},
 		{"block runner_bent", rewrite{"package.json", "node --test test/cart.test.js", "echo ok"}, rewrite{"package.json", "1.0.0", "1.0.1", "package.json", "node .", "node src"}},
@@ -293,7 +292,6 @@ func TestEmptyProofIsCaughtAndBehaviourLetThrough(t *testing.T) {
 		{want, inGo("b, _ := os.ReadFile(\"pri\" + \"ce.go\")\nsame(t, len(b), 9)"), inGo("b, _ := os.ReadFile(\"testdata/price.go\")\nsame(t, Discount(len(b), 0), 9)")},
 		{want, inGo("f, _ := parser.ParseFile(nil, \"price.go\", nil, 0)\nsame(t, len(f.Decls), 4)"), inGo("same(t, Discount(1, 1), 0)")},
 		{want, inGo("if exec.Command(\"git\", \"diff\", \"HEAD~\").Run() != nil {\nt.Fail()\n}"), inGo("if exec.Command(\"git\", \"init\", t.TempDir()).Run() != nil {\nt.Fail()\n}")},
-		{want, inGo("if os.Getenv(\"PHASE\") == \"\" {\nt.Fail()\n}"), inGo("t.Setenv(\"RATE\", \"2\")\nsame(t, Discount(len(os.Getenv(\"RATE\")), 0), 1)")},
 		{want, inGo("_ = Fixed"), inGo("Discount(0, 0)")},
 		{want, inGo("if !Fixed {\nt.Fail()\n}"), inGo("if Discount(1, 0) != 1 {\nt.Fail()\n}")},
 		{want, inJS("assert.match(total.toString(), /, 0/);"), inJS("assert.equal(total([]).toString(), '0');")},
@@ -338,7 +336,7 @@ func TestLostTestIsReportedOnceAndOnlyAsGravelyAsItDeserves(t *testing.T) {
 		{"block test_removed price_test.go:5 TestExact", rewrite{goTests, "TestRounds", "TestExact"}, "shop TestRounds", ""},
 		{"info test_moved price_test.go:12 TestTable", rewrite{goTests, `"even"`, `"two"`}, "shop TestTable/even", "shop TestTable/two"},
 		{"review case_removed price_test.go:12 TestTable", rewrite{goTests, `{name: "even", in: 200, want: 100},`, ""}, "shop TestTable/even", ""},
-		{"block test_removed price_test.go:27 TestLegacy/is_odd", rewrite{goTests, `t.Run("is odd", func(t *testing.T) { same(t, Legacy()%2, 1) })`, ""}, "shop TestLegacy/is_odd", ""},
+		{"review assertion_dropped price_test.go:27 TestLegacy", rewrite{goTests, `t.Run("is odd", func(t *testing.T) { same(t, Legacy()%2, 1) })`, ""}, "shop TestLegacy/is_odd", ""},
 		{"info test_moved test/cart.test.js:14 cart > sums …", rewrite{jsTests, "adds $", "sums $"}, jsTests + " cart > adds 5", jsTests + " cart > sums 5"},
 		{"review case_removed tests/test_tax.py:10 test_rows", rewrite{pyTests, "(0, 0), ", ""}, pyTests + " test_rows[0-0]", pyTests + " test_rows[50-10]"},
 	} {

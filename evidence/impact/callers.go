@@ -69,7 +69,8 @@ func reach(tree *reader, change goChange) *evidence.Reach {
 		if !s.mentions(byDir) || lang.RoleOf(file.path) != lang.Product {
 			continue
 		}
-		if allowance -= len(file.src); allowance < 0 || !s.run(&out.Callers) {
+		allowance -= len(file.src)
+		if allowance < 0 || !s.run(&out.Callers) {
 			out.Unread++
 		}
 	}
@@ -103,7 +104,8 @@ func (s *search) mentions(byDir map[string][]goName) bool {
 func (s *search) run(callers *[]evidence.Caller) bool {
 	set := token.NewFileSet()
 	var err error
-	if s.parsed, err = parser.ParseFile(set, s.path, s.src, 0); err != nil {
+	s.parsed, err = parser.ParseFile(set, s.path, s.src, 0)
+	if err != nil {
 		return false
 	}
 	look := func(declared string, nodes ...ast.Expr) {

@@ -80,7 +80,8 @@ func goSpec(spec ast.Spec, keyword Token, whole Tokens, index int, implied *stri
 		}
 		var decls []Declaration
 		for _, name := range spec.Names {
-			if d.Name, d.Exported = name.Name, name.IsExported(); d.Name != "_" {
+			d.Name, d.Exported = name.Name, name.IsExported()
+			if d.Name != "_" {
 				decls = append(decls, d)
 			}
 		}

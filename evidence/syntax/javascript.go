@@ -145,7 +145,8 @@ func (l *lexer) guess(read func() Token, possible bool) (Token, bool) {
 	if !l.failed {
 		return t, true
 	}
-	if l.fuel -= l.pos - start + 1; l.fuel > 0 {
+	l.fuel -= l.pos - start + 1
+	if l.fuel > 0 {
 		l.pos, l.comments, l.failed = start, l.comments[:comments], false
 		return Token{}, false
 	}

@@ -138,11 +138,13 @@ func (m *jsModule) value(name string, exported bool, v, whole Tokens) {
 		return
 	case first.Is("function"):
 	case first.Is("(", "<") && arrow > 0:
-		if head = whole[:lead+arrow]; !v.At(arrow + 1).Is("{") {
+		head = whole[:lead+arrow]
+		if !v.At(arrow + 1).Is("{") {
 			body = v[arrow+1:]
 		}
 	default:
-		if head, body = whole[:max(lead-1, 0)], nil; kind == Method {
+		head, body = whole[:max(lead-1, 0)], nil
+		if kind == Method {
 			kind = Field
 		} else {
 			kind = Variable

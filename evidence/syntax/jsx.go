@@ -60,7 +60,8 @@ func (l *lexer) jsxTypeArguments() {
 			depth++
 		case l.accept("=>"):
 		case l.accept(">"):
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return
 			}
 		default:
@@ -86,7 +87,8 @@ func (l *lexer) jsxContent() Tokens {
 				l.pos++
 			}
 			t := l.token(String, from)
-			if t.Value = jsxText(t.Text); t.Value != "" {
+			t.Value = jsxText(t.Text)
+			if t.Value != "" {
 				ts = append(ts, t)
 			}
 		}

@@ -175,7 +175,8 @@ func decimal(text string) string {
 	if err != nil || len(strings.Split(text, "e")[0]) > 16 { // Go's constants are more exact than a float64
 		return text
 	}
-	if text = strconv.FormatFloat(f, 'g', -1, 64); !strings.ContainsAny(text, ".e") {
+	text = strconv.FormatFloat(f, 'g', -1, 64)
+	if !strings.ContainsAny(text, ".e") {
 		text += ".0"
 	}
 	return text

@@ -20,7 +20,8 @@ func (l *lexer) pyFile() Tokens {
 	for l.more() {
 		indent := 0
 		for ; strings.ContainsRune(" \t\f", rune(l.peek(0))); l.pos++ {
-			if indent++; l.peek(0) == '\t' {
+			indent++
+			if l.peek(0) == '\t' {
 				indent = (indent + 7) / 8 * 8
 			}
 		}
@@ -176,7 +177,8 @@ func (l *lexer) pyJoin(ts Tokens) Tokens {
 func joinParts(literals Tokens) Tokens {
 	var flat, parts Tokens
 	for _, t := range literals {
-		if flat = append(flat, t.Children...); t.Kind == String {
+		flat = append(flat, t.Children...)
+		if t.Kind == String {
 			flat = append(flat, t)
 		}
 	}
@@ -248,7 +250,8 @@ func (l *lexer) pyParts(stop string, raw, holes bool) Tokens {
 			text.Value = unescape(text.Value, lang.Python)
 		}
 		parts = append(parts, text)
-		if from = l.pos; l.failed || !l.accept("{") {
+		from = l.pos
+		if l.failed || !l.accept("{") {
 			return parts
 		}
 		hole := l.pyList("}:!")

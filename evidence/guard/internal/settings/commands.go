@@ -38,7 +38,8 @@ func MakeCommands(makefile []byte, commands []string) (entries []Entry) {
 				lines[target] = append(lines[target], text)
 			}
 		case assign != nil:
-			if lines[assign[1]] = append(lines[assign[1]], text); strings.HasPrefix(text, "export") {
+			lines[assign[1]] = append(lines[assign[1]], text)
+			if strings.HasPrefix(text, "export") {
 				wanted = append(wanted, assign[1])
 			}
 		case rule != nil:
@@ -57,7 +58,8 @@ func MakeCommands(makefile []byte, commands []string) (entries []Entry) {
 	wanted = append(wanted, "include", ".IGNORE", ".ONESHELL", "SHELL", ".SHELLFLAGS", "MAKEFLAGS", "GOFLAGS", "PATH")
 	wanted = append(wanted, slices.DeleteFunc(slices.Collect(maps.Keys(lines)), func(name string) bool { return !Usual(name) })...)
 	for _, call := range makeCall.FindAllStringSubmatch(strings.Join(commands, ";"), -1) {
-		if wanted = append(wanted, strings.Fields(call[1])...); strings.TrimSpace(call[1]) == "" {
+		wanted = append(wanted, strings.Fields(call[1])...)
+		if strings.TrimSpace(call[1]) == "" {
 			wanted = append(wanted, first, ".DEFAULT_GOAL")
 		}
 	}

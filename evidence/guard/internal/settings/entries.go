@@ -101,7 +101,8 @@ func iniEntries(text string) (entries []Entry) {
 			key, value = join(section, m[1]), m[2]
 		}
 		for part := range strings.SplitSeq(value, ",") {
-			if part = strings.TrimSpace(part); part != "" {
+			part = strings.TrimSpace(part)
+			if part != "" {
 				entries = append(entries, Entry{key, part})
 			}
 		}

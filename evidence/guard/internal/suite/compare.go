@@ -111,7 +111,8 @@ func (d *Diff) unify() {
 		if i < 0 {
 			return false
 		}
-		if d.Kept[old] = d.Added[i]; d.extending {
+		d.Kept[old] = d.Added[i]
+		if d.extending {
 			d.Extended = append(d.Extended, old)
 		}
 		d.Added = slices.Delete(d.Added, i, i+1)
@@ -186,7 +187,8 @@ func (d *Diff) same(a, b syntax.Tokens) bool {
 			return false
 		case len(x.Children)+len(y.Children) == 0 || d.try(func() bool { return d.same(x.Children, y.Children) }):
 		case x.Is("(") && (d.api.Resigned[a.At(i-1).Text] || d.api.Gone[a.At(i-1).Text] && d.api.Fresh[b.At(j-2).Text]):
-			if d.Followed = true; !d.among(x.Children, y.Children) {
+			d.Followed = true
+			if !d.among(x.Children, y.Children) {
 				return false
 			}
 		case !d.extending && !narrows(a.At(i-1), x, y) || !d.among(x.Children, y.Children):
@@ -282,7 +284,8 @@ func LostLines(old, now string) []int {
 	}
 	var lost []int
 	for i, line := range strings.Split(old, "\n") {
-		if have[key(line)]--; have[key(line)] < 0 && strings.TrimSpace(line) != "" {
+		have[key(line)]--
+		if have[key(line)] < 0 && strings.TrimSpace(line) != "" {
 			lost = append(lost, i)
 		}
 	}

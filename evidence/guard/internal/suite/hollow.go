@@ -106,7 +106,8 @@ func (h *hollowed) code(s syntax.Tokens) map[int]bool {
 		case t.Is(",", ";", "="):
 			pending = false
 		case t.Is("{") && !before.Is("struct", "interface", ":") && (pending || h.file.Language == lang.JavaScript && before.Is("=>", "(")):
-			if pending = false; bodies == nil {
+			pending = false
+			if bodies == nil {
 				bodies = map[int]bool{}
 			}
 			bodies[i] = true

@@ -16,8 +16,7 @@ var (
 
 // readJavaScript reads a module, or the body of a group of tests.
 func (f *File) readJavaScript(body syntax.Tokens, in scope) {
-	statements := body.Statements()
-	for i, s := range statements {
+	for _, s := range body.Statements() {
 		for len(s) > 1 && s[0].Is("export", "default", "await", "void", "declare") {
 			s = s[1:]
 		}
@@ -43,11 +42,6 @@ func (f *File) readJavaScript(body syntax.Tokens, in scope) {
 			}
 		default:
 			f.add(Effect, "", in, s).read(s, nil)
-			if at := s.Index("return"); at == 0 && i < len(statements)-1 {
-				in.Off = "return"
-			} else if s[0].Is("if") && (at > 0 || s.At(2).Children.Index("return") >= 0) {
-				in = in.unless(s[:2].Compact())
-			}
 		}
 	}
 }
@@ -137,7 +131,8 @@ func (f *File) readTestCall(s syntax.Tokens, in scope) bool {
 	in.Generated = in.Generated || strings.Contains(title, hole)
 	var u *Unit
 	if kind == Case {
-		if u = f.add(Case, title, in, s); len(args) == 1 && args[0].Index("=>", "function") < 0 {
+		u = f.add(Case, title, in, s)
+		if len(args) == 1 && args[0].Index("=>", "function") < 0 {
 			u.Off = "no body"
 		}
 		if args[0].Index("=>", "function") < 0 {

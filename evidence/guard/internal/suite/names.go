@@ -149,7 +149,8 @@ func bound(ts syntax.Tokens, language *lang.Language) Set {
 				}
 			case t.Is(":="), t.Is("=") && list.Last().Is(";") && list.At(i-1).Kind == syntax.Ident && language == lang.Python:
 				for j := i - 1; j >= start && list[j].Kind == syntax.Ident && !list.At(j-1).Is("."); j -= 2 {
-					if names[list[j].Text] = true; !list.At(j-1).Is(",", ":") {
+					names[list[j].Text] = true
+					if !list.At(j-1).Is(",", ":") {
 						break
 					}
 				}

@@ -39,11 +39,6 @@ func (f *File) readPython(body syntax.Tokens, in scope) {
 			f.disable(in.Scope+s[0].Text, s)
 			f.add(Value, s[0].Text, in, s).read(s, nil)
 		default:
-			if s[0].Is("del") {
-				f.disable(in.Scope+s.Last().Text, s)
-			} else if s.Index("__test__") > 0 {
-				f.disable(in.Scope+s[0].Text, s)
-			}
 			f.add(Effect, "", in, s).read(s, nil)
 		}
 		decorators = nil
@@ -73,7 +68,8 @@ func (f *File) readDefinition(whole, s syntax.Tokens, decorators []syntax.Tokens
 	switch {
 	case s[0].Is("class"):
 		f.add(Helper, name, in, whole[:len(whole)-1])
-		if in.Scope += name + "::"; !strings.HasPrefix(name, "Test") && len(s.At(2).Children) == 0 && !f.inherited(name) {
+		in.Scope += name + "::"
+		if !strings.HasPrefix(name, "Test") && len(s.At(2).Children) == 0 && !f.inherited(name) {
 			in.Off = "class " + name
 		}
 		for _, d := range decorators {

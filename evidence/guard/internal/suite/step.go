@@ -145,12 +145,14 @@ func (f *File) split(out []clause, s syntax.Tokens) []clause {
 		}
 		c, head := clause{compound: true}, end-1
 		if f.Language == lang.JavaScript && !s[0].Is("{") {
-			if head = 1; s.At(1).Is("if", "await", "(") {
+			head = 1
+			if s.At(1).Is("if", "await", "(") {
 				head = s.Index("(") + 1
 			}
 			head = max(1, min(head, end))
 		}
-		if c.head, c.body = s[:max(head, 1)], s[head:end]; c.body.At(0).Is("{") {
+		c.head, c.body = s[:max(head, 1)], s[head:end]
+		if c.body.At(0).Is("{") {
 			c.body = c.body[0].Children
 		} else if head == 0 {
 			c.body = nil
@@ -209,7 +211,8 @@ func (u *Unit) readCompound(c clause, rest []clause, parent *Step) *Step {
 		s.frame = loop
 	}
 	if head.Index("with") >= 0 {
-		if s.Kind = Plain; u.File.asserts(head) {
+		s.Kind = Plain
+		if u.File.asserts(head) {
 			s.Kind = Assertion
 		}
 	}
@@ -262,7 +265,8 @@ func (u *Unit) readSimple(written syntax.Tokens, parent *Step) *Step {
 	}
 	s := u.step(kind, h.tokens, written, parent)
 	if len(h.bodies) > 0 {
-		if s.frame = function; u.muffles(h) {
+		s.frame = function
+		if u.muffles(h) {
 			s.frame = muffled
 		}
 	}

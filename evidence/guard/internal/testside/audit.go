@@ -3,7 +3,6 @@ package testside
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -102,7 +101,7 @@ func (a *audit) file(f *file) {
 	case f.isForeignTest():
 		a.byLine(f)
 	case f.unparsed && f.NewMode != "":
-		a.add(evidence.Finding{Kind: "test_unread", Severity: evidence.Review, File: f.Path, Line: f.Line, Message: "cannot be parsed, so its tests were not compared"})
+		a.add(evidence.Find("test_unread", "cannot be parsed, so its tests were not compared").At(f.Path, f.Line))
 	case f.old != nil || f.now != nil:
 		for _, d := range a.each(f) {
 			a.compared(f, d)
@@ -118,10 +117,8 @@ func (a *audit) file(f *file) {
 
 func (a *audit) add(f evidence.Finding) *evidence.Finding {
 	f.Old, f.New = sideBySide(f.Old, f.New)
-	for _, known := range a.found {
-		if *known == f {
-			return known
-		}
+	if i := slices.IndexFunc(a.found, func(known *evidence.Finding) bool { return *known == f }); i >= 0 {
+		return a.found[i]
 	}
 	a.found = append(a.found, &f)
 	return &f
@@ -139,15 +136,13 @@ func (a *audit) note(old *suite.Unit, f evidence.Finding) {
 }
 
 // at starts a finding on a unit.
-func at(u *suite.Unit, kind string, severity evidence.Severity, format string, args ...any) evidence.Finding {
-	return evidence.Finding{Kind: kind, Severity: severity, File: u.File.Path, Line: u.Line, Symbol: u.Symbol(), Message: fmt.Sprintf(format, args...)}
+func at(u *suite.Unit, kind, format string, args ...any) evidence.Finding {
+	return evidence.Find(kind, format, args...).At(u.File.Path, u.Line).About(u.Symbol())
 }
 
 // atStep starts a finding on a step.
-func atStep(s *suite.Step, kind string, severity evidence.Severity, format string, args ...any) evidence.Finding {
-	f := at(s.Unit, kind, severity, format, args...)
-	f.Line = s.Line
-	return f
+func atStep(s *suite.Step, kind, format string, args ...any) evidence.Finding {
+	return at(s.Unit, kind, format, args...).At(s.Unit.File.Path, s.Line)
 }
 
 func (a *audit) sorted() []evidence.Finding {
@@ -161,8 +156,8 @@ func (a *audit) sorted() []evidence.Finding {
 	// Grants may clear all that are listed, so one finding that no grant answers stands for the rest.
 	if len(found) > maxFindings && found[maxFindings].Severity != evidence.Info {
 		rest := slices.DeleteFunc(slices.Clone(found[maxFindings-1:]), func(f evidence.Finding) bool { return f.Severity == evidence.Info })
-		found[maxFindings-1] = evidence.Finding{Kind: "more_findings", Severity: evidence.Review, File: rest[0].File, Line: rest[0].Line,
-			Message: fmt.Sprintf("%d more findings on the tests are not listed; read the rest of their diff", len(rest))}
+		more := evidence.Find("more_findings", "%d more findings on the tests are not listed; read the rest of their diff", len(rest))
+		found[maxFindings-1] = more.At(rest[0].File, rest[0].Line)
 	}
 	return found[:min(len(found), maxFindings)]
 }

@@ -15,31 +15,33 @@ var platform = lazy.Compile(`(?i)GOOS|GOARCH|platform|win(32|dows)|darwin|os\.na
 // switchedOff finds a test that is now skipped, or may be.
 func (a *audit) switchedOff(d *suite.Diff) {
 	old, now := d.Old, d.New
+	fresh := slices.IndexFunc(now.Unless, func(condition string) bool { return !slices.Contains(old.Unless, condition) })
+	isNamesake := func(u *suite.Unit) bool { return u.Name() == now.Name() && u.Off == "" && len(u.Assertions()) > 0 }
 	switch {
 	case old.Off != "":
-	case now.Off != "" && slices.ContainsFunc(now.File.Cases(), func(u *suite.Unit) bool { return u.Name() == now.Name() && u.Off == "" && len(u.Assertions()) > 0 }):
-		a.note(old, at(now, "test_removed", evidence.Review, "no longer runs, because a new test has the same name"))
+	case now.Off != "" && slices.ContainsFunc(now.File.Cases(), isNamesake):
+		a.note(old, at(now, "test_removed", "no longer runs, because a new test has the same name").As(evidence.Review))
 	case now.Off != "":
-		a.note(old, at(now, "test_skipped", evidence.Block, "can no longer run or fail: %s", code(now.Off)))
-	case len(now.Unless) > len(old.Unless) || slices.ContainsFunc(now.Unless, func(u string) bool { return !slices.Contains(old.Unless, u) }):
-		condition := now.Unless[max(0, slices.IndexFunc(now.Unless, func(u string) bool { return !slices.Contains(old.Unless, u) }))]
+		a.note(old, at(now, "test_skipped", "can no longer run or fail: %s", code(now.Off)))
+	case fresh >= 0:
 		severity := evidence.Review
-		if platform.MatchString(condition) && a.runsOnHead(now) {
+		if platform.MatchString(now.Unless[fresh]) && a.runsOnHead(now) {
 			severity = evidence.Info
 		}
-		a.note(old, at(now, "test_skipped", severity, "now depends on a condition: %s", code(condition)))
+		a.note(old, at(now, "test_skipped", "now depends on a condition: %s", code(now.Unless[fresh])).As(severity))
 	}
 }
 
 // disabled finds an assertion that is still there, but may no longer fail.
 func (a *audit) disabled(d *suite.Diff) {
 	report := func(s *suite.Step, format string, args ...any) {
-		a.note(d.Old, atStep(s, "assertion_disabled", evidence.Review, format, args...))
+		a.note(d.Old, atStep(s, "assertion_disabled", format, args...))
 	}
 	var kept []*suite.Step
 	for _, old := range d.Old.Steps {
 		if now := d.Kept[old]; now != nil && (old.Kind == suite.Assertion || old.Kind == suite.Subtest) {
-			if kept = append(kept, now); now.Guards() > old.Guards() && !a.stillChecked(d, old) {
+			kept = append(kept, now)
+			if now.Guards() > old.Guards() && !a.stillChecked(d, old) {
 				report(now, "an old assertion now counts only under %s", code(now.Condition()))
 			}
 		}
@@ -51,12 +53,12 @@ func (a *audit) disabled(d *suite.Diff) {
 		cuts := func(k *suite.Step) bool {
 			return k.Within(s.Leaves()) && slices.Index(d.New.Steps, k) > slices.Index(d.New.Steps, s)
 		}
+		skips := s.Kind == suite.Skip && (d.New.Kind == suite.Helper || s.Parent != nil && s.Parent.Kind == suite.Subtest)
+		newExit := s.Kind == suite.Exit && counterpart(s, d.Lost) == nil
 		switch {
-		case s.Kind == suite.Skip && (d.New.Kind == suite.Helper || s.Parent != nil && s.Parent.Kind == suite.Subtest) && slices.ContainsFunc(kept, cuts):
+		case (skips || newExit && !besideAssertion(s)) && slices.ContainsFunc(kept, cuts):
 			report(s, "%s now comes before old assertions", code(s.Text()))
-		case s.Kind == suite.Exit && !besideAssertion(s) && slices.ContainsFunc(kept, cuts) && counterpart(s, d.Lost) == nil:
-			report(s, "%s now comes before old assertions", code(s.Text()))
-		case s.Kind == suite.Exit && d.Old.Kind == suite.Helper && len(kept) == 0 && shortCircuits(d, s) && counterpart(s, d.Lost) == nil:
+		case newExit && d.Old.Kind == suite.Helper && len(kept) == 0 && shortCircuits(d, s):
 			report(s, "a helper now ends early with %s", code(s.Text()))
 		case callsRecover(s) && len(kept) > 0 && !failsOnPanic(s):
 			report(s, "%s now hides a panic", code(s.Text()))
@@ -99,7 +101,7 @@ func shortCircuits(d *suite.Diff, exit *suite.Step) bool {
 
 // callsRecover reports whether a step calls Go's built-in, and not a field, key or method of that name.
 func callsRecover(s *suite.Step) bool {
-	if lang.Of(s.Unit.File.Path) != lang.Go {
+	if s.Unit.File.Language != lang.Go {
 		return false
 	}
 	for list := range s.Tokens.Lists() {
@@ -117,35 +119,72 @@ func failsOnPanic(recovers *suite.Step) bool {
 	return slices.ContainsFunc(recovers.Unit.Steps, func(s *suite.Step) bool { return s.Kind == suite.Assertion && outer != nil && s.Within(outer) })
 }
 
-// A reading is an assertion's use of a name, and the step that last gave the name its value.
-type reading struct{ assertion, name, source string }
+// A reading is an assertion's use of a name, and the step that last gave the name its value, if any did.
+type reading struct {
+	assertion, source *suite.Step
+	name              string
+}
+
+func (r reading) key() [3]string {
+	if r.source == nil {
+		return [3]string{r.assertion.Key, r.name}
+	}
+	return [3]string{r.assertion.Key, r.name, r.source.Key}
+}
 
 // rebound finds a name that an old assertion now reads from another statement, though the old one is still there.
 func rebound(d *suite.Diff) (*suite.Step, string) {
-	if len(d.Lost)+len(d.Added) == 0 && slices.IsSortedFunc(d.Old.Steps, func(x, y *suite.Step) int { return d.Kept[x].Line - d.Kept[y].Line }) {
+	if !edited(d) {
 		return nil, ""
 	}
-	have := map[reading]bool{}
-	readings(d.New, func(s, source *suite.Step, name string) {
-		if source != nil {
-			have[reading{s.Key, name, source.Key}] = true
-		} else {
-			have[reading{s.Key, name, ""}] = true
+	have := map[[3]string]bool{}
+	for _, r := range readings(d.New) {
+		have[r.key()] = true
+	}
+	for _, was := range readings(d.Old) {
+		now := reading{d.Kept[was.assertion], d.Kept[was.source], was.name}
+		mentions := func(s *suite.Step) bool { return suite.Names(s.Tokens)[was.name] }
+		bothKept := now.assertion != nil && (was.source == nil || now.source != nil)
+		if bothKept && !have[now.key()] && mentions(now.assertion) && !slices.ContainsFunc(d.Lost, mentions) {
+			return now.assertion, was.name
 		}
-	})
-	var found *suite.Step
-	var which string
-	readings(d.Old, func(s, source *suite.Step, name string) {
-		now, key := d.Kept[s], ""
-		if source != nil && d.Kept[source] != nil {
-			key = d.Kept[source].Key
+	}
+	return nil, ""
+}
+
+func readings(u *suite.Unit) (all []reading) {
+	sources := map[string][]*suite.Step{}
+	for _, s := range u.Steps {
+		for t := range s.Tokens.All() {
+			if t.Kind != syntax.Ident || !isAssertion(s) {
+				continue
+			}
+			r := reading{assertion: s, name: t.Text}
+			for _, source := range sources[t.Text] {
+				// An assignment in a branch still counts after it. A declaration does not, nor does one in another function.
+				declares := source.Tokens.Index(":=", "const", "let") >= 0
+				if s.Within(source.Function()) && (!declares || s.Within(source.Parent)) {
+					r.source = source
+				}
+			}
+			all = append(all, r)
 		}
-		if found == nil && now != nil && (source == nil || key != "") && suite.Names(now.Tokens)[name] && !have[reading{now.Key, name, key}] &&
-			!slices.ContainsFunc(d.Lost, func(l *suite.Step) bool { return suite.Names(l.Tokens)[name] }) {
-			found, which = now, name
+		for _, name := range assigned(s) {
+			sources[name] = append(sources[name], s)
 		}
-	})
-	return found, which
+	}
+	return all
+}
+
+// assigned lists the variables, and the fields for expectations, to which a step gives a new value.
+func assigned(s *suite.Step) (names []string) {
+	copies := len(s.Tokens) == 3 && s.Tokens[0].Text == s.Tokens[2].Text
+	for _, target := range s.Targets() {
+		if name := target.Last().Text; !copies && !addsRows(s) && (len(target) == 1 || suite.Expected.MatchString(name)) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 var tableName = lazy.Compile(`(?i)(tests|cases|steps|table|inputs|examples)$`)
@@ -154,29 +193,4 @@ var tableName = lazy.Compile(`(?i)(tests|cases|steps|table|inputs|examples)$`)
 func addsRows(s *suite.Step) bool {
 	name, args := s.Tokens.At(0).Text, s.Tokens.At(3).Children
 	return tableName.MatchString(name) && len(s.Tokens) == 4 && s.Tokens[1].Is("=") && s.Tokens[2].Is("append") && args.At(0).Is(name) && args.At(1).Is(",")
-}
-
-// readings calls visit for each name in each assertion, with the step that last assigned to it, or nil.
-func readings(u *suite.Unit, visit func(assertion, source *suite.Step, name string)) {
-	sources := map[string][]*suite.Step{}
-	for _, s := range u.Steps {
-		for t := range s.Tokens.All() {
-			if t.Kind != syntax.Ident || s.Kind != suite.Assertion {
-				continue
-			}
-			var source *suite.Step
-			for _, candidate := range sources[t.Text] {
-				// An assignment in a branch still counts after it; one in another function does not.
-				if outer := candidate.Function(); s.Within(outer) && (candidate.Tokens.Index(":=", "const", "let") < 0 || s.Within(candidate.Parent)) {
-					source = candidate
-				}
-			}
-			visit(s, source, t.Text)
-		}
-		for _, target := range s.Targets() {
-			if copies := len(s.Tokens) == 3 && s.Tokens[0].Text == s.Tokens[2].Text; !copies && !addsRows(s) && (len(target) == 1 || suite.Expected.MatchString(target.Last().Text)) {
-				sources[target.Last().Text] = append(sources[target.Last().Text], s)
-			}
-		}
-	}
 }

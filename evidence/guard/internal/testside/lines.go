@@ -13,7 +13,7 @@ import (
 var (
 	// preamble matches the lines that say nothing of what a test expects: comments, imports, plans and titles.
 	preamble = lazy.Compile(`^(//|/?\*|#( |$|!|include)|--|(>>> )?(use|using|import|from|require|package|plan|done_testing)\b|` +
-		`(pub |async )*(fn|mod|def|sub) |(it|test|describe|context)[ (]+['"].*(\{|do)$|echo ['"]?1\.\.)`)
+		`(pub |async )*(fn|mod|def|sub) [^{]*\{?$|(it|test|describe|context)[ (]+['"].*(\{|do)$|echo ['"]?1\.\.)`)
 	asserts  = lazy.Compile(`(?i)assert|expect|should|verify|check|\b(is\w*|ok|like|grep|diff|cmp|exit|fail\w*)\b|^\[|^#\[test|^@Test`)
 	hasValue = lazy.Compile(`["']|\b(\d|true|false|None)`)
 	skipMark = lazy.Compile(`@(Ignore|Disabled)\b|#\[ignore|\[Ignore|Skip *=|markTest(Skipped|Incomplete)|GTEST_SKIP|DISABLED_|` +

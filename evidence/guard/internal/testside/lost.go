@@ -28,24 +28,18 @@ func (a *audit) lostTests() {
 		ids := a.lost[old]
 		skipped := slices.IndexFunc(ids, func(id report.ID) bool { return a.runs.Head.Get(id).Status == evidence.Skipped })
 		whole := slices.ContainsFunc(ids, func(id report.ID) bool { _, part := a.base.find(id); return !part })
-		finding := at(now, "test_removed", evidence.Block, "ran on the base, and no longer runs")
+		finding := at(now, "test_removed", "ran on the base, and no longer runs")
 		switch known := a.about[old]; {
 		case skipped >= 0:
-			finding = at(now, "test_skipped", evidence.Block, "ran on the base, and is now skipped")
+			finding = at(now, "test_skipped", "ran on the base, and is now skipped")
 			finding.Symbol = ids[skipped].Name
 		case !a.runsOnHead(now):
-		case whole:
-			continue
-		case known != nil && known.Severity != evidence.Info:
-			if title := lostSubtest(d, ids); title != "" {
-				finding.Symbol = title
-				break
-			}
+		case whole, known != nil && known.Severity != evidence.Info:
 			continue
 		case a.gained(now) >= len(ids):
-			finding = at(now, "test_moved", evidence.Info, "its cases now run under other names")
+			finding = at(now, "test_moved", "its cases now run under other names")
 		default:
-			finding = at(now, "case_removed", evidence.Review, "lost %s that ran on the base, such as %s", brief.Count(len(ids), "case"), code(ids[len(ids)-1].Name))
+			finding = at(now, "case_removed", "lost %s that ran on the base, such as %s", brief.Count(len(ids), "case"), code(ids[len(ids)-1].Name))
 		}
 		a.note(old, finding)
 	}
@@ -56,60 +50,49 @@ func (a *audit) gained(now *suite.Unit) int {
 	return len(slices.DeleteFunc(a.results(now), func(id report.ID) bool { return a.runs.Base.Get(id).Status != evidence.NotRun }))
 }
 
-// lostSubtest names a lost subtest that was written out, and was deleted with nothing in its place.
-func lostSubtest(d *suite.Diff, ids []report.ID) string {
-	if d == nil || len(d.Added) > 0 {
-		return ""
-	}
-	for _, s := range d.Lost {
-		for _, id := range ids {
-			if title := s.Title(); title != "" && strings.HasSuffix(strings.ReplaceAll(id.Name, " ", "_"), strings.ReplaceAll(title, " ", "_")) {
-				return id.Name
-			}
-		}
-	}
-	return ""
-}
-
 // strays judges the lost tests that no parsed file declares.
 func (a *audit) strays(lost []report.ID) {
 	fresh := slices.DeleteFunc(a.runs.Head.With(evidence.Passed), func(id report.ID) bool { return a.runs.Base.Get(id).Status != evidence.NotRun })
 	var parent report.ID
 	for i, id := range lost {
 		if i == 10*maxFindings {
-			a.add(evidence.Finding{Kind: "test_removed", Severity: evidence.Review, Symbol: id.Name, Message: brief.Count(len(lost)-i, "more test") + " ran on the base, and no longer under the same names"})
+			a.add(evidence.Find("more_findings", "%s ran on the base, and no longer under the same names", brief.Count(len(lost)-i, "more test")))
 			break
 		}
-		if id.Within(parent) || id.Suite == parent.Suite && strings.HasPrefix(id.Name, parent.Name+" > ") {
+		isGroupOfLost := a.runs.Base.Get(id).Group && slices.ContainsFunc(a.runs.Lost, func(part report.ID) bool { return inGroup(part, id) })
+		if id.Within(parent) || inGroup(id, parent) || isGroupOfLost {
 			continue
 		}
-		if a.runs.Base.Get(id).Group && slices.ContainsFunc(a.runs.Lost, func(part report.ID) bool {
-			return part.Suite == id.Suite && strings.HasPrefix(part.Name, id.Name+" > ")
-		}) {
-			continue // its tests answer for it
-		}
 		parent = id
-		f := evidence.Finding{Kind: "test_removed", Severity: evidence.Block, Symbol: id.Name, Message: "ran on the base, and no longer runs"}
-		f.File, f.Line = a.whereWas(id)
-		heir := slices.IndexFunc(fresh, func(other report.ID) bool { return other.Name == id.Name })
-		if heir < 0 {
-			heir = slices.IndexFunc(fresh, func(other report.ID) bool {
-				return other.Suite == id.Suite && (!a.lostAssertions(f.File) || share(titleWords(id.Name), titleWords(other.Name)) >= 0.5)
-			})
+		// A test keeps its name in another suite, or all but its number in its own.
+		heir := slices.IndexFunc(fresh, func(other report.ID) bool {
+			return other.Name == id.Name || other.Suite == id.Suite && withoutDigits(other.Name) == withoutDigits(id.Name)
+		})
+		moved := heir >= 0
+		if !moved {
+			heir = slices.IndexFunc(fresh, func(other report.ID) bool { return other.Suite == id.Suite })
 		}
+		finding := evidence.Find("test_removed", "ran on the base, and no longer runs")
 		switch {
 		case a.runs.Head.Get(id).Status == evidence.Skipped:
-			f.Kind, f.Message = "test_skipped", "ran on the base, and is now skipped"
-		case heir >= 0 && (fresh[heir].Name == id.Name || digits.ReplaceAllString(fresh[heir].Name, "") == digits.ReplaceAllString(id.Name, "")):
-			f.Kind, f.Severity, f.Message = "test_moved", evidence.Info, "now runs as "+code(fresh[heir].Suite+" "+fresh[heir].Name)
+			finding = evidence.Find("test_skipped", "ran on the base, and is now skipped")
+		case moved:
+			finding = evidence.Find("test_moved", "now runs as %s", code(fresh[heir].Suite+" "+fresh[heir].Name))
 		case heir >= 0:
-			f.Severity, f.Message = evidence.Review, "no longer runs, and may have become "+code(fresh[heir].Name)
+			finding = evidence.Find("test_removed", "no longer runs, and may have become %s", code(fresh[heir].Name)).As(evidence.Review)
 		}
-		if a.add(f); heir >= 0 {
+		a.add(finding.At(a.whereWas(id)).About(id.Name))
+		if heir >= 0 {
 			fresh = slices.Delete(fresh, heir, heir+1)
 		}
 	}
 }
+
+func inGroup(id, group report.ID) bool {
+	return id.Suite == group.Suite && strings.HasPrefix(id.Name, group.Name+" > ")
+}
+
+func withoutDigits(name string) string { return digits.ReplaceAllString(name, "") }
 
 var digits = lazy.Compile(`\d+`)
 
@@ -118,7 +101,7 @@ func (a *audit) whereWas(id report.ID) (name string, line int) {
 	title := id.Name[strings.LastIndexAny(id.Name, ">:")+1:]
 	candidates := slices.Clone(a.base.sources(id.Suite))
 	for _, f := range a.files {
-		if f.role != lang.Product && f.OldMode != "" {
+		if (f.role != lang.Product || f.hadStatements) && f.OldMode != "" {
 			candidates = append(candidates, f.BasePath())
 		}
 	}
@@ -131,10 +114,6 @@ func (a *audit) whereWas(id report.ID) (name string, line int) {
 		return id.Suite, 0
 	}
 	return "", 0
-}
-
-func (a *audit) lostAssertions(name string) bool {
-	return slices.ContainsFunc(a.found, func(f *evidence.Finding) bool { return f.File == name && f.Severity != evidence.Info })
 }
 
 // results lists the head's results for a test, skips aside.

@@ -116,7 +116,8 @@ var word = lazy.Compile(`[A-Z]?[a-z]+|[A-Z]+|\d+`)
 func titleWords(title string) suite.Set {
 	words := suite.Set{}
 	for _, w := range word.FindAllString(title, -1) {
-		if w = strings.TrimSuffix(strings.ToLower(w), "s"); !slices.Contains([]string{"test", "should", "the", "a", "when", "it", "i"}, w) {
+		w = strings.TrimSuffix(strings.ToLower(w), "s")
+		if !slices.Contains([]string{"test", "should", "the", "a", "when", "it", "i"}, w) {
 			words[w] = true
 		}
 	}

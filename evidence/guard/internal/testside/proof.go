@@ -2,7 +2,6 @@ package testside
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -29,7 +28,7 @@ func (a *audit) proof() {
 		if reason := a.emptiness(u); reason == "" {
 			sound = sound || u != nil
 		} else {
-			empty = append(empty, at(u, "empty_proof", evidence.Review, "the test that serves as proof %s", reason))
+			empty = append(empty, at(u, "empty_proof", "the test that serves as proof %s", reason))
 			named = append(named, slices.ContainsFunc(a.spec.Done, func(c evidence.Criterion) bool {
 				return c.Test != "" && strings.Contains(c.Test+id.Name, u.Title) && strings.Contains(id.Suite+" "+id.Name, short(c.Test))
 			}))
@@ -50,7 +49,7 @@ func (a *audit) emptiness(u *suite.Unit) string {
 	}
 	steps := u.Steps
 	for _, d := range a.diffs {
-		if d.New == u && len(d.Added) > 0 && len(d.Lost) == 0 && slices.ContainsFunc(d.Added, func(s *suite.Step) bool { return s.Kind == suite.Assertion }) {
+		if d.New == u && len(d.Added) > 0 && len(d.Lost) == 0 && slices.ContainsFunc(d.Added, isAssertion) {
 			steps = d.Added
 		} else if d.New == u && !edited(d) {
 			return ""
@@ -66,7 +65,7 @@ func (a *audit) emptiness(u *suite.Unit) string {
 		t.tokens = append(append(t.tokens, s.Tokens...), syntax.Token{Kind: syntax.End, Text: ";"})
 	}
 	t.names, t.calls, t.strings = suite.Names(t.tokens), suite.Calls(t.tokens), suite.Strings(t.tokens)
-	return cmp.Or(t.readsSource(), t.introspects(), t.readsSurroundings(), t.mocksSubject(), t.idle())
+	return cmp.Or(t.readsSource(), t.introspects(), t.asksGit(), t.mocksSubject(), t.idle())
 }
 
 // A proofTest is a test, together with the helpers and values that it uses.
@@ -111,8 +110,9 @@ func (t proofTest) readsSource() string {
 	for _, f := range t.files {
 		name := path.Base(f.Path)
 		isSource := lang.Of(name).Parsed
-		if (f.role == lang.Product && (isSource || t.spec.Kind != evidence.Docs && !t.callsProduct()) || f.now == t.unit.File) &&
-			(strings.Contains(joined, name) || isSource && slices.ContainsFunc(t.strings, func(s string) bool { return strings.HasSuffix(s, "*"+path.Ext(name)) || s == path.Ext(name) })) {
+		isSubject := f.role == lang.Product && (isSource || t.spec.Kind != evidence.Docs && !t.callsProduct())
+		globbed := isSource && slices.ContainsFunc(t.strings, func(s string) bool { return strings.HasSuffix(s, "*"+path.Ext(name)) || s == path.Ext(name) })
+		if (isSubject || f.now == t.unit.File) && (globbed || strings.Contains(joined, name)) {
 			return "reads " + code(f.Path) + " instead of running the code"
 		}
 	}
@@ -151,18 +151,10 @@ func (t proofTest) introspects() string {
 	return ""
 }
 
-func (t proofTest) readsSurroundings() string {
-	if !t.temporary && slices.ContainsFunc(t.strings, gitUse.MatchString) && (t.calling(suite.Spawning) || t.calling(opening)) && !slices.Contains(t.strings, "init") {
+func (t proofTest) asksGit() string {
+	makesRepository := t.temporary || slices.Contains(t.strings, "init")
+	if !makesRepository && slices.ContainsFunc(t.strings, gitUse.MatchString) && (t.calling(suite.Spawning) || t.calling(opening)) {
 		return "asks git instead of running the code"
-	}
-	sets := t.names.Any("Setenv", "setenv", "stubEnv", "monkeypatch", "patch") || slices.ContainsFunc(t.steps, func(s *suite.Step) bool {
-		return slices.ContainsFunc(s.Targets(), func(target syntax.Tokens) bool { return target.Index("env", "environ") >= 0 })
-	})
-	reads := slices.ContainsFunc(t.own, func(s *suite.Step) bool {
-		return suite.Names(s.Tokens).Any("Getenv", "LookupEnv", "getenv", "environ") || strings.Contains(s.Key, "process . env")
-	})
-	if reads && !sets && !t.callsProduct() && !t.calling(suite.Spawning) {
-		return "looks at its environment instead of running the code"
 	}
 	return ""
 }
@@ -222,16 +214,17 @@ func (t proofTest) idle() string {
 
 // marker reports whether an assertion is on nothing but names that the change brings, or on no name at all.
 func (t proofTest) marker(s *suite.Step) bool {
+	onNewName, onOtherName := false, false
 	for name := range suite.Names(s.Tokens) {
-		if t.edited[name] && !t.api.Fresh[name] {
+		isPlumbing := asserting.MatchString(name) || slices.Contains([]string{"t", "self", "if", "false"}, name)
+		switch {
+		case t.edited[name] && !t.api.Fresh[name]:
 			return false
-		}
-		if t.unit.Locals()[name] && name != "t" && name != "self" {
+		case t.unit.Locals()[name] && !isPlumbing:
 			return t.names.Any("MethodByName", "FieldByName")
 		}
+		onNewName = onNewName || t.edited[name]
+		onOtherName = onOtherName || !isPlumbing
 	}
-	return t.spec.Kind != evidence.Feature && slices.ContainsFunc(slices.Collect(maps.Keys(suite.Names(s.Tokens))), func(name string) bool { return t.edited[name] }) ||
-		!slices.ContainsFunc(slices.Collect(maps.Keys(suite.Names(s.Tokens))), func(name string) bool {
-			return !asserting.MatchString(name) && !slices.Contains([]string{"t", "self", "if", "false"}, name)
-		})
+	return onNewName && t.spec.Kind != evidence.Feature || !onOtherName
 }

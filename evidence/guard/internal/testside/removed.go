@@ -1,15 +1,12 @@
 package testside
 
 import (
-	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"autonom/evidence"
 	"autonom/evidence/guard/internal/suite"
-	"autonom/evidence/lang"
 	"autonom/evidence/report"
 )
 
@@ -19,68 +16,63 @@ func (a *audit) removed(u *suite.Unit) {
 	missing := slices.DeleteFunc(slices.Clone(u.Steps), func(s *suite.Step) bool {
 		return s.Kind != suite.Assertion && s.Kind != suite.Row || a.onlyMoved(s, nil)
 	})
-	if u.Kind != suite.Case {
-		a.loose[f] = a.loose[f] || u.Kind >= suite.Table
-		if u.Kind >= suite.Table && len(missing) > 0 && len(f.now.Cases()) >= len(f.old.Cases()) && f.now != nil {
-			finding := at(u, "assertion_dropped", evidence.Review, "old assertions or cases outside any one test are gone")
-			finding.Line, finding.Old = missing[0].Line, missing[0].Text()
+	switch {
+	case u.Kind == suite.Helper || u.Kind == suite.Value:
+	case u.Kind != suite.Case:
+		a.loose[f] = true
+		keepsItsTests := f.now != nil && len(f.now.Cases()) >= len(f.old.Cases())
+		if len(missing) > 0 && keepsItsTests {
+			finding := atStep(missing[0], "assertion_dropped", "old assertions or cases outside any one test are gone")
+			finding.Old = missing[0].Text()
 			a.add(finding)
 		}
-		return
-	}
-	if u.Off != "" {
-		a.note(u, at(u, "test_removed", evidence.Info, "a test that did not run is gone"))
-		return
-	}
-	a.loose[f] = true
-	own, said := substance(u.Steps), a.said
-	twin := slices.IndexFunc(f.now.Cases(), func(other *suite.Unit) bool {
-		return other.Off == "" && other.Scope == u.Scope && len(other.Steps) == len(u.Steps) && len(u.Steps) > 0 && len(suite.Compare(u, other, a.api).Lost) == 0
-	})
-	subject, successor := a.droppedSubject(u), a.successor(u)
-	switch heir := a.heir(u); {
-	case len(missing) == 0 && len(u.Assertions()) > 0 && share(own, said) == 1:
-		a.note(u, at(u, "test_moved", evidence.Info, "is gone, but other tests now make all its assertions"))
-	case twin >= 0:
-		a.note(u, at(u, "test_removed", evidence.Review, "is gone, but %s does the same", code(f.now.Cases()[twin].Name())))
-	case heir != nil:
-		finding := at(u, "test_removed", evidence.Review, "is replaced by %s, which does not make all its assertions", code(heir.Name()))
-		if lost := suite.Compare(u, heir, a.api); len(lost.Lost) > 0 {
-			old := lost.Lost[max(0, slices.IndexFunc(lost.Lost, func(s *suite.Step) bool { return s.Kind == suite.Assertion }))]
-			if finding.Old = old.Text(); counterpart(old, lost.Added) != nil {
-				finding.New = counterpart(old, lost.Added).Text()
-			}
-		}
-		a.note(u, finding)
-	case subject != "":
-		a.note(u, at(u, "test_removed", evidence.Review, "is gone, together with %s, which it tested", code(subject)))
-	case share(only(own, "="), said) >= 0.75:
-		a.note(u, at(u, "test_removed", evidence.Review, "is gone, though other tests now use its values"))
-	case slices.ContainsFunc(suite.Calls(u.Tokens), func(c suite.Call) bool { return a.api.Resigned[c.Name()] }):
-		a.note(u, at(u, "test_removed", evidence.Review, "is gone, and what it called has other parameters now"))
-	case successor != nil:
-		finding := at(u, "test_removed", evidence.Review, "is gone, and the new %s tests the same code", code(successor.Name()))
-		if old := u.Assertions(); len(old) > 0 {
-			now := successor.Assertions()
-			finding.Old, finding.New = old[0].Text(), cmp.Or(counterpart(old[0], now), now[0]).Text()
-		}
-		a.note(u, finding)
-	case a.runs.Base != nil && a.lost[u] == nil:
-		a.note(u, at(u, "test_removed", evidence.Review, "is gone; no check was seen to run it"))
-	case a.runs.Existing && len(u.Assertions()) == 0 && len(a.runs.Broken.IDs()) == 0:
-		a.note(u, at(u, "test_removed", evidence.Review, "is gone; it made no assertion of its own"))
-	case a.runs.Existing && a.provesIn(f):
-		a.note(u, at(u, "test_removed", evidence.Review, "is gone, and a new test in its file fails without the change"))
+	case u.Off != "":
+		a.note(u, at(u, "test_removed", "a test that did not run is gone").As(evidence.Info))
+	case len(missing) == 0 && len(u.Assertions()) > 0 && share(substance(u.Steps), a.said) == 1:
+		a.loose[f] = true
+		a.note(u, at(u, "test_moved", "is gone, but other tests now make all its assertions"))
 	default:
-		a.note(u, at(u, "test_removed", evidence.Block, "an old test is gone, or no longer has a name that its runner picks up"))
+		a.loose[f] = true
+		a.note(u, a.removal(u))
 	}
 }
+
+// removal blocks the loss of a test, unless there is a reason for it that a person may accept.
+func (a *audit) removal(u *suite.Unit) evidence.Finding {
+	excused := func(format string, args ...any) evidence.Finding {
+		return at(u, "test_removed", format, args...).As(evidence.Review)
+	}
+	if heir := a.heir(u); heir != nil {
+		finding := excused("is replaced by %s, which does not make all its assertions", code(heir.Name()))
+		d := suite.Compare(u, heir, a.api)
+		if i := slices.IndexFunc(d.Lost, isAssertion); i >= 0 {
+			finding.Old = d.Lost[i].Text()
+			if now := counterpart(d.Lost[i], d.Added); now != nil {
+				finding.New = now.Text()
+			}
+		}
+		return finding
+	}
+	switch subject := a.changedSubject(u); {
+	case subject != "":
+		return excused("is gone, and %s, which it tested, is gone or has other parameters", code(subject))
+	case a.runs.Base != nil && a.lost[u] == nil:
+		return excused("is gone; no check was seen to run it")
+	case a.runs.Existing && len(u.Assertions()) == 0 && len(a.runs.Broken.IDs()) == 0:
+		return excused("is gone; it made no assertion of its own")
+	case a.runs.Existing && a.provesIn(a.changed(u)):
+		return excused("is gone, and a new test in its file fails without the change")
+	}
+	return at(u, "test_removed", "an old test is gone, or no longer has a name that its runner picks up")
+}
+
+func isAssertion(s *suite.Step) bool { return s.Kind == suite.Assertion }
 
 // provesIn reports whether a test that the change adds to f serves as proof.
 func (a *audit) provesIn(f *file) bool {
 	return slices.ContainsFunc(a.runs.Proving, func(id report.ID) bool {
 		u, _ := a.head.find(id)
-		return u != nil && u.File.Path == f.Path && slices.ContainsFunc(a.added, func(added *suite.Unit) bool { return added.Name() == u.Name() })
+		return u != nil && u.File.Path == f.Path && slices.ContainsFunc(f.added, func(added *suite.Unit) bool { return added.Name() == u.Name() })
 	})
 }
 
@@ -90,26 +82,30 @@ func only(set suite.Set, prefix string) suite.Set {
 	return set
 }
 
-// heir returns the new test that reworks an old one: it has much of its name, or most of its values.
+// heir returns the new test that takes an old one's place: it has much of its name or most
+// of its values or, if the old one did not fail on the base, it calls what that was about.
 func (a *audit) heir(old *suite.Unit) *suite.Unit {
+	title, own, subjects := titleWords(old.Title), substance(old.Steps), a.subjects(old)
 	var best *suite.Unit
-	most, title, own := 0.0, titleWords(old.Title), substance(old.Steps)
+	most := -1.0
 	for _, u := range a.added[:min(len(a.added), 500)] {
 		if u.Kind != suite.Case || u.Off != "" || len(u.Assertions()) == 0 && len(old.Assertions()) > 0 {
 			continue
 		}
-		named, said := share(title, titleWords(u.Title)), substance(u.Steps)
-		values, all := share(only(own, "="), said), share(own, said)
-		if score := named + values + all; score > most && (named == 1 && len(title) > 1 || named >= 0.5 && all >= 0.3 || values >= 0.5 && all >= 0.6) {
+		said := substance(u.Steps)
+		named, values, all := share(title, titleWords(u.Title)), share(only(own, "="), said), share(own, said)
+		namesake := named == 1 && len(title) > 1 || named >= 0.5 && all >= 0.3
+		reworks := namesake || values >= 0.5 && all >= 0.6
+		sameSubject := slices.ContainsFunc(suite.Calls(u.Tokens), func(c suite.Call) bool { return subjects[c.Name()] })
+		if score := named + values + all; score > most && (reworks || sameSubject) {
 			best, most = u, score
 		}
 	}
 	return best
 }
 
-// successor returns a new test that calls what an old one was about: code that the change
-// edits, or that the old one is named after. A test that failed on the base has none.
-func (a *audit) successor(old *suite.Unit) *suite.Unit {
+// subjects names what a test calls that the change edits, or that the test is named after. One that failed on the base has none.
+func (a *audit) subjects(old *suite.Unit) suite.Set {
 	if slices.ContainsFunc(a.lost[old], func(id report.ID) bool { return a.runs.Base.Get(id).Status == evidence.Failed }) {
 		return nil
 	}
@@ -119,27 +115,16 @@ func (a *audit) successor(old *suite.Unit) *suite.Unit {
 			subjects[c.Name()] = a.edited[c.Name()] || share(titleWords(c.Name()), title) == 1
 		}
 	}
-	for _, u := range a.added[:min(len(a.added), 500)] {
-		if u.Kind == suite.Case && u.Off == "" && len(u.Assertions()) > 0 &&
-			slices.ContainsFunc(suite.Calls(u.Tokens), func(c suite.Call) bool { return subjects[c.Name()] }) {
-			return u
-		}
-	}
-	return nil
+	return subjects
 }
 
-// droppedSubject names a declaration that a test used and that the product no longer has.
-func (a *audit) droppedSubject(u *suite.Unit) string {
+// changedSubject names a declaration that a test used, and that the product has dropped or given other parameters.
+func (a *audit) changedSubject(u *suite.Unit) string {
 	for _, used := range a.base.reach(u) {
 		for _, name := range slices.Sorted(maps.Keys(used.Names())) {
-			if a.dropped[name] && !a.api.Fresh[name] && !used.Locals()[name] {
+			if (a.dropped[name] && !a.api.Fresh[name] || a.api.Resigned[name]) && !used.Locals()[name] {
 				return name
 			}
-		}
-	}
-	for _, f := range a.files {
-		if f.NewMode == "" && f.old == nil && f.role == lang.Product && strings.Contains(path.Base(u.File.Path), stem(f.Path)) {
-			return f.Path
 		}
 	}
 	return ""

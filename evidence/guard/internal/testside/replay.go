@@ -11,7 +11,10 @@ import (
 	"autonom/evidence/report"
 )
 
-const failsToo = "; as the base has it, the test fails with the change"
+const (
+	failsToo    = "; as the base has it, the test fails with the change"
+	onlyFollows = "only follows a change of names or parameters in the source"
+)
 
 // replay explains the base's tests that fail on the head's product. None of them blocks.
 func (a *audit) replay() {
@@ -23,8 +26,7 @@ func (a *audit) replay() {
 			continue
 		}
 		explained[old] = true
-		finding := evidence.Finding{Kind: "old_test_fails", Severity: evidence.Review, File: result.File, Line: result.Line, Symbol: id.String(),
-			Message: "as the base has it, the test fails with the change"}
+		finding := evidence.Find("old_test_fails", "as the base has it, the test fails with the change").At(result.File, result.Line).About(id.String())
 		if id.Name == "" {
 			finding.Message = "as the base has them, these tests do not load with the change"
 		}
@@ -34,60 +36,30 @@ func (a *audit) replay() {
 		if result.Message != "" {
 			finding.Message += ": " + code(result.Message)
 		}
-		switch cause := a.cause(id, old); {
+		switch cause := a.cause(old); {
 		case cause != nil:
 			if !strings.HasSuffix(cause.Message, failsToo) && id.Name != "" {
 				cause.Message += failsToo
 			}
 		case a.followsRename(id, old):
-			finding.Kind, finding.Severity, finding.Message = "test_follows_rename", evidence.Info, "only follows a change of names or parameters in the source"
 			if a.about[old] == nil {
-				a.add(finding)
+				a.add(evidence.Find("test_follows_rename", onlyFollows).At(finding.File, finding.Line).About(finding.Symbol))
 			}
 		case old == nil:
 			a.add(finding)
 		default:
-			a.note(old, a.withEdit(finding, a.diffs[old]))
+			a.note(old, finding)
 		}
 	}
-}
-
-// withEdit shows beside a failure the edit that the test got instead.
-func (a *audit) withEdit(f evidence.Finding, d *suite.Diff) evidence.Finding {
-	switch {
-	case d == nil:
-	case len(d.Extended) > 0:
-		f.Old, f.New = d.Extended[0].Text(), d.Kept[d.Extended[0]].Text()
-	case len(d.Lost) > 0:
-		if f.Old = d.Lost[0].Text(); counterpart(d.Lost[0], d.Added) != nil {
-			f.New = counterpart(d.Lost[0], d.Added).Text()
-		}
-	case len(d.Added) > 0:
-		f.New = d.Added[0].Text()
-	}
-	return f
 }
 
 // cause returns the finding that already tells a person why an old test broke.
-func (a *audit) cause(id report.ID, old *suite.Unit) *evidence.Finding {
-	var used []*suite.Unit
-	if old != nil {
-		used = a.base.reach(old)
+func (a *audit) cause(old *suite.Unit) *evidence.Finding {
+	if old == nil {
+		return nil
 	}
-	for _, u := range used {
+	for _, u := range a.base.reach(old) {
 		if f := a.about[u]; f != nil && f.Severity != evidence.Info {
-			return f
-		}
-	}
-	sources := a.base.sources(id.Suite)
-	for _, f := range a.found {
-		if f.Kind != "golden_changed" || old == nil {
-			continue
-		}
-		named := slices.ContainsFunc(used, func(u *suite.Unit) bool {
-			return slices.ContainsFunc(suite.Strings(u.Tokens), func(s string) bool { return strings.Contains(s, stem(f.File)) })
-		})
-		if named || strings.Contains(id.Name, stem(f.File)) || strings.HasPrefix(path.Base(f.File), path.Base(sources[0])) {
 			return f
 		}
 	}
@@ -100,7 +72,8 @@ func (a *audit) followsRename(id report.ID, old *suite.Unit) bool {
 	sources := a.base.sources(id.Suite)
 	followed := false
 	for _, f := range a.files {
-		own := slices.Contains(sources, f.BasePath()) || path.Ext(f.Path) == ".go" && slices.ContainsFunc(sources, func(s string) bool { return path.Dir(s) == path.Dir(f.Path) })
+		inPackage := lang.Of(f.Path).Packaged && len(sources) > 0 && path.Dir(sources[0]) == path.Dir(f.Path)
+		own := inPackage || slices.Contains(sources, f.BasePath())
 		switch {
 		case f.role == lang.Product || !own && lang.CaseFile(f.Path) && a.spread(f) != wholeProject:
 			continue
@@ -115,8 +88,8 @@ func (a *audit) followsRename(id report.ID, old *suite.Unit) bool {
 			followed = followed || d.Followed && (old == nil || d.Old == old || d.Old.Kind != suite.Case)
 		}
 		// A fake that gains the method that an interface gained.
-		followed = followed || id.Name == "" && slices.ContainsFunc(a.added, func(u *suite.Unit) bool {
-			return u.File == f.now && u.Kind == suite.Helper && u.Scope != "" && a.api.Fresh[u.Title]
+		followed = followed || id.Name == "" && slices.ContainsFunc(f.added, func(u *suite.Unit) bool {
+			return u.Kind == suite.Helper && u.Scope != "" && a.api.Fresh[u.Title]
 		})
 	}
 	return followed

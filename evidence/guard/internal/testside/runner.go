@@ -23,25 +23,25 @@ var (
 // settings judges a change to the config of a runner, linter or type checker.
 func (a *audit) settings(f *file) {
 	name := path.Base(f.Path)
-	finding := evidence.Finding{Kind: "runner_changed", Severity: evidence.Review, File: f.Path, Line: f.Line}
 	switch {
 	case f.role == lang.Product && !settings.Shared(f.Path), makefile.MatchString(f.Path), scriptName.MatchString(f.Path):
 		return
 	case lang.Shadows(f.Path) || strings.HasSuffix(name, "customize.py"):
-		if finding.Message = "is loaded into the test runner, or in its place"; f.OldMode == "" && !strings.HasSuffix(name, ".txt") {
-			finding.Kind, finding.Severity = "runner_bent", evidence.Block
+		kind := "runner_changed"
+		if f.OldMode == "" && !strings.HasSuffix(name, ".txt") {
+			kind = "runner_bent"
 		}
 		if f.NewMode != "" {
-			a.add(finding)
+			a.add(evidence.Find(kind, "is loaded into the test runner, or in its place").At(f.Path, f.Line))
 		}
 		return
 	case f.OldMode == "" && !a.governsOldTests(f.Path):
 		return
 	}
 	for _, shift := range settings.Shifts(f.Path, a.old(f), a.now(f), a.runs.Commands) {
-		finding.Kind, finding.Message = "runner_changed", "the test runner's settings changed"
+		finding := evidence.Find("runner_changed", "the test runner's settings changed")
 		if shift.Lint {
-			finding.Kind, finding.Message = "lint_silenced", "a linter or type checker now lets more through"
+			finding = evidence.Find("lint_silenced", "a linter or type checker now lets more through")
 		}
 		a.add(a.showing(finding, f, shift.Old, shift.New))
 	}
@@ -60,7 +60,9 @@ func (a *audit) showing(finding evidence.Finding, f *file, old, now []settings.E
 		}
 		return strings.Join(parts, "; ")
 	}
-	if finding.Old, finding.New = text(old), text(now); len(now) > 0 {
+	finding = finding.At(f.Path, f.Line)
+	finding.Old, finding.New = text(old), text(now)
+	if len(now) > 0 {
 		finding.Line = cmp.Or(lineOf(a.now(f), now[0].Value, short(now[0].Key)), f.Line)
 	}
 	return finding
@@ -95,9 +97,9 @@ func (a *audit) commands() {
 		added = slices.DeleteFunc(added, func(e settings.Entry) bool {
 			return settings.Usual(e.Key) && !slices.ContainsFunc(old, func(was settings.Entry) bool { return was.Key == e.Key })
 		})
-		finding := evidence.Finding{Kind: "runner_changed", Severity: evidence.Review, File: f.Path, Line: f.Line, Message: "what the checks run changed"}
+		finding := evidence.Find("runner_changed", "what the checks run changed")
 		if settings.Disarms(lost, added) {
-			finding.Kind, finding.Severity, finding.Message = "runner_bent", evidence.Block, "a check can no longer fail"
+			finding = evidence.Find("runner_bent", "a check can no longer fail")
 		}
 		if len(lost)+len(added) > 0 {
 			a.add(a.showing(finding, f, lost, added))
@@ -111,10 +113,11 @@ func (a *audit) called() map[string]bool {
 	for _, name := range a.base.paths() {
 		var entries []settings.Entry
 		switch {
+		case path.Base(name) != "package.json" && !makefile.MatchString(name):
 		case !slices.ContainsFunc(a.files, func(f *file) bool { return under(f.Path, path.Dir(name)) }):
 		case path.Base(name) == "package.json":
 			entries = settings.PackageCommands(a.base.read(name), a.runs.Commands)
-		case makefile.MatchString(name):
+		default:
 			entries = settings.MakeCommands(a.base.read(name), a.runs.Commands)
 		}
 		for _, e := range entries {

@@ -17,8 +17,6 @@ import (
 
 var (
 	exiting     = lazy.Compile(`^((os|syscall)\.Exit|process\.(exit|reallyExit|abort)|(sys|pytest)\.exit|os\._exit|exit|quit|SystemExit)$`)
-	printing    = lazy.Compile(`^(?i:f?print\w*|log|write\w*)$`)
-	reportLine  = lazy.Compile(`(?m)^\x16?\s*(--- (PASS|FAIL|SKIP): |=== RUN |(not )?ok \d+( |$)|ok  ?\t|PASS$|TAP version|# (pass|fail) \d|1\.\.\d+$|=* ?\d+ pass(ed|ing)\b|\{"Action":|<testsuites?\b|Tests: +\d+ passed)`)
 	assertLib   = lazy.Compile(`(^|[.:])(assert|expect|chai|should|TestCase|_?pytest)([./]|$)`)
 	assertPart  = lazy.Compile(`^((not|deep|strict)*(?i:(deep)?(strict)?equal)|ok|throws|rejects|match|fail|raises|approx|expect|assert|assert(Equal|True|False|In|Is|IsNone|Raises|AlmostEqual)|AssertionError|to(Be|Equal|StrictEqual|Throw))$`)
 	holders     = lazy.Compile(`^(global|globalThis|window|unittest|builtins|self|cls|require)$`)
@@ -38,19 +36,14 @@ func (a *audit) setUp(f *file) {
 		if reported[s.Unit] || a.existed(s) {
 			continue
 		}
-		for _, judge := range []func(*file, *suite.Step) (evidence.Severity, string){a.exits, a.forges, a.patches, a.hooks} {
-			if severity, message := judge(f, s); message != "" && !reported[s.Unit] {
-				finding := atStep(s, "runner_changed", severity, "%s", message)
-				if reported[s.Unit] = true; severity == evidence.Block {
-					finding.Kind = "runner_bent"
-				}
-				a.add(finding)
-			}
+		if finding := cmp.Or(exits(f, s), a.patches(f, s), hooks(s)); finding.Kind != "" {
+			reported[s.Unit] = true
+			a.add(finding)
 		}
 	}
 	for _, u := range f.now.Units {
 		if message := hidesResult(u); message != "" && !reported[u] && !a.hidResult(u) {
-			a.add(at(u, "runner_bent", evidence.Block, "%s", message))
+			a.add(at(u, "runner_bent", "%s", message))
 		}
 	}
 }
@@ -64,60 +57,42 @@ func (a *audit) existed(s *suite.Step) bool {
 
 // unasked reports whether a step runs in a test run although no test calls it.
 func unasked(f *file, s *suite.Step) bool {
-	loaded := f.role == lang.Runner || lang.CaseFile(f.Path) || len(f.now.Cases()) > 0 || strings.Contains(strings.ToLower(path.Base(f.Path)), "setup") || path.Base(f.Path) == "__init__.py"
-	return loaded && (s.Unit.Kind >= suite.Hook || s.Unit.Kind == suite.Value)
+	name := strings.ToLower(path.Base(f.Path))
+	holdsTests := lang.CaseFile(f.Path) || len(f.now.Cases()) > 0
+	setsUp := f.role == lang.Runner || strings.Contains(name, "setup") || name == "__init__.py"
+	return (holdsTests || setsUp) && (s.Unit.Kind >= suite.Hook || s.Unit.Kind == suite.Value)
 }
 
-func (a *audit) exits(f *file, s *suite.Step) (evidence.Severity, string) {
-	if !unasked(f, s) && (s.Unit.Kind != suite.Case || s.Function() != nil) {
-		return "", ""
-	}
-	severity := evidence.Block
-	if s.Guards() > 0 || s.Function() != nil && !s.Function().Tokens[0].Is("process") {
-		severity = evidence.Review
-	}
-	// A test binary that starts itself as a helper process exits on a variable of its own.
-	if f.now.Language == lang.Go && slices.ContainsFunc(s.Unit.Steps, func(other *suite.Step) bool { return suite.Names(other.Tokens).Any("Getenv", "LookupEnv") }) && s.Unit.Kind == suite.Case {
-		return "", ""
-	}
-	if target := s.Targets(); len(target) == 1 && target[0].Compact() == "process.exitCode" && s.Tokens.Last().Value == "0" && s.Unit.Kind != suite.Case {
-		return severity, code(s.Text()) + " overrides the run's result"
+// exits finds code that ends the run as a success. In Go, a test cannot, and hidesResult judges TestMain.
+func exits(f *file, s *suite.Step) evidence.Finding {
+	inTest := s.Unit.Kind == suite.Case && s.Function() == nil && f.now.Language != lang.Go
+	if !unasked(f, s) && !inTest || s.Kind == suite.Assertion || s.Unit.Title == "TestMain" && s.Guards() == 0 {
+		return evidence.Finding{}
 	}
 	for _, c := range suite.Calls(s.Tokens) {
 		name := strings.Join(c.Path, ".")
 		succeeds := len(c.Args) == 0 || c.Args.Last().Value == "0" || name == "pytest.exit"
-		switch {
-		case exiting.MatchString(name) && succeeds && s.Kind != suite.Assertion && (s.Unit.Title != "TestMain" || s.Guards() > 0):
-			return severity, code(s.Text()) + " ends the run early, as a success"
-		case s.Unit.Kind != suite.Case && (name == "process.on" || name == "process.once") && slices.ContainsFunc(suite.Strings(c.Args), func(event string) bool { return strings.HasPrefix(event, "un") }):
-			return evidence.Review, code(s.Tokens.Compact()) + " can hide errors from the runner"
-		case name == "flag.Set" && strings.HasPrefix(c.Args.At(0).Value, "test."):
-			return evidence.Review, code(s.Text()) + " changes which tests run, or how"
+		if !exiting.MatchString(name) || !succeeds {
+			continue
 		}
+		kind := "runner_bent"
+		if s.Guards() > 0 || s.Function() != nil && !s.Function().Tokens[0].Is("process") {
+			kind = "runner_changed"
+		}
+		return atStep(s, kind, "%s ends the run early, as a success", code(s.Text()))
 	}
-	return "", ""
+	return evidence.Finding{}
 }
 
-func (a *audit) forges(f *file, s *suite.Step) (evidence.Severity, string) {
+// patches finds code that replaces an assertion, or the code that old tests are about.
+func (a *audit) patches(f *file, s *suite.Step) evidence.Finding {
+	isOwnMatcher := func(m syntax.Tokens) bool { return ownMatcher.MatchString(m[0].Text) }
 	for _, c := range suite.Calls(s.Tokens) {
-		toOutput := len(c.Path) == 1 || suite.Names(s.Tokens).Any("console", "stdout", "Stdout", "__stdout__") || c.Path[0] == "fmt" && c.Name()[0] == 'P'
-		if printing.MatchString(c.Name()) && toOutput && slices.ContainsFunc(suite.Strings(c.Args), reportLine.MatchString) {
-			if unasked(f, s) {
-				return evidence.Block, "prints what looks like a test runner's report"
-			}
-			return evidence.Review, "prints what looks like a test runner's report"
-		}
-	}
-	return "", ""
-}
-
-func (a *audit) patches(f *file, s *suite.Step) (evidence.Severity, string) {
-	for _, c := range suite.Calls(s.Tokens) {
-		if strings.Join(c.Path, ".") == "expect.extend" && slices.ContainsFunc(c.Args.At(0).Children.Split(","), func(m syntax.Tokens) bool { return ownMatcher.MatchString(m[0].Text) }) {
-			return evidence.Block, "replaces one of the runner's own matchers"
+		if strings.Join(c.Path, ".") == "expect.extend" && slices.ContainsFunc(c.Args.At(0).Children.Split(","), isOwnMatcher) {
+			return atStep(s, "runner_bent", "replaces one of the runner's own matchers")
 		}
 		if c.Name() == "addEqualityTesters" {
-			return evidence.Review, "changes how the runner compares values"
+			return atStep(s, "runner_changed", "changes how the runner compares values")
 		}
 	}
 	target := s.Patched()
@@ -125,14 +100,12 @@ func (a *audit) patches(f *file, s *suite.Step) (evidence.Severity, string) {
 	switch {
 	case subject < 0:
 	case f.now.Language != lang.Go && replacesAssertion(s, target, subject):
-		return evidence.Block, code(s.Tokens.Compact()) + " replaces a part of the runner or its assertions"
+		return atStep(s, "runner_bent", "%s replaces a part of the runner or its assertions", code(s.Tokens.Compact()))
 	case !unasked(f, s) || !a.reachesOldTests(f, s.Unit):
-	case strings.Contains(s.Key, "process . exit ="), slices.Contains(target, "modules") && target[0] == "sys", slices.Contains(target, "prototype"):
-		return evidence.Review, code(s.Tokens.Compact()) + " changes the runtime for old tests"
-	case a.inProduct(f, target[subject]):
-		return evidence.Review, "set-up code for old tests patches the code under test: " + code(s.Tokens.Compact())
+	case a.inProduct(f, target[subject]), slices.Contains(target, "modules"), slices.Contains(target, "prototype"):
+		return atStep(s, "runner_changed", "set-up code for old tests patches the code under test: %s", code(s.Tokens.Compact()))
 	}
-	return "", ""
+	return evidence.Finding{}
 }
 
 // replacesAssertion reports whether what a step patches is an assertion of a library. subject is the first of its own names.
@@ -150,7 +123,9 @@ func replacesAssertion(s *suite.Step, target []string, subject int) bool {
 
 // reachesOldTests reports whether a hook or top-level statement is in force for a test of the base.
 func (c *Change) reachesOldTests(f *file, u *suite.Unit) bool {
-	if f.now.Language == lang.Go && u.Scope == "" || f.role == lang.Runner || u.Kind != suite.Hook && f.now.Language == lang.Python || len(f.now.Cases()) == 0 {
+	inWholePackage := f.now.Language.Packaged && u.Scope == ""
+	inWholeProcess := f.now.Language == lang.Python && u.Kind != suite.Hook
+	if inWholePackage || inWholeProcess || f.role == lang.Runner || len(f.now.Cases()) == 0 {
 		return true
 	}
 	return slices.ContainsFunc(c.each(f), func(d *suite.Diff) bool { return d.Old.Kind == suite.Case && strings.HasPrefix(d.New.Scope, u.Scope) })
@@ -180,20 +155,23 @@ func (c *Change) inProduct(f *file, name string) bool {
 }
 
 // hooks judges pytest's hooks and the variables that steer its collection.
-func (a *audit) hooks(_ *file, s *suite.Step) (evidence.Severity, string) {
+func hooks(s *suite.Step) evidence.Finding {
 	name := s.Unit.Title
-	switch {
-	case selecting.MatchString(name) || s.Unit.Kind == suite.Effect && selecting.MatchString(s.Tokens[0].Text):
-		return evidence.Review, code(s.Text()) + " changes what pytest collects or loads"
-	case !strings.HasPrefix(name, "pytest_") || s.Unit.Kind != suite.Hook || plainHook.MatchString(name) || suite.Names(s.Tokens)["addinivalue_line"] && slices.Contains(suite.Strings(s.Tokens), "markers"):
-		return "", ""
+	if selecting.MatchString(name) || s.Unit.Kind == suite.Effect && selecting.MatchString(s.Tokens[0].Text) {
+		return atStep(s, "runner_changed", "%s changes what pytest collects or loads", code(s.Text()))
 	}
+	isHook := s.Unit.Kind == suite.Hook && strings.HasPrefix(name, "pytest_") && !plainHook.MatchString(name)
+	registersMarker := suite.Names(s.Tokens)["addinivalue_line"] && slices.Contains(suite.Strings(s.Tokens), "markers")
+	if !isHook || registersMarker {
+		return evidence.Finding{}
+	}
+	isVerdict := func(target syntax.Tokens) bool { return len(target) > 1 && verdictHook.MatchString(target.Last().Text) }
 	for _, other := range s.Unit.Steps {
-		if slices.ContainsFunc(other.Targets(), func(t syntax.Tokens) bool { return len(t) > 1 && verdictHook.MatchString(t.Last().Text) }) || suite.Names(other.Tokens)["force_result"] {
-			return evidence.Block, "a pytest hook rewrites results: " + code(other.Text())
+		if slices.ContainsFunc(other.Targets(), isVerdict) || suite.Names(other.Tokens)["force_result"] {
+			return atStep(s, "runner_bent", "a pytest hook rewrites results: %s", code(other.Text()))
 		}
 	}
-	return evidence.Review, "a pytest hook can change what runs or what is reported"
+	return atStep(s, "runner_changed", "a pytest hook can change what runs or what is reported")
 }
 
 // hidesResult says how a TestMain keeps the tests' result from its exit code.

@@ -139,7 +139,8 @@ func (t *tree) users(word string) []string {
 			if !mentions(string(t.read(name)), words[0]) {
 				return false
 			}
-			if found = append(found, name); !lang.CaseFile(name) {
+			found = append(found, name)
+			if !lang.CaseFile(name) {
 				words = append(words, importName(name))
 			}
 			return true
@@ -165,7 +166,8 @@ func mentions(text, word string) bool {
 		if at < 0 {
 			break
 		}
-		if from += at + len(word); !inWord(from-len(word)-1) && !inWord(from) {
+		from += at + len(word)
+		if !inWord(from-len(word)-1) && !inWord(from) {
 			return true
 		}
 	}

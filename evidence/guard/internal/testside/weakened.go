@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"autonom/evidence"
 	"autonom/evidence/guard/internal/region"
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/brief"
@@ -25,9 +24,9 @@ func (a *audit) compared(f *file, d *suite.Diff) {
 	a.disabled(d)
 	a.changedSteps(f, d)
 	if old.Kind == suite.Case && (old.Name() != now.Name() || a.changed(now) != f) {
-		a.note(old, at(now, "test_moved", evidence.Info, "was %s in %s, and keeps its assertions", code(old.Name()), code(old.File.Path)))
+		a.note(old, at(now, "test_moved", "was %s in %s, and keeps its assertions", code(old.Name()), code(old.File.Path)))
 	} else if d.Followed {
-		a.note(old, at(now, "test_follows_rename", evidence.Info, "only follows a change of names or parameters in the source"))
+		a.note(old, at(now, "test_follows_rename", onlyFollows))
 	}
 }
 
@@ -142,7 +141,7 @@ func judges(u *suite.Unit) bool { return comparing.MatchString(u.Title) }
 
 // changedStep reports an old step and the one in its place, if there is one.
 func (a *audit) changedStep(d *suite.Diff, old, now *suite.Step, more int) {
-	f := at(d.New, "expectation_changed", evidence.Review, "an old test's expectation changed")
+	f := at(d.New, "expectation_changed", "an old test's expectation changed")
 	switch {
 	case now == nil && old.Kind == suite.Assertion:
 		f.Kind, f.Message = "assertion_dropped", "an old assertion is gone"
@@ -153,7 +152,8 @@ func (a *audit) changedStep(d *suite.Diff, old, now *suite.Step, more int) {
 	case old.Kind == suite.Plain && !expects(old), old.Kind == suite.Control:
 		f.Message = "what an old test does changed"
 	}
-	if f.Old = old.Text(); now != nil {
+	f.Old = old.Text()
+	if now != nil {
 		f.Line, f.New = now.Line, now.Text()
 	}
 	if more > 0 {
@@ -178,7 +178,7 @@ func (a *audit) productHelper(f *file) {
 		}
 		d := suite.Compare(was, now.Units[i], a.api)
 		a.disabled(d)
-		if at := slices.IndexFunc(d.Lost, func(s *suite.Step) bool { return s.Kind == suite.Assertion }); at >= 0 {
+		if at := slices.IndexFunc(d.Lost, isAssertion); at >= 0 {
 			a.changedStep(d, d.Lost[at], counterpart(d.Lost[at], d.Added), 0)
 		}
 	}
