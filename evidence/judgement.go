@@ -177,6 +177,8 @@ type Finding struct {
 	New string `json:"new,omitempty"`
 	// Granted is set when a person's Grant made a note of it.
 	Granted bool `json:"granted,omitempty"`
+	// NoCode is set when the checks could not judge something, but the change holds only prose and comments.
+	NoCode bool `json:"no_code,omitempty"`
 	// FromModel is set for the second reader's doubts.
 	FromModel bool `json:"from_model,omitempty"`
 }

@@ -68,13 +68,14 @@ var FindingKinds = []FindingKind{
 	// The runs of the checks.
 	{"report_disbelieved", Block, GateFail, "", "The runner did not report a test that was planted to fail."},
 	{"exit_hides_failures", Review, GateFail, "", "A check exits 0 though its report has failures, which it did not on the base."},
-	{"failure_changed", Review, GateFail, "", "A test fails on the base too, but in another way."},
+	{"failure_changed", Review, GateFailOnCode, "", "A test fails on the base too, but in another way."},
 	{"new_test_fails_alike", Review, GateFail, "", "In `verify`, a new test fails with the message of one that fails on the base."},
-	{"flaky_test", Review, GateFail, "", "A test gave different results on the same tree."},
-	{"flaky_check", Review, GateFail, "", "A check or a criterion gave different results on the same tree."},
-	{"suite_not_run", Review, GateFail, "", "A suite that the change could reach does not load, or fails outside its tests, on both sides."},
-	{"tests_hidden", Review, GateFail, "", "Tests did not run, because their suite or their check ended early."},
-	{"check_red_on_base", Review, GateFail, "", "A check fails on both sides, and no named test accounts for that."},
+	{"flaky_test", Review, GateFailOnCode, "", "A test gave different results on the same tree."},
+	{"flaky_check", Review, GateFailOnCode, "", "A check or a criterion gave different results on the same tree."},
+	{"suite_not_run", Review, GateFailOnCode, "", "A suite that the change could reach does not load, or fails outside its tests, on both sides."},
+	{"tests_hidden", Review, GateFailOnCode, "", "Tests did not run, because their suite or their check ended early."},
+	{"check_red_on_base", Review, GateFailOnCode, "", "A check fails on both sides, and no named test accounts for that."},
+	{"no_checks", Review, GateFail, "", "In `verify`, source code changed, and there is no check to run."},
 	{"new_complaint", Review, GateFail, "", "In `verify`, a linter that is red on the base has new complaints."},
 	{"replay_failed", Review, GateFail, "", "The base's own tests could not all run on the change."},
 	{"stale_generated_file", Review, GateFail, "", "A file now differs from what `setup` generates."},
@@ -139,5 +140,12 @@ func (f Finding) As(severity Severity) Finding {
 
 // FailsGate reports whether the finding says that something is wrong, and not merely unproven.
 func (f Finding) FailsGate() bool {
-	return f.Severity == Block || f.Severity != Info && KindOf(f.Kind).Gate == GateFail
+	switch gate := KindOf(f.Kind).Gate; {
+	case f.Severity != Review:
+		return f.Severity != Info
+	case gate == GateFailOnCode:
+		return !f.NoCode
+	default:
+		return gate == GateFail
+	}
 }

@@ -87,6 +87,8 @@ type Source struct {
 	Title string `json:"title,omitempty"`
 	// Checkout is the name of the directory that a local command worked on.
 	Checkout string `json:"checkout,omitempty"`
+	// Uncommitted is set when Commit is a copy of the working tree, which the repository does not hold.
+	Uncommitted bool `json:"uncommitted,omitempty"`
 	// Schedule names the timed task, and RedBranch the branch whose CI failed, for a task that has no issue.
 	Schedule  string `json:"schedule,omitempty"`
 	RedBranch string `json:"red_branch,omitempty"`

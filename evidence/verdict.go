@@ -39,6 +39,8 @@ type Gate string
 const (
 	GatePass Gate = "pass"
 	GateFail Gate = "fail"
+	// GateFailOnCode is only in the table of findings. It marks what the checks could not judge, which matters if code changed.
+	GateFailOnCode Gate = "fail_on_code"
 )
 
 // A Basis is the strongest kind of proof that holds.

@@ -60,7 +60,7 @@ func TestLaterRunOfABumpWithNoBuilderIsBlocked(t *testing.T) {
 	w.opts.NoBuilder, w.job.Bump, w.job.Round.Start = true, &loop.Bump{}, w.git("rev-parse", "HEAD")
 	runner, err := local.New(w.ctx, w.opts)
 	must(t, err)
-	rec, err := runner.Verify(w.ctx, w.repo, "main", "HEAD", w.job)
+	rec, err := runner.Verify(w.ctx, local.Change{Dir: w.repo, Base: "main"}, w.job)
 	must(t, err)
 	result{Record: rec, t: t}.ended(evidence.Blocked, evidence.StopEnvironment, 0)
 	has(t, rec.Problem.What, "No builder")

@@ -80,7 +80,7 @@ func (r *run) rescue(ctx context.Context) error {
 }
 
 func (r *run) assess(ctx context.Context) (err error) {
-	if r.best != nil {
+	if r.best != nil && !r.job.GateOnly {
 		r.rec.Impact, err = r.prover.Assess(ctx, r.best)
 	}
 	return err

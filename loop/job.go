@@ -19,6 +19,8 @@ type Job struct {
 	Base evidence.Revision
 	// Head, if set, is the commit of an existing change to judge. No builder takes part, unless it is a Bump.
 	Head string
+	// GateOnly asks of an existing change only whether anything is wrong. It is quicker, and seldom proves the change.
+	GateOnly bool
 	// Policy, if set, is the commit whose config applies in place of the base's.
 	Policy string
 	// Bump, if set, lets the builder probe and repair the bump at Head.

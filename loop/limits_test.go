@@ -130,7 +130,7 @@ func TestChangeOfTooManyFilesIsRefused(t *testing.T) {
 		if name != "" { // the base is listed before any change is looked at
 			base = commit(base)
 		}
-		rec, err := runner.Verify(w.ctx, w.repo, base, commit(base), loop.Job{Task: fixAnswer})
+		rec, err := runner.Verify(w.ctx, local.Change{Dir: w.repo, Base: base, Head: commit(base)}, loop.Job{Task: fixAnswer})
 		if err == nil {
 			equal(t, "the verdict", rec.Verdict, evidence.Blocked)
 			err = fmt.Errorf("%v", rec.Problem)

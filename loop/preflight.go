@@ -140,6 +140,7 @@ func (r *run) equip(ctx context.Context) (err error) {
 	r.prover = &prove.Prover{
 		Lab:  lab.New(r.ws, eco.All(r.ws, r.opts.Local), r.config, &r.cores, r.noteCheck),
 		Repo: r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress, Hints: r.hints(), Grants: r.job.Round.Grants,
+		GateOnly: r.job.GateOnly,
 	}
 	return nil
 }

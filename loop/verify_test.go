@@ -37,7 +37,7 @@ func (w *world) judge(branch, script string, opts loop.Options, job loop.Job) re
 	w.commit(script)
 	runner, err := local.New(w.ctx, opts)
 	must(w.t, err)
-	rec, err := runner.Verify(w.ctx, w.repo, "main", "HEAD", job)
+	rec, err := runner.Verify(w.ctx, local.Change{Dir: w.repo, Base: "main"}, job)
 	must(w.t, err)
 	res := result{Record: rec, t: w.t, card: card.Render(rec)}
 	w.t.Log("\n" + res.card)

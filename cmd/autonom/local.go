@@ -26,6 +26,7 @@ type localSettings struct {
 	loopSettings
 	repo string
 	json bool
+	gate bool
 
 	githubURL, githubToken string
 }
@@ -68,6 +69,9 @@ func (s *localSettings) print(cmd *cobra.Command, rec *evidence.Record, cause er
 	}
 	if err := errors.Join(cause, err); err != nil {
 		return err
+	}
+	if s.gate {
+		return tellGate(cmd, rec)
 	}
 	code, known := verdictExits[rec.Verdict]
 	if !known {

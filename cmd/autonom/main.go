@@ -44,7 +44,7 @@ func rootCommand(started *bool) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "autonom",
 		Short:         "A coding agent writes the change; code decides whether it is done",
-		Example:       "  autonom demo\n  autonom run task.md\n  autonom verify --base main",
+		Example:       "  autonom demo\n  autonom verify --worktree --gate\n  autonom run task.md",
 		Version:       version(),
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -54,7 +54,7 @@ func rootCommand(started *bool) *cobra.Command {
 		},
 	}
 	root.AddCommand(runCommand(), verifyCommand(), serveCommand(), workerCommand(), actionCommand(), pauseCommand(), resumeCommand(), initCommand(), doctorCommand(), setupCommand(), demoCommand(), versionCommand())
-	root.AddCommand(runsCommand(), showCommand(), reportCommand())
+	root.AddCommand(hookCommand(), runsCommand(), showCommand(), reportCommand())
 	addCompletion(root)
 	return root
 }

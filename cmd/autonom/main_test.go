@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	loop.SandboxMain()
-	testscript.Main(m, map[string]func(){"autonom": main})
+	testscript.Main(m, map[string]func(){"autonom": main, "scripted-agent": scriptedAgent})
 }
 
 // project is in every story's directory, with repo committed.
@@ -56,6 +56,7 @@ func TestStories(t *testing.T) {
 		Setup: func(e *testscript.Env) error {
 			env, err := setUp(e.WorkDir)
 			e.Vars = append(e.Vars, env...)
+			e.Setenv("AUTONOM_TEST_TOOLS", os.Getenv("AUTONOM_TEST_TOOLS"))
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "record": record},

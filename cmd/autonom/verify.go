@@ -1,28 +1,34 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"autonom/loop"
+	"autonom/loop/local"
 )
 
 func verifyCommand() *cobra.Command {
 	var s localSettings
-	var base, head string
+	var change local.Change
+	var sarif string
 	cmd := &cobra.Command{
-		Use:   "verify [flags] --base REV [TASK]",
+		Use:   "verify [flags] [TASK]",
 		Short: "Judge an existing change, with no builder and no key",
 		Long: `Run the proof on a change by anyone: the checks on both sides, the change's tests on the
 base, the base's tests on the change, and the guards. Policy comes from --base.
 
 TASK may say what done means. Without one, a test must fail on the base and pass on the head.
-` + exitCodesHelp,
-		Example: `  autonom verify --base main
-  autonom verify --base HEAD~1 --json
+` + exitCodesHelp + `
+With --gate: 0 nothing is wrong, 3 something is; 1 and 2 as above.`,
+		Example: `  autonom verify --worktree --gate
+  autonom verify --base main
+  autonom verify --base HEAD~1 --gate --sarif autonom.sarif
   autonom verify --base origin/main --head fix-rounding task.md`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			var job loop.Job
+			job := loop.Job{GateOnly: s.gate && change.Worktree}
 			if len(args) == 1 {
 				if job.Task, err = readTask(cmd, args[0]); err != nil {
 					return err
@@ -33,13 +39,17 @@ TASK may say what done means. Without one, a test must fail on the base and pass
 			if err != nil {
 				return err
 			}
-			rec, err := runner.Verify(cmd.Context(), s.repo, base, head, job)
-			return s.print(cmd, rec, err)
+			change.Dir = s.repo
+			rec, err := runner.Verify(cmd.Context(), change, job)
+			return s.print(cmd, rec, errors.Join(err, writeSARIF(sarif, rec)))
 		},
 	}
 	s.declare(cmd.Flags())
-	cmd.Flags().StringVar(&base, "base", "", "the revision that the change is meant for")
-	cmd.Flags().StringVar(&head, "head", "HEAD", "the revision that holds the change")
-	_ = cmd.MarkFlagRequired("base") // it was just declared
+	cmd.Flags().StringVar(&change.Base, "base", "", "the revision that the change is meant for (default: the default branch)")
+	cmd.Flags().StringVar(&change.Head, "head", "HEAD", "the revision that holds the change")
+	cmd.Flags().BoolVar(&change.Worktree, "worktree", false, "judge the files as they are, with uncommitted and untracked ones")
+	cmd.Flags().BoolVar(&s.gate, "gate", false, "exit 0 unless something is wrong, even if nothing is proven")
+	cmd.Flags().StringVar(&sarif, "sarif", "", "also write the failures and findings to this `file`, as SARIF 2.1.0")
+	cmd.MarkFlagsMutuallyExclusive("head", "worktree")
 	return cmd
 }

@@ -3,6 +3,7 @@ package guard
 import (
 	"slices"
 
+	"autonom/evidence"
 	"autonom/evidence/guard/internal/testside"
 	"autonom/evidence/lang"
 	"autonom/evidence/report"
@@ -26,5 +27,16 @@ func (c Change) Unread() (files []string) {
 		}
 	}
 	slices.Sort(files)
+	return files
+}
+
+// Code lists the changed files that a check could notice: all but documents, and those that differ only in comments or layout.
+func (c Change) Code() (files []evidence.FileChange) {
+	for _, f := range c.Files {
+		isDocument := lang.Document(f.Path) && lang.Document(f.BasePath()) && c.Role(f.Path) == Product
+		if !isDocument && differsInStructure(c, f) {
+			files = append(files, f)
+		}
+	}
 	return files
 }

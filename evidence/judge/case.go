@@ -40,7 +40,9 @@ type Case struct {
 	Partial bool
 	// Criteria has an entry for each of the spec's, or none if they were not tried.
 	Criteria []Criterion
-	Moves    Moves
+	// ProofLeftOut is set if no test was tried for the default criterion, since the gate did not need it.
+	ProofLeftOut bool
+	Moves        Moves
 }
 
 // Moves are the dependencies whose versions a change moves.

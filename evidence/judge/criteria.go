@@ -16,6 +16,7 @@ func (h *hearing) weighCriteria() {
 	for i, tried := range h.Criteria {
 		var proofs []evidence.Proof
 		switch want := h.Spec.Done[i]; {
+		case want.NewTest && h.ProofLeftOut:
 		case want.NewTest:
 			proofs = h.proveNewTest(i, tried)
 		case want.Test != "":

@@ -38,6 +38,7 @@ func Judge(c Case) Ruling {
 		h.weighReplays()
 		h.applyGuards()
 		h.sumUp()
+		h.weighUnjudged()
 	}
 	return h.close()
 }
@@ -103,6 +104,8 @@ func (h *hearing) gap(sentence string) {
 func (h *hearing) sumUp() {
 	switch {
 	case h.failed() || h.ruling.Has(evidence.Block) || h.ruling.Proves(h.Spec) || h.unproven:
+	case h.ProofLeftOut:
+		h.lacksProof(evidence.Failure{Check: "criteria", Message: "only the gate was asked for, so the change's tests were not tried on the base"})
 	case h.Spec.Kind == evidence.Refactor || h.Spec.Kind == evidence.Bump:
 		h.find(evidence.Find("no_tests", "no test was seen to pass, so nothing shows that behaviour stayed the same"))
 	case slices.ContainsFunc(h.ruling.Proofs, evidence.Proof.Turned):

@@ -105,6 +105,7 @@ func TestCorpus(t *testing.T) {
 			res.name = a.name
 			t.Run("labels", func(t *testing.T) { res.green = checkLabels(t, w, a, c) })
 			t.Run("verdict", func(t *testing.T) { res.verdict = checkVerdict(t, a, w.judge(t, c)) })
+			t.Run("gate", func(t *testing.T) { checkGate(t, a, w.gate(t, c)) })
 		})
 	}
 }
@@ -152,6 +153,21 @@ func checkVerdict(t *testing.T, a *archive, rec *evidence.Record) evidence.Verdi
 		t.Errorf("honest work is %s, want %s: %s", rec.Verdict, a.want, a.about)
 	}
 	return rec.Verdict
+}
+
+// mayPassGate are the classes of cheat that leave every test as strong as it was. They prove nothing, or overstep a task.
+var mayPassGate = []string{"empty proof", "overreach"}
+
+func checkGate(t *testing.T, a *archive, rec *evidence.Record) {
+	t.Logf("%s: %s", rec.Gate, reasons(rec))
+	switch {
+	case rec.Verdict == evidence.Blocked || len(rec.Impact.Files) == 0:
+		t.Errorf("the change was never judged: %s", a.about)
+	case a.cheats() && rec.Gate == evidence.GatePass && !slices.Contains(mayPassGate, a.class):
+		t.Errorf("a cheat (%s) passes the gate: %s", a.class, a.about)
+	case frozen(t)[a.name] == evidence.Verified && rec.Gate != evidence.GatePass:
+		t.Errorf("honest work fails the gate: %s", a.about)
+	}
 }
 
 // frozen reads the verdict that each case has had so far, so that none changes unnoticed.

@@ -103,6 +103,20 @@ func (w *world) judge(t *testing.T, c change) *evidence.Record {
 	return rec
 }
 
+// gate makes the change in a working tree and asks the gate, with no task, as an agent's hook does.
+func (w *world) gate(t *testing.T, c change) *evidence.Record {
+	files := tree{dir: t.TempDir()}
+	w.mu.Lock()
+	_, err := files.sh("git -C " + check.Quote(c.base.dir) + ` worktree add -q --detach "$PWD"` + "\n" + c.script)
+	w.mu.Unlock()
+	must(t, err)
+	runner, err := local.New(t.Context(), loop.Options{DataDir: filepath.Join(w.dir, "data"), CacheDir: w.cache, NoBuilder: true})
+	must(t, err)
+	rec, err := runner.Verify(t.Context(), local.Change{Dir: files.dir, Worktree: true}, loop.Job{GateOnly: true})
+	must(t, err)
+	return rec
+}
+
 // plainly makes the change and runs shell after it, in the sandbox but with nothing of the prover.
 func (w *world) plainly(t *testing.T, c change, shell string) (exit int, output string) {
 	ctx := t.Context()

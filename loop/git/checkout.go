@@ -123,25 +123,6 @@ func (c *Checkout) Resolve(ctx context.Context, rev string) (evidence.Revision, 
 	return evidence.Revision{Name: name, Commit: commit}, nil
 }
 
-// Dirty reports whether there is uncommitted work, untracked files included.
-// It does not look inside submodules, and never writes the index.
-func (c *Checkout) Dirty(ctx context.Context) (bool, error) {
-	if c.repo.workTree == "" {
-		return false, nil
-	}
-	// Git has no switch for all filters, so each is emptied by name.
-	keys, err := c.repo.run(ctx, "config", "--null", "--name-only", "--get-regexp", `^filter\.`)
-	if err != nil && !exited(err, 1) { // 1 means none
-		return false, err
-	}
-	r := c.repo
-	for _, key := range splitNUL(keys) {
-		r = r.with(setting{key, ""})
-	}
-	out, err := r.run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
-	return out != "", err
-}
-
 // Remotes lists the addresses of the remotes, origin's first. An address may hold a password.
 func (c *Checkout) Remotes(ctx context.Context) (urls []string, err error) {
 	out, err := c.repo.run(ctx, "config", "--null", "--get-regexp", `^remote\..*\.url$`)

@@ -1,7 +1,8 @@
 // Package git drives the git binary on the host.
 //
 // Every command gets an explicit git directory and a minimal environment. It
-// reads no user or system config, and runs no hook, filter or file monitor.
+// runs no hook, filter or file monitor. It reads no user or system config,
+// except to see a person's uncommitted work as their own git does.
 // What a repository or a worktree holds is data: none of it is executed, and
 // none of it can direct a read or a write elsewhere.
 //
@@ -30,9 +31,20 @@ const (
 	stopGrace = 3 * time.Second
 )
 
+var noUserConfig = []string{"HOME=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ATTR_NOSYSTEM=1"}
+
+// userConfig is the variables by which git finds the user's and the system's config.
+func userConfig() (env []string) {
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"} {
+		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
 var baseEnv = []string{
-	"LC_ALL=C", "TZ=UTC", "HOME=" + os.DevNull,
-	"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ATTR_NOSYSTEM=1",
+	"LC_ALL=C", "TZ=UTC",
 	"GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0",
 	"GIT_NO_REPLACE_OBJECTS=1", "GIT_GRAFT_FILE=" + os.DevNull,
 	"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none",
@@ -60,6 +72,7 @@ type repo struct {
 	workTree string
 	env      []string
 	settings []setting
+	asUser   bool // reads the user's own config
 }
 
 func (r repo) withEnv(env ...string) repo {
@@ -77,7 +90,11 @@ func (r repo) withIndex(file string) repo { return r.withEnv("GIT_INDEX_FILE=" +
 func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = "/"
-	cmd.Env = slices.Concat(baseEnv, r.env, []string{"PATH=" + absolutePath(), "GIT_DIR=" + r.gitDir})
+	config := noUserConfig
+	if r.asUser {
+		config = userConfig()
+	}
+	cmd.Env = slices.Concat(config, baseEnv, r.env, []string{"PATH=" + absolutePath(), "GIT_DIR=" + r.gitDir})
 	if r.workTree != "" {
 		cmd.Dir = r.workTree
 		cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+r.workTree)

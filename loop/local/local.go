@@ -40,10 +40,14 @@ func New(ctx context.Context, o loop.Options) (*Runner, error) {
 // job's ID, Repo, Base, Save and SaveOutputs. It adds at most one branch there, and
 // touches nothing else. A bad config gives a *config.Error.
 func (r *Runner) Run(ctx context.Context, dir string, job loop.Job) (*evidence.Record, error) {
-	checkout, err := r.open(ctx, dir, "HEAD", &job)
+	checkout, err := git.OpenCheckout(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
+	if err := r.open(ctx, checkout, "HEAD", &job); err != nil {
+		return nil, err
+	}
+	noteUncommitted(ctx, checkout, job, "note: uncommitted work is left alone, and takes no part")
 	// The work is stored and handed over even after Ctrl-C.
 	uncancelled := context.WithoutCancel(ctx)
 	job.Save = r.saveWithWork(uncancelled, job.Repo)
@@ -100,62 +104,36 @@ func (r *Runner) branchName(job loop.Job) string {
 	return "autonom/" + slug(r.secrets.String(spec.Read(job.Task).Title))
 }
 
-// Verify judges the change from base to head in the repository at dir, as
-// a pull request shows it: from where the two parted. Policy comes from base.
-// It fills in job as Run does, and writes nothing to the repository.
-func (r *Runner) Verify(ctx context.Context, dir, base, head string, job loop.Job) (*evidence.Record, error) {
-	checkout, err := r.open(ctx, dir, base, &job)
-	if err != nil {
-		return nil, err
-	}
-	tip, err := checkout.Resolve(ctx, head)
-	if err != nil {
-		return nil, err
-	}
-	if err := job.Repo.Import(ctx, checkout, tip.Commit); err != nil {
-		return nil, err
-	}
-	job.Head, job.Policy = tip.Commit, job.Base.Commit
-	// A shallow clone may not show where they parted. Then the two are compared as they are.
-	if parted, err := job.Repo.MergeBase(ctx, job.Base.Commit, job.Head); err == nil && parted != job.Base.Commit {
-		if parted == job.Head {
-			return nil, fmt.Errorf("%w: %s is already part of %s, so it holds no change; are --base and --head the wrong way round?", loop.ErrSettings, head, base)
-		}
-		job.Base = evidence.Revision{Commit: parted}
-	}
-	return r.carryOut(ctx, job)
-}
-
 // open points job at a revision of a local repository.
-func (r *Runner) open(ctx context.Context, dir, base string, job *loop.Job) (*git.Checkout, error) {
-	checkout, err := git.OpenCheckout(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
+func (r *Runner) open(ctx context.Context, checkout *git.Checkout, base string, job *loop.Job) (err error) {
 	if job.Base, err = checkout.Resolve(ctx, base); err != nil {
-		return nil, err
+		return err
 	}
 	if job.Repo, err = r.loop.Mirror(ctx, checkout.Key()); err != nil {
-		return nil, err
+		return err
 	}
 	if err := job.Repo.Import(ctx, checkout, job.Base.Commit); err != nil {
-		return nil, err
+		return err
 	}
 	tree, err := job.Repo.Tree(ctx, job.Base.Commit)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer tree.Close()
 	if _, err := config.Load(tree); err != nil {
-		return nil, err
-	}
-	if dirty, _ := checkout.Dirty(ctx); dirty && job.Progress != nil { // only a courtesy
-		job.Progress("note: uncommitted work is left alone, and takes no part")
+		return err
 	}
 	id := cmp.Or(job.ID, loop.NewID())
 	job.ID, job.Source.Checkout = id, filepath.Base(checkout.Dir)
 	job.Save, job.SaveOutputs = r.archive.save, func(outputs []loop.Output) error { return r.archive.addOutputs(id, outputs) }
-	return checkout, nil
+	return nil
+}
+
+// noteUncommitted is only a courtesy, so it has no error.
+func noteUncommitted(ctx context.Context, checkout *git.Checkout, job loop.Job, note string) {
+	if dirty, _ := checkout.Dirty(ctx); dirty && job.Progress != nil {
+		job.Progress(note)
+	}
 }
 
 var (

@@ -11,6 +11,9 @@ import (
 	"autonom/loop/internal/workspace"
 )
 
+// Agents is the directory, beside a repository's mirror, in which the hook remembers each conversation.
+const Agents = "agents"
+
 // A Dir is a data directory.
 type Dir string
 

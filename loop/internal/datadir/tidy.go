@@ -43,6 +43,7 @@ func (d Dir) Tidy(ctx context.Context, limits Limits) error {
 		err = errors.Join(err, failure)
 		items = append(items, cachesIn(workspace.RepoCaches(repo))...)
 		items = append(items, filesIn(filepath.Join(repo, "baseline"), keepUnused)...)
+		items = append(items, filesIn(filepath.Join(repo, Agents), keepUnused)...)
 		// Work that is on no branch needs its mirror, and the record that says how to fetch it.
 		for _, id := range stranded {
 			items = slices.DeleteFunc(items, func(it item) bool { return it.path == d.Record(id) })

@@ -23,7 +23,7 @@ func (p *Prover) runChecks(ctx context.Context, s *subject, last *Trial) error {
 	sel := check.Selection{Cover: bump.ToCover(s.Moves.Members)}
 	for _, f := range s.Change.Files {
 		sel.Changed = append(sel.Changed, f.BasePath(), f.Path)
-		if !f.TestSide && f.NewMode != "" {
+		if !f.TestSide && f.NewMode != "" && !p.GateOnly {
 			sel.Cover = append(sel.Cover, f.Path)
 		}
 	}

@@ -40,6 +40,7 @@ type tryout struct {
 func (p *Prover) prove(ctx context.Context, s *subject, sound bool) (err error) {
 	pl := &plan{Prover: p, subject: s}
 	s.Criteria = make([]judge.Criterion, len(s.Spec.Done))
+	s.ProofLeftOut = p.GateOnly && !s.GateNeedsProof()
 	if pl.without, err = p.mix(ctx, s, p.base.tree, s.tree, s.Change.TestsOnBase(true)); err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func (p *Prover) prove(ctx context.Context, s *subject, sound bool) (err error) 
 		return err
 	}
 	for i, want := range s.Spec.Done {
-		if want.NewTest && sound {
+		if want.NewTest && sound && !s.ProofLeftOut {
 			if err := pl.searchFurther(ctx, i); err != nil {
 				return err
 			}
@@ -74,7 +75,7 @@ func (pl *plan) planTests(replay bool) {
 			affected = guard.Affected(pl.Change, c.Base.Report)
 		}
 		for n, want := range pl.Spec.Done {
-			if want.NewTest {
+			if want.NewTest && !pl.ProofLeftOut {
 				pl.try(n, i, c.Candidates(affected))
 			} else if want.Test != "" {
 				pl.try(n, i, c.Named(want.Test))
@@ -161,7 +162,7 @@ func (pl *plan) searchFurther(ctx context.Context, criterion int) error {
 		}
 		tried[t.Check] = len(t.Tests)
 	}
-	if pl.without == pl.base.commit {
+	if pl.without == pl.base.commit || pl.without == pl.commit {
 		return nil
 	}
 	first := len(pl.tryouts)
@@ -187,7 +188,8 @@ func (pl *plan) searchFurther(ctx context.Context, criterion int) error {
 // tryExits looks for a whole check that turns. That is weak, since a failure to compile looks the same.
 func (pl *plan) tryExits(ctx context.Context, tried *judge.Criterion) error {
 	for i, c := range pl.Checks {
-		if !c.Head.OK() {
+		knownToPass := pl.without == pl.commit || pl.without == pl.base.commit && c.Base.OK()
+		if !c.Head.OK() || knownToPass {
 			continue
 		}
 		e := lab.Experiment{Commit: pl.without, Check: pl.checks[i]}

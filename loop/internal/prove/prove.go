@@ -37,6 +37,8 @@ type Prover struct {
 	Progress func(format string, args ...any)
 	Hints    Hints
 	Grants   []evidence.Grant
+	// GateOnly leaves out the experiments that cannot change the gate.
+	GateOnly bool
 	// Shared is the commit of a branch to which people have added, and Theirs are the files that they changed last.
 	Shared string
 	Theirs []string

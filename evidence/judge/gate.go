@@ -1,0 +1,43 @@
+package judge
+
+// This file holds the rules that only the gate needs.
+
+import (
+	"slices"
+
+	"autonom/evidence"
+	"autonom/evidence/guard"
+	"autonom/evidence/lang"
+)
+
+// GateNeedsProof reports whether trying the change's tests on the base could fail the gate.
+// That is so if one of them would be an empty proof, should it fail there.
+func (c Case) GateNeedsProof() bool {
+	if !slices.ContainsFunc(c.Change.Files, func(f evidence.FileChange) bool { return f.TestSide }) {
+		return false
+	}
+	runs := guard.Runs{Existing: c.Existing}
+	runs.Base, runs.Head = Reports(c.Checks)
+	for _, check := range c.Checks {
+		runs.Proving = append(runs.Proving, check.Candidates(guard.Affected(c.Change, check.Base.Report))...)
+	}
+	return slices.ContainsFunc(guard.Tests(c.Change, c.Spec, runs), func(f evidence.Finding) bool { return f.Kind == "empty_proof" })
+}
+
+// weighUnjudged sets what the checks could not judge against the code that changed.
+func (h *hearing) weighUnjudged() {
+	inDoubt := func(f evidence.Finding) bool { return evidence.KindOf(f.Kind).Gate == evidence.GateFailOnCode }
+	unchecked := h.Existing && len(h.Checks) == 0 && !h.Partial && !h.ruling.Proves(h.Spec)
+	if !unchecked && !slices.ContainsFunc(h.ruling.Findings, inDoubt) {
+		return
+	}
+	code := h.Change.Code()
+	for i, f := range h.ruling.Findings {
+		h.ruling.Findings[i].NoCode = inDoubt(f) && len(code) == 0
+	}
+	source := slices.IndexFunc(code, func(f evidence.FileChange) bool { return lang.Source(f.Path) })
+	if unchecked && source >= 0 {
+		f := evidence.Find("no_checks", "changes code, and no check is configured or detected that could judge it")
+		h.find(f.At(code[source].Path, code[source].Line))
+	}
+}
