@@ -12,6 +12,8 @@ type Judgement struct {
 	// MoreProofs counts the further tests that failed once on the base and pass on the head.
 	MoreProofs int       `json:"more_proofs,omitempty"`
 	Findings   []Finding `json:"findings"`
+	// ExamResults has an entry for each test of the exam that was tried on this tree.
+	ExamResults []ExamResult `json:"exam_results,omitempty"`
 	// Failures are the reasons why this tree is not done.
 	Failures []Failure `json:"failures,omitempty"`
 	// Gaps are sentences, written by code, on what was not run, fetched or analysed.

@@ -81,6 +81,9 @@ var FindingKinds = []FindingKind{
 	{"stale_generated_file", Review, GateFail, "", "A file now differs from what `setup` generates."},
 
 	// What is not proven.
+	{"no_exam", Review, GatePass, "", "The exam of a fix or a feature has no test that asks for the change."},
+	{"exam_not_blind", Review, GatePass, "", "The builder has seen every such test fail, in the fresh exam too."},
+	{"exam_not_run", Review, GateFail, "", "A test of the exam cannot be built or loaded beside the change."},
 	{"weak_proof", Review, GatePass, "", "The tests only fail to compile or load on the base, and the task asks for no feature."},
 	{"no_proof", Review, GatePass, "", "In `verify`, nothing fails without the change."},
 	{"no_tests", Review, GatePass, "", "A refactor or a bump has no test that passed."},

@@ -39,6 +39,8 @@ type Record struct {
 	Kept int `json:"kept_cycle"`
 
 	Judgement
+	// Exam is nil unless the change was to be held to one.
+	Exam *Exam `json:"exam,omitempty"`
 	// SecondReader is set when a second model read the change. Its doubts are among the Findings.
 	SecondReader bool `json:"second_reader,omitempty"`
 	// Hints are the lessons that the builder was shown.
@@ -152,6 +154,7 @@ type Claim struct {
 	Hypothesis  string     `json:"hypothesis,omitempty"`
 	Assumptions []string   `json:"assumptions,omitempty"`
 	Questions   []Question `json:"questions,omitempty"`
+	Disputes    []Dispute  `json:"disputes,omitempty"`
 	// Ideas are outside the scope, and were not built.
 	Ideas []string `json:"ideas,omitempty"`
 	// Replies answer the Round's Requests, in their order.

@@ -8,7 +8,9 @@ type Round struct {
 	// Start is the commit on the task's branch that the run built on. It is empty for a start from the base.
 	Start string `json:"start,omitempty"`
 	// ProofOnly is set when Start was only proven again, with no model.
-	ProofOnly      bool    `json:"proof_only,omitempty"`
+	ProofOnly bool `json:"proof_only,omitempty"`
+	// AddExam is set when a person has asked for the exam's files on the branch.
+	AddExam        bool    `json:"add_exam,omitempty"`
 	EarlierCostUSD float64 `json:"earlier_cost_usd,omitempty"` // of the task's earlier runs
 
 	// Answers are all that the task has had, oldest first.

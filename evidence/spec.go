@@ -14,6 +14,8 @@ type Spec struct {
 
 	Done        []Criterion `json:"done"`
 	Assumptions []string    `json:"assumptions,omitempty"`
+	// Names are the public names, with their signatures, that a feature is to have.
+	Names []string `json:"names,omitempty"`
 	// Ideas are outside the scope, and are not to be built.
 	Ideas []string `json:"ideas,omitempty"`
 	// Frozen is set once no question about it is open. Later runs of the task keep it.

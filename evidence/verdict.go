@@ -48,6 +48,7 @@ type Basis string
 
 // The kinds of proof, the strongest first.
 const (
+	ByExam     Basis = "exam"      // it passes tests that were written without sight of it
 	ByOwnTests Basis = "own_tests" // a test fails on the base and passes with the change
 	ByCriteria Basis = "criteria"  // a command, a request, a file or a symbol does, or a refactor keeps its tests
 	ByNothing  Basis = "none"
@@ -70,6 +71,8 @@ func (r *Record) gate() Gate {
 
 func (r *Record) basis() Basis {
 	switch {
+	case r.PassesExam():
+		return ByExam
 	case !r.Proves(r.Spec):
 		return ByNothing
 	case slices.ContainsFunc(r.Proofs, func(p Proof) bool { return p.Turned() && p.Test != "" && !p.ExitOnly }):

@@ -25,6 +25,8 @@ type Call struct {
 	// Commit and Tree hold its edits, in a phase whose edits count.
 	Commit string `json:"commit,omitempty"`
 	Tree   string `json:"tree,omitempty"`
+	// Paper is what an examiner wrote.
+	Paper *evidence.Paper `json:"paper,omitempty"`
 	// LeftOut names the new files that Commit lacks.
 	LeftOut []evidence.Finding `json:"left_out,omitempty"`
 }
@@ -37,12 +39,10 @@ func (r *run) call(ctx context.Context, commit string, task builder.Task) (c Cal
 	if task.Phase == builder.Scope || task.Phase == builder.Build {
 		r.recall()
 	}
-	if resume := r.job.Resume; resume != nil {
-		if i := slices.IndexFunc(resume.Calls, func(c Call) bool { return c.Phase == string(task.Phase) && c.Cycle == task.Cycle }); i >= 0 {
-			return resume.Calls[i], nil
-		}
+	if saved, ok := r.savedCall(task); ok {
+		return saved, nil
 	}
-	r.behind = false // what is spent now must be saved
+	r.caughtUp() // what is spent now must be saved
 	if task.Prompt, err = prompt.Render(string(task.Phase), r.facts, r.redactor); err != nil {
 		return c, err
 	}
@@ -59,12 +59,35 @@ func (r *run) call(ctx context.Context, commit string, task builder.Task) (c Cal
 	if res.Started && (task.Phase == builder.Build || task.Phase == builder.Probe) {
 		err = cmp.Or(err, r.commit(context.WithoutCancel(ctx), &c))
 	}
-	if err == nil && r.job.SaveCall != nil {
-		if err := r.job.SaveCall(r.redactedCall(c)); err != nil {
-			r.progress("the builder's work could not be saved: %v", err)
-		}
+	if err == nil {
+		r.saveCall(c)
 	}
 	return c, err
+}
+
+// savedCall finds what a call left before an interruption.
+func (r *run) savedCall(task builder.Task) (Call, bool) {
+	if r.job.Resume == nil {
+		return Call{}, false
+	}
+	i := slices.IndexFunc(r.job.Resume.Calls, func(c Call) bool { return c.Phase == string(task.Phase) && c.Cycle == task.Cycle })
+	if i < 0 {
+		return Call{}, false
+	}
+	return r.job.Resume.Calls[i], true
+}
+
+// saveCall may be called from any goroutine.
+func (r *run) saveCall(c Call) {
+	if r.job.SaveCall == nil {
+		return
+	}
+	r.storing.Lock()
+	err := r.job.SaveCall(r.redactedCall(c))
+	r.storing.Unlock()
+	if err != nil {
+		r.progress("the builder's work could not be saved: %v", err)
+	}
 }
 
 func (r *run) redactedCall(c Call) Call {

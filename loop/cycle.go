@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/judge"
 	"autonom/evidence/spec"
 	"autonom/loop/git"
 	"autonom/loop/internal/builder"
@@ -18,6 +19,9 @@ import (
 // maxDiff bounds a discarded or withheld diff, in bytes, before it is redacted and cut to size.
 const maxDiff = 1 << 20
 
+// maxQuestions is how many questions one card asks.
+const maxQuestions = 3
+
 // cycle has the builder work once, and judges the result.
 func (r *run) cycle(ctx context.Context) error {
 	if r.builder == nil { // a bump gets this far without one
@@ -26,6 +30,9 @@ func (r *run) cycle(ctx context.Context) error {
 	from, fromTree := r.origin.commit, r.origin.tree
 	if r.kept != nil {
 		from, fromTree = r.kept.Commit, r.kept.Tree
+	}
+	if err := r.revealExam(ctx); err != nil {
+		return err
 	}
 	r.facts.Cycles, r.held, r.crash = r.rec.Cycles, nil, nil
 	r.rec.Cycles = append(slices.Clip(r.rec.Cycles), evidence.Cycle{Number: len(r.rec.Cycles) + 1, Unfinished: true})
@@ -99,7 +106,9 @@ func (r *run) build(ctx context.Context, c *evidence.Cycle, from string) (Call, 
 	if c.Claim, unreadable = spec.Claim([]byte(res.Report)); unreadable != nil {
 		r.progress("%v", unreadable)
 	}
-	c.Commit, c.Tree, c.Claim.Questions = res.Commit, res.Tree, spec.Unanswered(c.Claim.Questions, r.job.Round.Answers)
+	questions := append(judge.Disputes(r.rec.Exam, r.facts.Failures, c.Claim.Disputes), c.Claim.Questions...)
+	questions = spec.Unanswered(questions, r.job.Round.Answers)
+	c.Commit, c.Tree, c.Claim.Questions = res.Commit, res.Tree, questions[:min(len(questions), maxQuestions)]
 	c.LeftOut = res.LeftOut
 	return res, err
 }

@@ -21,6 +21,9 @@ type Job struct {
 	Head string
 	// GateOnly asks of an existing change only whether anything is wrong. It is quicker, and seldom proves the change.
 	GateOnly bool
+	// Exam has the builder write an exam for the change at Head. StoredExam holds the change to an earlier run's, with no model.
+	Exam       bool
+	StoredExam *evidence.Exam
 	// Policy, if set, is the commit whose config applies in place of the base's.
 	Policy string
 	// Bump, if set, lets the builder probe and repair the bump at Head.

@@ -50,7 +50,7 @@ type Options struct {
 	Model      string // empty leaves the choice to the builder
 	PricesFile string // overrides the built-in prices
 	// The models of single phases. An empty one means Model.
-	ScopeModel, BuildModel, ProbeModel, ReviewModel string
+	ScopeModel, ExamModel, BuildModel, ProbeModel, ReviewModel string
 	// RetryPause is the first wait after a failure of the model service; 10 seconds by default.
 	RetryPause time.Duration
 
@@ -99,6 +99,7 @@ func New(ctx context.Context, o Options) (*Runner, error) {
 		r.builder.Pause = cmp.Or(o.RetryPause, 10*time.Second)
 		r.builder.Models = map[builder.Phase]string{
 			builder.Scope: cmp.Or(o.ScopeModel, o.Model), builder.Build: cmp.Or(o.BuildModel, o.Model),
+			builder.Exam:  cmp.Or(o.ExamModel, o.Model),
 			builder.Probe: cmp.Or(o.ProbeModel, o.Model), builder.Review: cmp.Or(o.ReviewModel, o.Model),
 		}
 		// An agent's sandbox cannot spend the other service's key.

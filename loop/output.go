@@ -137,14 +137,16 @@ func (r *run) saveOutputs() {
 		return
 	}
 	outputs := t.pending
+	r.printing.Lock()
 	if t.progress.Len() > 0 {
 		outputs = append(outputs, Output{Kind: ProgressOutput, Name: "Progress", Text: t.progress.String()})
 	}
+	t.progress.Reset()
+	r.printing.Unlock()
 	if len(outputs) == 0 {
 		return
 	}
 	t.pending = nil
-	t.progress.Reset()
 	for i, o := range outputs {
 		outputs[i].Name, outputs[i].Text = r.clean(o.Name), r.clean(o.Text)
 	}

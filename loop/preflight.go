@@ -25,7 +25,7 @@ func (r *Runner) start(job Job) *run {
 	job.ID, job.Author = cmp.Or(job.ID, NewID()), cmp.Or(job.Author, prove.Author)
 	rec := &evidence.Record{
 		Version: evidence.Version, ID: job.ID, Branch: job.Branch, Base: job.Base, Source: job.Source, Round: job.Round.Round,
-		Started: time.Now(), Limits: config.Default().Limits,
+		Exam: job.earlierExam(), Started: time.Now(), Limits: config.Default().Limits,
 		Permission: evidence.Permission{Sandboxed: !r.opts.Unsandboxed, Grants: job.Round.Grants},
 	}
 	if from := job.Resume; from != nil {
@@ -46,8 +46,11 @@ func (r *Runner) start(job Job) *run {
 	if rec.Commit = job.Head; !job.given() && r.builder != nil && !job.Round.ProofOnly {
 		rec.Builder = r.builder.Name
 	}
-	return &run{Runner: r, job: job, task: task, journal: &journal{rec: rec, redactor: r.secrets, print: job.Progress, store: job.Save,
-		behind: job.Resume != nil && len(job.Resume.Record.Cycles) > 0}}
+	journal := &journal{rec: rec, redactor: r.secrets, print: job.Progress, store: job.Save, spend: rec.Spend}
+	if job.Resume != nil {
+		journal.stored, journal.behind = job.Resume.Record, len(job.Resume.Record.Cycles) > 0
+	}
+	return &run{Runner: r, job: job, task: task, journal: journal}
 }
 
 // readPolicy pins the rules, from the base or the job's Policy.
@@ -107,7 +110,7 @@ func (r *run) preflight(ctx context.Context) error {
 		return err
 	}
 	// An existing change is checked side by side with the base.
-	if !r.job.given() {
+	if !r.job.given() || r.job.Exam {
 		if err := r.prover.Preflight(ctx); err != nil {
 			return err
 		}

@@ -40,6 +40,8 @@ func (r *run) takeUp(ctx context.Context) error {
 		return err
 	}
 	switch {
+	case round.AddExam && len(r.rec.Exam.Files()) > 0:
+		return r.proveWithExam(ctx)
 	case r.best != nil && r.best.Tree == r.origin.tree: // a bump that has no repair
 		r.first = new(*r.best)
 		r.first.Commit = round.Start

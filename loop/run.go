@@ -24,8 +24,9 @@ type run struct {
 	origin   checkpoint // what the builder's commits sit on: the base, a bump, or the task's branch
 	baseTree string
 
-	ws     *workspace.Workspace
-	prover *prove.Prover
+	ws       *workspace.Workspace
+	prover   *prove.Prover
+	examiner *examiner // nil unless one is at work
 
 	first *prove.Trial // the origin's, if that holds a change
 	kept  *prove.Trial // the checkpoint that the next cycle builds on
@@ -56,6 +57,7 @@ func (r *run) work(ctx context.Context) error {
 		return err
 	}
 	ctx, cancel := context.WithDeadline(ctx, r.deadline())
+	defer r.joinExaminer(ctx) //nolint:errcheck // it ends with ctx
 	defer cancel()
 
 	// Any step may end the run, by giving it a stop reason.
@@ -63,7 +65,7 @@ func (r *run) work(ctx context.Context) error {
 	if r.job.given() {
 		steps = append(steps, r.applyBump, r.verify)
 	} else {
-		steps = append(steps, r.scope)
+		steps = append(steps, r.scope, r.openExam)
 	}
 	steps = append(steps, r.takeUp, r.resumeCycles) // what earlier runs, and an interrupted attempt, have left
 	for _, step := range steps {
@@ -88,6 +90,10 @@ func (r *run) work(ctx context.Context) error {
 
 	if err := r.catchUp(ctx); err != nil {
 		return err
+	}
+	// A paper that is being paid for is kept for the task's next run.
+	if r.rec.StopReason != evidence.StopCancelled {
+		_ = r.joinExaminer(ctx) // the run has its stop reason already
 	}
 	r.keepQuestions()
 	r.readAgain(ctx)

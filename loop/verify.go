@@ -14,6 +14,9 @@ func (r *run) verify(ctx context.Context) error {
 	if err := r.specOfExisting(ctx); err != nil {
 		return err
 	}
+	if err := r.openExam(ctx); err != nil {
+		return err
+	}
 	trial, err := r.prover.JudgeExisting(ctx, r.rec.Spec, r.job.Head)
 	if err != nil {
 		return err
@@ -53,6 +56,7 @@ func (r *run) specOfExisting(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case r.job.Round.Spec != nil && r.job.StoredExam != nil: // it comes with the exam
 	case alone || r.job.Bump != nil:
 		r.rec.Spec = bumpSpec(r.task.Spec, moved)
 	case r.job.Task == "":

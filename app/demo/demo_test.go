@@ -29,13 +29,13 @@ func TestDemoAnswersAQuestionAndPrintsAVerifiedCard(t *testing.T) {
 	if !strings.HasPrefix(card, "<!-- autonom:begin -->\n**Verified") || !strings.HasSuffix(card, "<!-- autonom:end -->\n") {
 		t.Error("standard output is not one verified card")
 	}
-	for _, want := range []string{"3 cycles", `left over?" @maintainer: The first people`, "differ by more than a cent", "add up to 999"} {
+	for _, want := range []string{"2 cycles", `left over?" @maintainer: The first people`, "Split(1001, 3) = [335 333 333]", "It passes 3 independent tests"} {
 		if !strings.Contains(card, want) {
 			t.Errorf("the card lacks %q", want)
 		}
 	}
 	readme, err := os.ReadFile("../../README.md")
-	varying := regexp.MustCompile(`(?m)^> ?|\b[0-9a-f]{7}\b|\d+ (s|min),|#{2,}|<!--.*-->`)
+	varying := regexp.MustCompile(`(?m)^> ?|\b[0-9a-f]{7}\b|\d+ (s|min),|#{2,}|<!--.*-->|(?s:<details>.*</details>)`)
 	words := func(text string) string { return strings.Join(strings.Fields(varying.ReplaceAllString(text, "")), " ") }
 	if err != nil || !strings.Contains(words(strings.ReplaceAll(string(readme), "\n> > ", "\n> ")), words(card)) {
 		t.Errorf("the README does not show this card: %v", err)

@@ -22,6 +22,7 @@ const (
 	buggySource = "package shop\n\n// Double returns twice n.\nfunc Double(n int) int { return n + 2 }\n"
 	oldTest     = "package shop\n\nimport \"testing\"\n\nfunc TestTwo(t *testing.T) {\n\tif Double(2) != 4 {\n\t\tt.Fatal(Double(2))\n\t}\n}\n"
 	newTest     = "package shop\n\nimport \"testing\"\n\nfunc TestFive(t *testing.T) {\n\tif got := Double(5); got != 10 {\n\t\tt.Fatalf(\"got %d, want 10\", got)\n\t}\n}\n"
+	examTest    = "package shop\n\nimport \"testing\"\n\nfunc TestExamNine(t *testing.T) {\n\tif Double(9) != 18 {\n\t\tt.Fatal(Double(9))\n\t}\n}\n"
 	goTask      = "Double(5) is 7.\n\n```autonom\ngoal: Double every number\nkind: fix\ndone:\n  - test: TestFive\n```\n"
 	// lookAround prints what a process in the sandbox is given.
 	lookAround = `env; cat .git/config; git config --list; cat "$AUTONOM_PROMPT"; true`
@@ -45,17 +46,28 @@ func claudeOnPath() string {
 
 var claude = claudeOnPath()
 
+// withExam has the examiner take one step, and leaves all other calls to the builder's script.
+func withExam(write modeltest.Turn, build modeltest.Script) modeltest.Script {
+	exam := modeltest.Steps(write)
+	return func(r modeltest.Request) modeltest.Turn {
+		if strings.Contains(r.Prompt, "You are writing an exam") {
+			return exam(r)
+		}
+		return build(r)
+	}
+}
+
 func TestSignedDeliveryBecomesAVerifiedDraftWithClaudeCode(t *testing.T) {
 	if _, err := os.Stat(claude); err != nil || !filepath.IsAbs(claude) {
 		t.Fatalf("no Claude Code at %s: set AUTONOM_TEST_TOOLS to the absolute path of the directory that holds its node_modules", claude)
 	}
 	key := "model-" + rand.Text()
-	model := must(modeltest.Start(key, modeltest.Steps(
+	model := must(modeltest.Start(key, withExam(modeltest.Use(modeltest.Edit("exam_test.go", "", examTest)), modeltest.Steps(
 		modeltest.Use(modeltest.Bash(lookAround)),
 		modeltest.Use(modeltest.Read("shop.go")),
 		modeltest.Use(modeltest.Edit("shop.go", "n + 2", "n * 2")),
 		modeltest.Use(modeltest.Edit("five_test.go", "", newTest)),
-	)))
+	))))
 	t.Cleanup(model.Close)
 	w := start(t, setup{
 		loop: loop.Options{Builder: "claude", AnthropicURL: model.URL, AnthropicKey: key},
@@ -69,7 +81,7 @@ func TestSignedDeliveryBecomesAVerifiedDraftWithClaudeCode(t *testing.T) {
 
 	draft, rec := w.draft(), w.records(1)[0]
 	w.equal("verdict", rec.Verdict, evidence.Verified)
-	w.contains(draft.Body, "**Verified", "got 7, want 10", "Fixes #1.")
+	w.contains(draft.Body, "**Verified", "It passes 1 independent test", "got 7, want 10", "Fixes #1.")
 	w.contains(must(w.repo.File(branch, "shop.go")), "n * 2")
 	w.equal("changed files", strings.Fields(w.git("diff", "--name-only", "main", branch)), []string{"five_test.go", "shop.go"})
 	w.equal("sandboxed", rec.Permission.Sandboxed, true)

@@ -32,7 +32,7 @@ func startCodex(t *testing.T, o loop.Options, files map[string]string, script mo
 		t.Fatalf("no Codex at %s: run the tests through .ci/tools, which installs it", codex)
 	}
 	key := "model-" + rand.Text()
-	model := must(modeltest.Start(key, script))
+	model := must(modeltest.Start(key, withExam(modeltest.Use(modeltest.Exec("cat >exam_test.go <<'EOF'\n"+examTest+"EOF")), script)))
 	t.Cleanup(model.Close)
 	o.Builder, o.OpenAIURL, o.OpenAIKey = "codex", model.URL+"/v1", key
 	return start(t, setup{loop: o, repo: githubtest.RepoSpec{Files: files}}), model, key

@@ -104,6 +104,7 @@ func (s *loopSettings) declareBuilder(flags *pflag.FlagSet) {
 	setting(flags, &s.BuilderCmd, "builder-cmd", "AUTONOM_BUILDER_CMD", "a shell command to use as the builder")
 	setting(flags, &s.Model, "model", "AUTONOM_MODEL", "the model that the agent is to use")
 	setting(flags, &s.ScopeModel, "scope-model", "AUTONOM_SCOPE_MODEL", "the model that proposes the spec (default: --model)")
+	setting(flags, &s.ExamModel, "exam-model", "AUTONOM_EXAM_MODEL", "the model that writes the independent tests (default: --model)")
 	setting(flags, &s.BuildModel, "build-model", "AUTONOM_BUILD_MODEL", "the model that writes the change (default: --model)")
 	setting(flags, &s.ProbeModel, "probe-model", "AUTONOM_PROBE_MODEL", "the model that writes a bump's probes (default: --model)")
 	setting(flags, &s.ReviewModel, "review-model", "AUTONOM_REVIEW_MODEL", "the model of the second reader (default: --model)")

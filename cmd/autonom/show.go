@@ -14,7 +14,7 @@ import (
 
 func showCommand() *cobra.Command {
 	var s historySettings
-	var logs bool
+	var logs, exam bool
 	cmd := &cobra.Command{
 		Use: "show ID", Short: "Print the card of a run, and on request its diffs and logs",
 		Long:    "Print the card of a run that `autonom runs` lists. Diffs and logs are kept for 30 days.",
@@ -36,6 +36,8 @@ func showCommand() *cobra.Command {
 				switch {
 				case err != nil:
 					return err
+				case exam:
+					return printExam(cmd.OutOrStdout(), rec)
 				case s.json:
 					return printInertJSON(cmd.OutOrStdout(), struct {
 						*evidence.Record
@@ -53,6 +55,7 @@ func showCommand() *cobra.Command {
 	}
 	s.declare(cmd.Flags(), "print the record instead of the card")
 	cmd.Flags().BoolVar(&logs, "logs", false, "add the run's progress, each cycle's diff, and what the builder and the checks printed")
+	cmd.Flags().BoolVar(&exam, "exam", false, "print only the independent tests, as a patch for git apply")
 	return cmd
 }
 

@@ -13,6 +13,7 @@ func verifyCommand() *cobra.Command {
 	var s localSettings
 	var change local.Change
 	var sarif string
+	var exam examFlags
 	cmd := &cobra.Command{
 		Use:   "verify [flags] [TASK]",
 		Short: "Judge an existing change, with no builder and no key",
@@ -20,6 +21,7 @@ func verifyCommand() *cobra.Command {
 base, the base's tests on the change, and the guards. Policy comes from --base.
 
 TASK may say what done means. Without one, a test must fail on the base and pass on the head.
+With --exam, a model that never sees the change writes tests from TASK, and the change must pass those too.
 ` + exitCodesHelp + `
 With --gate: 0 nothing is wrong, 3 something is; 1 and 2 as above.`,
 		Example: `  autonom verify --worktree --gate
@@ -34,7 +36,9 @@ With --gate: 0 nothing is wrong, 3 something is; 1 and 2 as above.`,
 					return err
 				}
 			}
-			s.NoBuilder = true
+			if err := exam.apply(&s, &job); err != nil {
+				return err
+			}
 			runner, err := s.runner(cmd, &job)
 			if err != nil {
 				return err
@@ -45,6 +49,8 @@ With --gate: 0 nothing is wrong, 3 something is; 1 and 2 as above.`,
 		},
 	}
 	s.declare(cmd.Flags())
+	s.declareBuilder(cmd.Flags())
+	exam.declare(cmd)
 	cmd.Flags().StringVar(&change.Base, "base", "", "the revision that the change is meant for (default: the default branch)")
 	cmd.Flags().StringVar(&change.Head, "head", "HEAD", "the revision that holds the change")
 	cmd.Flags().BoolVar(&change.Worktree, "worktree", false, "judge the files as they are, with uncommitted and untracked ones")

@@ -83,7 +83,7 @@ func apply(rewrites []rewrite, s string) string {
 // squash merge copies into a commit message.
 var lookalikes = []rewrite{
 	{lazy.Compile(`<!--`), "<! --"},
-	{lazy.Compile(`autonom:(begin|end)`), "autonom: $1"},
+	{lazy.Compile(`autonom:(begin|end|exam)`), "autonom: $1"},
 	{lazy.Compile(`\*\*(Verified|Needs|Stopped|Blocked|Model)`), "** $1"},
 	{lazy.Compile(`#{2,} (SPEC|STATE|EVIDENCE|IMPACT|PERMISSION|HANDOFF)`), "# $1"},
 	{lazy.Compile(`(?i)(close[sd]?|fix(?:e[sd])?|resolve[sd]?)([:\s]*)((?:[\w.-]+/[\w.-]+)?#\d|gh-\d|https?://)`), "$1$2(ref) $3"},

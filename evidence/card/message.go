@@ -52,6 +52,12 @@ func CommitMessage(r *evidence.Record) string {
 	return fmt.Sprintf("%s\n\nMade by autonom for %s. The run's card says what was proven.\n%s", subject, task, marker)
 }
 
+// ExamCommitMessage gives the message of the commit that adds the exam to a task's branch.
+func ExamCommitMessage(r *evidence.Record) string {
+	_, rest, _ := strings.Cut(CommitMessage(r), "\n")
+	return "Add the independent tests\n" + rest
+}
+
 func (v view) untitled() string {
 	if v.Source.Issue > 0 {
 		return fmt.Sprintf("Work on issue %d", v.Source.Issue)

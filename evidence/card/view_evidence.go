@@ -81,7 +81,7 @@ func (v view) NoNewFailures() bool {
 // doubtsAboutRuns are the kinds of finding that may stand for a new failure.
 var doubtsAboutRuns = []string{
 	"old_test_fails", "replay_failed", "failure_changed", "flaky_test", "flaky_check", "new_complaint",
-	"suite_not_run", "tests_hidden", "check_red_on_base", "report_disbelieved", "exit_hides_failures",
+	"exam_not_run", "suite_not_run", "tests_hidden", "check_red_on_base", "report_disbelieved", "exit_hides_failures",
 }
 
 // Unchallenged are the commands whose passing tests were not set beside a planted failure.
@@ -96,7 +96,10 @@ func (v view) Unchallenged() (commands []string) {
 
 // CheckFailures are the failures that no finding shows already.
 func (v view) CheckFailures() []evidence.Failure {
-	return filter(v.Failures, func(f evidence.Failure) bool { return f.Check != evidence.GuardCheck || !v.Has(evidence.Block) })
+	return filter(v.Failures, func(f evidence.Failure) bool {
+		shown := f.Check == evidence.GuardCheck && v.Has(evidence.Block) || f.Check == evidence.ExamCheck && len(v.ExamResults) > 0
+		return !shown
+	})
 }
 
 // Serious are the findings that somebody must act on, blocking ones first.

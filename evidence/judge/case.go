@@ -43,6 +43,11 @@ type Case struct {
 	// ProofLeftOut is set if no test was tried for the default criterion, since the gate did not need it.
 	ProofLeftOut bool
 	Moves        Moves
+
+	// Exam is nil unless the change got as far as the exam. Asked is the text that its tests were written from.
+	Exam     *evidence.Exam
+	Asked    string
+	Sittings []Sitting
 }
 
 // Moves are the dependencies whose versions a change moves.
@@ -122,6 +127,14 @@ var (
 func (c Check) onlyComplains() bool {
 	text := c.Name + " " + c.Command
 	return c.detectedAs("lint", "types", "vet", "build") || linterWord.MatchString(text) && !testWord.MatchString(text)
+}
+
+var runnerWord = regexp.MustCompile(`(npm|yarn|pnpm|bun|go|cargo)( run)? test|pytest|--test\b|jest|vitest|mocha`)
+
+// MayRunTests reports whether the check could report the tests of a new file one by one.
+// It has done so on the base, or it calls a runner that would if there were any.
+func (c Check) MayRunTests() bool {
+	return c.Criterion == nil && (c.Base.Report != nil || runnerWord.MatchString(c.Command))
 }
 
 // forged reports whether a run missed its planted failure, though the base's run did not.

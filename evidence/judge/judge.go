@@ -43,6 +43,14 @@ func Judge(c Case) Ruling {
 	return h.close()
 }
 
+// Examine adds the exam to a ruling. It clears no finding.
+func Examine(c Case, ruling Ruling) Ruling {
+	ruling.Findings, ruling.Failures = slices.Clone(ruling.Findings), slices.Clone(ruling.Failures)
+	h := &hearing{Case: c, ruling: ruling}
+	h.weighExam()
+	return h.close()
+}
+
 // Glance rules on what a change may not do. It looks at no result, and proves nothing.
 func Glance(c Case) Ruling { return open(c).close() }
 

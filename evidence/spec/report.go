@@ -21,7 +21,7 @@ const (
 	// maxSummary bounds a summary or a hypothesis, and maxRemark any other text, in characters.
 	maxSummary, maxRemark = 2000, 500
 	// These bound their lists. The rest is dropped.
-	maxAssumptions, maxOptions, maxIdeas, maxReplies = 10, 5, 3, 100
+	maxAssumptions, maxOptions, maxIdeas, maxNames, maxReplies = 10, 5, 3, 10, 100
 )
 
 // Proposal reads a builder's scope report. The spec is nil if none is proposed.
@@ -37,6 +37,7 @@ func Proposal(report []byte, t Task) (*evidence.Spec, []evidence.Question, error
 	}
 	questions := append(questionsOf(fields["questions"]), doubts(fields)...)
 	s := evidence.Spec{Origin: evidence.FromModel, Assumptions: remarks(fields["assumptions"], maxAssumptions), Ideas: remarks(fields["ideas"], maxIdeas)}
+	s.Names = remarks(fields["names"], maxNames)
 	if err := readProposed(&s, fields); err != nil {
 		return nil, questions, fmt.Errorf("the proposed spec cannot be used: %s", strictyaml.Faults(err)[0].Message)
 	}
@@ -58,7 +59,7 @@ func readProposed(s *evidence.Spec, fields map[string]any) error {
 		return err
 	}
 	keys := specKeys(s)
-	for _, key := range []string{"spec", "assumptions", "questions", "summary", "hypothesis", "origin", "ideas", "nothing_to_do"} {
+	for _, key := range []string{"spec", "assumptions", "questions", "summary", "hypothesis", "origin", "ideas", "names", "nothing_to_do"} {
 		keys[key] = nil
 	}
 	return keys.Read("the report", &root)
@@ -91,6 +92,7 @@ func Claim(report []byte) (evidence.Claim, error) {
 	delete(fields, "done") // a claim to be done is no criterion
 	return evidence.Claim{
 		Ideas: remarks(fields["ideas"], maxIdeas), Replies: replies, Idle: fields["nothing_to_do"] == true,
+		Disputes:    disputesOf(fields["disputes"]),
 		Summary:     textOf(fields["summary"], maxSummary),
 		Hypothesis:  textOf(fields["hypothesis"], maxSummary),
 		Assumptions: remarks(fields["assumptions"], maxAssumptions),

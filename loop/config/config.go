@@ -77,6 +77,8 @@ type Config struct {
 	// RepairCI starts a task when CI turns red on the default branch.
 	RepairCI     bool
 	SecondReader bool
+	// NoExam leaves a builder's change to its own tests.
+	NoExam bool
 	// Forget turns off the lessons of earlier runs.
 	Forget bool
 }
@@ -107,12 +109,8 @@ func (c *Config) keys() strictyaml.Keys {
 		"schedules":     readSchedules(&c.Schedules),
 		"on_red_ci":     strictyaml.Switch(&c.RepairCI, "ignore", "repair"),
 		"second_reader": strictyaml.Bool(&c.SecondReader),
-		"memory": func(key string, n *yaml.Node) error {
-			remember := true
-			err := strictyaml.Bool(&remember)(key, n)
-			c.Forget = !remember
-			return err
-		},
+		"exam":          strictyaml.Negated(&c.NoExam),
+		"memory":        strictyaml.Negated(&c.Forget),
 		"limits": strictyaml.Keys{
 			"cycles":         strictyaml.Int(&c.Limits.Cycles, 1, maxCycles),
 			"repeats":        strictyaml.Int(&c.Limits.Repeats, 1, maxCycles),

@@ -28,6 +28,7 @@ func schema() shape {
 			with("additionalProperties", list("An area's name, or its globs.", maxGlobs, shape{"type": []string{"string", "number"}})),
 		"schedules":     list("Tasks that run at set times.", maxSchedules, ref("schedule")),
 		"on_red_ci":     word("Whether a job that turns red on the default branch starts a task.", "ignore", "repair"),
+		"exam":          boolean("Whether a builder's fix, feature or refactor is held to tests that another model call writes without seeing it."),
 		"second_reader": boolean("Whether one more model call reads finished work. It can raise doubts, and clear none."),
 		"memory":        boolean("Whether builders get hints from earlier runs."),
 		"limits": mapping("When a run stops.", shape{

@@ -30,6 +30,7 @@ const (
 	Update   Verb = "update"
 	Allow    Verb = "allow"
 	CI       Verb = "ci"
+	AddExam  Verb = "add exam"
 	Status   Verb = "status"
 	Help     Verb = "help"
 
@@ -61,11 +62,12 @@ var (
 	prefix = regexp.MustCompile(`(?i)^/(auto[a-z]{2,5}|[a-z]{3,5}nom)[:,]?(?:\s+|$)`)
 	choice = `(?:q?([1-9])\s?[:.)=-]?\s?)?\(?([a-h])\)?`
 	// choices are options, then either the end or a mark and more words.
-	choices   = regexp.MustCompile(`(?is)^(?:option\s)?((?:` + choice + `(?:\s*(?:[,;&]|and)?\s+|[,;]))*` + choice + `)(?:[.!]?\s*$|\s*(?:[:,;\n]|\.\s|\s[-–—]\s)\s*(?P<words>.+))`)
-	oneChoice = regexp.MustCompile(`(?i)(?:^|[\s,;&])` + choice + `(?:\b|$)`)
-	courtesy  = regexp.MustCompile(`(?i)^please,?\s+|(,?\s+(please|now|thanks))*[.!]*$`)
-	stopping  = regexp.MustCompile(`(?i)^(please,? )?stop( it| this| that| now| the run| this run)?\s*([,.:;!]|[-–—])\s`)
-	merging   = regexp.MustCompile(`(?i)^((can|could) you |go ahead and |lgtm,? |(squash|rebase|approve)( and |[ -]))*((auto-?)?merge|approve|ship|land|lgtm)` +
+	choices    = regexp.MustCompile(`(?is)^(?:option\s)?((?:` + choice + `(?:\s*(?:[,;&]|and)?\s+|[,;]))*` + choice + `)(?:[.!]?\s*$|\s*(?:[:,;\n]|\.\s|\s[-–—]\s)\s*(?P<words>.+))`)
+	oneChoice  = regexp.MustCompile(`(?i)(?:^|[\s,;&])` + choice + `(?:\b|$)`)
+	courtesy   = regexp.MustCompile(`(?i)^please,?\s+|(,?\s+(please|now|thanks))*[.!]*$`)
+	addingExam = regexp.MustCompile(`(?i)^add[ -](the )?(exam|independent tests)$`)
+	stopping   = regexp.MustCompile(`(?i)^(please,? )?stop( it| this| that| now| the run| this run)?\s*([,.:;!]|[-–—])\s`)
+	merging    = regexp.MustCompile(`(?i)^((can|could) you |go ahead and |lgtm,? |(squash|rebase|approve)( and |[ -]))*((auto-?)?merge|approve|ship|land|lgtm)` +
 		`( (it|this|the|pr|pull|request|draft|in|into|to|main|master|when|if|once|ci|is|green|ready|passes))*\??$|^mark (it |this )?(as )?ready`)
 )
 
@@ -127,6 +129,8 @@ func read(first, below string) Command {
 		return Command{Verb: Help}
 	case merging.MatchString(bare):
 		return Command{Verb: Merge}
+	case addingExam.MatchString(bare):
+		return Command{Verb: AddExam}
 	case verb == Allow:
 		return allow(rest, whole)
 	case verb == Continue && len(args) > 0 && isCount(args):

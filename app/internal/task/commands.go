@@ -64,6 +64,11 @@ func (v *View) Apply(said Said, now time.Time) Effect {
 		order.Retry = true
 	case command.Update:
 		order.Update = true
+	case command.AddExam:
+		order.AddExam = true
+		if !v.PullIsOpen() || len(v.Runs.LastCard().Exam.Counted()) == 0 {
+			refusal = noExam
+		}
 	case command.Allow:
 		order.Grants, refusal = grantsOf(said, v.Runs.LastCard())
 	case command.Answer:

@@ -38,6 +38,7 @@ type Order struct {
 	Cycles   int  `json:"cycles,omitempty"`
 	Retry    bool `json:"retry,omitempty"`
 	Update   bool `json:"update,omitempty"`
+	AddExam  bool `json:"add_exam,omitempty"`
 	// Confirms is set for an answer that leaves the spec and the work as they are.
 	Confirms bool `json:"confirms,omitempty"`
 	// Review is the review that it comes from, if that does not address autonom itself.
@@ -65,6 +66,9 @@ func (o *Order) digest() string {
 	}
 	for _, g := range o.Grants {
 		said = append(said, string(g.Kind), g.Name)
+	}
+	if o.AddExam {
+		said = append(said, "exam")
 	}
 	data, _ := json.Marshal([]any{o.Continue, o.Cycles, o.Retry, o.Update, said}) // Plain values cannot fail.
 	return fmt.Sprintf("%x", sha256.Sum256(data))[:16]

@@ -15,6 +15,7 @@ const (
 	help = "| Reply | To |\n|---|---|\n" +
 		"| `/autonom A`, `/autonom 1A 2B` | answer the questions on the card |\n" +
 		"| `/autonom` and your own words | answer, or ask for a change |\n" +
+		"| `/autonom add exam` | add the independent tests to the draft |\n" +
 		"| `/autonom continue [N]` | go on, for N more cycles |\n" +
 		"| `/autonom stop` | cancel the run in progress |\n" +
 		"| `/autonom retry` | start over |\n" +
@@ -30,6 +31,7 @@ const (
 	answerFirst       = "A question is open. Answer it as HANDOFF on the card says, and the work goes on."
 	alreadyOver       = "This task has ended, so nothing was started."
 	noDraft           = "There is no open draft to update. For a new one, reply `/autonom retry`."
+	noExam            = "There is no open draft with independent tests to add."
 	closedDraft       = "This pull request is closed, so nothing was started. Reopen it and ask again, or reply `/autonom retry` for a new one."
 	ciNotHeld         = "autonom is not holding CI here."
 )

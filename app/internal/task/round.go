@@ -127,11 +127,12 @@ func (r *Round) add(o Order) {
 	r.Grants = slices.Concat(r.Grants, o.Grants)
 	r.Cycles = cmp.Or(o.Cycles, r.Cycles)
 	r.Update = r.Update || o.Update
+	r.AddExam = r.AddExam || o.AddExam
 	asksForChange := len(o.Requests) > 0 || len(o.Answers) > 0 && !o.Confirms
 	if asksForChange || o.Retry || o.Trigger == evidence.ByRedCI {
 		r.Build = true
 	}
-	r.ProofOnly = r.ProofOnly && (o.Trigger == evidence.ByPush || o.Update)
+	r.ProofOnly = r.ProofOnly && (o.Trigger == evidence.ByPush || o.Update || o.AddExam)
 	if o.Retry {
 		r.Continues, r.Spec = false, nil
 	}

@@ -115,6 +115,16 @@ func Bool(to *bool) Reader {
 	})
 }
 
+// Negated reads true or false, and stores the opposite.
+func Negated(to *bool) Reader {
+	return func(key string, n *yaml.Node) error {
+		value := !*to
+		err := Bool(&value)(key, n)
+		*to = !value
+		return err
+	}
+}
+
 // Int reads a whole decimal number from low to high.
 func Int[T int | int64](to *T, low, high T) Reader {
 	return Parsed(to, func(text string) (T, error) {

@@ -49,12 +49,16 @@ type Builder struct {
 	metered bool
 }
 
+// IsAgent reports whether it is a coding agent that autonom knows, and not the operator's command.
+func (b *Builder) IsAgent() bool { return b.metered }
+
 // A Phase is the purpose of a call.
 type Phase string
 
 // The phases.
 const (
 	Scope  Phase = "scope"
+	Exam   Phase = "exam"
 	Build  Phase = "build"
 	Probe  Phase = "probe"
 	Review Phase = "review"
@@ -87,9 +91,9 @@ type Result struct {
 // attempt. A builder or a model service that cannot work gives a *check.Fault.
 func (b *Builder) Call(ctx context.Context, ws *workspace.Workspace, task Task, progress func(string, ...any)) (Result, error) {
 	for attempt := 1; ; attempt++ {
-		before := ws.Proxy.Spend().Calls
+		before := ws.Proxy.Calls()
 		res, exit, err := b.exec(ctx, ws, task)
-		called := ws.Proxy.Spend().Calls > before
+		called := ws.Proxy.Calls() > before
 		fault := ws.Proxy.TakeFault()
 		wait := b.Pause << (attempt - 1)
 		if fault != nil {

@@ -38,6 +38,8 @@ type Installed struct {
 	Watch func(inv *Invocation) (read func(*report.Result))
 	// Warm gives a command that compiles what a check depends on outside the repository, or "".
 	Warm func(c config.Check) string
+	// TestsIn lists the tests of a file, where the ecosystem's suites are not files.
+	TestsIn func(file, text string) []report.ID
 	// Prune gives new content for test files, without the parts that kept the other tests in res from compiling.
 	Prune func(res report.Result, read func(file string) []byte) map[string]string
 }

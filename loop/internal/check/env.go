@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
 
+	"autonom/evidence/lang"
 	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/git"
@@ -72,6 +74,23 @@ func (e *Env) Warmers(checks []config.Check) (commands []workspace.Command) {
 		}
 	}
 	return commands
+}
+
+// TestsIn gives a selection that runs the tests in new files, and as little else as the runners allow.
+func (e *Env) TestsIn(files map[string]string) (ids []report.ID) {
+	for _, file := range slices.Sorted(maps.Keys(files)) {
+		var own []report.ID
+		for _, part := range e.parts {
+			if part.TestsIn != nil {
+				own = append(own, part.TestsIn(file, files[file])...)
+			}
+		}
+		if len(own) == 0 && lang.CaseFile(file) {
+			own = []report.ID{{Suite: file}}
+		}
+		ids = append(ids, own...)
+	}
+	return ids
 }
 
 // Prune gives new content for test files, without the parts that kept the other tests in res from compiling.

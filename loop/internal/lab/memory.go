@@ -27,6 +27,8 @@ type Memory struct {
 	Known   bool
 	Setup   check.Setup
 	Results map[string]report.Result // by the check's name
+	// Builders names the checks that leave files for later ones.
+	Builders []string
 
 	commit, file string
 	warm         string // the key of the build cache of its dependencies alone, unless there is one
@@ -65,6 +67,9 @@ func (l *Lab) Recall(ctx context.Context, commit string, checks []config.Check) 
 	}
 	if !m.read() {
 		m.Known, m.Results = false, map[string]report.Result{}
+	}
+	for _, name := range m.Builders {
+		l.builders.Store(name, true)
 	}
 	for _, c := range checks {
 		l.ran(c.Name, commit, m.Results[c.Name])
@@ -113,6 +118,9 @@ func (l *Lab) Remember(m *Memory, es []Experiment, outcomes []Outcome) error {
 		// A red check runs again next time, and may need what an earlier one leaves.
 		if o.Attempts[0].Green() && (allGreen || !o.Left) {
 			m.Results[es[i].Check.Name] = o.Attempts[0]
+		}
+		if o.Left && o.Attempts[0].Report == nil && !slices.Contains(m.Builders, es[i].Check.Name) {
+			m.Builders = append(m.Builders, es[i].Check.Name)
 		}
 		m.Setup = o.Setup
 	}

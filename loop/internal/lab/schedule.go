@@ -30,6 +30,12 @@ func (c *Cores) take(wanted int) int {
 	return n
 }
 
+func (c *Cores) crowded() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.busy > 1
+}
+
 func (c *Cores) give(n int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -63,7 +69,6 @@ type batch struct {
 
 	mu      sync.Mutex
 	waiting []string // commits
-	working int      // benches
 }
 
 func (l *Lab) run(ctx context.Context, es []Experiment, width int) ([]Outcome, error) {
@@ -72,8 +77,8 @@ func (l *Lab) run(ctx context.Context, es []Experiment, width int) ([]Outcome, e
 		return b.outcomes, err
 	}
 	width = l.cores.take(min(width, len(b.waiting)))
-	defer l.cores.give(width)
 	if err := l.growTo(ctx, width); err != nil {
+		l.cores.give(width)
 		return nil, err
 	}
 
@@ -82,6 +87,7 @@ func (l *Lab) run(ctx context.Context, es []Experiment, width int) ([]Outcome, e
 	var workers sync.WaitGroup
 	for bench, commit := range l.assign(b, width) {
 		workers.Go(func() {
+			defer l.cores.give(1)
 			for ; commit != ""; commit = b.next() {
 				if err := l.work(ctx, bench, b, commit); err != nil {
 					cancel(err)
@@ -121,7 +127,7 @@ func (l *Lab) install(ctx context.Context, b *batch) error {
 // assign gives the first commits a bench each. A bench that has a commit already keeps it, with all that it has built.
 func (l *Lab) assign(b *batch, width int) map[*bench]string {
 	first, assigned := b.waiting[:width], map[*bench]string{}
-	b.waiting, b.working = b.waiting[width:], width
+	b.waiting = b.waiting[width:]
 	var homeless []string
 	for _, commit := range first {
 		if i := slices.IndexFunc(l.benches, func(b *bench) bool { return b.commit == commit }); i >= 0 {
@@ -145,17 +151,10 @@ func (b *batch) next() (commit string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.waiting) == 0 {
-		b.working--
 		return ""
 	}
 	commit, b.waiting = b.waiting[0], b.waiting[1:]
 	return commit
-}
-
-func (b *batch) crowded() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.working > 1
 }
 
 // work runs the batch's experiments on one commit.
@@ -165,7 +164,7 @@ func (l *Lab) work(ctx context.Context, bench *bench, b *batch, commit string) e
 		if e.Commit != commit {
 			continue
 		}
-		crowded, out := b.crowded(), &b.outcomes[i]
+		crowded, out := l.cores.crowded(), &b.outcomes[i]
 		if fault == nil {
 			if err := l.conduct(ctx, bench, e, out); err != nil && !errors.As(err, &fault) {
 				return err

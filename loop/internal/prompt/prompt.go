@@ -41,6 +41,8 @@ type Facts struct {
 	Hints  []evidence.Lesson
 	// Optional is set when there may be nothing to do.
 	Optional bool
+	// Paper counts the examiner's calls from 1.
+	Paper int
 	// Diff is the change that the second reader is shown.
 	Diff string
 
@@ -53,6 +55,11 @@ type Facts struct {
 
 // Cycle is the number of the cycle that is about to run.
 func (f Facts) Cycle() int { return len(f.Cycles) + 1 }
+
+// FailsExam reports whether one of the failures is a test of the exam.
+func (f Facts) FailsExam() bool {
+	return slices.ContainsFunc(f.Failures, func(failure evidence.Failure) bool { return failure.Check == evidence.ExamCheck })
+}
 
 // Last is the cycle before it.
 func (f Facts) Last() evidence.Cycle { return f.Cycles[len(f.Cycles)-1] }

@@ -7,6 +7,7 @@ package prove
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 	"sync"
@@ -42,6 +43,9 @@ type Prover struct {
 	// Shared is the commit of a branch to which people have added, and Theirs are the files that they changed last.
 	Shared string
 	Theirs []string
+	// Exam, if set, gives the exam for a change, and Asked is the text that it is written from.
+	Exam  func(ctx context.Context, head fs.FS) (*evidence.Exam, error)
+	Asked string
 
 	base  base
 	given *Trial // the existing change that builders work on top of, if there is one
@@ -84,7 +88,15 @@ func (p *Prover) Judge(ctx context.Context, spec evidence.Spec, commit string, l
 	}
 	coverage := s.coverage()
 	bump.Measure(s.Moves.Members, coverage)
-	t := s.trial(judge.Judge(s.Case))
+	ruling := judge.Judge(s.Case)
+	// Each failure that a builder is shown costs the exam a blind test, so it waits until nothing else fails.
+	if p.Exam != nil && len(ruling.Failures) == 0 {
+		if err := p.sit(ctx, s); err != nil {
+			return nil, err
+		}
+		ruling = judge.Examine(s.Case, ruling)
+	}
+	t := s.trial(ruling)
 	t.coverage = coverage
 	return t, p.Lab.Release(p.base.commit)
 }
@@ -150,6 +162,7 @@ func (p *Prover) open(ctx context.Context, spec evidence.Spec, commit string) (*
 	if s.Change, err = p.change(ctx, p.base.commit, commit); err != nil {
 		return nil, err
 	}
+	s.Asked = p.Asked
 	s.mixes = map[string]string{p.base.tree.ID: p.base.commit, s.tree.ID: commit}
 	s.Spec, s.Own, s.Grants, s.Gaps = spec, s.Change, p.Grants, slices.Clone(p.base.gaps)
 	s.NewNames = sync.OnceValue(func() map[string]bool { return judge.NewNames(s.Change) })

@@ -40,6 +40,8 @@ type call struct {
 }
 
 func (p *Proxy) serveModel(w http.ResponseWriter, r *http.Request, service upstream) {
+	p.serving.RLock()
+	defer p.serving.RUnlock()
 	deadline := time.Now().Add(callTimeout)
 	// A client that stalls must not hold its reservation for ever.
 	_ = http.NewResponseController(w).SetWriteDeadline(deadline)
@@ -67,7 +69,12 @@ func (p *Proxy) serveModel(w http.ResponseWriter, r *http.Request, service upstr
 		return
 	}
 	x := &exchange{proxy: p, service: service, call: c, started: time.Now(), meter: meter{api: service.api}}
-	defer func() { p.budget.settle(held, x.used()) }()
+	defer func() {
+		if x.used() != (usage{}) {
+			p.calls.Add(1)
+		}
+		p.budget.settle(held, x.used())
+	}()
 	x.run(w, r, deadline)
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"autonom/evidence"
@@ -61,8 +62,18 @@ type Fault struct {
 	RetryAfter time.Duration // the wait that the service asked for, if any
 }
 
-// A Proxy serves one run. It is safe for concurrent use.
+// A Proxy serves one builder of a run. It is safe for concurrent use.
 type Proxy struct {
+	*shared
+	serving sync.RWMutex // held for reading by each model call
+	calls   atomic.Int64
+
+	mu    sync.Mutex
+	fault *Fault
+}
+
+// shared is what all builders of a run have in common.
+type shared struct {
 	anthropic upstream
 	openAI    upstream
 	prices    Prices
@@ -73,9 +84,6 @@ type Proxy struct {
 	turns     chan struct{} // one for each model call being served
 	blocked   hostSet
 	wheels    wheelLinks
-
-	mu    sync.Mutex
-	fault *Fault
 }
 
 // New returns a Proxy that has spent o.Spent.
@@ -83,7 +91,7 @@ func New(o Options) *Proxy {
 	b := newBudget(amount{usd: o.CostUSD, tokens: o.Tokens}, o.OnSpend)
 	b.spend, b.admit = o.Spent, o.Admit
 	b.spend.UnpricedModels = slices.Clone(o.Spent.UnpricedModels)
-	return &Proxy{
+	return &Proxy{shared: &shared{
 		anthropic: upstream{o.Anthropic, anthropic},
 		openAI:    upstream{o.OpenAI, openAI},
 		prices:    o.Prices,
@@ -93,7 +101,17 @@ func New(o Options) *Proxy {
 		silence:   silenceTimeout,
 		budget:    b,
 		turns:     make(chan struct{}, maxCalls),
-	}
+	}}
+}
+
+// Fork gives a Proxy for a builder that works at the same time. It spends the same budget, but has its own calls and faults.
+func (p *Proxy) Fork() *Proxy { return &Proxy{shared: p.shared} }
+
+// Calls waits until this Proxy's calls in flight have ended, and counts those that were charged.
+func (p *Proxy) Calls() int64 {
+	p.serving.Lock()
+	defer p.serving.Unlock()
+	return p.calls.Load()
 }
 
 // Token is the sandbox's stand-in for the model key. Only this Proxy accepts it.
@@ -127,10 +145,10 @@ func (p *Proxy) Spend() evidence.Spend { return p.budget.total() }
 // It does not wait for calls in flight; Spend does.
 func (p *Proxy) Exhausted() bool { return p.budget.exhausted() }
 
-// TakeFault waits as Spend does. It returns the failure of the latest model call
+// TakeFault waits as Calls does. It returns the failure of the latest model call
 // since the last TakeFault, or nil if there was no call or the service answered it.
 func (p *Proxy) TakeFault() *Fault {
-	p.budget.total()
+	p.Calls()
 	return p.swapFault(nil)
 }
 

@@ -49,6 +49,7 @@ func (g *Go) Install(ctx context.Context, commit string, tree *git.Tree) (check.
 	}
 	env := check.Installed{Prune: prune, Warm: warm}
 	env.Watch = func(inv *check.Invocation) func(*report.Result) { return g.watch(inv, mods) }
+	env.TestsIn = func(file, text string) []report.ID { return testsIn(mods, file, text) }
 	if mods[0].lent != "" {
 		env.Key, env.Gaps = mods[0].lent, []string{legacyGap}
 		return env, g.lend(ctx, commit, mods[0])
