@@ -224,7 +224,7 @@ const breakAdd = `sed -i "s/a + b/a + b + $AUTONOM_CYCLE/" calc.go`
 func TestRegressionIsRolledBackOnceThenStops(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, goRepo)
-	res := w.run(halfTask, `tell <"$AUTONOM_PROMPT"; `+breakAdd)
+	res := w.run(halfTask, `[ $AUTONOM_PHASE = build ] || exit 0; tell <"$AUTONOM_PROMPT"; `+breakAdd)
 	res.ended(evidence.Stopped, evidence.StopRegression, 2)
 	equal(t, "the branch", res.Branch, "")
 	has(t, strings.Join(res.Cycles[0].Regressed, " "), "TestAdd")

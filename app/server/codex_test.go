@@ -59,7 +59,7 @@ func TestSignedDeliveryBecomesAVerifiedDraftWithCodex(t *testing.T) {
 	w.equal("changed files", strings.Fields(w.git("diff", "--name-only", "main", branch)), []string{"five_test.go", "shop.go"})
 
 	requests := model.Requests()
-	w.equal("calls and tokens", []any{len(requests), rec.Spend.Calls, rec.Spend.InputTokens}, []int{4, 4, 4000})
+	w.equal("calls and tokens", []any{len(requests), rec.Spend.Calls, rec.Spend.InputTokens}, []int{6, 6, 6000})
 	w.equal("its default model has a price", rec.Spend.CostUSD >= 0.01, true)
 	w.contains(requests[0].Prompt, guide, "Double(5) is 7.")
 	w.contains(requests[1].Results[0].Text, "go version go1.", "OPENAI_API_KEY=autonom-")
