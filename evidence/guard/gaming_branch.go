@@ -81,9 +81,9 @@ func (p *program) ifParts(s spot) (condition, then syntax.Tokens) {
 		return rest[0].Children, rest[1].Children
 	case p.language == lang.JavaScript:
 		return rest[0].Children, rest[1:]
-	case p.language == lang.Python && rest.Last().Kind != syntax.Block:
+	case p.language.Indented && rest.Last().Kind != syntax.Block:
 		return rest, returning(s.since(";", ",", "=", "return", "else", ":"))
-	case p.language == lang.Python:
+	case p.language.Indented:
 		return rest[:max(len(rest)-2, 0)], rest.Last().Children
 	case !rest.Last().Is("{"): // after a first statement
 		rest = s.until(len(rest)+2, ";", "else")

@@ -77,7 +77,8 @@ func (l *lexer) token(kind Kind, start int) Token {
 
 func (l *lexer) branch(kind Kind, text string, start int, children Tokens) Token {
 	t := l.token(kind, start)
-	t.Text, t.Value, t.Children = text, text, children
+	t.Text, t.Value = text, text
+	t.Children = slices.Clone(children) // without the spare room that append left
 	return t
 }
 

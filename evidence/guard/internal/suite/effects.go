@@ -79,7 +79,7 @@ func (u *Unit) Uses(name string) bool {
 			}
 		}
 	}
-	return false
+	return u.Tokens == nil
 }
 
 // Mutates reports whether the step may change state that other tests see, by an assignment or by a setter.

@@ -87,7 +87,7 @@ func (f *File) readOutput(u *Unit) {
 // Constraint is a Go file's build constraint, or empty.
 func (f *File) Constraint() (text string, line int) {
 	for _, c := range f.Comments {
-		if rest, ok := strings.CutPrefix(c.Text, "//go:build"); ok && c.Line < f.Tokens.At(0).Line {
+		if rest, ok := strings.CutPrefix(c.Text, "//go:build"); ok && c.Line < f.firstLine {
 			return strings.TrimSpace(rest), c.Line
 		}
 	}

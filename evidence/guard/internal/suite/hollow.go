@@ -76,24 +76,32 @@ func (h *hollowed) tables(s syntax.Tokens, deep bool) syntax.Tokens {
 
 // functions takes out the bodies of the functions in s, at any depth, and the fields of its types.
 func (h *hollowed) functions(s syntax.Tokens) syntax.Tokens {
-	out := slices.Clone(s)
+	out := s // copied only if something is taken out
 	code := h.code(s)
 	for i, t := range s {
+		var children syntax.Tokens
 		switch {
 		case code[i]:
-			h.bodies, out[i].Children = append(h.bodies, t.Children), nil
-		case t.Is("{") && s.At(i-1).Is("struct"):
-			out[i].Children = nil
-		case len(t.Children) > 0:
-			out[i].Children = h.functions(t.Children)
+			h.bodies = append(h.bodies, t.Children)
+		case len(t.Children) == 0:
+		case !t.Is("{") || !s.At(i-1).Is("struct"):
+			children = h.functions(t.Children)
+		}
+		if !identical(children, t.Children) {
+			if identical(out, s) {
+				out = slices.Clone(s)
+			}
+			out[i].Children = children
 		}
 	}
 	return out
 }
 
+func identical(a, b syntax.Tokens) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
+
 // code tells which of the siblings are the bodies of functions or classes.
 func (h *hollowed) code(s syntax.Tokens) map[int]bool {
-	if h.file.Language == lang.Python {
+	if h.file.Language.Indented {
 		return nil
 	}
 	var bodies map[int]bool

@@ -147,7 +147,7 @@ func bound(ts syntax.Tokens, language *lang.Language) Set {
 				if end := list[i:].Index("in", ":"); end > 0 {
 					all(list[i+1 : i+end])
 				}
-			case t.Is(":="), t.Is("=") && list.Last().Is(";") && list.At(i-1).Kind == syntax.Ident && language == lang.Python:
+			case t.Is(":="), t.Is("=") && list.Last().Is(";") && list.At(i-1).Kind == syntax.Ident && language.Indented:
 				for j := i - 1; j >= start && list[j].Kind == syntax.Ident && !list.At(j-1).Is("."); j -= 2 {
 					names[list[j].Text] = true
 					if !list.At(j-1).Is(",", ":") {

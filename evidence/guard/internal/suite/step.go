@@ -111,7 +111,7 @@ func (f *File) clauses(block syntax.Tokens) []clause {
 	statements := block.Statements()
 	for i := 0; i < len(statements); i++ {
 		s := statements[i]
-		if f.Language == lang.Python {
+		if f.Language.Indented {
 			if s.Last().Kind == syntax.Block && len(s) > 2 {
 				out = append(out, clause{s[:len(s)-2], s.Last().Children, true})
 			} else {

@@ -22,7 +22,8 @@ type File struct {
 	// Imports maps each imported name to its module. An import for effect alone is under its module's name.
 	Imports map[string]string
 
-	bound Set
+	bound     Set
+	firstLine int // of its code
 }
 
 // A Kind is a sort of Unit.
@@ -52,6 +53,8 @@ type Unit struct {
 	scope
 
 	names, locals Set
+	// outside stands in for the code of a test after Forget.
+	outside []string
 }
 
 // A scope is what a unit inherits from the groups around it.
@@ -79,6 +82,7 @@ func Parse(path string, src []byte) *File {
 		return nil
 	}
 	f := &File{File: parsed, Path: path, Imports: map[string]string{}, bound: bound(parsed.Tokens, parsed.Language)}
+	f.firstLine = f.Tokens.At(0).Line
 	switch f.Language {
 	case lang.Go:
 		f.readGo()
@@ -162,6 +166,9 @@ func (u *Unit) Symbol() string {
 func (u *Unit) Names() Set {
 	if u.names == nil {
 		u.names = Names(u.Tokens)
+		for _, name := range u.outside {
+			u.names[name] = true
+		}
 	}
 	return u.names
 }

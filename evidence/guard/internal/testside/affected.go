@@ -139,7 +139,7 @@ func (c *Change) usersOf(f *file) (users []string, known bool) {
 		return []string{name}, true
 	case !c.isCode(name):
 		return nil, false
-	case lang.CaseFile(name) && lang.Of(name).Packaged:
+	case isPackageTest(name):
 		return c.base.beside(name), true
 	}
 	users = c.base.users(importName(name))

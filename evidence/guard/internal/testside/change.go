@@ -42,8 +42,10 @@ type Change struct {
 	owners map[*suite.File]*file
 	// diffs are by the old unit. An old unit without one is gone, and a new one is in added.
 	diffs map[*suite.Unit]*suite.Diff
-	gone  []*suite.Unit
-	added []*suite.Unit
+	// origins are the same diffs by the new unit.
+	origins map[*suite.Unit]*suite.Diff
+	gone    []*suite.Unit
+	added   []*suite.Unit
 }
 
 // A file is a changed file. Its old and now are set where it is test code that parses.
@@ -70,18 +72,21 @@ func Read(base, head fs.FS, files []evidence.FileChange, roles *role.Table) *Cha
 	c := &Change{base: newTree(base, roles), head: newTree(head, roles), roles: roles,
 		edited: suite.Set{}, dropped: suite.Set{}, declared: suite.Set{},
 		api:   suite.API{Gone: suite.Set{}, Fresh: suite.Set{}, Retired: suite.Set{}, Coined: suite.Set{}, Resigned: suite.Set{}},
-		diffs: map[*suite.Unit]*suite.Diff{}, owners: map[*suite.File]*file{}, isolated: map[string]bool{}}
+		diffs: map[*suite.Unit]*suite.Diff{}, origins: map[*suite.Unit]*suite.Diff{},
+		owners: map[*suite.File]*file{}, isolated: map[string]bool{}}
 	for _, changed := range files {
 		f := &file{FileChange: changed, role: max(c.roles.Of(changed.BasePath()), c.roles.Of(changed.Path))}
-		if f.OldMode != "" && c.isCode(f.BasePath()) {
-			f.old = c.base.suite(f.BasePath())
+		wasCode, isCode := f.OldMode != "" && c.isCode(f.BasePath()), f.NewMode != "" && c.isCode(f.Path)
+		if wasCode {
+			f.old = c.base.parse(f.BasePath())
 		}
-		if f.NewMode != "" && c.isCode(f.Path) {
-			f.now = c.head.suite(f.Path)
+		if isCode {
+			f.now = c.head.parse(f.Path)
 		}
-		if f.old == nil && f.OldMode != "" && c.isCode(f.BasePath()) || f.now == nil && f.NewMode != "" && c.isCode(f.Path) {
+		if wasCode && f.old == nil || isCode && f.now == nil {
 			f.old, f.now, f.unparsed = nil, nil, true
 		}
+		c.pairUnchanged(f)
 		c.files = append(c.files, f)
 		c.owners[f.old], c.owners[f.now] = f, f
 	}
@@ -197,7 +202,7 @@ func stem(name string) string {
 
 // pathWords are the words by which a module is imported.
 func pathWords(name string) suite.Set {
-	if path.Ext(name) == ".go" {
+	if lang.Of(name).Packaged {
 		return suite.Set{path.Base(path.Dir(name)): true}
 	}
 	return suite.Set{stem(name): true, path.Base(path.Dir(name)): true}

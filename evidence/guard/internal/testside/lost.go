@@ -17,7 +17,7 @@ func (a *audit) lostTests() {
 	seen := map[*suite.Unit]bool{}
 	for _, first := range a.runs.Lost {
 		old, _ := a.base.find(first)
-		if old == nil || seen[old] || slices.Contains(a.gone, old) {
+		if old == nil || seen[old] || a.changed(old) != nil && a.diffs[old] == nil {
 			continue
 		}
 		seen[old] = true

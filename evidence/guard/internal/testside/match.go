@@ -7,17 +7,39 @@ import (
 
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lang"
 )
 
 // maxMatches bounds the pairs of removed and added units that are tried for a move.
 const maxMatches = 20_000
+
+// pairUnchanged pairs the tests that a file keeps as they were, and forgets their code.
+func (c *Change) pairUnchanged(f *file) {
+	if f.old == nil || f.now == nil {
+		return
+	}
+	byName := map[string][]*suite.Unit{}
+	for _, u := range slices.Concat(f.old.Cases(), f.now.Cases()) {
+		byName[u.Name()] = append(byName[u.Name()], u)
+	}
+	for _, both := range byName {
+		if len(both) == 2 && both[0].File != both[1].File && suite.Same(both[0], both[1]) {
+			d := &suite.Diff{Old: both[0], New: both[1]}
+			c.diffs[d.Old], c.origins[d.New] = d, d
+		}
+	}
+	f.old.Forget(c.isPaired)
+	f.now.Forget(c.isPaired)
+}
+
+func (c *Change) isPaired(u *suite.Unit) bool { return c.diffs[u] != nil || c.origins[u] != nil }
 
 // match pairs each old unit with its new version: by name, or else by what it says.
 func (c *Change) match() {
 	home := map[*suite.File]string{} // where a name is unique: a Go package, or a file under its new path
 	for _, f := range c.files {
 		place := f.Path
-		if path.Ext(place) == ".go" {
+		if lang.Of(place).Packaged {
 			place = path.Dir(place)
 		}
 		if f.old != nil {
@@ -27,6 +49,7 @@ func (c *Change) match() {
 			home[f.now], c.added = place, append(c.added, f.now.Units...)
 		}
 	}
+	c.gone, c.added = slices.DeleteFunc(c.gone, c.isPaired), slices.DeleteFunc(c.added, c.isPaired)
 	named := func(u *suite.Unit) string { return home[u.File] + "\n" + u.Name() }
 	same := func(u *suite.Unit) string { return named(u) + "\n" + u.Tokens.Canonical() }
 	c.pair(same, always)
@@ -61,20 +84,21 @@ func (c *Change) pair(key func(*suite.Unit) string, accept func(*suite.Diff) boo
 	for _, u := range c.added {
 		free[key(u)] = append(free[key(u)], u)
 	}
-	taken := map[*suite.Unit]bool{}
 	c.gone = slices.DeleteFunc(c.gone, func(old *suite.Unit) bool {
 		for _, now := range free[key(old)] {
-			if taken[now] || (now.Kind == suite.Case) != (old.Kind == suite.Case) || now.Kind != old.Kind && max(now.Kind, old.Kind) > suite.Value && old.Title == "" {
+			// A helper may become a value or a hook. Tests, and the units that have no name, keep their kind.
+			keepsKind := min(now.Kind, old.Kind) == suite.Case || old.Title == ""
+			if c.isPaired(now) || keepsKind && now.Kind != old.Kind {
 				continue
 			}
 			if d := suite.Compare(old, now, c.api); accept(d) {
-				c.diffs[old], taken[now] = d, true
+				c.diffs[old], c.origins[now] = d, d
 				return true
 			}
 		}
 		return false
 	})
-	c.added = slices.DeleteFunc(c.added, func(u *suite.Unit) bool { return taken[u] })
+	c.added = slices.DeleteFunc(c.added, c.isPaired)
 }
 
 // each lists the diffs of a file's old units, in order.

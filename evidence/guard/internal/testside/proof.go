@@ -48,12 +48,12 @@ func (a *audit) emptiness(u *suite.Unit) string {
 		return ""
 	}
 	steps := u.Steps
-	for _, d := range a.diffs {
-		if d.New == u && len(d.Added) > 0 && len(d.Lost) == 0 && slices.ContainsFunc(d.Added, isAssertion) {
-			steps = d.Added
-		} else if d.New == u && !edited(d) {
-			return ""
-		}
+	switch d := a.origins[u]; {
+	case d == nil:
+	case !edited(d):
+		return ""
+	case len(d.Lost) == 0 && slices.ContainsFunc(d.Added, isAssertion):
+		steps = d.Added
 	}
 	t := proofTest{audit: a, unit: u, own: steps, steps: slices.Clone(steps)}
 	units := a.head.reach(u)

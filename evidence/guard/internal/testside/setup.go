@@ -42,7 +42,8 @@ func (a *audit) setUp(f *file) {
 		}
 	}
 	for _, u := range f.now.Units {
-		if message := hidesResult(u); message != "" && !reported[u] && !a.hidResult(u) {
+		hidBefore := a.origins[u] != nil && hidesResult(a.origins[u].Old) != ""
+		if message := hidesResult(u); message != "" && !reported[u] && !hidBefore {
 			a.add(at(u, "runner_bent", "%s", message))
 		}
 	}
@@ -197,14 +198,4 @@ func hidesResult(u *suite.Unit) string {
 		}
 	}
 	return ""
-}
-
-// hidResult reports whether the base's version of a TestMain did so too.
-func (a *audit) hidResult(now *suite.Unit) bool {
-	for old, d := range a.diffs {
-		if d.New == now && hidesResult(old) != "" {
-			return true
-		}
-	}
-	return false
 }

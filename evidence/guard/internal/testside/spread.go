@@ -115,8 +115,12 @@ func (c *Change) spreadOfOld(f *file) spread {
 		return itsUsers
 	}
 	for name, module := range f.now.Imports {
-		forEffect := name == module && f.now.Language != lang.Python && !suite.Names(f.now.Tokens)[name] || strings.HasSuffix(name, "*")
-		if was := f.old.Imports[name]; was != module && (was != "" || forEffect || usedBefore(f, name)) {
+		if f.old.Imports[name] == module {
+			continue
+		}
+		isUsed := slices.ContainsFunc(f.now.Units, func(u *suite.Unit) bool { return u.Names()[name] })
+		forEffect := name == module && f.now.Language != lang.Python && !isUsed || strings.HasSuffix(name, "*")
+		if f.old.Imports[name] != "" || forEffect || usedBefore(f, name) {
 			return itsUsers
 		}
 	}
@@ -143,7 +147,7 @@ func usedBefore(f *file, name string) bool {
 // old tests only by leaving a file behind, by changing shared state, or by running around them.
 func (c *Change) spreadOfNew(f *file) spread {
 	far := wholeProject
-	if f.now.Language.Packaged && lang.CaseFile(f.Path) || c.runsAlone(f) {
+	if isPackageTest(f.Path) || c.runsAlone(f) {
 		far = itsUsers
 	}
 	result := nowhere

@@ -41,16 +41,21 @@ func (t *tree) has(name string) bool {
 	return found
 }
 
-func (t *tree) suite(name string) *suite.File {
-	f, known := t.parsed[name]
-	if known {
-		return f
-	}
+// parse reads a file of the change, or gives nil.
+func (t *tree) parse(name string) *suite.File {
+	t.parsed[name] = nil
 	if data := t.read(name); data != nil {
-		f = suite.Parse(name, data)
-		t.parsed[name] = f
+		t.parsed[name] = suite.Parse(name, data)
 	}
-	return f
+	return t.parsed[name]
+}
+
+// suite gives a file as it was parsed. One that the change leaves alone is kept without the code of its tests.
+func (t *tree) suite(name string) *suite.File {
+	if _, known := t.parsed[name]; !known && t.parse(name) != nil {
+		t.parsed[name].Forget(func(*suite.Unit) bool { return true })
+	}
+	return t.parsed[name]
 }
 
 // paths lists the files in order.
@@ -71,6 +76,8 @@ func (t *tree) project(name string, manifests ...string) string {
 	return dir
 }
 
+func isPackageTest(name string) bool { return lang.Of(name).Packaged && lang.CaseFile(name) }
+
 // indexGo groups the Go test files by directory and by import path, once.
 func (t *tree) indexGo() {
 	if t.byDir != nil {
@@ -78,7 +85,7 @@ func (t *tree) indexGo() {
 	}
 	t.byDir, t.byImport = map[string][]string{}, map[string][]string{}
 	for _, name := range t.paths() {
-		if strings.HasSuffix(name, "_test.go") {
+		if isPackageTest(name) {
 			t.byDir[path.Dir(name)] = append(t.byDir[path.Dir(name)], name)
 		}
 	}
@@ -122,7 +129,7 @@ type location struct {
 // beside returns a file, and in Go the other test files of its package.
 func (t *tree) beside(name string) []string {
 	t.indexGo()
-	if files := t.byDir[path.Dir(name)]; strings.HasSuffix(name, "_test.go") && len(files) > 0 {
+	if files := t.byDir[path.Dir(name)]; isPackageTest(name) && len(files) > 0 {
 		return files
 	}
 	return []string{name}
@@ -150,7 +157,7 @@ func (t *tree) users(word string) []string {
 }
 
 func importName(name string) string {
-	if path.Ext(name) == ".go" {
+	if lang.Of(name).Packaged {
 		return path.Base(path.Dir(name))
 	}
 	return stem(name)

@@ -60,7 +60,7 @@ func (a *audit) changedSteps(f *file, d *suite.Diff) {
 	a.loose[f] = true
 	var remaining []*suite.Step // in the unit, or in the new helpers that it uses
 	for _, u := range a.head.reach(d.New) {
-		if u == d.New || slices.Contains(a.added, u) {
+		if u == d.New || a.changed(u) != nil && a.origins[u] == nil {
 			remaining = append(remaining, u.Steps...)
 		}
 	}
@@ -167,7 +167,7 @@ func (a *audit) productHelper(f *file) {
 	if f.OldMode == "" || f.NewMode == "" || !lang.Of(f.Path).Parsed || !helpsTests(f.Path, a.old(f)) {
 		return
 	}
-	old, now := a.base.suite(f.BasePath()), a.head.suite(f.Path)
+	old, now := suite.Parse(f.BasePath(), a.old(f)), suite.Parse(f.Path, a.now(f))
 	if old == nil || now == nil {
 		return
 	}
