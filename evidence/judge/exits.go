@@ -31,7 +31,7 @@ func (h *hearing) compareExits(c Check, row *evidence.Check) {
 	if c.Head.Cut == "" && c.Head.Report == nil {
 		fresh = h.newDiagnostics(c)
 	}
-	redOnBoth := c.Base.Ran && failsUnnamed(c.Base) && c.Head.Cut == c.Base.Cut
+	redOnBoth := c.Base.Ran && failsUnnamed(c.Base) && (c.Head.Cut == c.Base.Cut || c.Head.Unread && c.Base.Unread)
 	if redOnBoth && h.excuseExit(c, row, fresh) {
 		return
 	}
@@ -70,6 +70,8 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 	aboutProduct := slices.ContainsFunc(fresh, func(d report.Diagnostic) bool { return h.Change.Role(d.File) != guard.Test })
 	listsComplaints := c.onlyComplains() && c.Head.Report == nil && len(c.Head.Diagnostics) > 0 && (c.Head.Whole || c.Detected)
 	switch {
+	case c.Head.Unread:
+		h.find(evidence.Find("check_red_on_base", "gives no result with or without the change: it %s", c.Head.Cut).About(c.Name))
 	case len(fresh) > 0 && !aboutProduct && c.GuessedLinter(): // the repository may never have meant it to read the tests
 		h.gap(fmt.Sprintf("%s fails on the base too. It has new complaints only about tests (%d).", c.shown(), len(fresh)))
 	case len(fresh) > 0 && h.Existing: // the author may never have seen it pass, or has another version of the tool

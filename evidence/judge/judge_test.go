@@ -44,6 +44,7 @@ func TestExitCodesExcuseOnlyALintersOldComplaints(t *testing.T) {
 	}
 	chained := exit(1, "unused")
 	chained.Whole = false
+	unread := report.Result{Ran: true, Unread: true, Cut: "left a report that cannot be read"}
 	try(t, map[string]row{
 		"old complaints":             {with("lint", exit(1, "unused"), exit(1, "unused")), "verified pass"},
 		"one more complaint":         {with("lint", exit(1, "unused"), exit(1, "unused", "unused")), "needs_review fail new_complaint"},
@@ -51,6 +52,8 @@ func TestExitCodesExcuseOnlyALintersOldComplaints(t *testing.T) {
 		"a linter before more steps": {with("lint", chained, chained), "needs_review fail check_red_on_base"},
 		"tests that do not compile":  {with("cargo test", exit(1, "no such name"), exit(1, "no such name")), "needs_review fail check_red_on_base"},
 		"red with no word":           {with("smoke", exit(1), exit(1)), "needs_review fail check_red_on_base"},
+		"an unreadable report":       {with("smoke", unread, unread), "needs_review fail check_red_on_base"},
+		"newly unreadable":           {with("smoke", exit(0), unread), "stopped fail"},
 		"newly red":                  {with("smoke", exit(0), exit(1), 1, 1), "stopped fail"},
 		"red once":                   {with("smoke", exit(0), exit(1), 1, 0), "needs_review fail flaky_check"},
 	})

@@ -17,6 +17,8 @@ type Result struct {
 	Exit int
 	// Cut says why the command was ended from outside, if it was.
 	Cut string
+	// Unread is set if it did run to its end, and Cut says why its report is of no use.
+	Unread bool
 	// Unmet says how a criterion was missed, if it was.
 	Unmet string
 	Log   string

@@ -160,7 +160,7 @@ func cannotRun(name string, res report.Result) *check.Fault {
 	fault := &check.Fault{Log: report.Clip(res.Log, 6<<10)}
 	notFound := res.Exit == 126 || res.Exit == 127 || strings.Contains(res.Log, "] Error 127")
 	switch {
-	case res.Cut != "":
+	case res.Cut != "" && !res.Unread:
 		fault.What = fmt.Sprintf("The check `%s` gave no result on the base: %s.", name, res.Cut)
 		fault.Next = "Correct that check under `checks` in `" + config.Path + "`"
 		if res.Ran {

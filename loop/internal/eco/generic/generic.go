@@ -48,9 +48,9 @@ func watch(inv *check.Invocation) func(*report.Result) {
 		switch {
 		case res.Cut != "": // that is why the report is broken
 		case err != nil:
-			res.Cut = "left a JUnit report that cannot be read: " + err.Error()
+			res.Unread, res.Cut = true, "left a JUnit report that cannot be read: " + err.Error()
 		case res.Report == nil && res.Exit == 0 && inv.Check.JUnit != "":
-			res.Cut = fmt.Sprintf("wrote no file that matches its `junit` pattern `%s`", inv.Check.JUnit)
+			res.Unread, res.Cut = true, fmt.Sprintf("wrote no file that matches its `junit` pattern `%s`", inv.Check.JUnit)
 		}
 	}
 }
