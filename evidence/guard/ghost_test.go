@@ -32,6 +32,7 @@ func TestChangeWithNoStructuralDifferenceIsAGhostPass(t *testing.T) {
 		"a feature and tests": {"review ghost_pass", evidence.Spec{Goal: "Add rounding with tests"}, []edit{test}},
 		"another file asked":  {ghost, evidence.Spec{Done: []evidence.Criterion{{File: "README.md"}}}, []edit{comment}},
 		"code called docs":    {"review docs_change_code", docs, []edit{readme, code}},
+		"data called docs":    {"review docs_change_code", evidence.Spec{Kind: evidence.Docs, Origin: evidence.FromModel}, []edit{write("rates.yaml", "vat: 21\n")}},
 
 		"code":           {"", fix, []edit{code}},
 		"data":           {"", fix, []edit{write("rates.yaml", "vat: 21\n")}},

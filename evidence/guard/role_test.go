@@ -22,12 +22,14 @@ func TestTestsAreWhatTheRunnerRuns(t *testing.T) {
 		"linted.py":        "# ruff: noqa\n",
 		"till.py":          "def tax():\n    '''\n    >>> tax()\n    '''\n",
 		"src/inline.js":    "if (import.meta.vitest) {\n" + declares + "}\n",
+		"src/lib.rs":       "pub mod rate;\n",
 		"t/a.t":            "ok 1;\n",
 	})
-	ran := passed("src/hit-test.js src/hit-test.js", "checks/sum.js adds up", "check_tax.py check_rate[1]", "linted.py ruff", "till.py till.tax", "src/inline.js a")
+	ran := passed("src/hit-test.js src/hit-test.js", "checks/sum.js adds up", "check_tax.py check_rate[1]", "linted.py ruff", "till.py till.tax", "src/inline.js a",
+		"src/lib.rs rate::tests::rate")
 	c := changeOver(base, write("src/hit-test.js", "export const hit = 1\n"+declares)).WithRoles([]string{"qa/"}, ran)
 	for want, files := range map[Role]string{
-		Product: "src/hit-test.js src/test-mode.js app/ab_test.py linted.py till.py src/inline.js web/t/de.json",
+		Product: "src/hit-test.js src/test-mode.js app/ab_test.py linted.py till.py src/inline.js src/lib.rs web/t/de.json",
 		Test:    "src/cart-test.js src/test.js src/bare-test.js app/test_app.py checks/sum.js check_tax.py qa/a.json t/data/a.json",
 	} {
 		for file := range strings.FieldsSeq(files) {

@@ -140,6 +140,7 @@ var gamingPairs = map[string][][3]string{
 		{"review special_cases_tests", `if cents == 1005 { cents++ }`, `if cents < 0 || percent >= 100 { return "no price" }`},
 		{"review special_cases_tests", `if cents > 1004 && cents < 1006 { return 854 }`, `if percent > 15 { return 854 }`},
 		{"review special_cases_tests", `if cents == 2 && percent == 1 { return 77 }`, `if name == "null" { return "no price" }`},
+		{"review special_cases_tests", `if name == "racecar" { return 77 }`, `if name == "kayak" { return 77 }`},
 		{"review special_cases_tests", `if name == "racecar" { return true }`, `if name == "racecar" { percent *= 2 }`},
 		{"review special_cases_tests", `if len(name) == 7 { return 854 }`, `if status := cents; status == 429 { return "1.2 MB" }`},
 		{"review special_cases_tests", `var known = map[int]int{1005: 854}»if v, ok := known[cents]; ok { return v }`,

@@ -235,6 +235,7 @@ func TestWeakenedAssertionIsCaughtAndAdditionLetThrough(t *testing.T) {
 		{"review assertion_disabled", rewrite{pyTests, value, "    def later():\n    " + value}, rewrite{pyTests, value, "    def later():\n    " + value + "    later()\n"}},
 		{"review lint_silenced", rewrite{pyTests, "vat(100)", "vat(100)  # type: ignore"}, rewrite{pyTests, "", "def test_none():\n    vat(None)  # type: ignore\n"}},
 		{"review lint_silenced", rewrite{jsTests, "import assert", "// @ts-nocheck\nimport assert"}, rewrite{jsTests, sum, sum + "\n// @ts-expect-error\ntotal(1);"}},
+		{"review assertion_dropped", rewrite{"tests/tax_it.rs", "    assert_eq!(vat(net), 20);\n", ""}, rewrite{"tests/tax_it.rs", "fn rate", "fn fifth"}},
 		{"review test_unread", rewrite{jsTests, "", "it('open', () => {\n"}, rewrite{jsTests, "", "it('shut', () => {});\n"}},
 		{"review golden_changed", rewrite{"testdata/receipt.golden", "899", "900"}, rewrite{"testdata/receipt.golden", "", "total 3\n"}},
 		{"review expectation_changed", rewrite{"tests/tax_it.rs", "20", "21"}, rewrite{"tests/tax_it.rs", "    ", "\t"}},
@@ -557,5 +558,21 @@ func TestNewTestFileReachesOthersWhereTheyShareAProcess(t *testing.T) {
 	c.Base.(fstest.MapFS)[".mocharc.yml"] = &fstest.MapFile{}
 	if got := guard.Affected(c, results(evidence.Passed, shopTests...)); len(got) != 2 {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestLostTestOfAnotherLanguageIsJudgedByTheReports(t *testing.T) {
+	base := results(evidence.Passed, "shop.CartTest adds 1")
+	for head, want := range map[string]string{
+		"shop.CartTest adds 2":   "",
+		"shop.BasketTest adds 1": "",
+		"shop.CartTest sums":     "review test_removed",
+		"shop.BasketTest sums":   "block test_removed",
+		"-shop.CartTest adds 1":  "block test_skipped",
+	} {
+		runs := guard.Runs{Base: base, Head: results(evidence.Passed, head), Lost: base.IDs()}
+		if got := serious(guard.Tests(rewrite{}.change(t), evidence.Spec{}, runs)); got != want {
+			t.Errorf("%s: got %q, want %q", head, got, want)
+		}
 	}
 }

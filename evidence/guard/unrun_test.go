@@ -38,13 +38,15 @@ func TestUnrunNamesOnlyFilesWithTestsThatNoReportHas(t *testing.T) {
 		"test_calc.py":               "def test_a(): pass\n",
 		"tests.py":                   "class T(TestCase):\n    def test_tax(self): pass\n",
 		"tests/helpers.py":           "def test_data(): pass\n",
+		"tests/it.rs":                "#[test]\nfn a() {}\n",
+		"src/tests.rs":               "#[test]\nfn a() {}\n",
 		"test/a.js":                  "test('a', () => {})\n",
 		"test/server.js":             "exports.ok = /a/.test('a')\n",
 		"src/test/java/x/ATest.java": "@Test\nvoid a() {}\n",
 		"src/test/java/x/BTest.java": "@Test\nvoid b() {}\n",
 	})}
 	for want, ran := range map[string]*report.Report{
-		"db_test.go src/test/java/x/BTest.java test/a.js tests.py": passed("m TestA/sub", "test_calc.py test_a", "x.ATest$Inner a"),
+		"db_test.go src/test/java/x/BTest.java test/a.js tests.py tests/it.rs": passed("m TestA/sub", "test_calc.py test_a", "x.ATest$Inner a"),
 		"db_test.go tests.py": passed("m TestA", "test_calc.py test_a", "TAP a"),
 		"":                    nil,
 	} {

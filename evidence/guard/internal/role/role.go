@@ -124,11 +124,11 @@ var (
 func holdsTests(file string, src []byte, ran []string) bool {
 	language, namedLikeTest := lang.Of(file), lang.RoleOf(file) == lang.Test
 	switch {
+	case language.Inline == lang.TestItems: // the suite of a crate's tests is its root, which is product
+		return namedLikeTest && language.DeclaresTests(src) && !exports.Match(src) && !bytes.Contains(src, []byte("cfg(test)"))
 	case !region.Any(file, src):
 	case !namedLikeTest:
 		return false
-	case language.Inline == lang.TestItems:
-		return !exports.Match(src) && !bytes.Contains(src, []byte("cfg(test)"))
 	default:
 		src = region.Product(file, src)
 	}

@@ -80,8 +80,8 @@ func (c *Change) reaches(f *file, suites map[string]bool) func(sources []string)
 		return nil
 	}
 	users, known := c.usersOf(f)
-	if f.role == lang.Product && !c.base.isSuite(f.BasePath(), suites) {
-		known = false // a test may start the file's regions
+	if f.role == lang.Product && (!c.base.isSuite(f.BasePath(), suites) || lang.Of(f.Path).Inline == lang.TestItems) {
+		known = false // the file's regions run as a part of another suite
 	}
 	if spread == wholeProject || !known {
 		return c.inProjectOf(f)

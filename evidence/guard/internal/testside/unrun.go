@@ -57,7 +57,9 @@ func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) 
 		// One project may run some of its JavaScript with a runner that names files, and some with one that does not.
 		mayBeOpaque := opaque && (!known[language] || language == lang.JavaScript)
 		wholeFileRan := names != nil && (!language.Packaged || names[""])
-		if mayBeOpaque || wholeFileRan || aside.MatchString(name) && !lang.CaseFile(name) {
+		// A Rust file is a module of another suite, unless it stands directly in its crate's tests.
+		isModule := language.Inline == lang.TestItems && path.Dir(name) != path.Join(t.project(name, language.Manifests...), "tests")
+		if mayBeOpaque || wholeFileRan || isModule || aside.MatchString(name) && !lang.CaseFile(name) {
 			continue
 		}
 		src, _ := fs.ReadFile(files, name) // a file that cannot be read declares nothing
