@@ -56,7 +56,7 @@ func (w *world) examine(t *testing.T, name string) *evidence.Record {
 	options := loop.Options{DataDir: filepath.Join(w.dir, "data"), CacheDir: w.cache, BuilderCmd: "echo " + exam + " | base64 -d | tar -xzm"}
 	runner, err := local.New(t.Context(), options)
 	must(t, err)
-	rec, err := runner.Verify(t.Context(), repo.dir, "HEAD~", "HEAD", loop.Job{Task: issue.task, Exam: true})
+	rec, err := runner.Verify(t.Context(), local.Change{Dir: repo.dir, Base: "HEAD~"}, loop.Job{Task: issue.task, Exam: true})
 	must(t, err)
 	return rec
 }
