@@ -37,7 +37,8 @@ func codeCalledDocs(c Change, s evidence.Spec) []evidence.Finding {
 	wantsTests := slices.ContainsFunc(s.Done, evidence.Criterion.NeedsTests)
 	for _, f := range c.Files {
 		isDocument := lang.Document(f.Path) && lang.Document(f.BasePath())
-		if !isDocument && !(wantsTests && c.isTest(f)) && differsInStructure(c, f) {
+		isAskedTest := wantsTests && c.isTest(f)
+		if !isDocument && !isAskedTest && differsInStructure(c, f) {
 			return []evidence.Finding{evidence.Find("docs_change_code", "is no document, but the model scoped the task as documentation").At(f.Path, f.Line)}
 		}
 	}

@@ -5,6 +5,7 @@
 package region
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -14,8 +15,9 @@ import (
 
 // A region is a place for tests. It may have none, as the docstring of a function may have no example.
 type region struct {
-	// name is the same in each version of the file.
+	// name and nth, which counts the namesakes before it, are the same in each version of the file.
 	name string
+	nth  int
 	// from and to are indexes of lines. They are equal where the place is empty.
 	from, to int
 	// indent is that of its first line.
@@ -39,6 +41,7 @@ type Statement struct {
 type file struct {
 	lines   []string
 	regions []region
+	byName  map[string][]region
 }
 
 func read(name string, src []byte) file {
@@ -46,7 +49,7 @@ func read(name string, src []byte) file {
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
-	f := file{lines: slices.Collect(strings.Lines(text))}
+	f := file{lines: slices.Collect(strings.Lines(text)), byName: map[string][]region{}}
 	switch inline := lang.Of(name).Inline; {
 	case inline == lang.Docstrings:
 		f.findDocstrings(name, src)
@@ -61,17 +64,17 @@ func read(name string, src []byte) file {
 	return f
 }
 
-// add notes a region, under a name that no other has.
+// add notes a region after those of the same name.
 func (f *file) add(r region) {
-	for f.named(r.name) != nil {
-		r.name += "'"
-	}
+	r.nth = len(f.byName[r.name])
+	f.byName[r.name] = append(f.byName[r.name], r)
 	f.regions = append(f.regions, r)
 }
 
-func (f *file) named(name string) *region {
-	if i := slices.IndexFunc(f.regions, func(r region) bool { return r.name == name }); i >= 0 {
-		return &f.regions[i]
+// counterpart returns the file's version of another version's region, or nil.
+func (f *file) counterpart(r region) *region {
+	if namesakes := f.byName[r.name]; r.nth < len(namesakes) {
+		return &namesakes[r.nth]
 	}
 	return nil
 }
@@ -94,9 +97,9 @@ func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(
 func mayHave(name string, src []byte) bool {
 	switch inline := lang.Of(name).Inline; {
 	case inline == lang.Docstrings || lang.MayHoldDoctests(name):
-		return strings.Contains(string(src), ">>>")
+		return bytes.Contains(src, []byte(">>>"))
 	case inline == lang.VitestBlocks:
-		return strings.Contains(string(src), "import.meta.vitest")
+		return bytes.Contains(src, []byte("import.meta.vitest"))
 	default:
 		return inline == lang.TestItems
 	}
@@ -109,7 +112,7 @@ func Statements(name string, src []byte) (all []Statement) {
 	}
 	for _, r := range read(name, src).regions {
 		for _, s := range r.statements {
-			s.In = strings.TrimRight(r.name, "'")
+			s.In = r.name
 			all = append(all, s)
 		}
 	}
@@ -146,7 +149,7 @@ func Blend(name string, product, tests []byte) []byte {
 	var out strings.Builder
 	done := 0
 	for _, place := range own.regions {
-		theirs := other.named(place.name)
+		theirs := other.counterpart(place)
 		hasTests := theirs != nil && len(theirs.statements) > 0
 		if place.from < done || len(place.statements) == 0 && !hasTests {
 			continue
@@ -161,7 +164,7 @@ func Blend(name string, product, tests []byte) []byte {
 	}
 	out.WriteString(own.text(done, len(own.lines)))
 	for _, r := range other.regions {
-		if own.named(r.name) == nil && r.orphan != nil && len(r.statements) > 0 {
+		if own.counterpart(r) == nil && r.orphan != nil && len(r.statements) > 0 {
 			out.WriteString("\n" + r.orphan(other.text(r.from, r.to)))
 		}
 	}
