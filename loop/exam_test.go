@@ -191,3 +191,13 @@ func TestExamIsAddedToTheBranchAndCarriedByItsCard(t *testing.T) {
 	must(t, err)
 	equal(t, "the card's exam", stored.Exam.Files()["unit/exam.test.js"], examFile)
 }
+
+func TestExamIsFoundUnderAnyNameThatTheRunnerLoads(t *testing.T) {
+	t.Parallel()
+	repo := nodeRepo.with(files{
+		configFile:      "checks: [{name: test, run: node --test unit/ test/index.js}]\n",
+		"test/index.js": "for (const file of require('node:fs').readdirSync(__dirname)) require('./' + file);\n",
+	})
+	exam := writes("test/exam.js", nodeHeader+"test('exam', () => assert.equal(calc.add(4, 5), 9));\n")
+	equal(t, "proof", newWorld(t, repo).run(addTask, phases(exam, fixAdd(""))).Proof, evidence.ByExam)
+}

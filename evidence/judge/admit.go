@@ -62,10 +62,8 @@ func lastNumber(exam *evidence.Exam) (last int) {
 	return last
 }
 
-// RanTests reports whether the first attempt got to any test of the paper, and can be repeated.
-func (a Admission) RanTests() bool {
-	return len(a.tests(nil)) > 0 && a.Attempts[0].Cut == ""
-}
+// Tests lists what the first attempt got to of the paper.
+func (a Admission) Tests() []report.ID { return a.tests(nil) }
 
 // tests lists the paper's tests. A test stands for its steps. Of a suite that did not load, the
 // names come from its source or from the claims, or else the suite stands for all that it holds.

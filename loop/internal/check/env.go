@@ -85,7 +85,7 @@ func (e *Env) TestsIn(files map[string]string) (ids []report.ID) {
 				own = append(own, part.TestsIn(file, files[file])...)
 			}
 		}
-		if len(own) == 0 && lang.CaseFile(file) {
+		if len(own) == 0 && lang.Source(file) && !lang.TestData(file) {
 			own = []report.ID{{Suite: file}}
 		}
 		ids = append(ids, own...)

@@ -71,31 +71,51 @@ func (p *Prover) Admit(ctx context.Context, spec evidence.Spec, exam *evidence.E
 		return err
 	}
 	declared := env.TestsIn(files)
-	var runs []judge.Admission
+	runs, err := p.tryOnBase(ctx, files, declared, declared)
+	// A file that another one loads is reported under that one's name, so only a whole run finds it.
+	if err == nil && len(runs) == 0 && len(files) > 0 {
+		runs, err = p.tryOnBase(ctx, files, declared, nil)
+	}
+	if err != nil {
+		return err
+	}
+	judge.Admit(exam, paper, spec, p.Asked, runs)
+	exam.Base = p.base.commit
+	return nil
+}
+
+// tryOnBase runs a selection with an exam's files under each check, and repeats the tests that it finds.
+func (p *Prover) tryOnBase(ctx context.Context, files map[string]string, declared, only []report.ID) (runs []judge.Admission, err error) {
 	for _, c := range p.base.checks {
 		known := p.describe(c)
 		if len(declared) == 0 || !known.MayRunTests() {
 			continue
 		}
-		e := lab.Experiment{Commit: p.base.commit, Check: c, Files: files, Prune: true, Select: check.Selection{Only: declared, Timeout: examTime(known.Base)}}
+		e := lab.Experiment{Commit: p.base.commit, Check: c, Files: files, Prune: true, Select: check.Selection{Only: only, Timeout: examTime(known.Base)}}
 		run := judge.Admission{Check: c.Name, Declared: declared, Known: known.Base.Report}
 		var round round
 		round.add(e, func(o lab.Outcome) { run.Attempts, e.Files = o.Attempts, o.Files })
 		if err := round.run(ctx, p.Lab.Run); err != nil {
-			return err
+			return nil, err
 		}
-		if run.RanTests() {
+		found := run.Tests()
+		// One of our runners that ran nothing may still print a report of its own, in which files pass.
+		if len(found) == 0 || known.Base.Selective && !run.Attempts[0].Selective {
+			continue
+		}
+		if only == nil {
+			e.Select.Only = found
+		}
+		if run.Attempts[0].Cut == "" {
 			e.Attempts = reruns
 			round.add(e, into(&run.Attempts))
 		}
 		if err := round.run(ctx, p.Lab.Run); err != nil {
-			return err
+			return nil, err
 		}
 		runs = append(runs, run)
 	}
-	judge.Admit(exam, paper, spec, p.Asked, runs)
-	exam.Base = p.base.commit
-	return nil
+	return runs, nil
 }
 
 // examTime bounds one attempt at a paper, since the fault that it looks for may be an endless loop.
