@@ -181,6 +181,8 @@ type Finding struct {
 	Granted bool `json:"granted,omitempty"`
 	// NoCode is set when the checks could not judge something, but the change holds only prose and comments.
 	NoCode bool `json:"no_code,omitempty"`
+	// AcceptedBy is the person whose reply made a note of it.
+	AcceptedBy string `json:"accepted_by,omitempty"`
 	// FromModel is set for the second reader's doubts.
 	FromModel bool `json:"from_model,omitempty"`
 }

@@ -121,7 +121,9 @@ type Spend struct {
 	CacheReadTokens  int64   `json:"cache_read_tokens"`
 	CacheWriteTokens int64   `json:"cache_write_tokens"`
 	CostUSD          float64 `json:"cost_usd"`
-	// UnpricedTokens were used by UnpricedModels, whose cost is not in CostUSD.
+	// UnpricedTokens were used by UnpricedModels. AssumedUSD is their part of CostUSD, at the dearest known price.
+	// A record that has those tokens and no such part leaves their cost out.
+	AssumedUSD     float64  `json:"assumed_usd,omitempty"`
 	UnpricedTokens int64    `json:"unpriced_tokens,omitempty"`
 	UnpricedModels []string `json:"unpriced_models,omitempty"`
 }
@@ -201,6 +203,9 @@ type Permission struct {
 	Grants          []Grant  `json:"grants,omitempty"`
 	// HeldCI is set when our commits are marked so that the repository's CI skips them.
 	HeldCI bool `json:"held_ci,omitempty"`
+	// CIRisk is what unread code could reach in that CI. CIHarmless is set when the commit starts CI that has no such thing.
+	CIRisk     *CIRisk `json:"ci_risk,omitempty"`
+	CIHarmless bool    `json:"ci_harmless,omitempty"`
 	// ReleasedBy is the person who let CI run on this commit, though it is held for others.
 	ReleasedBy string `json:"released_by,omitempty"`
 	// Withheld is the redacted, bounded diff of a change that was not published.
@@ -216,6 +221,8 @@ type Publication struct {
 	Signed bool `json:"signed,omitempty"`
 	// MovedTo is the draft's head, once that is no longer the commit that was judged.
 	MovedTo string `json:"moved_to,omitempty"`
+	// Patch is the ref that holds the exact patch of work that is on no branch.
+	Patch string `json:"patch,omitempty"`
 	// Problem says why the result could not go where it was meant to.
 	Problem *Problem `json:"problem,omitempty"`
 }

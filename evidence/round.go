@@ -100,8 +100,11 @@ type CI struct {
 	State  CIState `json:"state"`
 	Passed int     `json:"passed"`
 	Total  int     `json:"total"` // without skipped jobs
-	// WasRed is set from when CI was newly red on the branch until it passes.
-	WasRed bool `json:"was_red,omitempty"`
+	// WasRed is set from when CI was newly red on the branch until the jobs in ToMend pass.
+	WasRed bool     `json:"was_red,omitempty"`
+	ToMend []string `json:"to_mend,omitempty"`
+	// Awaited is set while a job is running, or one that the commit should start has yet to begin.
+	Awaited bool `json:"awaited,omitempty"`
 	// NewlyRed and RedOnBase name the jobs that fail.
 	NewlyRed  []string `json:"newly_red,omitempty"`
 	RedOnBase []string `json:"red_on_base,omitempty"`
@@ -112,12 +115,13 @@ type CIState string
 
 // The states of CI.
 const (
-	CIPending   CIState = "pending"
-	CIUnread    CIState = "unread" // the App may not look
-	CINotRun    CIState = "not_run"
-	CIPassed    CIState = "passed"
-	CIRedOnBase CIState = "red_on_base"
-	CINewlyRed  CIState = "newly_red"
+	CIPending        CIState = "pending"
+	CIUnread         CIState = "unread" // the App may not look
+	CINotRun         CIState = "not_run"
+	CIAwaitsApproval CIState = "awaits_approval" // of a person, as for a pull request that a job of GitHub Actions has made
+	CIPassed         CIState = "passed"
+	CIRedOnBase      CIState = "red_on_base"
+	CINewlyRed       CIState = "newly_red"
 )
 
 // Red reports whether CI is known to fail where it does not on the base.
@@ -126,7 +130,14 @@ func (c *CI) Red() bool { return c != nil && c.State == CINewlyRed }
 // Cleared reports whether CI has run to its end, and nothing fails that does not on the base.
 func (c *CI) Cleared() bool { return c != nil && (c.State == CIPassed || c.State == CIRedOnBase) }
 
-// Unconfirmed reports whether CI was red, and will not say by itself whether that is mended.
-func (c *CI) Unconfirmed() bool {
-	return c != nil && c.WasRed && (c.State == CINotRun || c.State == CIUnread)
+// Unconfirmed reports whether CI was red, and has neither passed nor failed since.
+func (c *CI) Unconfirmed() bool { return c != nil && c.WasRed && !c.Red() }
+
+// A CIRisk is something in the repository's CI that unread code must not reach.
+type CIRisk struct {
+	File string `json:"file"`
+	// Gives names the secrets, the token or the runner. It is empty if the file is not understood.
+	Gives string `json:"gives,omitempty"`
+	// Unheld is the event that starts the job, if a commit's marker does not stop that.
+	Unheld string `json:"unheld,omitempty"`
 }

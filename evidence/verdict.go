@@ -62,7 +62,7 @@ func (r *Record) Conclude() {
 
 // gate fails for a run that did not get to its end, since what is unknown is never a pass.
 func (r *Record) gate() Gate {
-	wrong := len(r.Failures) > 0 || r.CI.Red() || slices.ContainsFunc(r.Findings, Finding.FailsGate)
+	wrong := len(r.Failures) > 0 || r.CI.Red() || r.CI.Unconfirmed() || slices.ContainsFunc(r.Findings, Finding.FailsGate)
 	if wrong || r.StopReason != StopDone {
 		return GateFail
 	}

@@ -125,6 +125,9 @@ func (v view) Notes() []evidence.Finding {
 func isInfo(f evidence.Finding) bool { return f.Severity == evidence.Info }
 
 func isPermission(f evidence.Finding) bool {
+	if f.AcceptedBy != "" {
+		return true
+	}
 	return f.Kind == "protected_path" || f.Kind == "secret" || f.Kind == "new_dependency" || f.Kind == "unreadable_file"
 }
 
@@ -154,3 +157,6 @@ func (v view) Logs() []log {
 	}
 	return logs
 }
+
+// AwaitsApproval reports whether the repository's CI will run only once a person has approved that.
+func (v view) AwaitsApproval() bool { return v.CI != nil && v.CI.State == evidence.CIAwaitsApproval }
