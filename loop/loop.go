@@ -56,6 +56,8 @@ type Options struct {
 
 	AnthropicURL, AnthropicKey string // the URL is without /v1
 	OpenAIURL, OpenAIKey       string // the URL is with /v1
+	// AnthropicWorkspace is for a key that is not scoped to one workspace.
+	AnthropicWorkspace string
 
 	// Unsandboxed runs every command on the host. Only a person may choose it.
 	Unsandboxed bool
@@ -76,6 +78,11 @@ type Options struct {
 // Redactor hides the keys and secrets of these options.
 func (o Options) Redactor() *redact.Redactor {
 	return redact.New(append([]string{o.AnthropicKey, o.OpenAIKey}, o.Secrets...)...)
+}
+
+// ModelServices are the services that these options name.
+func (o Options) ModelServices() (anthropic, openAI proxy.Service) {
+	return proxy.Service{URL: o.AnthropicURL, Key: o.AnthropicKey, Workspace: o.AnthropicWorkspace}, proxy.Service{URL: o.OpenAIURL, Key: o.OpenAIKey}
 }
 
 // A Runner carries out runs, any number at once.

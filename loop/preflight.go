@@ -75,7 +75,6 @@ func (r *run) readPolicy(ctx context.Context) error {
 	}
 	r.origin, r.rec.Limits = checkpoint{r.job.Base.Commit, r.baseTree}, *limits
 	// Code that the App pushes runs the repository's CI with its secrets, which a bump's own PR does not get.
-	r.rec.Permission.HeldCI = (r.job.Source.Issue > 0 || r.job.Round.Number > 0) && *cmp.Or(r.config.HoldCI, new(r.job.Bump != nil))
 	r.rec.Permission.Protected, r.rec.Permission.NewDependencies = r.config.Protected, r.config.NewDependencies
 	r.facts = prompt.Facts{Task: r.task.Text, Config: r.config, Guide: prompt.Guide(tree),
 		Round: r.rec.Round, Grants: r.job.Round.Grants, RedCI: r.job.Round.RedCI, Optional: r.job.Optional}
@@ -126,9 +125,9 @@ func (r *run) noteBaseline() {
 
 // equip gives the run its proxy, its workspace and its prover.
 func (r *run) equip(ctx context.Context) (err error) {
+	anthropic, openAI := r.opts.ModelServices()
 	gate := proxy.New(proxy.Options{
-		Anthropic: proxy.Service{URL: r.opts.AnthropicURL, Key: r.opts.AnthropicKey}, Prices: r.prices,
-		OpenAI:  proxy.Service{URL: r.opts.OpenAIURL, Key: r.opts.OpenAIKey},
+		Anthropic: anthropic, OpenAI: openAI, Prices: r.prices,
 		CostUSD: r.rec.Limits.CostUSD, Tokens: r.rec.Limits.Tokens, OnSpend: r.spent,
 		Spent: r.rec.Spend, Admit: func() bool { return r.overspent() == nil },
 	})

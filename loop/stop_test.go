@@ -67,7 +67,7 @@ func TestUnfinishedRunsSayWhy(t *testing.T) {
 			reason: evidence.StopBudget, cycles: 2, answer: "2", card: "the budget ran out"},
 		"tokens of a model with no price": {
 			config: "limits: {tokens: 3000}", builder: `echo 1 >answer; for i in 1 2 3 4 5 6; do tell unheard-of </dev/null || exit; done`,
-			reason: evidence.StopBudget, cycles: 1, answer: "1", card: "leaves out 3300 tokens"},
+			reason: evidence.StopBudget, cycles: 1, answer: "1", card: "counts 3300 tokens"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

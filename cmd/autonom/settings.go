@@ -111,6 +111,7 @@ func (s *loopSettings) declareBuilder(flags *pflag.FlagSet) {
 	setting(flags, &s.PricesFile, "prices", "AUTONOM_PRICES", "a YAML file of model prices, which override the built-in ones")
 	setting(flags, &s.AnthropicKey, "anthropic-api-key", "ANTHROPIC_API_KEY", "the key for claude; prefer the variable, since others can list flags")
 	setting(flags, &s.AnthropicURL, "anthropic-base-url", "ANTHROPIC_BASE_URL", "the address of Anthropic's service, without /v1")
+	setting(flags, &s.AnthropicWorkspace, "anthropic-workspace-id", "ANTHROPIC_WORKSPACE_ID", "the workspace, for a key that is not scoped to one")
 	setting(flags, &s.OpenAIKey, "openai-api-key", "OPENAI_API_KEY", "the key for codex; prefer the variable, since others can list flags")
 	setting(flags, &s.OpenAIURL, "openai-base-url", "OPENAI_BASE_URL", "the address of OpenAI's service, with /v1")
 }

@@ -18,8 +18,8 @@ func (d *doctor) builder(ctx context.Context, rehearsal *loop.Rehearsal) {
 	keyless := asIs != nil && (withKey == nil || withKey.Error() != asIs.Error())
 	if keyless {
 		d.tell(advised("builder key", Warning, asIs, verifyWorks))
-	} else if d.opts.BuilderCmd == "" && asIs == nil {
-		d.tell(Diagnosis{Subject: "builder key", Health: Healthy, What: "set; it was not sent to the model service"})
+	} else if asIs == nil {
+		d.tryKeys(ctx, agent)
 	}
 	switch {
 	case withKey != nil && keyless:

@@ -43,8 +43,9 @@ type Server struct {
 	script Script
 	http   *http.Server
 
-	mu       sync.Mutex
-	requests []Request
+	mu        sync.Mutex
+	requests  []Request
+	workspace string
 }
 
 // Start serves script on a free loopback port, to clients that send key.
@@ -62,6 +63,13 @@ func Start(key string, script Script) (*Server, error) {
 // Close stops the server and drops its connections.
 func (s *Server) Close() { _ = s.http.Close() }
 
+// RequireWorkspace makes the key one of Anthropic's that is not scoped to a workspace, so that each request must name this one.
+func (s *Server) RequireWorkspace(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.workspace = id
+}
+
 // Requests returns every request so far, refused ones included.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
@@ -76,22 +84,30 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if req.Path == responsesPath {
 		parse = req.parseResponses
 	}
-	if err == nil {
+	if err == nil && r.Method == http.MethodPost {
 		err = parse()
 	}
 	s.mu.Lock()
 	s.requests = append(s.requests, req)
-	number := len(s.requests)
+	number, workspace := len(s.requests), s.workspace
 	s.mu.Unlock()
 
 	counting := req.Path == "/v1/messages/count_tokens"
+	posting := r.Method == http.MethodPost && (counting || req.Path == "/v1/messages")
+	listing := r.Method == http.MethodGet && req.Path == "/v1/models"
 	switch {
 	case r.Method == http.MethodPost && req.Path == responsesPath:
 		s.serveResponses(w, req, number, err)
-	case r.Method != http.MethodPost || req.Path != "/v1/messages" && !counting:
+	case listing && r.Header.Get("Authorization") == "Bearer "+s.key:
+		writeJSON(w, http.StatusOK, object{"data": []object{}})
+	case !listing && !posting:
 		writeError(w, http.StatusNotFound, "no such endpoint")
 	case r.Header.Get("X-Api-Key") != s.key:
 		writeError(w, http.StatusUnauthorized, "invalid x-api-key")
+	case workspace != "" && r.Header.Get("Anthropic-Workspace-Id") != workspace:
+		writeError(w, http.StatusBadRequest, "anthropic-workspace-id is required for a key that is not scoped to a workspace")
+	case listing:
+		writeJSON(w, http.StatusOK, object{"data": []object{}})
 	case err != nil:
 		writeError(w, http.StatusBadRequest, err.Error())
 	case counting:

@@ -95,6 +95,9 @@ func (b *Builder) Call(ctx context.Context, ws *workspace.Workspace, task Task, 
 		res, exit, err := b.exec(ctx, ws, task)
 		called := ws.Proxy.Calls() > before
 		fault := ws.Proxy.TakeFault()
+		if fault != nil && fault.OfRequest && (called || exit == 0) {
+			fault = nil // The service works, and the builder has asked too much of it.
+		}
 		wait := b.Pause << (attempt - 1)
 		if fault != nil {
 			wait = max(wait, fault.RetryAfter)
@@ -102,7 +105,7 @@ func (b *Builder) Call(ctx context.Context, ws *workspace.Workspace, task Task, 
 		switch {
 		case err != nil || ws.Proxy.Exhausted() || fault != nil && exit == 0 && len(res.Report) > 0:
 			return res, err
-		case fault != nil && (fault.Permanent || attempt == attempts || fault.RetryAfter > maxWait || outlasts(ctx, wait)):
+		case fault != nil && (fault.Permanent || fault.OfRequest || attempt == attempts || fault.RetryAfter > maxWait || outlasts(ctx, wait)):
 			return res, serviceFault(fault, attempt)
 		case fault == nil && res.cut:
 			progress("the builder was stopped: %s", res.Trouble)
@@ -182,6 +185,9 @@ func serviceFault(f *proxy.Fault, times int) *check.Fault {
 	case f.NoCredit:
 		fault.What = "The model account has no credit left, or has reached its limit."
 		fault.Next = "Add credit, or raise the account's limit, then try again."
+	case f.OfRequest:
+		fault.What = "The model service refused the builder's first request."
+		fault.Next = "Read its answer in the log. If that names `anthropic-workspace-id`, set `ANTHROPIC_WORKSPACE_ID` where autonom runs."
 	case f.Permanent:
 		fault.What, fault.Next = "The model service refused the request.", "Check the model's key, address and name where autonom runs."
 	case times < attempts && f.RetryAfter > 0:

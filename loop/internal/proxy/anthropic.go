@@ -15,12 +15,13 @@ import (
 var anthropic = &api{
 	path: AnthropicPath, url: "https://api.anthropic.com", variables: "ANTHROPIC",
 	endpoints: map[string]bool{"/v1/messages": false, "/v1/messages/count_tokens": true},
-	fields:    anthropicFields, admit: admitMessage, prepare: prepareMessage, observe: observeMessage,
+	fields:    anthropicFields, refused: anthropicRefused,
+	admit: admitMessage, prepare: prepareMessage, observe: observeMessage,
 }
 
-// anthropicFields are those that a request may have. Others give the service work of its
-// own (mcp_servers, container), change the price (speed, inference_geo), or are
-// too new to be judged.
+// anthropicRefused give the service work of its own, or change the price.
+var anthropicRefused = []string{"mcp_servers", "container", "speed", "inference_geo"}
+
 var anthropicFields = []string{
 	"model", "messages", "system", "max_tokens", "stream", "tools", "tool_choice", "metadata", "stop_sequences",
 	"temperature", "top_k", "top_p", "thinking", "output_config", "output_format", "context_management",
@@ -74,12 +75,15 @@ func (c *call) inspect(key string, value any) error {
 	return nil
 }
 
-func prepareMessage(out, from *http.Request, key string) error {
+func prepareMessage(out, from *http.Request, s Service) error {
 	if from.URL.Query().Get("beta") == "true" {
 		out.URL.RawQuery = strings.TrimPrefix(out.URL.RawQuery+"&beta=true", "&")
 	}
 	copyHeaders(out.Header, from.Header, "Anthropic-Version", "Anthropic-Beta")
-	out.Header.Set("X-Api-Key", key)
+	out.Header.Set("X-Api-Key", s.Key)
+	if s.Workspace != "" {
+		out.Header.Set("Anthropic-Workspace-Id", s.Workspace)
+	}
 	if password, ok := out.URL.User.Password(); ok {
 		out.SetBasicAuth(out.URL.User.Username(), password)
 	}

@@ -14,7 +14,7 @@ const maxUnpricedModels = 10
 
 var errBudget = errors.New("the run's budget for the model is spent")
 
-// An amount is dollars for models with a price, and tokens for those without.
+// An amount is dollars, and the tokens of models that have no known price.
 type amount struct {
 	usd    float64
 	tokens int64
@@ -37,9 +37,9 @@ type budget struct {
 
 // A reservation is a call in flight.
 type reservation struct {
-	model string
-	price *Price // nil if there is none
-	most  amount
+	model  string
+	prices Prices
+	most   amount
 }
 
 func newBudget(limit amount, onSpend func(evidence.Spend)) *budget {
@@ -90,7 +90,7 @@ func (b *budget) await(ctx context.Context, r *reservation) error {
 
 // admits lets no model go on once the money is spent.
 func (b *budget) admits(r *reservation, used amount) bool {
-	return used.usd < b.limit.usd && (r.price != nil || used.tokens < b.limit.tokens)
+	return used.usd < b.limit.usd && (r.prices.find(r.model) != nil || used.tokens < b.limit.tokens)
 }
 
 // settle ends a call and charges what it used.
@@ -102,7 +102,7 @@ func (b *budget) settle(r *reservation, u usage) {
 	if u == (usage{}) {
 		return
 	}
-	s, charge := &b.spend, u.at(r.price)
+	s, charge := &b.spend, r.prices.charge(r.model, u)
 	s.Calls++
 	s.InputTokens += u.input
 	s.OutputTokens += u.output
@@ -110,7 +110,10 @@ func (b *budget) settle(r *reservation, u usage) {
 	s.CacheWriteTokens += u.cacheWrite
 	s.CostUSD += charge.usd
 	s.UnpricedTokens += charge.tokens
-	if r.price == nil && len(s.UnpricedModels) < maxUnpricedModels && !slices.Contains(s.UnpricedModels, r.model) {
+	if charge.tokens > 0 {
+		s.AssumedUSD += charge.usd
+	}
+	if charge.tokens > 0 && len(s.UnpricedModels) < maxUnpricedModels && !slices.Contains(s.UnpricedModels, r.model) {
 		s.UnpricedModels = append(s.UnpricedModels, r.model)
 	}
 	if b.onSpend != nil {

@@ -37,7 +37,7 @@ func TestCallWaitsOnlyWhileOthersCouldUseUpTheBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBudget(amount{usd: 5}, nil)
 		start := func(ctx context.Context) (*reservation, chan error) {
-			r, done := &reservation{price: &Price{Input: 1e6}, most: amount{usd: 3}}, make(chan error, 1)
+			r, done := &reservation{model: "m", prices: Prices{"m": {Input: 1e6}}, most: amount{usd: 3}}, make(chan error, 1)
 			go func() { done <- b.reserve(ctx, r) }()
 			synctest.Wait()
 			return r, done
@@ -71,8 +71,20 @@ func TestUnknownModelIsBoundedByTokens(t *testing.T) {
 			t.Errorf("call %d: status %d, exhausted %t", i+1, got.status, r.Exhausted())
 		}
 	}
-	if s := r.Spend(); s.UnpricedTokens != 2200 || s.CostUSD != 0 || !slices.Equal(s.UnpricedModels, []string{"priced-2"}) {
+	if s := r.Spend(); s.UnpricedTokens != 2200 || !near(s.CostUSD, 3) || s.AssumedUSD != s.CostUSD || !slices.Equal(s.UnpricedModels, []string{"priced-2"}) {
 		t.Errorf("spend %+v", s)
+	}
+}
+
+func TestUnknownModelCostsAsMuchAsTheDearest(t *testing.T) {
+	o := options(standIn(t, modeltest.Steps()).URL) // 1,000 tokens in and 100 out
+	o.Prices = Prices{"cheap": {Input: 1, Output: 1}, "dear": {Input: 1000, Output: 5000}}
+	o.CostUSD = 2
+	r := modelRig(t, o)
+	for i, want := range []int{200, 200, 402} {
+		if got := r.post(message("unheard-of", true)); got.status != want {
+			t.Errorf("call %d: status %d after $%v", i+1, got.status, r.Spend().CostUSD)
+		}
 	}
 }
 

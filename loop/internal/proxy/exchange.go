@@ -74,14 +74,12 @@ func (x *exchange) relayError(w http.ResponseWriter, resp *http.Response) {
 		writeError(w, http.StatusMisdirectedRequest, x.fail(Fault{Message: message, Permanent: true}))
 		return
 	}
-	if fault := classify(resp.StatusCode, body); fault == nil {
-		x.proxy.swapFault(nil)
-	} else {
-		fault.RetryAfter = retryAfter(resp.Header, time.Now())
-		// An agent that slept that long would hide the cause behind the run's timeout.
-		if x.fail(*fault); fault.Permanent || fault.RetryAfter > maxAgentWait {
-			forbidRetry(w.Header())
-		}
+	fault := classify(resp.StatusCode, body)
+	fault.RetryAfter = retryAfter(resp.Header, time.Now())
+	x.fail(*fault)
+	// An agent that slept that long would hide the cause behind the run's timeout.
+	if fault.Permanent || fault.RetryAfter > maxAgentWait {
+		forbidRetry(w.Header())
 	}
 	w.WriteHeader(resp.StatusCode)
 	_, _ = w.Write(body)

@@ -54,12 +54,15 @@ func (p *Proxy) serveModel(w http.ResponseWriter, r *http.Request, service upstr
 	}
 	c, status, err := p.readCall(w, r, service.api)
 	if err != nil {
+		if status == http.StatusBadRequest {
+			p.swapFault(&Fault{Message: "autonom's proxy refused the request: " + oneLine(err.Error()), OfRequest: true})
+		}
 		writeError(w, status, err.Error())
 		return
 	}
-	held := &reservation{model: c.model, price: p.prices.find(c.model)}
+	held := &reservation{model: c.model, prices: p.prices}
 	if !c.free {
-		held.most = usage{cacheWrite: c.maxInput, cacheWriteHour: c.maxInput, output: c.maxOutput}.at(held.price)
+		held.most = p.prices.charge(c.model, usage{cacheWrite: c.maxInput, cacheWriteHour: c.maxInput, output: c.maxOutput})
 	}
 	if err := p.budget.reserve(r.Context(), held); err != nil {
 		if errors.Is(err, errBudget) {

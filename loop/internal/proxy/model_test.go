@@ -67,7 +67,7 @@ func TestRefusedCallsNeverReachTheService(t *testing.T) {
 			t.Errorf("%s: got %d %s %v, want %d", name, c.got.status, c.got.body, c.got.err, c.want)
 		}
 	}
-	if n, fault := len(service.Requests()), r.TakeFault(); n > 0 || fault != nil {
+	if n, fault := len(service.Requests()), r.TakeFault(); n > 0 || fault == nil || !fault.OfRequest {
 		t.Errorf("the service got %d requests; fault %v", n, fault)
 	}
 	for name, got := range map[string]reply{
@@ -78,6 +78,14 @@ func TestRefusedCallsNeverReachTheService(t *testing.T) {
 		if got.status != http.StatusOK {
 			t.Errorf("%s: got %d %s", name, got.status, got.body)
 		}
+	}
+}
+
+func TestANewFieldIsLeftOutAndStopsNoCall(t *testing.T) {
+	service := standIn(t, modeltest.Steps())
+	got := modelRig(t, options(service.URL)).post(`{"next_year":{"source":{"type":"url"}},` + message("priced", true)[1:])
+	if sent := service.Requests(); got.status != http.StatusOK || len(sent) != 1 || strings.Contains(string(sent[0].Body), "next_year") {
+		t.Errorf("got %d %s, and the service got %+v", got.status, got.body, sent)
 	}
 }
 
@@ -111,13 +119,13 @@ func TestKeyIsMaskedWhereverTheStreamSplits(t *testing.T) {
 	}
 }
 
-func TestFaultsAreTheServicesAlone(t *testing.T) {
+func TestFaultsSayWhetherTryingAgainCanHelp(t *testing.T) {
 	for _, c := range []struct {
 		turn             modeltest.Turn
 		fault, permanent bool
 	}{
 		{modeltest.Turn{Text: "fine"}, false, false},
-		{modeltest.Turn{Status: 400, Text: "prompt is too long"}, false, false},
+		{modeltest.Turn{Status: 400, Text: "prompt is too long"}, true, false},
 		{modeltest.Turn{Status: 400, Text: "Your credit balance is too low"}, true, true},
 		{modeltest.Turn{Status: 401}, true, true},
 		{modeltest.Turn{Status: 403}, true, true},
@@ -129,7 +137,7 @@ func TestFaultsAreTheServicesAlone(t *testing.T) {
 		r := modelRig(t, options(standIn(t, modeltest.Steps(c.turn)).URL))
 		got := r.post(message("priced", true))
 		fault := r.TakeFault()
-		if (fault != nil) != c.fault || c.fault && (fault.Permanent != c.permanent || !strings.Contains(fault.Message, c.turn.Text)) {
+		if (fault != nil) != c.fault || c.fault && (fault.Permanent != c.permanent || fault.OfRequest != (c.turn.Status == 400 && !c.permanent) || !strings.Contains(fault.Message, c.turn.Text)) {
 			t.Errorf("%+v: fault %+v", c.turn, fault)
 		}
 		if final := got.header.Get("X-Should-Retry") == "false"; final != c.permanent {

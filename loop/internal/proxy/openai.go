@@ -17,12 +17,13 @@ import (
 var openAI = &api{
 	path: OpenAIPath, url: "https://api.openai.com/v1", variables: "OPENAI",
 	endpoints: map[string]bool{"/responses": false},
-	fields:    openAIFields, admit: admitResponse, prepare: prepareResponse, observe: observeResponse,
+	fields:    openAIFields, refused: openAIRefused,
+	admit: admitResponse, prepare: prepareResponse, observe: observeResponse,
 }
 
-// openAIFields are those that a request may have. Others read what the account has stored
-// (previous_response_id, conversation, prompt), work on after the answer (background),
-// change the price (prompt_cache_options), or are too new to be judged.
+// openAIRefused read what the account has stored, work on after the answer, or change the price.
+var openAIRefused = []string{"previous_response_id", "conversation", "prompt", "background", "prompt_cache_options"}
+
 var openAIFields = []string{
 	"model", "input", "instructions", "max_output_tokens", "stream", "stream_options", "tools", "tool_choice",
 	"parallel_tool_calls", "reasoning", "text", "include", "store", "temperature", "top_p", "truncation",
@@ -108,13 +109,13 @@ func (c *call) inspectItem(key string, item map[string]any) error {
 	return nil
 }
 
-func prepareResponse(out, from *http.Request, key string) error {
+func prepareResponse(out, from *http.Request, s Service) error {
 	if out.URL.User != nil {
 		return errors.New("the model service's address holds a user, whose header the key needs; correct OPENAI_BASE_URL on the host")
 	}
 	// Not those that choose an organization or a project, nor those that leave parts of the answer out.
 	copyHeaders(out.Header, from.Header, "Originator", "Session-Id", "X-Openai-Internal-Codex-Responses-Lite")
-	out.Header.Set("Authorization", "Bearer "+key)
+	out.Header.Set("Authorization", "Bearer "+s.Key)
 	return nil
 }
 

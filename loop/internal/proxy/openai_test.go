@@ -137,7 +137,7 @@ func TestOpenAIsFaultsAreSorted(t *testing.T) {
 		want    *Fault
 		charged bool
 	}{
-		{turn{Status: 400, Code: "context_length_exceeded"}, nil, false},
+		{turn{Status: 400, Code: "context_length_exceeded"}, &Fault{OfRequest: true}, false},
 		{turn{Status: 400, Code: "context_length_exceeded", MidStream: true}, nil, false},
 		{turn{Status: 400, Code: "model_not_found"}, &Fault{Permanent: true}, false},
 		{turn{Status: 429, Code: "insufficient_quota"}, &Fault{Permanent: true, NoCredit: true}, false},

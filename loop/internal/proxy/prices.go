@@ -109,17 +109,27 @@ func (p Prices) find(model string) *Price {
 	return nil
 }
 
-// at gives the usage in dollars, or in tokens if price is nil.
-func (u usage) at(price *Price) amount {
-	if price == nil {
-		return amount{tokens: u.input + u.output + u.cacheRead + u.cacheWrite}
+// charge takes a model with no known price to be the dearest, so that a limit in dollars holds for it too.
+func (p Prices) charge(model string, u usage) amount {
+	if price := p.find(model); price != nil {
+		return amount{usd: u.at(*price)}
 	}
+	most := amount{tokens: u.input + u.output + u.cacheRead + u.cacheWrite}
+	for _, price := range p {
+		most.usd = max(most.usd, u.at(price))
+	}
+	return most
+}
+
+// at gives the usage in dollars.
+func (u usage) at(price Price) float64 {
 	factor, outputFactor := 1.0, 1.0
 	if price.LongAfter > 0 && u.input+u.cacheRead+u.cacheWrite > price.LongAfter {
 		factor, outputFactor = price.LongFactor, cmp.Or(price.LongOutputFactor, price.LongFactor)
 	}
-	return amount{usd: (outputFactor*float64(u.output)*price.Output + factor*(float64(u.input)*price.Input+
-		float64(u.cacheRead)*price.CacheRead+
-		float64(u.cacheWrite-u.cacheWriteHour)*price.CacheWrite+
-		float64(u.cacheWriteHour)*max(2*price.Input, price.CacheWrite))) / 1e6}
+	input := float64(u.input)*price.Input +
+		float64(u.cacheRead)*price.CacheRead +
+		float64(u.cacheWrite-u.cacheWriteHour)*price.CacheWrite +
+		float64(u.cacheWriteHour)*max(2*price.Input, price.CacheWrite)
+	return (factor*input + outputFactor*float64(u.output)*price.Output) / 1e6
 }

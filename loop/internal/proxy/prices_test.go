@@ -58,7 +58,7 @@ func TestBadPricesAreRefused(t *testing.T) {
 func TestLongPromptCostsItsHigherRate(t *testing.T) {
 	price := &Price{Output: 1e6, LongAfter: 100, LongFactor: 5}
 	for read, want := range map[int64]float64{90: 1, 91: 5} {
-		if got := (usage{input: 10, cacheRead: read, output: 1}).at(price).usd; !near(got, want) {
+		if got := (usage{input: 10, cacheRead: read, output: 1}).at(*price); !near(got, want) {
 			t.Errorf("a prompt of %d tokens: $%v, want $%v", read+10, got, want)
 		}
 	}
@@ -66,7 +66,7 @@ func TestLongPromptCostsItsHigherRate(t *testing.T) {
 
 func TestLongPromptsOutputMayHaveItsOwnFactor(t *testing.T) {
 	prices, err := parsePrices([]byte("m: {input: 1, output: 10, cache_read: 0, cache_write: 0, long_after: 9, long_factor: 2, long_output_factor: 1.5}"))
-	if got := (usage{input: 1e6, output: 1e6}).at(prices.find("m")).usd; err != nil || !near(got, 2+15) {
+	if got := prices.charge("m", usage{input: 1e6, output: 1e6}).usd; err != nil || !near(got, 2+15) {
 		t.Errorf("$%v, %v", got, err)
 	}
 }

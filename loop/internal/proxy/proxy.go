@@ -29,6 +29,8 @@ const (
 type Service struct {
 	URL string // may have a path; empty means the service's public address
 	Key string
+	// Workspace is for a key of Anthropic's that is not scoped to one.
+	Workspace string
 }
 
 // Options configure a Proxy. A limit of zero leaves nothing to spend.
@@ -36,8 +38,8 @@ type Options struct {
 	Anthropic Service // its URL is without /v1
 	OpenAI    Service // its URL is with /v1
 	Prices    Prices
-	CostUSD   float64 // bounds the cost of models that have a price
-	Tokens    int64   // bounds the tokens of models that have none
+	CostUSD   float64 // bounds the cost of all models
+	Tokens    int64   // also bounds the tokens of models that have no known price
 	// OnSpend, if set, gets the running total after each charged call, one at
 	// a time and in order. It must not call the Proxy.
 	OnSpend func(evidence.Spend)
@@ -58,6 +60,7 @@ type Access struct {
 type Fault struct {
 	Message    string        // one bounded line, without the key
 	Permanent  bool          // trying again cannot help
+	OfRequest  bool          // only this request was refused, as for too long a prompt
 	NoCredit   bool          // the account has no credit, or has reached its own limit
 	RetryAfter time.Duration // the wait that the service asked for, if any
 }

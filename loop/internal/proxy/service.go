@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -37,11 +38,13 @@ type api struct {
 	variables string // the start of the names of the host's settings
 	// endpoints lists the paths that may be posted to, and whether each is free.
 	endpoints map[string]bool
-	fields    []string // all that a request may have
+	// fields are those of a request that reach the service. One that has a refused field is turned away.
+	// Any other field is left out, so that an agent's update neither stops it nor gets past the meter.
+	fields, refused []string
 	// admit bounds a call's tokens, or refuses a request that cannot be metered.
 	admit func(c *call, request map[string]any) error
 	// prepare adds the key, and those of the sandbox's headers and query that select a version of the API.
-	prepare func(out, from *http.Request, key string) error
+	prepare func(out, from *http.Request, s Service) error
 	// observe takes in one event, or a whole answer.
 	observe func(m *meter, data []byte)
 }
@@ -59,16 +62,38 @@ func (a *api) parseCall(body []byte, free bool) (call, error) {
 	}
 	c := call{body: body, free: free, stream: request["stream"] == true}
 	c.maxInput = min(int64(len(body))+preambleTokens, contextTokens) // no token is shorter than a byte
-	for name := range request {
-		if !slices.Contains(a.fields, name) {
-			return c, fmt.Errorf("the sandbox may not send the field %.40q", name)
-		}
+	if c.body, err = a.knownFields(body, request); err != nil {
+		return c, err
 	}
 	if c.model, _ = request["model"].(string); !modelID.MatchString(c.model) {
 		return c, errors.New("model must be a model's id")
 	}
 	err = a.admit(&c, request)
 	return c, err
+}
+
+// knownFields takes the fields that are too new to be judged out of a request and its body.
+func (a *api) knownFields(body []byte, request map[string]any) ([]byte, error) {
+	size := len(request)
+	for name := range request {
+		if slices.Contains(a.fields, name) {
+			continue
+		}
+		lower := strings.ToLower(name)
+		if slices.Contains(a.refused, lower) || slices.Contains(a.fields, lower) {
+			return nil, fmt.Errorf("the sandbox may not send the field %.40q", name)
+		}
+		delete(request, name)
+	}
+	if len(request) == size {
+		return body, nil
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(body, &fields); err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(fields, func(name string, _ json.RawMessage) bool { return !slices.Contains(a.fields, name) })
+	return json.Marshal(fields)
 }
 
 func (c *call) limitOutput(request map[string]any, field string) (err error) {
@@ -92,13 +117,13 @@ func (s upstream) request(ctx context.Context, from *http.Request, body []byte) 
 		return nil, fmt.Errorf("the model service's address is not an http or https URL; correct %s_BASE_URL on the host", s.variables)
 	}
 	target := base.JoinPath(strings.TrimPrefix(from.URL.Path, s.path))
-	out, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), bytes.NewReader(body))
+	out, err := http.NewRequestWithContext(ctx, from.Method, target.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, withoutURL(err)
 	}
 	copyHeaders(out.Header, from.Header, "Accept", "User-Agent")
 	out.Header.Set("Content-Type", "application/json")
-	return out, s.prepare(out, from, s.Key)
+	return out, s.prepare(out, from, s.Service)
 }
 
 func (s Service) copyResponseHeaders(to, from http.Header) {
@@ -141,7 +166,7 @@ func (e serviceError) unpaid() bool {
 	return slices.Contains(kinds, any(e.Type)) || slices.Contains(kinds, e.Code)
 }
 
-// classify returns nil for an error that is the request's own fault, such as too long a prompt.
+// classify says what an error of the service means.
 func classify(status int, body []byte) *Fault {
 	var e struct{ Error serviceError }
 	_ = json.Unmarshal(body, &e) // a gateway's error may be any text
@@ -154,9 +179,7 @@ func classify(status int, body []byte) *Fault {
 	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
 		f.Permanent = e.Error.unpaid() // gateways word their rate limits freely
 	default:
-		if status < http.StatusInternalServerError && !f.Permanent {
-			return nil
-		}
+		f.OfRequest = status < http.StatusInternalServerError && !f.Permanent
 	}
 	return f
 }
