@@ -20,7 +20,7 @@ func TestDoctorNamesWhatTheAppLacksAndWritesNothing(t *testing.T) {
 	repo := must(hub.CreateRepo(githubtest.RepoSpec{FullName: "acme/till", DefaultBranch: "release/2.x", Files: map[string]string{"a": ""}}))
 	opts := server.Options{AppID: hub.AppID, PrivateKey: hub.PrivateKey, WebhookSecret: hub.WebhookSecret, GitHubURL: hub.URL}
 	visit := doctor.Visit{Remotes: []string{"/srv/git/till", "https://me:hunter2@example.test/fork/till", "git@example.test:acme/till.git"}, Files: fstest.MapFS{
-		".github/workflows/ci.yml": {Data: []byte("on: {pull_request: {branches: [release/*]}}\njobs: {e2e: {environment: {name: stage}, steps: [{run: '${{ secrets.KEY }}'}]}}")},
+		".github/workflows/ci.yml": {Data: []byte("on: {pull_request: {branches: [release/*]}}\njobs: {e2e: {runs-on: ubuntu-latest, permissions: {}, environment: {name: stage}, steps: [{run: '${{ secrets.KEY }}'}]}}")},
 	}}
 	expect := func(wants ...string) {
 		t.Helper()

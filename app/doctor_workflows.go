@@ -8,35 +8,33 @@ import (
 	"autonom/loop/doctor"
 )
 
-// workflows tells which jobs would run our unread code with secrets. base is the default branch, if it is known.
+// workflows tells what our unread code could reach in the repository's CI. base is the default branch, if it is known.
 func (d inspection) workflows(visit doctor.Visit, base string) {
 	if visit.Files == nil {
 		d.say("workflows", doctor.NotTried, "not tried without the repository's files", "")
 		return
 	}
-	held := visit.Config.HoldCI != nil && *visit.Config.HoldCI
-	found := exposure.Scan(visit.Files, base, held)
-	for _, err := range found.Unread {
-		d.say("workflows", doctor.Warning, err.Error(), "Correct the file, or check yourself which secrets it gives to autonom/* branches.")
+	found := exposure.Scan(visit.Files, exposure.Target{Base: base})
+	// By default whatever is found here holds CI, which is safe. It is a warning only where the config lets CI run all the same.
+	health, held, fix := doctor.Healthy, "CI is held, because ", ""
+	if hold := visit.Config.HoldCI; hold != nil && !*hold {
+		health, held, fix = doctor.Warning, "", "Take `publish: {ci: run}` out of the config, or keep the job off autonom/* branches."
+	}
+	for _, unread := range found.Unread {
+		d.say("workflows", health, held+unread.File+" is not understood: "+unread.Why, fix)
 	}
 	for _, job := range found.Jobs {
-		what := fmt.Sprintf("%s: on %s, the job %s runs autonom/* code with %s", job.File, job.Event, job.Name, strings.Join(job.Secrets, ", "))
-		fix := "Set `publish: {ci: hold}` in the config, or keep the job off autonom/* branches with a branch filter or an `if`."
-		if !job.Holdable {
-			fix = "Keep the job off autonom/* branches with an `if`. `publish.ci: hold` does not stop this event."
-		}
+		what := fmt.Sprintf("%s: on %s, the job %s runs autonom/* code with %s", job.File, job.Event, job.Name, strings.Join(job.Gives, ", "))
 		if job.Environment != "" {
 			what += ", unless the environment " + job.Environment + " stops it"
-			fix = "Make sure that the environment needs a reviewer or admits no autonom/* branch; its rules were not read. Otherwise:\n" + fix
 		}
-		d.say("workflows", doctor.Warning, what, fix)
+		if job.Holdable {
+			d.say("workflows", health, held+what, fix)
+		} else {
+			d.say("workflows", doctor.Warning, what, "Keep the job off autonom/* branches with an `if`. Holding CI does not stop this event.")
+		}
 	}
-	if len(found.Unread)+len(found.Jobs) > 0 {
-		return
+	if len(found.Unread)+len(found.Jobs) == 0 {
+		d.say("workflows", doctor.Healthy, fmt.Sprintf("none of %d gives autonom/* branches a secret, a writing token or a self-hosted runner", found.Files), "")
 	}
-	what := fmt.Sprintf("none of %d gives secrets to autonom/* branches", found.Files)
-	if held {
-		what += " while CI is held"
-	}
-	d.say("workflows", doctor.Healthy, what, "")
 }

@@ -19,30 +19,39 @@ type Check struct {
 	Title      string
 	Summary    string
 	App        string // the slug; "github-actions" if empty
+	// Workflow, if set, makes the check part of a new run of that workflow. That has a suite of its own, so it hides no earlier check.
+	Workflow string
 }
 
 type checkRun struct {
 	Check
 	id                           int64
 	sha                          string
+	run                          int64 // tells the suites of one app apart
 	text, externalID, detailsURL string
 	queued                       bool
 	started, completed           time.Time
 }
 
 // SetCheck reports a check on a commit. It finishes a run of that name and app
-// which is in progress, and is otherwise a new run, which hides any earlier one.
+// which is in progress, and is otherwise a new run, which hides any earlier one in its suite.
 func (r *Repo) SetCheck(sha string, c Check) {
 	c.App = cmp.Or(c.App, actionsApp)
 	r.s.act(func() {
 		sha = r.mustCommit(sha)
 		latest := r.latestChecks(sha)
-		at := slices.IndexFunc(latest, func(k *checkRun) bool { return k.Name == c.Name && k.App == c.App && k.Conclusion == "" })
+		at := slices.IndexFunc(latest, func(k *checkRun) bool {
+			return k.Name == c.Name && k.App == c.App && k.Workflow == c.Workflow && k.Conclusion == ""
+		})
 		if at >= 0 {
 			latest[at].Check = c
 			r.checkChanged(latest[at])
 		} else {
-			r.addCheck(&checkRun{Check: c, sha: sha})
+			k := &checkRun{Check: c, sha: sha}
+			if c.Workflow != "" {
+				k.run = r.s.nextID()
+			}
+			r.addCheck(k)
 		}
 	})
 }
@@ -57,13 +66,15 @@ func (r *Repo) Checks(sha string) []Check {
 	})
 }
 
+func (k *checkRun) inSuiteOf(other *checkRun) bool { return k.App == other.App && k.run == other.run }
+
 func (r *Repo) checksOn(sha string) []*checkRun {
 	return slices.DeleteFunc(slices.Clone(r.checks), func(k *checkRun) bool { return k.sha != sha })
 }
 
 func (r *Repo) latestChecks(sha string) (latest []*checkRun) {
 	for _, k := range r.checksOn(sha) {
-		latest = append(slices.DeleteFunc(latest, func(old *checkRun) bool { return old.Name == k.Name && old.App == k.App }), k)
+		latest = append(slices.DeleteFunc(latest, func(old *checkRun) bool { return old.Name == k.Name && old.inSuiteOf(k) }), k)
 	}
 	return latest
 }
@@ -127,13 +138,13 @@ func (r *Repo) checkJSON(k *checkRun) object {
 // conclusions are a check's possible ends. A suite takes the first that any of its runs has.
 var conclusions = []string{"action_required", "cancelled", "timed_out", "failure", "stale", "success", "neutral", "skipped"}
 
-// suiteJSON is the suite of all runs by k's app on k's commit.
+// suiteJSON is the suite that k is in.
 func (r *Repo) suiteJSON(k *checkRun) object {
-	runs := slices.DeleteFunc(r.latestChecks(k.sha), func(other *checkRun) bool { return other.App != k.App })
+	runs := slices.DeleteFunc(r.latestChecks(k.sha), func(other *checkRun) bool { return !other.inSuiteOf(k) })
 	worst := slices.MinFunc(runs, func(a, b *checkRun) int {
 		return slices.Index(conclusions, a.Conclusion) - slices.Index(conclusions, b.Conclusion)
 	}).Conclusion
-	id := crc32.ChecksumIEEE([]byte(k.App + k.sha))
+	id := crc32.ChecksumIEEE(fmt.Append(nil, k.App, k.sha, k.run))
 	url := fmt.Sprintf("%s/check-suites/%d", r.apiURL(), id)
 	return object{
 		"id": id, "node_id": nodeID("CS", id), "url": url, "check_runs_url": url + "/check-runs",

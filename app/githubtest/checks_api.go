@@ -115,7 +115,7 @@ func (c *call) readCheck(k *checkRun) (rep reply, refused bool) {
 		k.Title, k.Summary, k.text = cmp.Or(out.Title, k.Title), out.Summary, out.Text
 	}
 	k.Name, k.externalID, k.detailsURL = cmp.Or(in.Name, k.Name), cmp.Or(in.ExternalID, k.externalID), cmp.Or(in.DetailsURL, k.detailsURL)
-	if in.Status != "" || in.Conclusion != "" {
+	if in.Conclusion != "" || in.Status != "" && k.Conclusion == "" { // A completed run stays so.
 		k.Conclusion, k.queued = in.Conclusion, in.Status == "queued"
 	}
 	return reply{}, false

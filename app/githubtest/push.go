@@ -103,6 +103,10 @@ func (c *call) judge(u refUpdate) refusal {
 		c.record(what)
 		return refusal{reason: "violation: " + what}
 	}
+	if c.repo.failingPushes > 0 {
+		c.repo.failingPushes--
+		return refusal{reason: "failure", remote: "fatal error in commit_refs"}
+	}
 	unsigned, err := c.repo.unsignedCommits(u)
 	if err != nil {
 		return refusal{reason: "missing necessary objects"}
@@ -132,6 +136,12 @@ func (c *call) judge(u refUpdate) refusal {
 // some branch has the same content at that path already.
 func (r *Repo) changedWorkflow(u refUpdate) (string, error) {
 	const dir = ".github/workflows/"
+	if r.strictWorkflows && strings.HasPrefix(u.ref, heads) {
+		behind, err := r.git(nil, "diff-tree", "-r", "-z", "--name-only", heads+r.DefaultBranch, u.to, "--", dir)
+		if path, _, _ := strings.Cut(behind, "\x00"); path != "" || err != nil {
+			return path, err
+		}
+	}
 	commits, err := r.git(nil, "rev-list", "--full-history", u.to, "--not", "--branches", "--", dir)
 	if err != nil {
 		return "", err

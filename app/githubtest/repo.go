@@ -45,6 +45,8 @@ type Repo struct {
 	public            bool
 	refuseDrafts      bool
 	refusePushes      bool
+	failingPushes     int
+	strictWorkflows   bool
 	noActionsPulls    bool
 	archived, deleted bool
 	created, pushed   time.Time
@@ -97,6 +99,13 @@ func (r *Repo) RefuseDrafts(refuse bool) { r.s.locked(func() { r.refuseDrafts = 
 
 // RefusePushes switches on or off a ruleset that declines the App's pushes with GH013.
 func (r *Repo) RefusePushes(refuse bool) { r.s.locked(func() { r.refusePushes = refuse }) }
+
+// FailPushes has the App's next n pushes rejected, for a fault on GitHub's side that passes.
+func (r *Repo) FailPushes(n int) { r.s.locked(func() { r.failingPushes = n }) }
+
+// StrictWorkflows has a push refused that leaves a branch with a workflow file other than the default branch's,
+// although none of its commits changes that. GitHub does so at times, to an App that may not change workflows.
+func (r *Repo) StrictWorkflows() { r.s.locked(func() { r.strictWorkflows = true }) }
 
 func (r *Repo) apiURL() string  { return r.s.URL + "/repos/" + r.FullName }
 func (r *Repo) htmlURL() string { return r.s.URL + "/" + r.FullName }

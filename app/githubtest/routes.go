@@ -25,7 +25,7 @@ type route struct {
 // routes are tried in order. Each subject's file lists its own.
 var routes = slices.Concat(
 	appRoutes, installationRoutes, userRoutes, repoRoutes, refRoutes, commentRoutes, reactionRoutes, issueRoutes, pullRoutes, releaseRoutes,
-	reviewRoutes, threadRoutes, checkRoutes, jobRoutes, statusRoutes, ruleRoutes, protectionRoutes, gitDataRoutes,
+	reviewRoutes, threadRoutes, checkRoutes, jobRoutes, runRoutes, statusRoutes, ruleRoutes, protectionRoutes, gitDataRoutes,
 )
 
 func (r route) path() string {

@@ -106,7 +106,11 @@ func (s *Server) send(due []Delivery) {
 // emit queues an event. Its payload shows the state of this moment, however late it arrives.
 func (r *Repo) emit(event, action, sender string, payload object) {
 	if s := r.s; s.suspended.IsZero() {
-		payload["repository"] = r.json()
+		repository := r.json()
+		if event == "push" { // These have other types in a push than in any other event.
+			repository["organization"], repository["created_at"], repository["pushed_at"] = r.Owner, r.created.Unix(), r.pushed.Unix()
+		}
+		payload["repository"] = repository
 		payload["installation"] = object{"id": s.InstallationID, "node_id": nodeID("I", s.InstallationID)}
 		s.emit(event, action, sender, payload)
 	}

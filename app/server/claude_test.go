@@ -176,3 +176,13 @@ func (w *world) leaksNothing(sandbox, modelKey string) {
 		}
 	}
 }
+
+func TestClaudeCodesFirstRefusalIsNotBlamedOnTheSandbox(t *testing.T) {
+	key := "model-" + rand.Text()
+	model := must(modeltest.Start(key, modeltest.Steps()))
+	t.Cleanup(model.Close)
+	model.RequireWorkspace("wrkspc_1")
+	w := start(t, setup{loop: loop.Options{Builder: "claude", AnthropicURL: model.URL, AnthropicKey: key}})
+	w.finish()
+	w.contains(w.draft().Body, "**Blocked.**", "answered 400: anthropic-workspace-id is required", "ANTHROPIC_WORKSPACE_ID")
+}

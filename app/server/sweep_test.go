@@ -129,3 +129,40 @@ func TestFailingRepositoryKeepsNoOtherFromItsSweep(t *testing.T) {
 	w.swept()
 	w.equal("replies", len(other.Comments(1)), 1)
 }
+
+func TestSweepFindsCIThatTurnsRedLater(t *testing.T) {
+	w := deaf(t, setup{config: "on_red_ci: repair\n", builder: plainBuilder + "; echo more >> notes"}, func(*world) {})
+	w.ask(plainTask)
+	w.swept()
+	w.repo.SetCheck(branch, githubtest.Check{Name: "test", Conclusion: "success"})
+	w.swept()
+	w.contains(w.draft().Body, "1 of 1 pass")
+
+	w.repo.SetStatus(branch, "nightly", "failure", "")
+	w.swept()
+	w.equal("the second run's trigger", w.records(2)[1].Round.Trigger, "red_ci")
+
+	w.repo.SetCheck("main", githubtest.Check{Name: "test", Conclusion: "failure"})
+	w.swept()
+	w.equal("the trigger of the task that has no issue", w.records(3)[0].Round.Trigger, "red_default_branch")
+}
+
+func TestSweepFindsALabelOnABumpAndItsReopening(t *testing.T) {
+	w := deaf(t, setup{repo: githubtest.RepoSpec{Files: image("11")}}, func(w *world) {
+		w.propose("debian", image("12"))
+		w.hub.Backdate(time.Hour)
+	})
+	w.swept()
+	w.records(0)
+	w.repo.Label("maintainer", 1, "autonom")
+	w.swept()
+	w.repo.Comment("reporter", 1, "Thanks.")
+	w.swept()
+	w.equal("who asked", w.records(1)[0].Source.Requester, "maintainer")
+
+	w.repo.Close("maintainer", 1)
+	w.swept()
+	w.repo.Reopen("maintainer", 1)
+	w.swept()
+	w.records(2)
+}

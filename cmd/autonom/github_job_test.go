@@ -11,7 +11,7 @@ import (
 	"autonom/app/githubtest"
 )
 
-// job runs the Action's second step as a runner would, for the latest event of a kind, on an empty disk.
+// job runs the Action's last step as a runner would, for the latest event of a kind, on an empty disk.
 // With - for its exit code, it only sets the variables; $STEP is the script.
 func (s *story) job(args []string) {
 	s.await("the events", func() bool { return !s.hub.Delivering() })

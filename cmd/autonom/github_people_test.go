@@ -36,7 +36,12 @@ var peopleVerbs = map[string]verb{
 	}},
 	"rewind": {"USER BRANCH REV", func(s *story, a []string) { s.Check(s.repo.Rewind(a[0], a[1], a[2])) }},
 	"check":  {"REV NAME CONCLUSION [TEXT] [APP]", (*story).setCheck},
-	"status": {"REV CONTEXT STATE [TEXT]", func(s *story, a []string) { s.repo.SetStatus(a[0], a[1], a[2], s.text(optional(a, 3, ""))) }},
+	"workflow": {"REV FILE NAME CONCLUSION", func(s *story, a []string) {
+		s.repo.SetCheck(a[0], githubtest.Check{Workflow: a[1], Name: a[2], Conclusion: strings.TrimPrefix(a[3], "pending")})
+	}},
+	"fail-pushes":      {"N", func(s *story, a []string) { s.repo.FailPushes(s.number(a[0])) }},
+	"strict-workflows": {"", func(s *story, _ []string) { s.repo.StrictWorkflows() }},
+	"status":           {"REV CONTEXT STATE [TEXT]", func(s *story, a []string) { s.repo.SetStatus(a[0], a[1], a[2], s.text(optional(a, 3, ""))) }},
 	"pull": {"USER BRANCH", func(s *story, a []string) {
 		_, err := s.repo.OpenPull(githubtest.Pull{Issue: githubtest.Issue{Author: a[0], Title: a[1]}, Head: a[1]})
 		s.Check(err)

@@ -10,11 +10,13 @@ package main
 //	settle          wait until no delivery is pending and every run is closed
 //	until SQL       wait until a condition holds in the server's database
 //	sql SQL         change that database, as the passing of time would
+//	restore FILE    make that database from a dump in testdata/github
 //	due TIME        fire the schedules as if their time had come, and settle
 //	repeat N ...    run a github command N times
 //	runs N          there have been N runs
 //	calls N         builders have called tell N times
 //	prompt [N]      print what call N told, by default the last
+//	workspace ID    have the model service ask for this workspace
 //	hold            block the next call of tell
 //	held            wait until it is blocked
 //	release         let it go
@@ -33,6 +35,9 @@ package main
 //	github push USER BRANCH DIR [MESSAGE]         commits DIR's files on top, and prints the hash
 //	github rewind USER BRANCH REV
 //	github check REV NAME CONCLUSION [TEXT] [APP] 'pending' is in progress; TEXT is the log, or another app's summary
+//	github workflow REV FILE NAME CONCLUSION      a job in a new run of that workflow, or the end of a pending one
+//	github fail-pushes N                          reject the App's next pushes, for a fault that passes
+//	github strict-workflows                       refuse a branch that is behind on a workflow file
 //	github status REV CONTEXT STATE [TEXT]
 //	github signatures GLOB
 //	github pull USER BRANCH
@@ -107,24 +112,26 @@ func (v verb) run(s *story, name string, args []string) {
 }
 
 var storyVerbs = map[string]verb{
-	"serve":  {"[FLAG...]", (*story).serve},
-	"job":    {"CODE EVENT [NAME=VALUE...]", (*story).job},
-	"settle": {"", (*story).settle},
-	"until":  {"SQL...", (*story).until},
-	"sql":    {"SQL", func(s *story, a []string) { s.query(a[0] + " RETURNING 1") }},
-	"due":    {"TIME", (*story).due},
+	"serve":   {"[FLAG...]", (*story).serve},
+	"job":     {"CODE EVENT [NAME=VALUE...]", (*story).job},
+	"settle":  {"", (*story).settle},
+	"until":   {"SQL...", (*story).until},
+	"sql":     {"SQL", func(s *story, a []string) { s.query(a[0] + " RETURNING 1") }},
+	"restore": {"FILE", (*story).restore},
+	"due":     {"TIME", (*story).due},
 	"repeat": {"N VERB [ARG...]", func(s *story, a []string) {
 		for range s.number(a[0]) {
 			s.github(a[1:])
 		}
 	}},
-	"runs":    {"N", func(s *story, a []string) { s.count("runs", s.query("SELECT count(*) FROM runs"), a[0]) }},
-	"calls":   {"N", func(s *story, a []string) { s.count("calls", len(s.model.Requests()), a[0]) }},
-	"prompt":  {"[N]", (*story).prompt},
-	"hold":    {"", func(s *story, _ []string) { s.Check(s.model.hold()) }},
-	"held":    {"", func(s *story, _ []string) { s.await("a builder's call", s.model.blocked.Load) }},
-	"release": {"", func(s *story, _ []string) { s.model.release() }},
-	"github":  {"VERB [ARG...]", (*story).github},
+	"runs":      {"N", func(s *story, a []string) { s.count("runs", s.query("SELECT count(*) FROM runs"), a[0]) }},
+	"calls":     {"N", func(s *story, a []string) { s.count("calls", len(s.model.Requests()), a[0]) }},
+	"workspace": {"ID", func(s *story, a []string) { s.model.RequireWorkspace(a[0]) }},
+	"prompt":    {"[N]", (*story).prompt},
+	"hold":      {"", func(s *story, _ []string) { s.Check(s.model.hold()) }},
+	"held":      {"", func(s *story, _ []string) { s.await("a builder's call", s.model.blocked.Load) }},
+	"release":   {"", func(s *story, _ []string) { s.model.release() }},
+	"github":    {"VERB [ARG...]", (*story).github},
 }
 
 func TestGitHubStories(t *testing.T) {
@@ -191,6 +198,15 @@ func addUsualFiles(dir string) error {
 		}
 	}
 	return err
+}
+
+func (s *story) restore(args []string) {
+	dump, err := os.ReadFile(filepath.Join("testdata/github", args[0]))
+	s.Check(errors.Join(err, os.MkdirAll(s.MkAbs("data"), 0o700)))
+	db, err := sql.Open("sqlite", s.MkAbs("data/autonom.db"))
+	s.Check(err)
+	_, err = db.Exec(string(dump))
+	s.Check(errors.Join(err, db.Close()))
 }
 
 func (s *story) due(args []string) {

@@ -64,7 +64,7 @@ type Config struct {
 	Protected        []string
 	NewDependencies  bool
 	CommentUnchanged bool
-	// HoldCI marks our commits so that the repository's CI skips them. Nil means: for bumps, but not for issues.
+	// HoldCI marks our commits so that the repository's CI skips them. Nil means: wherever that CI has something to lose.
 	HoldCI *bool
 	// BumpAccounts are the logins whose pull requests are bumps.
 	BumpAccounts []string

@@ -47,7 +47,7 @@ func schema() shape {
 		}),
 		"publish": mapping("How work is handed over.", shape{
 			"unchanged": word("Where the card goes when a run changed nothing.", "draft", "comment"),
-			"ci":        word("hold marks autonom's commits so that CI skips them. By default only bumps are held.", "run", "hold"),
+			"ci":        word("hold marks autonom's commits so that CI skips them. By default CI is held where it has secrets, a writing token or a self-hosted runner.", "run", "hold"),
 		}),
 		"bumps": mapping("Dependency bumps.", shape{
 			"accounts": list("Logins whose pull requests are bumps. [] turns bumps off.", maxAccounts, shape{"type": "string", "pattern": login.String()}),

@@ -134,6 +134,19 @@ func addHunk(c *evidence.FileChange, header [][]byte) {
 	}
 }
 
+// ExactPatch gives a patch that turns one commit's tree into the other's, binary files and modes included.
+// One of more than limit bytes is ErrDiffTooLarge.
+func (m *Mirror) ExactPatch(ctx context.Context, from, to string, limit int) (patch []byte, err error) {
+	err = m.repo.stream(ctx, "", func(out io.Reader) (err error) {
+		patch, err = io.ReadAll(io.LimitReader(out, int64(limit)+1))
+		return err
+	}, diffArgs(from, to, "--binary", "--full-index")...)
+	if len(patch) > limit {
+		return nil, ErrDiffTooLarge
+	}
+	return patch, err
+}
+
 // Patch gives the unified diff between two commits or trees in at most limit
 // bytes. A longer one is cut at the end of a line and says so, if that fits.
 func (m *Mirror) Patch(ctx context.Context, from, to string, limit int) (string, error) {

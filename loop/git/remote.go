@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ const stallSeconds = "120"
 // ErrMoved means that a branch is no longer where the caller last saw it.
 var ErrMoved = errors.New("the branch was moved, created or deleted by someone else")
 
-// A RejectedError is a push that the server refused, such as by a branch rule.
+// A RejectedError is a push that the server refused by a rule, so that trying again is of no use.
 type RejectedError struct {
 	Output string // the server's own words
 }
@@ -138,15 +139,23 @@ func (m *Mirror) RemoteRefs(ctx context.Context, r Remote, refs ...string) (map[
 	return found, nil
 }
 
-// StateRef is the one ref, beside its branches, that autonom pushes to.
-const StateRef = "refs/autonom/state"
+// Beside its branches, autonom pushes to the Action's state, and to a ref for each patch that is to be applied by hand.
+const (
+	StateRef  = "refs/autonom/state"
+	PatchRefs = "refs/autonom/patches/"
+)
+
+func outsideBranches(ref string) bool { return ref == StateRef || strings.HasPrefix(ref, PatchRefs) }
+
+// byRule matches the refusals that come from a rule or a permission. Any other may pass, as a fault on the server does.
+var byRule = regexp.MustCompile(`(?i)\bGH0\d\d\b|declined|refusing to|denied|\bdeny|violation|protected|not allowed`)
 
 // Push fast-forwards one of our own branches from expect to commit, or replaces StateRef. An empty
 // expect means that the branch must not exist. A branch that is at commit already
 // is a success; one that is anywhere else gives ErrMoved and stays there.
 func (m *Mirror) Push(ctx context.Context, r Remote, commit, branch, expect string) error {
 	ref := branch
-	if branch != StateRef {
+	if !outsideBranches(branch) {
 		ref = heads + strings.TrimPrefix(branch, heads)
 	}
 	if err := m.checkPush(ctx, commit, ref, expect); err != nil {
@@ -167,13 +176,16 @@ func (m *Mirror) Push(ctx context.Context, r Remote, commit, branch, expect stri
 	case ok && strings.Contains(out, "[remote rejected]"):
 		_, reason, _ := strings.Cut(out, "[remote rejected] ")
 		reason, _, _ = strings.Cut(reason, "\n")
-		err = &RejectedError{Output: reason + "\n" + failure.stderr}
+		err = fmt.Errorf("%s: %w", reason, err)
+		if words := reason + "\n" + failure.stderr; byRule.MatchString(words) {
+			err = &RejectedError{Output: words}
+		}
 	}
 	return fmt.Errorf("pushing %s: %w", branch, err)
 }
 
 func (m *Mirror) checkPush(ctx context.Context, commit, ref, expect string) error {
-	if ref != StateRef && !strings.HasPrefix(ref, heads+prefix) && !strings.HasPrefix(ref, heads+flatPrefix) {
+	if !outsideBranches(ref) && !strings.HasPrefix(ref, heads+prefix) && !strings.HasPrefix(ref, heads+flatPrefix) {
 		return fmt.Errorf("only branches named %s* or %s* are ours", prefix, flatPrefix)
 	}
 	if !isHash(commit) || expect != "" && !isHash(expect) {

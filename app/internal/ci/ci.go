@@ -31,35 +31,66 @@ type Reader struct {
 
 // OfNewCommit gives the CI of a commit that has just been pushed.
 func (r Reader) OfNewCommit(ctx context.Context, repo *remote.Repo, v *task.View, rec *evidence.Record) (*evidence.CI, error) {
-	if rec.Permission.HeldCI || !repo.StartsCI() {
-		return &evidence.CI{State: evidence.CINotRun, WasRed: v.Runs.WasRed()}, nil
-	}
-	return &evidence.CI{State: evidence.CIPending, WasRed: v.Runs.WasRed()}, r.lookAgain(ctx, repo, v)
+	return r.judge(ctx, repo, v, rec, reading{CI: evidence.CI{State: evidence.CINotRun}})
 }
 
 // Read gives the CI of a record's commit, which is on the task's branch, and the jobs that are newly red.
 func (r Reader) Read(ctx context.Context, repo *remote.Repo, v *task.View, rec *evidence.Record) (*evidence.CI, []gh.Job, error) {
-	waited := time.Since(v.Task.Pushed)
-	pushStartsCI := repo.StartsCI() || rec.Commit != v.Task.Head
-	mayBegin := pushStartsCI && !rec.Permission.HeldCI && waited < patience
-	ci, red, err := compare(ctx, repo, rec.Commit, rec.Base.Commit, v.Runs[0].Round.RedCI)
+	now, err := compare(ctx, repo, rec.Commit, rec.Base.Commit, v.Runs[0].Round.RedCI)
 	if err != nil {
 		return nil, nil, err
 	}
-	if ci.State == evidence.CINotRun && ci.Total == 0 && mayBegin {
-		ci.State = evidence.CIPending
+	ci, err := r.judge(ctx, repo, v, rec, now)
+	if shown := v.Runs.OnDraft(); shown != nil && shown.Record.Commit == rec.Commit {
+		ci = steady(shown.Record.CI, ci)
 	}
-	if ci.State == evidence.CIPending && waited < lifetime {
-		err = r.lookAgain(ctx, repo, v)
+	return ci, now.red, err
+}
+
+// judge adds to a reading what follows from the task: whether jobs are still to come, and whether red ones are mended.
+func (r Reader) judge(ctx context.Context, repo *remote.Repo, v *task.View, rec *evidence.Record, now reading) (*evidence.CI, error) {
+	ci, waited := &now.CI, time.Since(v.Task.Pushed)
+	wasRed, toMend := v.Runs.ToMend()
+	ci.ToMend = slices.DeleteFunc(toMend, func(name string) bool { return slices.Contains(now.cleared, name) })
+	ci.WasRed = wasRed && (len(ci.ToMend) > 0 || !ci.Cleared())
+
+	pushStartsCI := repo.StartsCI() || rec.Commit != v.Task.Head
+	mayBegin := pushStartsCI && !rec.Permission.HeldCI && waited < patience
+	none := ci.State == evidence.CINotRun && ci.Total == 0
+	switch {
+	case none && mayBegin:
+		ci.State, ci.Awaited = evidence.CIPending, v.Task.ExpectsCI || ci.WasRed
+	case none && !pushStartsCI && !rec.Permission.HeldCI && v.Task.ExpectsCI:
+		ci.State = evidence.CIAwaitsApproval
+	case ci.Cleared() && mayBegin:
+		ci.Awaited = ci.WasRed
 	}
-	ci.WasRed = v.Runs.WasRed() && !ci.Cleared()
-	// A commit that was red stays so until a run of its CI has come to another result.
-	shown := v.Runs.OnDraft()
-	wasRedHere := shown != nil && shown.Record.Commit == rec.Commit && shown.Record.CI.Red()
-	if wasRedHere && !ci.Red() && !ci.Cleared() {
-		ci = shown.Record.CI
+	if waiting := ci.State == evidence.CIPending || ci.Awaited; waiting && waited < lifetime {
+		return ci, r.lookAgain(ctx, repo, v)
 	}
-	return ci, red, err
+	return ci, nil
+}
+
+// steady keeps the result that a card shows of a commit while its jobs only run again. Editing a card can start a workflow,
+// such as a title lint, which must not lead to another edit. A commit that was red stays so until its CI has passed.
+func steady(shown, now *evidence.CI) *evidence.CI {
+	if shown == nil {
+		return now
+	}
+	unsettled := now.State == evidence.CIPending || now.State == evidence.CINotRun
+	nothingNewlyRed := now.Awaited && isSubset(now.NewlyRed, shown.NewlyRed)
+	stillRed := shown.Red() && (now.Unconfirmed() || now.Red() && nothingNewlyRed)
+	runsAgain := shown.Cleared() && unsettled && now.Total == shown.Total
+	if !stillRed && !runsAgain {
+		return now
+	}
+	kept := *shown
+	kept.Awaited = now.Awaited
+	return &kept
+}
+
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
 }
 
 // lookAgain brings about another visit, since CI that never begins sends no event.
@@ -70,31 +101,34 @@ func (r Reader) lookAgain(ctx context.Context, repo *remote.Repo, v *task.View) 
 
 // NewlyRed gives the jobs that fail on a commit, and did not on the one before.
 func NewlyRed(ctx context.Context, repo *remote.Repo, commit string) ([]gh.Job, error) {
-	_, red, err := compare(ctx, repo, commit, repo.Mirror.Parent(ctx, commit), nil)
-	return red, err
+	now, err := compare(ctx, repo, commit, repo.Mirror.Parent(ctx, commit), nil)
+	return now.red, err
+}
+
+// A reading is the jobs of one commit, set against those of its base.
+type reading struct {
+	evidence.CI
+	red     []gh.Job // those that are newly red
+	cleared []string // those that pass, or fail on the base too
 }
 
 // compare reads a commit's CI, and its base's if any job fails. A job that the task is to mend gets no excuse from the base.
-func compare(ctx context.Context, repo *remote.Repo, commit, base string, toMend []evidence.Failure) (*evidence.CI, []gh.Job, error) {
+func compare(ctx context.Context, repo *remote.Repo, commit, base string, toMend []evidence.Failure) (reading, error) {
 	var before []gh.Job
 	jobs, err := repo.Jobs(ctx, commit)
 	if base != "" && slices.ContainsFunc(jobs, gh.Job.Failed) {
 		before, err = repo.Jobs(ctx, base)
 	}
 	if gh.Refused(err) {
-		return &evidence.CI{State: evidence.CIUnread}, nil, nil
+		return reading{CI: evidence.CI{State: evidence.CIUnread}}, nil
 	}
 	before = slices.DeleteFunc(before, func(j gh.Job) bool {
 		return slices.ContainsFunc(toMend, func(f evidence.Failure) bool { return f.Check == j.Name })
 	})
-	ci, red := sumUp(jobs, before)
-	return ci, red, err
+	return sumUp(jobs, before), err
 }
 
-// sumUp sets the jobs of a commit against those of its base.
-func sumUp(head, base []gh.Job) (ci *evidence.CI, red []gh.Job) {
-	ci = &evidence.CI{}
-	pending := false
+func sumUp(head, base []gh.Job) (r reading) {
 	for _, job := range head {
 		onBase := func(is func(gh.Job) bool) bool {
 			return slices.ContainsFunc(base, func(b gh.Job) bool { return b.Name == job.Name && is(b) })
@@ -103,28 +137,33 @@ func sumUp(head, base []gh.Job) (ci *evidence.CI, red []gh.Job) {
 		case job.Status == evidence.Skipped:
 			continue
 		case job.Pending, job.Failed() && onBase(func(b gh.Job) bool { return b.Pending }):
-			pending = true
+			r.Awaited = true
 		case job.Failed() && onBase(gh.Job.Failed):
-			ci.RedOnBase = append(ci.RedOnBase, job.Name)
+			r.RedOnBase = append(r.RedOnBase, job.Name)
+			r.cleared = append(r.cleared, job.Name)
 		case job.Failed():
-			ci.NewlyRed = append(ci.NewlyRed, job.Name)
-			red = append(red, job)
+			r.NewlyRed = append(r.NewlyRed, job.Name)
+			r.red = append(r.red, job)
 		case job.Status == evidence.Passed:
-			ci.Passed++
+			r.Passed++
+			r.cleared = append(r.cleared, job.Name)
 		}
-		ci.Total++
+		r.Total++
 	}
+	// The order in which jobs run again must not change the card.
+	slices.Sort(r.NewlyRed)
+	slices.Sort(r.RedOnBase)
 	switch {
-	case len(red) > 0:
-		ci.State = evidence.CINewlyRed
-	case pending:
-		ci.State = evidence.CIPending
-	case len(ci.RedOnBase) > 0:
-		ci.State = evidence.CIRedOnBase
-	case ci.Total > 0 && ci.Passed == ci.Total:
-		ci.State = evidence.CIPassed
+	case len(r.red) > 0:
+		r.State = evidence.CINewlyRed
+	case r.Awaited:
+		r.State = evidence.CIPending
+	case len(r.RedOnBase) > 0:
+		r.State = evidence.CIRedOnBase
+	case r.Total > 0 && r.Passed == r.Total:
+		r.State = evidence.CIPassed
 	default:
-		ci.State = evidence.CINotRun
+		r.State = evidence.CINotRun
 	}
-	return ci, red
+	return r
 }

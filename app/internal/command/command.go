@@ -29,6 +29,7 @@ const (
 	Retry    Verb = "retry"
 	Update   Verb = "update"
 	Allow    Verb = "allow"
+	Accept   Verb = "accept"
 	CI       Verb = "ci"
 	AddExam  Verb = "add exam"
 	Status   Verb = "status"
@@ -39,7 +40,7 @@ const (
 	Mistyped Verb = "mistyped"
 )
 
-var typed = []Verb{Continue, Stop, Retry, Update, Allow, CI, Status, Help}
+var typed = []Verb{Continue, Stop, Retry, Update, Allow, Accept, CI, Status, Help}
 
 // A Command is one instruction in a comment.
 type Command struct {
@@ -51,6 +52,8 @@ type Command struct {
 	Plain bool
 	// Grants are for Allow. Their Kind is empty unless it was spelled out.
 	Grants []evidence.Grant
+	// Names are for Accept.
+	Names []string
 	// Meant is the verb that a Mistyped command comes closest to, if any.
 	Meant Verb
 }
@@ -67,7 +70,7 @@ var (
 	courtesy   = regexp.MustCompile(`(?i)^please,?\s+|(,?\s+(please|now|thanks))*[.!]*$`)
 	addingExam = regexp.MustCompile(`(?i)^add[ -](the )?(exam|independent tests)$`)
 	stopping   = regexp.MustCompile(`(?i)^(please,? )?stop( it| this| that| now| the run| this run)?\s*([,.:;!]|[-–—])\s`)
-	merging    = regexp.MustCompile(`(?i)^((can|could) you |go ahead and |lgtm,? |(squash|rebase|approve)( and |[ -]))*((auto-?)?merge|approve|ship|land|lgtm)` +
+	merging    = regexp.MustCompile(`(?i)^((can|could) you |go ahead and |lgtm,? |(squash|rebase|approve)( and |[ -]))*((auto-?)?merge|approve|accept (it|this|the)|ship|land|lgtm)` +
 		`( (it|this|the|pr|pull|request|draft|in|into|to|main|master|when|if|once|ci|is|green|ready|passes))*\??$|^mark (it |this )?(as )?ready`)
 )
 
@@ -133,6 +136,8 @@ func read(first, below string) Command {
 		return Command{Verb: AddExam}
 	case verb == Allow:
 		return allow(rest, whole)
+	case verb == Accept:
+		return accept(rest, whole)
 	case verb == Continue && len(args) > 0 && isCount(args):
 		if n, err := strconv.Atoi(args[0]); err == nil && n >= 1 && n <= MaxCycles {
 			return Command{Verb: Continue, Cycles: n}
@@ -207,6 +212,19 @@ func allow(text string, otherwise Command) Command {
 	}
 	if len(c.Grants) == 0 {
 		return Command{Verb: Mistyped, Meant: Allow}
+	}
+	return c
+}
+
+// accept reads the names after accept. A sentence such as "accept empty names" is someone's own words instead.
+func accept(text string, otherwise Command) Command {
+	c := Command{Verb: Accept}
+	for _, m := range grantName.FindAllStringSubmatch(text, -1) {
+		isName := m[3] == "" || technical.MatchString(m[3]) || strings.EqualFold(m[3], "all") || m[3] == text
+		if !isName {
+			return otherwise
+		}
+		c.Names = append(c.Names, m[1]+m[2]+m[3])
 	}
 	return c
 }

@@ -41,6 +41,14 @@ func TestQuotedOrHiddenCommandIsChat(t *testing.T) {
 		"A good idea", "B, I think", "> B", "```\nB\n```", "")
 }
 
+func TestAccept(t *testing.T) {
+	check(t, commands{{Verb: command.Accept}}, "/autonom accept", "/autonom Accept, please.")
+	check(t, commands{{Verb: command.Accept, Names: []string{"all"}}}, "/autonom accept all")
+	check(t, commands{{Verb: command.Accept, Names: []string{"a_test.go:4", "a name", "flaky_test"}}}, "/autonom accept a_test.go:4, `a name` flaky_test")
+	check(t, commands{{Verb: command.Answer, Words: "accept empty names"}}, "/autonom accept empty names")
+	check(t, commands{{Verb: command.Merge}}, "/autonom accept it", "/autonom accept this PR")
+}
+
 func TestAnswers(t *testing.T) {
 	b := choices{{Option: 2}}
 	check(t, commands{{Verb: command.Answer, Choices: b}}, "/autonom B", "/autonom b.", "/autonom option B", "/autonom B"+mail)

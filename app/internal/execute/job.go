@@ -113,7 +113,7 @@ func (x *Executor) addHistory(ctx context.Context, job *loop.Job, run *task.Run,
 	}
 	runs, err := x.Store.Runs(ctx, run.Task())
 	if shown := runs.OnDraft(); shown != nil {
-		job.Round.Previous = shown.Record
+		job.Round.Previous = task.BeforeAccepting(shown.Record)
 	}
 	return err
 }

@@ -53,7 +53,8 @@ type start struct {
 }
 
 // starts lists first the events that nothing holds back. all are the workflows that this one may follow.
-func (w *workflow) starts(branch, base string, all []*workflow) (found []start) {
+func (w *workflow) starts(target Target, all []*workflow) (found []start) {
+	branch, base := target.Branch, target.Base
 	add := func(s start) {
 		s.known["event_name"] = s.event
 		found = append(found, s)
@@ -65,7 +66,7 @@ func (w *workflow) starts(branch, base string, all []*workflow) (found []start) 
 		f, ok := w.On[event]
 		ours := f.Types == nil || slices.ContainsFunc(f.Types, func(t string) bool { return t == "opened" || t == "synchronize" || t == "edited" })
 		return map[string]any{
-			"head_ref": branch, "event.pull_request.head.ref": branch, "event.pull_request.draft": true, "event.pull_request.merged": false,
+			"head_ref": branch, "event.pull_request.head.ref": branch, "event.pull_request.draft": !target.Ready, "event.pull_request.merged": false,
 			"event.pull_request.head.repo.fork": false, "event.pull_request.user.type": "Bot", "ref_type": "branch",
 		}, ok && ours && (base == "" || f.admits(base)) // the filter is on the branch that the draft is for
 	}
@@ -87,7 +88,7 @@ func (w *workflow) starts(branch, base string, all []*workflow) (found []start) 
 			if name := cmp.Or(first.Name, first.file); f.Workflows != nil && !slices.Contains(f.Workflows, name) && !matches(f.Workflows, name) {
 				continue
 			}
-			for _, s := range first.starts(branch, base, nil) { // in a longer chain, the event no longer names our branch
+			for _, s := range first.starts(target, nil) { // in a longer chain, the event no longer names our branch
 				add(start{event: "workflow_run", holdable: s.holdable, onBase: true,
 					known: map[string]any{"event.workflow_run.head_branch": branch, "event.workflow_run.event": s.event}})
 			}

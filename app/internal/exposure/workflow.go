@@ -25,6 +25,9 @@ type workflow struct {
 }
 
 type job struct {
+	Name        string
+	RunsOn      any `yaml:"runs-on"`
+	Strategy    strategy
 	If          string
 	Needs       words
 	Uses        string
@@ -79,7 +82,9 @@ func texts(values ...any) string {
 		case string:
 			all = append(all, v)
 		case []any:
-			all = append(all, texts(v...))
+			if text := texts(v...); text != "" {
+				all = append(all, text)
+			}
 		case map[string]any:
 			all = append(all, texts(slices.Collect(maps.Values(v))...))
 		}
@@ -87,48 +92,8 @@ func texts(values ...any) string {
 	return strings.Join(all, "\n")
 }
 
-var (
-	// takesHead finds the ways to get at a branch's code from an event that runs on the default branch.
-	takesHead = regexp.MustCompile(`(?i)pull_request\.(head\.(sha|ref)|merge_commit_sha)|github\.head_ref|\bpull/.*/(head|merge)|gh pr checkout|workflow_run\.(head_(sha|branch|commit)|pull_requests)`)
-	// overridesNeeds finds the conditions that run a job although one that it needs was skipped.
-	overridesNeeds = regexp.MustCompile(`(?i)\b(always|cancelled|failure)\(`)
-)
-
-// exposes lists the secrets that a job holds while it has the branch's code. Any step can reach those of a later one.
-func (w *workflow) exposes(name string, s start) []string {
-	j := w.Jobs[name]
-	if w.skips(name, s, map[string]bool{}) {
-		return nil
-	}
-	text, runsCode := texts(w.Env, j.Rest, j.Secrets), j.Uses != ""
-	for _, step := range j.Steps {
-		if !s.rulesOut(step.If) {
-			text += "\n" + texts(step.Run, step.Rest)
-			runsCode = runsCode || step.Run != "" || strings.Contains(step.Uses, "checkout") || strings.Contains(step.Uses, "build")
-		}
-	}
-	if !runsCode || s.onBase && !takesHead.MatchString(text) {
-		return nil
-	}
-	secrets := secretsIn(text)
-	if j.Secrets == "inherit" {
-		secrets = append(secrets, "every secret (secrets: inherit)")
-	}
-	permissions := j.Permissions
-	if permissions == nil {
-		permissions = w.Permissions
-	}
-	byName, _ := permissions.(map[string]any)
-	for _, name := range []string{"contents", "id-token", "packages"} {
-		if byName[name] == "write" {
-			secrets = append(secrets, "a token with "+name+": write")
-		}
-	}
-	if permissions == "write-all" {
-		secrets = append(secrets, "a token with write-all")
-	}
-	return secrets
-}
+// overridesNeeds finds the conditions that run a job although one that it needs was skipped.
+var overridesNeeds = regexp.MustCompile(`(?i)\b(always|cancelled|failure)\(`)
 
 // skips reports whether a job is sure not to run. seen holds the jobs that were asked about already.
 func (w *workflow) skips(name string, s start, seen map[string]bool) bool {
@@ -138,26 +103,4 @@ func (w *workflow) skips(name string, s start, seen map[string]bool) bool {
 	seen[name] = true
 	j := w.Jobs[name]
 	return s.rulesOut(j.If) || !overridesNeeds.MatchString(j.If) && slices.ContainsFunc(j.Needs, func(needed string) bool { return w.skips(needed, s, seen) })
-}
-
-var (
-	expression = regexp.MustCompile(`(?s)\$\{\{(.*?)\}\}`)
-	// secretUse passes over string literals, and takes the context with or without a name.
-	secretUse = regexp.MustCompile(`(?i)'[^']*'|(?:^|[^\w.'-])(secrets)\b(?:\s*\.\s*([\w-]+)|\s*\[\s*'([^']+)'\s*\])?`)
-)
-
-func secretsIn(text string) (names []string) {
-	for _, inside := range expression.FindAllStringSubmatch(text, -1) {
-		for _, m := range secretUse.FindAllStringSubmatch(inside[1], -1) {
-			switch name := m[2] + m[3]; {
-			case m[1] == "" || strings.EqualFold(name, "GITHUB_TOKEN"): // which is as strong as the job's permissions
-			case name == "":
-				names = append(names, "any secret")
-			default:
-				names = append(names, name)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

@@ -43,7 +43,7 @@ var routes = []route{
 	allow(`GET REPO/pulls/\d+/(reviews|comments)`, nil),
 	allow(`POST REPO/pulls/\d+/comments/\d+/replies`, only("body")),
 	allow(`GET REPO/commits/[0-9a-f]+/(check-runs|status)`, nil),
-	allow(`GET REPO/actions/jobs/\d+/logs`, nil),
+	allow(`GET REPO/actions/(runs|jobs/\d+/logs)`, nil),
 	allow(`(POST REPO/check-runs|PATCH REPO/check-runs/\d+)`, nil),
 	allow(`GET REPO/(rules/)?branches/.+`, nil),
 	allow(`POST REPO/git/(blobs|trees|commits)`, nil), // objects only: no ref moves but by a leased push

@@ -15,6 +15,8 @@ import (
 const (
 	// checkName is the name of autonom's own check run.
 	checkName = "autonom"
+	// actionsApp is the App under which GitHub Actions posts its jobs.
+	actionsApp = "github-actions"
 	// maxLog is how much of a job's log is downloaded, and keptLog how much of its end is kept.
 	maxLog, keptLog = 64 << 20, 256 << 10
 )
@@ -43,10 +45,13 @@ func (s *Session) Jobs(ctx context.Context, commit string) (jobs []Job, err erro
 	if err != nil {
 		return nil, err
 	}
+	if runs, err = s.latestOfEach(ctx, commit, runs); err != nil {
+		return nil, err
+	}
 	for _, run := range runs {
 		job := Job{Name: run.GetName(), Pending: run.GetStatus() != "completed", Status: conclusions[run.GetConclusion()],
 			Summary: strings.TrimSpace(run.GetOutput().GetTitle() + "\n" + run.GetOutput().GetSummary() + "\n" + run.GetOutput().GetText())}
-		if run.GetApp().GetSlug() == "github-actions" {
+		if run.GetApp().GetSlug() == actionsApp {
 			job.actions = run.GetID()
 		}
 		jobs = append(jobs, job)
@@ -65,17 +70,18 @@ func isOurs(name string) bool {
 	return name == checkName || name == "autonom job" || name == "autonom verify"
 }
 
-func (s *Session) checkRuns(ctx context.Context, commit string) (others []*github.CheckRun, ours int64, err error) {
+func (s *Session) checkRuns(ctx context.Context, commit string) (others []*github.CheckRun, ours *github.CheckRun, err error) {
 	login, err := s.client.Login(ctx)
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, err
 	}
 	for run, err := range s.api.Checks.ListCheckRunsForRefIter(ctx, s.repo.Owner, s.repo.Name, commit, &github.ListCheckRunsOptions{ListOptions: fullPages}) {
 		if err != nil {
-			return nil, 0, fmt.Errorf("reading the checks of %s in %s: %w", commit, s.repo, err)
+			return nil, nil, fmt.Errorf("reading the checks of %s in %s: %w", commit, s.repo, err)
 		}
-		if run.GetName() == checkName && run.GetApp().GetSlug()+"[bot]" == login {
-			ours = run.GetID()
+		isVerdict := run.GetName() == checkName && run.GetApp().GetSlug()+"[bot]" == login
+		if isVerdict && run.GetID() > ours.GetID() {
+			ours = run
 		} else if !isOurs(run.GetName()) {
 			others = append(others, run)
 		}
@@ -119,24 +125,32 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// A Check is autonom's verdict on one commit.
+// A Check is autonom's verdict on one commit. With no Conclusion it is in progress.
 type Check struct{ Commit, Conclusion, Title, Summary, URL string }
 
 // SetCheck posts autonom's check run. If one may be there already, it is looked for and changed.
 func (s *Session) SetCheck(ctx context.Context, c Check, mayExist bool) (err error) {
-	var id int64
+	var existing *github.CheckRun
 	if mayExist {
-		if _, id, err = s.checkRuns(ctx, c.Commit); err != nil {
+		if _, existing, err = s.checkRuns(ctx, c.Commit); err != nil {
 			return err
 		}
 	}
-	done, output := new("completed"), &github.CheckRunOutput{Title: &c.Title, Summary: &c.Summary}
-	if id == 0 {
-		_, _, err = s.api.Checks.CreateCheckRun(ctx, s.repo.Owner, s.repo.Name,
-			github.CreateCheckRunOptions{Name: checkName, HeadSHA: c.Commit, Status: done, Conclusion: &c.Conclusion, DetailsURL: &c.URL, Output: output})
+	status, conclusion := "completed", &c.Conclusion
+	if c.Conclusion == "" {
+		status, conclusion = "in_progress", nil
+	}
+	output := &github.CheckRunOutput{Title: &c.Title, Summary: &c.Summary}
+	// GitHub does not take a completed check run back, so a new one takes its place.
+	reopens := conclusion == nil && existing.GetStatus() == "completed"
+	if existing == nil || reopens {
+		_, _, err = s.api.Checks.CreateCheckRun(ctx, s.repo.Owner, s.repo.Name, github.CreateCheckRunOptions{
+			Name: checkName, HeadSHA: c.Commit, Status: &status, Conclusion: conclusion, DetailsURL: &c.URL, Output: output,
+		})
 	} else {
-		_, _, err = s.api.Checks.UpdateCheckRun(ctx, s.repo.Owner, s.repo.Name, id,
-			github.UpdateCheckRunOptions{Name: checkName, Status: done, Conclusion: &c.Conclusion, DetailsURL: &c.URL, Output: output})
+		_, _, err = s.api.Checks.UpdateCheckRun(ctx, s.repo.Owner, s.repo.Name, existing.GetID(), github.UpdateCheckRunOptions{
+			Name: checkName, Status: &status, Conclusion: conclusion, DetailsURL: &c.URL, Output: output,
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("posting the check of %s in %s: %w", c.Commit, s.repo, err)

@@ -1,11 +1,9 @@
 package gh
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -84,10 +82,8 @@ func bareReason(resp *http.Response) string {
 	if resp == nil || resp.Body == nil {
 		return ""
 	}
-	body, _ := io.ReadAll(resp.Body) // the library has left it in memory
-	resp.Body = io.NopCloser(bytes.NewReader(body))
 	var answer struct{ Message, Errors string }
-	if json.Unmarshal(body, &answer) != nil || answer.Errors == "" {
+	if json.Unmarshal(peek(resp), &answer) != nil || answer.Errors == "" {
 		return ""
 	}
 	return answer.Message + ": " + answer.Errors

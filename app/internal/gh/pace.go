@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -53,7 +54,41 @@ func (p *pace) limited() error {
 	return nil
 }
 
+// explained matches the 403s that name a lasting cause.
+var explained = regexp.MustCompile(`(?i)not accessible|not permitted|permission|archived|locked|suspended|disabled|violation|upgrade`)
+
+// RoundTrip sends a request again, twice at most, after a 403 that names no cause. GitHub gives those for passing faults too.
 func (p *pace) RoundTrip(req *http.Request) (*http.Response, error) {
+	for _, pause := range []time.Duration{time.Second, 2 * time.Second} {
+		resp, err := p.send(req)
+		repeatable := req.Body == nil || req.GetBody != nil
+		if err != nil || resp.StatusCode != http.StatusForbidden || !repeatable || explained.Match(peek(resp)) {
+			return resp, err
+		}
+		resp.Body.Close()
+		select {
+		case <-req.Context().Done():
+			return nil, req.Context().Err()
+		case <-time.After(pause):
+		}
+		req = req.Clone(req.Context())
+		if req.GetBody != nil {
+			if req.Body, err = req.GetBody(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return p.send(req)
+}
+
+// peek reads the body of an error, which is in memory, and leaves it there.
+func peek(resp *http.Response) []byte {
+	body, _ := io.ReadAll(resp.Body)
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return body
+}
+
+func (p *pace) send(req *http.Request) (*http.Response, error) {
 	err := p.limited()
 	if err == nil && req.Method != http.MethodGet && !strings.Contains(req.URL.Path, "/git/") {
 		err = p.awaitTurn(req.Context())
@@ -98,7 +133,8 @@ func (p *pace) note(resp *http.Response) error {
 	var wait time.Duration
 	if resp.StatusCode == http.StatusForbidden || resp.StatusCode == http.StatusTooManyRequests {
 		body, err := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
-		if resp.Body.Close(); err != nil {
+		resp.Body.Close()
+		if err != nil {
 			return err
 		}
 		resp.Body = io.NopCloser(bytes.NewReader(body))

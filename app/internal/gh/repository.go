@@ -64,10 +64,16 @@ func (s *Session) byToken(ctx context.Context, missing error) (*github.Repositor
 }
 
 // CanWrite reports whether a person may push to the repository.
-// It is false when GitHub refuses to say.
+// GitHub's refusal to say is no answer, and gives an error that is worth another try.
 func (s *Session) CanWrite(ctx context.Context, login string) (bool, error) {
 	level, _, err := s.api.Repositories.GetPermissionLevel(ctx, s.repo.Owner, s.repo.Name, url.PathEscape(login))
-	if err != nil && !Refused(err) {
+	if gone(err) {
+		return false, nil
+	}
+	if Refused(err) {
+		err = errors.New(Reason(err))
+	}
+	if err != nil {
 		return false, fmt.Errorf("asking for the access of %s to %s: %w", login, s.repo, err)
 	}
 	return level.GetPermission() == "admin" || level.GetPermission() == "write", nil

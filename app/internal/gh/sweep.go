@@ -5,8 +5,8 @@ package gh
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/go-github/v88/github"
@@ -27,6 +27,7 @@ const (
 type Installation struct {
 	ID      int64
 	Created time.Time
+	granted *github.InstallationPermissions
 }
 
 // Installations lists those that are not suspended.
@@ -39,7 +40,7 @@ func (c *Client) Installations(ctx context.Context) (all []Installation, err err
 			return nil, fmt.Errorf("listing the App's installations: %w", err)
 		}
 		if i.SuspendedAt == nil {
-			all = append(all, Installation{i.GetID(), i.GetCreatedAt().Time})
+			all = append(all, Installation{i.GetID(), i.GetCreatedAt().Time, i.GetPermissions()})
 		}
 	}
 	return all, nil
@@ -51,10 +52,12 @@ type Survey struct {
 	installation int64
 	minted       time.Time
 	job          *job
+	glances      sync.Map // by path
 }
 
 // Survey returns an installation's survey, and its repositories that are not archived.
-func (c *Client) Survey(ctx context.Context, installation int64) (*Survey, []Surveyed, error) {
+func (c *Client) Survey(ctx context.Context, in Installation) (*Survey, []Surveyed, error) {
+	installation := in.ID
 	if known, ok := c.surveys.Load(installation); ok && time.Since(known.(*Survey).minted) < surveyLifetime {
 		survey := known.(*Survey)
 		if repos, err := survey.repositories(ctx); err == nil { // or else its token may have been revoked
@@ -62,11 +65,18 @@ func (c *Client) Survey(ctx context.Context, installation int64) (*Survey, []Sur
 		}
 	}
 	read := new("read")
-	api, _, err := c.mint(ctx, installation, nil, &github.InstallationPermissions{Metadata: read, Issues: read, PullRequests: read})
+	wanted := &github.InstallationPermissions{Metadata: read, Issues: read, PullRequests: read}
+	if in.granted.GetChecks() != "" {
+		wanted.Checks = read
+	}
+	if in.granted.GetStatuses() != "" {
+		wanted.Statuses = read
+	}
+	api, _, err := c.mint(ctx, installation, nil, wanted)
 	if err != nil {
 		return nil, nil, fmt.Errorf("getting a token for installation %d: %w", installation, err)
 	}
-	survey := &Survey{api, installation, time.Now(), c.job}
+	survey := &Survey{api: api, installation: installation, minted: time.Now(), job: c.job}
 	c.surveys.Store(installation, survey)
 	repos, err := survey.repositories(ctx)
 	return survey, repos, err
@@ -80,7 +90,8 @@ type Surveyed struct {
 
 func (s *Survey) repositories(ctx context.Context) (all []Surveyed, err error) {
 	if s.job != nil {
-		return []Surveyed{{Repository: s.job.repo}}, nil
+		r, _, err := s.api.Repositories.Get(ctx, s.job.repo.Owner, s.job.repo.Name)
+		return []Surveyed{{s.job.repo, r.GetPushedAt().Time}}, err
 	}
 	for r, err := range s.api.Apps.ListReposIter(ctx, new(fullPages)) {
 		if err != nil {
@@ -95,20 +106,11 @@ func (s *Survey) repositories(ctx context.Context) (all []Surveyed, err error) {
 
 // ETag gives a tag that changes with any of a repository's issues and pull requests. If that is the known one, asking is free.
 func (s *Survey) ETag(ctx context.Context, repo task.Repository, known string) (string, error) {
-	req, err := s.api.NewRequest(ctx, http.MethodGet, fmt.Sprintf("repos/%s/issues?state=all&sort=updated&per_page=10", repo), nil)
+	etag, err := s.getIfChanged(ctx, fmt.Sprintf("repos/%s/issues?state=all&sort=updated&per_page=10", repo), known, &[]struct{}{})
 	if err != nil {
-		return "", err
-	}
-	if known != "" {
-		req.Header.Set("If-None-Match", known)
-	}
-	resp, err := s.api.Do(req, &[]struct{}{})
-	if resp != nil && resp.StatusCode == http.StatusNotModified {
-		return known, nil
-	} else if err != nil {
 		return "", fmt.Errorf("looking for changes in %s: %w", repo, err)
 	}
-	return resp.Header.Get("ETag"), nil
+	return etag, nil
 }
 
 // A Change is an issue or a pull request that has changed.

@@ -43,7 +43,7 @@ func (s *Sweeper) SweepAll(ctx context.Context) error {
 	installations, err := s.Repos.GitHub.Installations(ctx)
 	if err == nil { // Whatever fails below must not push back the backlog of a repository that comes later.
 		for _, installation := range installations {
-			err = errors.Join(err, s.sweepInstallation(ctx, installation.ID, later(last, installation.Created), known))
+			err = errors.Join(err, s.sweepInstallation(ctx, installation, later(last, installation.Created), known))
 		}
 		err = errors.Join(err, s.Store.SetSweptAt(ctx, begun))
 	}
@@ -57,8 +57,9 @@ func (s *Sweeper) SweepAll(ctx context.Context) error {
 }
 
 // sweepInstallation takes a repository that is new to it to have come at the time since, and forgets those that have left.
-func (s *Sweeper) sweepInstallation(ctx context.Context, installation int64, since time.Time, known map[int64]store.Sweep) error {
-	survey, repos, err := s.Repos.GitHub.Survey(ctx, installation)
+func (s *Sweeper) sweepInstallation(ctx context.Context, in gh.Installation, since time.Time, known map[int64]store.Sweep) error {
+	installation := in.ID
+	survey, repos, err := s.Repos.GitHub.Survey(ctx, in)
 	if gh.Refused(err) {
 		s.Log.Warn("an installation cannot be swept; check the App's permissions", "installation", installation, "error", err)
 		return nil
@@ -76,7 +77,8 @@ func (s *Sweeper) sweepInstallation(ctx context.Context, installation int64, sin
 				return err
 			}
 		}
-		err = cmp.Or(err, s.noteChange(ctx, survey, repo, sweep)) // One that fails holds up no other.
+		// One that fails holds up no other.
+		err = cmp.Or(err, s.noteChange(ctx, survey, repo, sweep), s.sweepCI(ctx, survey, repo.Repository, sweep.Watched))
 	}
 	for repo, sweep := range known {
 		if sweep.Installation == installation && !listed[repo] {
@@ -118,6 +120,13 @@ func (s *Sweeper) SweepRepo(ctx context.Context, e *task.Event) error {
 	if err != nil {
 		return err
 	}
+	sweep.Watched = ""
+	if policy.RepairCI {
+		sweep.Watched = policy.Base.Commit
+		if err := s.mayBeRed(ctx, policy.Repo, sweep.Watched, ""); err != nil {
+			return err
+		}
+	}
 	changes, all, err := repo.Changes(ctx, sweep.Cursor)
 	if err != nil {
 		return err
@@ -144,7 +153,10 @@ func (s *Sweeper) SweepRepo(ctx context.Context, e *task.Event) error {
 	if all {
 		sweep.ETag, sweep.Pushed = e.ETag, e.Pushed
 	}
-	return s.Store.SetSweep(ctx, e.Repo.ID, sweep)
+	if err := s.Store.SetSweep(ctx, e.Repo.ID, sweep); err != nil || all {
+		return err
+	}
+	return s.Store.Deliver(ctx, fmt.Sprint("more/", e.Repo.ID, "/", sweep.Cursor.Unix()), e)
 }
 
 // mayHaveHappened lists the events that may lie behind a change. What was asked for before since is a backlog.
@@ -154,7 +166,7 @@ func mayHaveHappened(c gh.Change, policy remote.Policy, self string, since time.
 	if isBump && (hasTask || isNew) {
 		events = append(events, task.Event{Action: task.Pushed})
 	}
-	if !c.Pull && c.Asks(policy.Label) {
+	if (isBump || !c.Pull) && c.Asks(policy.Label) {
 		events = append(events, task.Event{Action: task.MaybeLabeled, At: since, Label: policy.Label, Sender: c.Author})
 	}
 	isDraft := c.Pull && c.Author == self

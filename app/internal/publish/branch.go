@@ -5,13 +5,17 @@ package publish
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"autonom/app/internal/remote"
 	"autonom/app/internal/task"
 	"autonom/evidence"
 	"autonom/evidence/card"
+	"autonom/loop/git"
 )
 
 func (h *handover) pusher() *pusher {
@@ -59,10 +63,11 @@ func (h *handover) toBranch(ctx context.Context) (*evidence.Problem, error) {
 // branch's name, and notices a push that an earlier attempt made.
 func (h *handover) readBranch(ctx context.Context) (now task.BranchState, err error) {
 	const heads = remote.Heads
-	tips, err := h.repo.Mirror.RemoteRefs(ctx, h.repo.Remote(), heads+"autonom", heads+h.run.Branch(), heads+h.run.FlatBranch())
+	tips, err := h.repo.Mirror.RemoteRefs(ctx, h.repo.Remote(), heads+"autonom", heads+h.run.Branch(), heads+h.run.FlatBranch(), heads+h.run.Base.Name)
 	if err != nil {
 		return now, fmt.Errorf("%w: %w", errGit, err)
 	}
+	h.baseTip = cmp.Or(tips[heads+h.run.Base.Name], h.run.Base.Commit)
 	free := h.run.Branch()
 	if tips[heads+"autonom"] != "" {
 		free = h.run.FlatBranch()
@@ -76,7 +81,13 @@ func (h *handover) readBranch(ctx context.Context) (now task.BranchState, err er
 		return now, err
 	}
 	if commit != "" {
-		h.notePush(branch, commit)
+		h.Task.Branch = branch
+		if err := h.readHold(ctx, commit); err != nil {
+			return now, err
+		}
+		if err := h.notePush(ctx, commit); err != nil {
+			return now, err
+		}
 	}
 	if h.Task.Head == "" {
 		h.Task.Branch = free
@@ -107,6 +118,10 @@ func (h *handover) expectedTip() string {
 // push fast-forwards the task's branch from expected to the judged tree.
 // If a person gets in first it fails, and the next attempt finds out what they did.
 func (h *handover) push(ctx context.Context, expected string) (err error) {
+	marked := h.rec.Permission.HeldCI // A run from an older version may have marked its commit itself.
+	if err := h.decideHold(ctx); err != nil {
+		return err
+	}
 	c := newCommit{message: card.CommitMessage(h.rec)}
 	if c.parents, err = h.parents(ctx, expected); err != nil {
 		return err
@@ -115,25 +130,60 @@ func (h *handover) push(ctx context.Context, expected string) (err error) {
 	if c.tree, err = h.repo.Mirror.TreeOf(ctx, cmp.Or(h.rec.Commit, h.origin())); err != nil {
 		return err
 	}
-	// A bump always gets a new commit, because only the tip's message can hold back CI.
-	if expected == "" && h.run.Kind != task.ForBump {
+	// The commit that was judged goes as it is, if it is the first and its message is the right one.
+	if expected == "" && h.run.Kind != task.ForBump && marked == h.rec.Permission.HeldCI {
 		c.made = h.rec.Commit
 	}
 	commit, signed, err := h.pusher().push(ctx, c, expected)
+	if rejected, ok := errors.AsType[*git.RejectedError](err); ok && strings.Contains(rejected.Output, "to create or update workflow") {
+		commit, signed, err = h.pushWithBase(ctx, c, expected, err)
+	}
 	if err != nil {
 		return err
 	}
-	h.notePush(h.Task.Branch, commit)
 	h.rec.Publication.Signed = signed
-	return nil
+	return h.notePush(ctx, commit)
 }
 
-func (h *handover) notePush(branch, commit string) {
+// pushWithBase merges the base in, for a push that GitHub refuses only because the base has changed a workflow since.
+// It gives the refusal back if that cannot help.
+func (h *handover) pushWithBase(ctx context.Context, c newCommit, expected string, refusal error) (commit string, signed bool, err error) {
+	mirror, judged, base := h.repo.Mirror, cmp.Or(h.rec.Commit, h.origin()), h.baseTip
+	upToDate, err := mirror.Holds(ctx, judged, base)
+	if err != nil || upToDate {
+		return "", false, cmp.Or(err, refusal)
+	}
+	tree, conflicts, err := mirror.Merge(ctx, judged, base)
+	if err != nil || len(conflicts) > 0 {
+		return "", false, cmp.Or(err, refusal)
+	}
+	own := slices.DeleteFunc(c.parents, func(parent string) bool {
+		inBase, _ := mirror.Holds(ctx, base, parent) // If that is not known, the parent stays.
+		return inBase
+	})
+	if _, err := h.Store.Intend(ctx, h.run.ID+"/merge", ""); err != nil {
+		return "", false, err
+	}
+	return h.pusher().push(ctx, newCommit{tree: tree, parents: append(own, base), message: c.message}, expected)
+}
+
+// notePush takes in that a commit is on the branch. If the base was merged into it,
+// its tree is not the one that was judged, so the card is stale until a run has proven it.
+func (h *handover) notePush(ctx context.Context, commit string) error {
+	merge, err := h.Store.Write(ctx, h.run.ID+"/merge")
 	t := &h.Task
-	t.Branch, t.Head, t.Tip, t.Pushed = branch, commit, commit, time.Now()
+	t.Head, t.Pushed = commit, time.Now()
 	t.HasWork = h.changes || t.HasWork && h.run.Round.OnBranch()
 	t.Versions, t.Yielded, t.Tried = h.run.Bump.Fingerprint, false, ""
-	h.rec.Branch, h.rec.Commit, h.rec.Publication.Pushed = branch, commit, 1
+	h.rec.Branch, h.rec.Publication.Pushed = t.Branch, 1
+	hasEvidence := h.rec.Commit != "" && (t.HasWork || h.run.Kind == task.ForBump)
+	if merge.Tried && hasEvidence {
+		h.rec.Publication.MovedTo, t.RevisitAfterRun = commit, true
+	} else {
+		h.rec.Commit = commit
+	}
+	t.Tip = h.rec.Commit
+	return err
 }
 
 // parents are the branch's tip, if there is one, and what the run started from, unless that tip holds it.
@@ -145,11 +195,8 @@ func (h *handover) parents(ctx context.Context, tip string) ([]string, error) {
 	if tip == "" {
 		return []string{base}, nil
 	}
-	// The mirror may have been cleared since the last run.
-	if _, err := h.repo.Mirror.TreeOf(ctx, tip); err != nil {
-		if _, err := h.repo.FetchBranch(ctx, h.Task.Branch); err != nil {
-			return nil, fmt.Errorf("%w: %w", errGit, err)
-		}
+	if err := h.repo.Have(ctx, tip); err != nil { // The mirror may have been cleared since the last run.
+		return nil, fmt.Errorf("%w: %w", errGit, err)
 	}
 	holdsBase, err := h.repo.Mirror.Holds(ctx, tip, base)
 	if holdsBase {

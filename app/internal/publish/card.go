@@ -42,16 +42,21 @@ func (w *writer) UpdateCheck(ctx context.Context, v *task.View, rec *evidence.Re
 	}
 	check := gh.Check{Commit: v.Task.CardCommit(), Conclusion: task.Conclusion(rec), URL: v.Pull.URL}
 	check.Title, check.Summary = card.Summary(rec)
+	if check.Conclusion == "" {
+		check.Title = "Waiting for CI. " + check.Title
+	}
 	name := fmt.Sprintf("check/%d/%s", v.Task.ID.Repo, check.Commit)
 	detail := check.Conclusion + " " + check.Summary
 	write, err := w.Store.Intend(ctx, name, detail)
 	if err != nil || write.Done && write.Detail == detail {
 		return err
 	}
-	err = w.repo.SetCheck(ctx, check, write.Tried)
+	err = w.repo.SetCheck(ctx, check, write.Tried || w.ShortLived)
 	if gh.Refused(err) {
 		w.Log.Warn("the draft goes without autonom's check run; give the App write access to Checks", "task", v.Task.ID.String(), "error", err)
-	} else if err != nil {
+		return nil
+	}
+	if err != nil {
 		return err
 	}
 	return w.Store.Wrote(ctx, name)

@@ -122,13 +122,14 @@ func (h *handover) addCI(ctx context.Context, rec *evidence.Record) (err error) 
 		rec.CI, err = h.CI.OfNewCommit(ctx, h.repo, &h.View, rec)
 		return err
 	}
-	earlier := h.Runs.OnDraft()
-	if earlier != nil && earlier.Record.Commit == rec.Commit {
-		was := earlier.Record.Permission
-		rec.Permission.HeldCI, rec.Permission.ReleasedBy = was.HeldCI, was.ReleasedBy
+	var was evidence.Permission
+	if earlier := h.Runs.OnDraft(); earlier != nil && (earlier.Record.Commit == rec.Commit || rec.Commit == h.Task.Head) {
+		was = earlier.Record.Permission
 	} else { // A person pushed it.
-		rec.Permission.HeldCI, h.Task.Pushed = false, time.Now()
+		h.Task.Pushed = time.Now()
 	}
+	p := &rec.Permission
+	p.HeldCI, p.ReleasedBy, p.CIRisk, p.CIHarmless = was.HeldCI, was.ReleasedBy, was.CIRisk, was.CIHarmless
 	rec.CI, _, err = h.CI.Read(ctx, h.repo, &h.View, rec)
 	if rec.CI.Red() {
 		h.Task.RevisitAfterRun = true

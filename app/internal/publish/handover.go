@@ -18,12 +18,8 @@ import (
 	"autonom/loop/git"
 )
 
-const (
-	// maxWithheld bounds the diff that a card shows for work that was not pushed.
-	maxWithheld = 30_000
-	// gitAttempts is how often a push is tried, over two minutes, before a card reports a failure that is no outage.
-	gitAttempts = 8
-)
+// gitAttempts is how often a push is tried, over two minutes, before a card reports a failure that is no outage.
+const gitAttempts = 8
 
 // A handover is one attempt to publish one run. It fills in the record and the task as it goes.
 type handover struct {
@@ -34,6 +30,10 @@ type handover struct {
 	try retry.Attempt
 	// changes is set when the run changes some file, beyond what it started from.
 	changes bool
+	// baseTip is where the branch that the draft is for stands now.
+	baseTip string
+	// mayPush is set when the App has the permission to.
+	mayPush bool
 }
 
 // HandOver shows a finished run on GitHub and closes it. It never runs anything again.
@@ -63,9 +63,8 @@ func (h *handover) close(ctx context.Context) (err error) {
 	h.rec = run.Record
 	h.rec.Branch = "" // until something is pushed
 	if run.Kind == task.ForBump {
-		// The run may have ended before the loop had read the bump or the config.
+		// The run may have ended before the loop had read the bump.
 		h.rec.Bump = cmp.Or(h.rec.Bump, &evidence.Upgrade{Commit: run.Bump.Head})
-		h.rec.Permission.HeldCI = h.rec.Permission.HeldCI || run.Bump.HoldCI
 	}
 	h.rec.Publication.Kind = evidence.Shadowed // until the card is somewhere
 	switch {
@@ -113,6 +112,13 @@ func (h *handover) show(ctx context.Context) error {
 	if err := h.ReadReplies(ctx, h.repo, &h.View, &h.writer); err != nil {
 		return err
 	}
+	if len(h.Task.Accepted) > 0 && h.rec.Commit != "" {
+		code, err := h.repo.CodeOf(ctx, h.rec)
+		if err != nil {
+			return err
+		}
+		h.Task.ApplyAccepted(h.rec, code)
+	}
 	if problem, err = h.toDraft(ctx); err != nil {
 		return err
 	}
@@ -136,6 +142,7 @@ func (h *handover) restore(ctx context.Context) error {
 // connect opens the repository. If the App may only comment there, it returns that as a problem.
 func (h *handover) connect(ctx context.Context) (problem *evidence.Problem, err error) {
 	h.repo, err = h.Repos.Open(ctx, h.run.Repo, gh.ToPublish)
+	h.mayPush = err == nil
 	if gh.Refused(err) {
 		problem = h.refusal("The App may not push or open pull requests here.", gh.Reason(err))
 		toComment := gh.ToReply
@@ -219,23 +226,21 @@ func (h *handover) announce(ctx context.Context) error {
 	return h.Comment(ctx, h.Pull.Number, h.run.ID+"/notice", notice)
 }
 
-// toComment puts the card where the task is talked about, with the diff of any work that is on no branch.
+// toComment puts the card where the task is talked about, with the patch of any work that is on no branch.
 func (h *handover) toComment(ctx context.Context, problem *evidence.Problem) error {
 	rec, number := h.rec, h.run.Issue.Number
 	rec.Publication.Problem = problem
 	if h.run.Round.Continues && h.Pull != nil {
 		number = h.Pull.Number
 	}
-	if h.changes && rec.Publication.Pushed == 0 && rec.Permission.Withheld == "" {
-		patch, err := h.repo.Mirror.Patch(ctx, h.origin(), rec.Commit, maxWithheld)
-		if err != nil {
-			return err
-		}
-		rec.Permission.Withheld = h.Redactor.String(patch)
-	}
 	if number == 0 || h.staysSilent() {
 		h.Log.Info("the card has no place on GitHub", "run", rec.ID, "problem", problem)
 		return nil
+	}
+	if h.changes && rec.Publication.Pushed == 0 {
+		if err := h.offerPatch(ctx); err != nil {
+			return err
+		}
 	}
 	rec.Publication.Kind = evidence.Commented
 	if h.run.Kind == task.ForBump && number == h.run.Issue.Number {
@@ -265,7 +270,7 @@ func (h *handover) problemOf(what string, err error) (*evidence.Problem, error) 
 }
 
 // gitOutage matches git's words for a server that is down, busy or out of reach.
-var gitOutage = regexp.MustCompile(`(?i)(error:|HTTP) (5\d\d|429)|could not resolve|(failed to|couldn't|could not) connect|timed out|too slow|empty reply|reset by peer`)
+var gitOutage = regexp.MustCompile(`(?i)(error:|HTTP) (5\d\d|429)|could not resolve|(failed to|couldn't|could not) connect|timed out|timeout|fatal error in commit_refs|too slow|empty reply|reset by peer`)
 
 // gitPatience is the attempt at which a card reports that git fails.
 func (h *handover) gitPatience(err error) int {

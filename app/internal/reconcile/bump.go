@@ -33,8 +33,10 @@ func (r *Reconciler) pullChanged(ctx context.Context, e *task.Event, runs task.R
 	if err != nil {
 		return err
 	}
+	onlyPushed := e.Action == task.Pushed
 	if latest != nil {
-		t, err := r.noteBump(ctx, latest.Task(), pull)
+		t, wasOver, err := r.noteBump(ctx, latest.Task(), pull)
+		onlyPushed = onlyPushed && !wasOver
 		switch {
 		case err != nil:
 			return err
@@ -47,21 +49,38 @@ func (r *Reconciler) pullChanged(ctx context.Context, e *task.Event, runs task.R
 	if !pull.Open || pull.Fork || e.Action == task.RunClosed {
 		return nil
 	}
-	return r.startBump(ctx, repo, e, pull, runs)
+	return r.startBump(ctx, repo, e, pull, runs, onlyPushed)
 }
 
-// noteBump stores what people have done with a bump, and returns its task.
-func (r *Reconciler) noteBump(ctx context.Context, id task.ID, bump *task.Pull) (task.Task, error) {
-	t, err := r.Store.Task(ctx, id)
+// bumpMaybeLabeled makes up for a label on a bump whose event never came.
+func (r *Reconciler) bumpMaybeLabeled(ctx context.Context, e *task.Event, runs task.Runs) error {
+	repo, err := r.Repos.Open(ctx, e.Repo, gh.ToFollow)
+	if err != nil {
+		return err
+	}
+	label, err := repo.Labelling(ctx, e.Issue.Number, e.Label)
+	if err != nil || label.At.Before(e.At) || runs.Served(label.At) {
+		return err
+	}
+	found := task.NewEvent(task.Labeled, e.Repo, e.Issue.Number)
+	found.Pull, found.Label, found.Sender, found.ByBot = true, e.Label, label.By, label.ByBot
+	found.Digest = fmt.Sprint(task.FoundBySweep, "/", label.At.Unix())
+	return r.pullChanged(ctx, found, runs)
+}
+
+// noteBump stores what people have done with a bump. It returns its task, and whether the bump was closed when it was last seen.
+func (r *Reconciler) noteBump(ctx context.Context, id task.ID, bump *task.Pull) (t task.Task, wasOver bool, err error) {
+	t, err = r.Store.Task(ctx, id)
+	wasOver = t.Source.Outcome != ""
 	if err != nil || t.Source.Outcome == bump.Ending().Outcome {
-		return t, err
+		return t, wasOver, err
 	}
 	t.Source = bump.Ending()
-	return t, r.Store.SaveTask(ctx, t)
+	return t, wasOver, r.Store.SaveTask(ctx, t)
 }
 
 // startBump queues a run for an open pull request, if that is a bump and needs one.
-func (r *Reconciler) startBump(ctx context.Context, repo *remote.Repo, e *task.Event, pull *task.Pull, runs task.Runs) error {
+func (r *Reconciler) startBump(ctx context.Context, repo *remote.Repo, e *task.Event, pull *task.Pull, runs task.Runs, onlyPushed bool) error {
 	at, err := r.readRules(ctx, repo)
 	if err != nil {
 		return err
@@ -80,7 +99,7 @@ func (r *Reconciler) startBump(ctx context.Context, repo *remote.Repo, e *task.E
 			req.Requester = e.Sender
 		}
 	}
-	needed := req.PlanBump(runs, e.Action == task.Pushed, time.Now())
+	needed := req.PlanBump(runs, onlyPushed, time.Now())
 	if !needed {
 		return nil
 	}

@@ -12,6 +12,10 @@ import (
 	"autonom/evidence"
 )
 
+// maxAcknowledged is how many of a repository's waiting runs get a reaction.
+// A flood of labels would otherwise use up the writes that GitHub allows all repositories of an installation.
+const maxAcknowledged = 20
+
 // labeled starts a run if the label is ours and came from someone who may push.
 func (r *Reconciler) labeled(ctx context.Context, e *task.Event, runs task.Runs) error {
 	if e.ByBot || e.Repeats(runs.Latest()) {
@@ -49,8 +53,14 @@ func (r *Reconciler) approves(ctx context.Context, at site, e *task.Event) (bool
 func (r *Reconciler) startIssue(ctx context.Context, at site, e *task.Event, runs task.Runs) error {
 	req := task.Request{Kind: task.ForIssue, Issue: e.Issue, Requester: e.Sender, Round: runs.NextRound(evidence.ByLabel)}
 	at.policy.Pin(&req)
+	queued, err := r.Store.Queued(ctx, req.Repo.ID)
+	if err != nil {
+		return err
+	}
 	// The reaction comes first: GitHub takes it twice as once, and once the run is stored its event is a repeat.
-	at.out.AcknowledgeIssue(ctx, e.Issue.Number)
+	if queued < maxAcknowledged {
+		at.out.AcknowledgeIssue(ctx, e.Issue.Number)
+	}
 	return r.queueRun(ctx, e.Digest, req, runs)
 }
 

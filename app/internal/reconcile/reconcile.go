@@ -45,6 +45,8 @@ func (r *Reconciler) Handle(ctx context.Context, e *task.Event) error {
 		return err
 	case e.Action == task.Commented && len(runs) == 0:
 		return r.routeCommand(ctx, e)
+	case e.Pull && e.Action == task.MaybeLabeled:
+		return r.bumpMaybeLabeled(ctx, e, runs)
 	case e.Pull && e.Action != task.Commented:
 		return r.pullChanged(ctx, e, runs)
 	case e.Action == task.Labeled:

@@ -14,6 +14,7 @@ import (
 	"autonom/app/internal/publish"
 	"autonom/app/internal/remote"
 	"autonom/app/internal/task"
+	"autonom/evidence"
 	"autonom/evidence/card"
 )
 
@@ -98,6 +99,8 @@ func (v *visit) runCommand(ctx context.Context, said task.Said) (err error) {
 	switch {
 	case effect.DropTask:
 		effect.Reply, err = v.dropTask(ctx, said.By)
+	case len(effect.Accept) > 0:
+		err = v.accept(ctx, effect.Accept, said.By)
 	case effect.ReleaseCI:
 		effect.Reply, err = v.out.ReleaseCI(ctx, v.View, said.By)
 	}
@@ -105,6 +108,21 @@ func (v *visit) runCommand(ctx context.Context, said task.Said) (err error) {
 		return err
 	}
 	return v.reply(ctx, said.On, v.Runs.Latest().ID, effect.Reply)
+}
+
+// accept records that a person has accepted findings on the draft's card, and shows what follows from that.
+func (v *visit) accept(ctx context.Context, findings []evidence.Finding, by string) error {
+	shown := v.Runs.OnDraft()
+	code, err := v.repo.CodeOf(ctx, shown.Record)
+	if err != nil {
+		return err
+	}
+	v.Task.Accept(findings, code, by)
+	v.Task.ApplyAccepted(shown.Record, code)
+	if err := v.out.UpdateCard(ctx, v.View, shown.Record); err != nil {
+		return err
+	}
+	return v.Store.Amend(ctx, shown, v.Task)
 }
 
 // dropTask ends a task because its question was answered that way.

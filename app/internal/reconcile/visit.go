@@ -135,7 +135,7 @@ func (v *visit) followBranch(ctx context.Context) error {
 			return err
 		}
 		rec.Conclude()
-		v.Task.Repaired = v.Task.Repaired && v.Runs.WasRed()
+		v.Task.Repaired = v.Task.Repaired && (rec.CI.Red() || rec.CI.WasRed)
 	}
 	if err := v.Store.Amend(ctx, shown, v.Task); err != nil {
 		return err

@@ -35,8 +35,7 @@ func (r *Repo) PinBump(ctx context.Context, policy Policy, pull *task.Pull, req 
 		return false, nil
 	}
 	policy.Pin(req)
-	req.Kind, req.Issue = task.ForBump, pull.Issue
-	req.Bump = task.Bump{HoldCI: policy.HoldCI == nil || *policy.HoldCI}
+	req.Kind, req.Issue, req.Bump = task.ForBump, pull.Issue, task.Bump{}
 	err = r.readBump(ctx, pull, req)
 	if errors.Is(err, git.ErrNoRef) {
 		return false, nil

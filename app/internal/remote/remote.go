@@ -74,6 +74,15 @@ func (r *Repo) FetchBranch(ctx context.Context, branch string) (string, error) {
 	return r.Fetch(ctx, Heads+branch)
 }
 
+// Have fetches a commit, unless the mirror has it.
+func (r *Repo) Have(ctx context.Context, commit string) error {
+	_, err := r.Mirror.TreeOf(ctx, commit)
+	if err != nil {
+		_, err = r.Fetch(ctx, commit)
+	}
+	return err
+}
+
 // A Policy is the default branch's tip, and the config there.
 type Policy struct {
 	config.Config

@@ -16,7 +16,9 @@ type change struct {
 	tx    *sql.Tx
 	store *Store
 	jobs  []river.InsertManyParams
-	err   error
+	// pending counts, up to floodSize, the waiting events of the repositories that it has delivered to.
+	pending map[int64]int
+	err     error
 }
 
 // write commits all that do changes, and the jobs that it queues, or nothing.
@@ -26,9 +28,10 @@ func (s *Store) write(ctx context.Context, do func(*change)) error {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	c := &change{ctx: ctx, tx: tx, store: s}
+	c := &change{ctx: ctx, tx: tx, store: s, pending: map[int64]int{}}
 	c.fence()
-	if do(c); c.err != nil {
+	do(c)
+	if c.err != nil {
 		return c.err
 	}
 	if len(c.jobs) > 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -79,9 +80,25 @@ func (c *change) deliver(guid string, event *task.Event) (fresh bool) {
 	fresh = c.exec(`INSERT INTO deliveries (guid, subject, action, event, received_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT DO NOTHING`, guid, subject, action, text, time.Now().UnixNano())
 	if fresh && event != nil {
-		c.queue(EventJob{Subject: subject})
+		c.queue(EventJob{Subject: subject, Flood: c.flooded(event.Repo.ID)})
 	}
 	return fresh
+}
+
+// floodSize is how many of one repository's events may wait before its further ones give way.
+const floodSize = 16
+
+// flooded counts one more event of a repository, and reports whether that is part of a flood.
+func (c *change) flooded(repo int64) bool {
+	pending, counted := c.pending[repo]
+	if counted {
+		pending++
+	} else if c.err == nil {
+		c.err = c.tx.QueryRowContext(c.ctx, `SELECT COUNT(*) FROM (SELECT 1 FROM deliveries WHERE event IS NOT NULL AND subject LIKE $1 LIMIT $2) waiting`,
+			fmt.Sprint(repo, "/%"), floodSize).Scan(&pending)
+	}
+	c.pending[repo] = pending
+	return pending >= floodSize
 }
 
 // NextEvent returns the oldest event of a subject that is not yet handled, or nil.

@@ -37,7 +37,7 @@ func TestHistoryIsFilteredAndPaged(t *testing.T) {
 			equal(t, fmt.Sprint(f), listed(f, 3), want)
 		}
 
-		red, tk := must(s.Run(ctx, "3")), must(s.Task(ctx, task.ID{2, 1}))
+		red, tk := must(s.Run(ctx, "3")), must(s.Task(ctx, task.ID{Repo: 2, Key: 1}))
 		red.Record.Verdict = evidence.Stopped
 		tk.Drafted(7, time.Now())
 		tk.Outcome = task.Merged

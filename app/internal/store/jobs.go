@@ -16,6 +16,8 @@ const (
 // An EventJob handles the pending events of one subject, oldest first.
 type EventJob struct {
 	Subject string `json:"subject"`
+	// Flood is set when its repository had many events waiting.
+	Flood bool `json:"flood,omitempty"`
 }
 
 // Kind names the job in the queue.
@@ -24,8 +26,14 @@ func (EventJob) Kind() string { return "event" }
 // About names its subject in a log.
 func (j EventJob) About() slog.Attr { return slog.String("task", j.Subject) }
 
-// InsertOpts chooses its queue.
-func (EventJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: EventQueue} }
+// InsertOpts chooses its queue, in which a flood lets the events of other repositories go ahead.
+func (j EventJob) InsertOpts() river.InsertOpts {
+	opts := river.InsertOpts{Queue: EventQueue, Priority: river.PriorityDefault}
+	if j.Flood {
+		opts.Priority++
+	}
+	return opts
+}
 
 // A RunJob takes a run from Queued to Finished.
 type RunJob struct {

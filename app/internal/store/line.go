@@ -56,6 +56,12 @@ func (s *Store) Release(ctx context.Context) error {
 		AND (SELECT queued_at FROM runs WHERE id = args ->> 'run') < $2`+s.unlocked+`)`, RunQueue, time.Now().Add(-maxDeference).UnixNano())
 }
 
+// Queued counts a repository's runs that have not begun.
+func (s *Store) Queued(ctx context.Context, repo int64) (n int, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM runs WHERE repo_id = $1 AND state <> 'closed' AND state = 'queued'`, repo).Scan(&n)
+	return n, err
+}
+
 // Wake lets every job that is waiting to try again do so now.
 func (s *Store) Wake(ctx context.Context) error {
 	return s.exec(ctx, `UPDATE river_job SET state = 'available', scheduled_at = created_at WHERE state IN ('scheduled', 'retryable')`)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -27,9 +26,13 @@ func openPostgres(ctx context.Context, o Options) (*Store, error) {
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, o.Lease)
 	// A process that freezes inside a transaction must not hold rows past its leases.
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(o.Lease.Milliseconds(), 10)
+	// This is no parameter of the connection's start, since PgBouncer refuses those that it does not know.
+	limitIdling := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, fmt.Sprintf(`SET idle_in_transaction_session_timeout = %d`, o.Lease.Milliseconds()))
+		return err
+	})
 	s := &Store{
-		db:       stdlib.OpenDB(*config),
+		db:       stdlib.OpenDB(*config, limitIdling),
 		now:      `CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)`,
 		worker:   `attempted_by[array_length(attempted_by, 1)]`,
 		unlocked: ` FOR UPDATE SKIP LOCKED`,
@@ -39,15 +42,15 @@ func openPostgres(ctx context.Context, o Options) (*Store, error) {
 	s.driver = riverdatabasesql.New(s.db)
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err == nil {
-		defer conn.Close(ctx) // which ends the lock
-		_, err = conn.Exec(ctx, `SELECT pg_advisory_lock($1)`, migrationLock)
+		defer conn.Close(ctx) // which ends the transaction, and so the lock, behind a pooler too
+		_, err = conn.Exec(ctx, fmt.Sprintf(`BEGIN; SET LOCAL idle_in_transaction_session_timeout = 0; SELECT pg_advisory_xact_lock(%d)`, migrationLock))
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("PostgreSQL does not answer: check AUTONOM_DATABASE_URL, and that the database exists (%w)", err), s.Close())
 	}
 	var inUse bool
 	if o.Queue == nil { // a visitor leaves the database as the running servers know it
-		_ = conn.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM leases WHERE expires_at > `+s.now+`)`).Scan(&inUse) // a new one has no such table
+		_ = s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM leases WHERE expires_at > `+s.now+`)`).Scan(&inUse) // a new one has no such table
 	}
 	if err := s.migrate(ctx, goose.DialectPostgres, !inUse); err != nil {
 		return nil, errors.Join(fmt.Errorf("preparing the database: %w", err), s.Close())

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -314,4 +315,50 @@ func TestSilentDatabaseIsNotWaitedFor(t *testing.T) {
 	defer busy.Close()
 	s.leases.term = 10 * time.Millisecond
 	equal(t, "a ping", s.Ping(t.Context()), context.DeadlineExceeded)
+}
+
+func TestFloodOfEventsLetsAnotherRepositoryGoAhead(t *testing.T) {
+	onBoth(t, func(t *testing.T, o Options) {
+		ctx, s := t.Context(), open(t, o)
+		for i := range 3 * floodSize {
+			must(s.AddDelivery(fmt.Sprint(i), task.NewEvent(task.Labeled, task.Repository{ID: 1}, i+1)))
+		}
+		must(s.AddDelivery("other", task.NewEvent(task.Labeled, task.Repository{ID: 11}, 1)))
+		turns := must(list(ctx, s, one[string], `SELECT args ->> 'subject' FROM river_job ORDER BY priority, scheduled_at, id`))
+		equal(t, "events ahead of the other repository's", slices.Index(turns, "11/1"), floodSize-1)
+	})
+}
+
+// PgBouncer refuses a connection that starts with any parameter but a few.
+func TestPostgresGetsNoUnusualStartupParameter(t *testing.T) {
+	s := open(t, Options{URL: pgtest.URL(t), Queue: &river.Config{}, Lease: 7 * time.Second})
+	settings := func(source string) []string {
+		return must(list(t.Context(), s, one[string], `SELECT name || '=' || setting FROM pg_settings WHERE source = $1`, source))
+	}
+	equal(t, "set at the start", settings("client"), "[]")
+	equal(t, "set afterwards", settings("session"), "[idle_in_transaction_session_timeout=7000]")
+}
+
+func TestCompactingForgetsOldTasksAndKeepsOpenDrafts(t *testing.T) {
+	ctx, s := t.Context(), open(t, Options{Dir: t.TempDir(), Queue: &river.Config{}})
+	began := time.Now()
+	check(t, s.SetSweep(ctx, 1, Sweep{Since: began.Add(-time.Hour)}))
+	closeRun := func(issue int, draft task.Conversation) {
+		id, rec := fmt.Sprint(issue, "/", count(t, s, "runs")), costing(1)
+		rec.Publication.Kind, rec.Gaps = evidence.Draft, []string{"a long record"}
+		check(t, errors.Join(s.AddRun(ctx, id, "", request(1, issue, ""), nil), s.Finish(ctx, id, rec)))
+		check(t, s.CloseRun(ctx, must(s.Run(ctx, id)), rec, task.Task{ID: task.ID{Repo: 1, Key: issue}, Conversation: draft}))
+	}
+	closeRun(1, task.Conversation{Pull: 500})
+	closeRun(1, task.Conversation{Pull: 500})
+	for issue := range maxAtRest + 5 {
+		closeRun(2+issue, task.Conversation{Pull: 501 + issue, Outcome: task.Merged})
+	}
+	for _, step := range []struct{ days, tasks int }{{1, maxAtRest + 6}, {3, maxAtRest + 1}, {31, 1}} {
+		check(t, s.Compact(ctx, 1, began.AddDate(0, 0, step.days)))
+		equal(t, fmt.Sprint("tasks after ", step.days, " days"), count(t, s, "tasks"), step.tasks)
+	}
+	runs := must(s.Runs(ctx, task.ID{Repo: 1, Key: 1}))
+	equal(t, "the open draft's cost and records", []any{runs.CostUSD(), runs[0].Record.Gaps, runs[1].Record.Gaps}, "[2 [] [a long record]]")
+	equal(t, "the forgotten labels are a backlog", must(s.Sweep(ctx, 1)).Since.After(began), true)
 }

@@ -26,6 +26,8 @@ type Sweep struct {
 	Cursor time.Time `json:"cursor"`
 	Pushed time.Time `json:"pushed,omitzero"`
 	ETag   string    `json:"etag,omitempty"`
+	// Watched is the default branch's tip, if red CI there starts a task.
+	Watched string `json:"watched,omitempty"`
 }
 
 // Sweep returns a repository's, which is zero if it has had none.

@@ -24,6 +24,7 @@ type Effect struct {
 	CancelRun bool
 	DropTask  bool
 	ReleaseCI bool
+	Accept    []evidence.Finding
 }
 
 // A Said is a command of someone who may give it.
@@ -58,6 +59,8 @@ func (v *View) Apply(said Said, now time.Time) Effect {
 		return v.stop()
 	case command.CI:
 		return v.releaseCI()
+	case command.Accept:
+		return v.accept(said.Names)
 	case command.Continue:
 		order.Continue, order.Cycles = true, said.Cycles
 	case command.Retry:

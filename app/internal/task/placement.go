@@ -40,7 +40,7 @@ func (t *Task) StartsAfresh(now BranchState) bool {
 // WouldOverride says what a person has done that publishing the request's run would override, or returns nil.
 func (t *Task) WouldOverride(now BranchState, req *Request) *evidence.Problem {
 	branch, pull := "`"+t.Branch+"`", now.Pull
-	afresh := "Apply this change by hand. Or, for a new draft, rename or delete " + branch + ", then " + ReplyRetry + "."
+	afresh := "For a new draft, rename or delete " + branch + ", then " + ReplyRetry + "."
 	sameVersions := t.Versions == req.Bump.Fingerprint
 	unmerged := pull != nil && !pull.Merged
 	replacesSharedWork := t.Shared && !req.Round.OnBranch() && unmerged && (!pull.Open || !sameVersions)
@@ -56,7 +56,7 @@ func (t *Task) WouldOverride(now BranchState, req *Request) *evidence.Problem {
 	case now.Tip != now.Expected && now.HasOpenPull() && sameVersions:
 		return &evidence.Problem{
 			What: "Someone pushed to " + branch + " or rewound it during this run, so it was left alone.",
-			Next: "Apply this change by hand. Or, to build on the branch as it is now, reply `/autonom continue`.",
+			Next: "To build on the branch as it is now, reply `/autonom continue`.",
 		}
 	case now.Tip != now.Expected, replacesSharedWork:
 		return &evidence.Problem{What: "Someone pushed to " + branch + " or rewound it, so it was left alone.", Next: afresh}

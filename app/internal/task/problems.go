@@ -22,7 +22,7 @@ var (
 	}
 	ChangesWorkflows = evidence.Problem{
 		What: "The change touches `.github/workflows`, which autonom never pushes.",
-		Next: "Read the diff, and apply it yourself if you want it.",
+		Next: "Read the diff. If you want it, a person has to push it.",
 	}
 	EarlierWorkKept = evidence.Problem{
 		What: "This run changed nothing, so the branch keeps the earlier run's work.",

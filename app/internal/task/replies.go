@@ -21,6 +21,7 @@ const (
 		"| `/autonom retry` | start over |\n" +
 		"| `/autonom update` | merge the base in, and prove again |\n" +
 		"| `/autonom allow NAME` | permit a path, a new dependency or a change to a test, for this task |\n" +
+		"| `/autonom accept NAME` | accept the findings about a file, a symbol or a kind, or `all`, until that code changes |\n" +
 		"| `/autonom ci` | let held CI run on this commit |\n" +
 		"| `/autonom status` | hear what is going on |\n\n" +
 		"A review that requests changes starts a run too. Only people with write access count."
@@ -33,6 +34,7 @@ const (
 	noDraft           = "There is no open draft to update. For a new one, reply `/autonom retry`."
 	noExam            = "There is no open draft with independent tests to add."
 	closedDraft       = "This pull request is closed, so nothing was started. Reopen it and ask again, or reply `/autonom retry` for a new one."
+	nothingToAccept   = "The draft's card has no finding that can be accepted. To accept the change itself, mark the pull request ready and merge it."
 	ciNotHeld         = "autonom is not holding CI here."
 )
 

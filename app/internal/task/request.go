@@ -88,7 +88,6 @@ type Bump struct {
 	Head string `json:"head"`
 	// Fingerprint identifies the dependency change. It stays the same when the bump is rebased.
 	Fingerprint string `json:"fingerprint"`
-	HoldCI      bool   `json:"hold_ci,omitempty"`
 	// NotBefore is when its run may start.
 	NotBefore time.Time `json:"not_before,omitzero"`
 }
@@ -153,15 +152,15 @@ func (r *Request) Source() evidence.Source {
 const rewordDelay = 30 * time.Second
 
 // PlanBump gives a bump's request its round, and reports whether it asks for more than the task's
-// latest run gives. A rebase does not. pushed says that a push is all that happened.
-func (r *Request) PlanBump(runs Runs, pushed bool, now time.Time) (needed bool) {
+// latest run gives. A rebase does not. onlyPushed says that nothing but a push has happened.
+func (r *Request) PlanBump(runs Runs, onlyPushed bool, now time.Time) (needed bool) {
 	r.Round = runs.NextRound(evidence.ByBump)
 	latest := runs.Latest()
 	if latest == nil {
 		return true
 	}
 	if latest.Bump.Fingerprint == r.Bump.Fingerprint {
-		reopened := latest.Cancelled && !pushed
+		reopened := latest.Cancelled && !onlyPushed
 		askedAgain := r.Requester != "" && !latest.Active()
 		return reopened || askedAgain
 	}

@@ -132,13 +132,26 @@ func (runs Runs) Outdated() (cut Runs) {
 	return cut
 }
 
-// WasRed reports whether the card in the draft has red CI that has not passed since.
-func (runs Runs) WasRed() bool {
+// ToMend reports whether the card in the draft has had red CI that has not passed since, and names those jobs.
+func (runs Runs) ToMend() (wasRed bool, jobs []string) {
 	shown := runs.OnDraft()
 	if shown == nil || shown.Record.CI == nil {
+		return false, nil
+	}
+	ci := shown.Record.CI
+	jobs = slices.Concat(ci.ToMend, ci.NewlyRed)
+	slices.Sort(jobs)
+	return ci.Red() || ci.WasRed, slices.Compact(jobs)
+}
+
+// Served reports whether a label that was put on a bump at some time has had its run, or came while one was at work.
+func (runs Runs) Served(labeled time.Time) bool {
+	latest := runs.Latest()
+	if latest == nil {
 		return false
 	}
-	return shown.Record.CI.Red() || shown.Record.CI.WasRed
+	causedIt := latest.Requester != "" && !labeled.After(latest.Issue.Updated)
+	return causedIt || latest.Active() || labeled.Before(latest.Record.Ended.Truncate(time.Second))
 }
 
 // CostUSD sums what the runs have cost.

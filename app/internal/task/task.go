@@ -59,6 +59,10 @@ type Conversation struct {
 	Tried string `json:"tried,omitempty"`
 	// Pushed is when Tip was first seen, and so when its CI could begin.
 	Pushed time.Time `json:"pushed,omitzero"`
+	// ExpectsCI is set when the repository has CI that a commit of ours starts, unless it is held.
+	ExpectsCI bool `json:"expects_ci,omitempty"`
+	// Accepted are the findings that people have accepted.
+	Accepted []Acceptance `json:"accepted,omitempty"`
 	// Shared is set once a person has added to the branch.
 	Shared bool `json:"shared,omitempty"`
 	// Repaired is set once red CI has had its one repair, until CI passes or a person asks for more.
