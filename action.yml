@@ -8,6 +8,8 @@ inputs:
     default: work
   anthropic-api-key:
     description: The key for Claude Code.
+  anthropic-workspace-id:
+    description: The workspace, if that key is not scoped to one.
   openai-api-key:
     description: The key for Codex.
   builder:
@@ -31,11 +33,33 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Install autonom and its sandbox
+    - name: Download autonom's release
+      id: download
+      shell: bash
+      env:
+        AUTONOM_MODE: ${{ inputs.mode }}
+        AUTONOM_ACTION_REPOSITORY: ${{ github.action_repository }}
+        AUTONOM_ACTION_REF: ${{ github.action_ref }}
+        AUTONOM_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+      run: '"$GITHUB_ACTION_PATH/deploy/action/download"'
+    - name: Restore an earlier build
+      id: restore
+      if: steps.download.outputs.cache-key != ''
+      uses: actions/cache/restore@v4
+      with:
+        key: ${{ steps.download.outputs.cache-key }}
+        path: ${{ runner.temp }}/autonom-tools/bin/autonom
+    - name: Install the sandbox and the builder, and build autonom if it is missing
       shell: bash
       env:
         AUTONOM_BUILDER: ${{ inputs.mode == 'work' && (inputs.builder || (inputs.anthropic-api-key != '' && 'claude') || (inputs.openai-api-key != '' && 'codex')) || '' }}
       run: '"$GITHUB_ACTION_PATH/deploy/action/install"'
+    - name: Keep the build
+      if: steps.download.outputs.cache-key != '' && steps.restore.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        key: ${{ steps.download.outputs.cache-key }}
+        path: ${{ runner.temp }}/autonom-tools/bin/autonom
     - name: Run autonom
       id: autonom
       shell: bash
@@ -47,5 +71,6 @@ runs:
         AUTONOM_BOT_LOGIN: ${{ inputs.bot-login }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        ANTHROPIC_WORKSPACE_ID: ${{ inputs.anthropic-workspace-id }}
         OPENAI_API_KEY: ${{ inputs.openai-api-key }}
       run: exec "$GITHUB_ACTION_PATH/deploy/action/run"

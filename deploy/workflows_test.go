@@ -27,10 +27,10 @@ func exampleWorkflow(t *testing.T) (w workflow) {
 	return w
 }
 
-// GitHub keeps one waiting member of a group, and a workflow joins its group before any job's `if` is read.
-func TestSkippedEventCannotReplaceAWaitingJob(t *testing.T) {
-	if w := exampleWorkflow(t); w.Concurrency != nil || w.Jobs["autonom"].Concurrency == nil {
-		t.Errorf("the workflow's concurrency is %v and the job's %v, want only the job's", w.Concurrency, w.Jobs["autonom"].Concurrency)
+// GitHub keeps one waiting member of a group. It cancels the others, which loses their events and leaves a cancelled check.
+func TestNoJobCanDisplaceAnother(t *testing.T) {
+	if w := exampleWorkflow(t); w.Concurrency != nil || w.Jobs["autonom"].Concurrency != nil {
+		t.Errorf("the workflow's concurrency is %v and the job's %v, want none", w.Concurrency, w.Jobs["autonom"].Concurrency)
 	}
 }
 

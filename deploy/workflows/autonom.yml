@@ -30,9 +30,7 @@ jobs:
         (contains(github.event.comment.body, '/auto') || github.event.issue.user.type == 'Bot' || contains(github.event.issue.labels.*.name, 'autonom'))) ||
       (github.event.pull_request.head.repo.full_name == github.repository && github.event.pull_request.user.type == 'Bot' &&
         (github.event.action != 'labeled' || github.event.label.name == 'autonom'))
-    # GitHub keeps only the last job that waits, and that does the work of all.
-    # Keep this on the job: on the workflow, an event that `if` skips would take the place of one that counts.
-    concurrency: autonom
+    # Give it no `concurrency`, under which GitHub cancels jobs that wait. autonom's jobs take turns by themselves.
     runs-on: ubuntu-latest
     timeout-minutes: 360 # for all waiting runs together; `limits.time` bounds each
     permissions:
@@ -44,6 +42,6 @@ jobs:
       actions: read # the log of a failed job
     steps:
       # Set up your own toolchains here. No checkout is needed.
-      - uses: OWNER/autonom@main # better, a tag or a commit
+      - uses: OWNER/autonom@main # better, a release's tag or commit, which starts in seconds
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}

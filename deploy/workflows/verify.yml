@@ -13,6 +13,6 @@ jobs:
     timeout-minutes: 45
     steps:
       # Set up your own toolchains here. No checkout is needed.
-      - uses: OWNER/autonom@main # better, a tag or a commit
+      - uses: OWNER/autonom@main # better, a release's tag or commit, which starts in seconds
         with:
           mode: verify
