@@ -55,13 +55,12 @@ func (r runner) run(args ...string) (string, error) {
 	return string(out), err
 }
 
-func (r runner) must(args ...string) string {
+func (r runner) must(args ...string) {
 	r.Helper()
 	out, err := r.run(args...)
 	if err != nil {
 		r.Fatalf("%v: %v\n%s", args, err, out)
 	}
-	return strings.TrimSpace(out)
 }
 
 // startReleases serves a repository with the good release v1.0.0 and the damaged v1.0.1. It returns the commit of the first.

@@ -51,6 +51,8 @@ type Job struct {
 
 	DataDir string
 	Runner  *loop.Runner
+	// Redactor knows the token and the model keys.
+	Redactor *redact.Redactor
 	// NoModel is set when Runner has no builder, for want of a key.
 	NoModel bool
 	Log     *slog.Logger
@@ -148,7 +150,7 @@ func (h *host) workOnState(ctx context.Context) error {
 	}
 	h.state = &state{
 		mirror: mirror, remote: h.repo.Remote(), author: remote.Author(h.repo.Self), log: h.Log,
-		redactor: redact.New(h.Token), sweeps: !h.NoModel, jobEnded: ctx.Done(), abort: abort,
+		redactor: h.Redactor, sweeps: !h.NoModel, jobEnded: ctx.Done(), abort: abort,
 	}
 	snapshot, err := h.state.load(ctx, !h.timed() && !h.Rerun)
 	if errors.Is(err, errLeftToAnother) {
@@ -184,7 +186,7 @@ func (h *host) withDatabase(ctx context.Context, snapshot []byte, do func(contex
 		Database: store.Options{Dir: dir, Slots: 1},
 		GitHub:   h.repos.GitHub,
 		Runner:   h.Runner,
-		Redactor: redact.New(h.Token),
+		Redactor: h.Redactor,
 		Log:      h.Log,
 		Render:   card.Render,
 		Drain:    drain,

@@ -104,6 +104,7 @@ func (s *actionSettings) newJob(cmd *cobra.Command) (action.Job, error) {
 	job.NoModel = opts.BuilderCmd == "" && opts.AnthropicKey == "" && opts.OpenAIKey == ""
 	opts.NoBuilder, opts.Secrets = s.verify || job.NoModel, append(opts.Secrets, job.Token)
 	job.DataDir, job.Log = opts.DataDir, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	job.Redactor = opts.Redactor()
 	job.Runner, err = loop.New(cmd.Context(), opts)
 	return job, err
 }

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// A job that fails is tried again after 1, 2, 4… seconds, then every
-	// MaxBackoff, for MaxAttempts in all. That outlasts an outage of a day.
-	MaxBackoff  = 10 * time.Minute
+	// MaxBackoff is the longest wait of a job that fails. It is tried again after 1, 2, 4… seconds.
+	MaxBackoff = 10 * time.Minute
+	// MaxAttempts outlasts an outage of a day.
 	MaxAttempts = 160
 	// MaxCrashes is how often a job may die with its process, or panic, before it is given up.
 	MaxCrashes = 5

@@ -34,7 +34,7 @@ const (
 	noDraft           = "There is no open draft to update. For a new one, reply `/autonom retry`."
 	noExam            = "There is no open draft with independent tests to add."
 	closedDraft       = "This pull request is closed, so nothing was started. Reopen it and ask again, or reply `/autonom retry` for a new one."
-	nothingToAccept   = "The draft's card has no finding that can be accepted. To accept the change itself, mark the pull request ready and merge it."
+	nothingToAccept   = "The draft's card has no finding that can be accepted. To accept the change itself, mark the pull request ready and merge it. To ask for a change, say so in a sentence."
 	ciNotHeld         = "autonom is not holding CI here."
 )
 

@@ -11,8 +11,12 @@ import (
 	"autonom/evidence/spec"
 )
 
-// RedSeries is the series of the tasks that red CI starts. A schedule's is its name after SchedulePrefix.
-const RedSeries, SchedulePrefix = "ci", "schedule-"
+const (
+	// RedSeries is the series of the tasks that red CI starts.
+	RedSeries = "ci"
+	// SchedulePrefix and a schedule's name make the series of that schedule's tasks.
+	SchedulePrefix = "schedule-"
+)
 
 // A Request is what a person approved or a bot proposed, and the rules under which they did.
 type Request struct {
