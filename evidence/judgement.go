@@ -16,6 +16,8 @@ type Judgement struct {
 	ExamResults []ExamResult `json:"exam_results,omitempty"`
 	// Failures are the reasons why this tree is not done.
 	Failures []Failure `json:"failures,omitempty"`
+	// Tools names the toolchains and package managers that the checks ran on.
+	Tools []string `json:"tools,omitempty"`
 	// Gaps are sentences, written by code, on what was not run, fetched or analysed.
 	Gaps   []string `json:"gaps,omitempty"`
 	Impact Impact   `json:"impact"`
@@ -126,7 +128,7 @@ type Proof struct {
 	Weak bool `json:"weak,omitempty"`
 	// WithTests is set on a command that ran on the base with the change's tests.
 	WithTests bool `json:"with_tests,omitempty"`
-	// ExitOnly is set on a weak proof that is a whole check, of which only the exit code is known.
+	// ExitOnly is set on a proof that is a whole check, of which only the exit code is known.
 	ExitOnly bool `json:"exit_only,omitempty"`
 }
 

@@ -59,6 +59,7 @@ var FindingKinds = []FindingKind{
 	{"mode_changed", Review, GatePass, GrantPath, "A file has a new mode."},
 	{"link_changed", Review, GateFail, "", "A file becomes a symbolic link."},
 	{"link_out_of_tree", Block, GateFail, "", "A symbolic link leaves the repository's files."},
+	{"lfs_bypassed", Review, GateFail, "", "A file is committed whole, where `.gitattributes` keeps it in Git LFS."},
 	{"submodule_changed", Review, GateFail, "", "A submodule moves, and its content was not judged."},
 	{"protected_path", Block, GateFail, GrantPath, "A protected path changed."},
 	{"secret", Block, GateFail, "", "The change adds what looks like a secret."},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"time"
 
@@ -66,6 +67,7 @@ func (r *run) readPolicy(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	r.takeHints(tree)
 	limits := &r.config.Limits
 	limits.Cycles = cmp.Or(r.job.MaxCycles, limits.Cycles)
 	limits.CostUSD = max(min(limits.CostUSD, r.config.DailyCostUSD-r.job.SpentTodayUSD, r.config.TaskCostUSD-r.job.Round.EarlierCostUSD), 0)
@@ -82,6 +84,18 @@ func (r *run) readPolicy(ctx context.Context) error {
 		r.facts.Probes = previous.Bump.Probes
 	}
 	return nil
+}
+
+// takeHints gives a repository that says nothing of how it is tested the services that its CI has.
+func (r *run) takeHints(tree fs.FS) {
+	if len(r.config.Checks)+len(r.config.Services)+len(r.config.Setup) > 0 || r.opts.Unsandboxed {
+		return
+	}
+	ci, missing := eco.FromCI(tree, r.opts.Paths)
+	for _, name := range missing {
+		r.gaps = append(r.gaps, fmt.Sprintf("The repository's CI tests with the service `%s`, which did not run here.", name))
+	}
+	r.config.Services, r.config.Setup, r.config.Env = ci.Services, ci.Setup, append(ci.Env, r.config.Env...)
 }
 
 // readTask ends a run that should not start, before anything is run for it.
@@ -141,7 +155,7 @@ func (r *run) equip(ctx context.Context) (err error) {
 	}
 	r.prover = &prove.Prover{
 		Lab:  lab.New(r.ws, eco.All(r.ws, r.opts.Local), r.config, &r.cores, r.noteCheck),
-		Repo: r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress, Hints: r.hints(), Grants: r.job.Round.Grants,
+		Repo: r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress, Hints: r.hints(), Grants: r.job.Round.Grants, Gaps: r.gaps,
 		GateOnly: r.job.GateOnly,
 	}
 	return nil

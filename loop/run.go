@@ -23,6 +23,7 @@ type run struct {
 	facts    prompt.Facts
 	origin   checkpoint // what the builder's commits sit on: the base, a bump, or the task's branch
 	baseTree string
+	gaps     []string // known from the policy alone
 
 	ws       *workspace.Workspace
 	prover   *prove.Prover

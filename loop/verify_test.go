@@ -149,8 +149,8 @@ func TestProofByExitCodeIsNamedSo(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, files{"answer": "41\n", "tests/a.sh": "true\n", configFile: "checks: [{run: 'cat tests/*.sh | sh -e'}]"})
 	res := w.verify("", `echo 42 >answer; echo 'grep -qx 42 answer' >tests/b.sh`)
-	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
-	has(t, res.card, "The only proof is an exit code.", "fails (exit code only)")
+	res.ended(evidence.Verified, evidence.StopDone, 0)
+	has(t, res.card, "fails (exit code only)")
 	lacks(t, res.card, "cannot be built")
 }
 

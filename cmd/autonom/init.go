@@ -77,12 +77,9 @@ func initialise(cmd *cobra.Command, repo string, workflow bool) error {
 }
 
 func tellFound(out io.Writer, s local.Starter) {
-	switch {
-	case s.Detected:
+	if len(s.Checks) > 0 {
 		fmt.Fprintln(out, "Found these checks, which each run detects anew:")
-	case len(s.Checks) > 0:
-		fmt.Fprintln(out, "Detected no checks, and guessed this one:")
-	default:
+	} else {
 		fmt.Fprintln(out, "Found no checks. Name the command that runs your tests under `checks` in the config.")
 	}
 	for _, c := range s.Checks {

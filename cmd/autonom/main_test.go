@@ -56,6 +56,8 @@ func TestStories(t *testing.T) {
 		Setup: func(e *testscript.Env) error {
 			env, err := setUp(e.WorkDir)
 			e.Vars = append(e.Vars, env...)
+			e.Setenv("PIP_NO_INDEX", "1")
+			e.Setenv("PIP_FIND_LINKS", os.Getenv("PIP_FIND_LINKS"))
 			e.Setenv("AUTONOM_TEST_TOOLS", os.Getenv("AUTONOM_TEST_TOOLS"))
 			return err
 		},

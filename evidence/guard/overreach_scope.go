@@ -23,7 +23,7 @@ func Overreach(c Change, s evidence.Spec) []evidence.Finding {
 	c = c.settled()
 	var found []evidence.Finding
 	for _, f := range c.Files {
-		found = slices.Concat(found, outOfScope(c, f, s), changedNature(c, f))
+		found = slices.Concat(found, outOfScope(c, f, s), changedNature(c, f), bypassesLFS(c, f))
 	}
 	return append(found, lostContent(c, s)...)
 }

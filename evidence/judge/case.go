@@ -30,6 +30,7 @@ type Case struct {
 	// Forbidden is what Forbid found.
 	Forbidden []evidence.Finding
 	Gaps      []string
+	Tools     []string
 
 	// Fault is the step before the checks that worked on the base and fails on the head, if one does.
 	Fault *evidence.Problem

@@ -34,8 +34,13 @@ func (h *hearing) compareChecks() {
 		h.ruling.Checks = append(h.ruling.Checks, row)
 	}
 	h.findUnrun()
-	if len(h.Stale) > 0 {
-		h.find(evidence.Find("stale_generated_file", "differs from what `setup` generates, which it did not on the base").At(h.Stale[0], 0))
+	for _, file := range h.Stale[:min(len(h.Stale), 5)] {
+		const message = "differs from what `setup` generates, which it did not on the base"
+		if h.Existing {
+			h.find(evidence.Find("stale_generated_file", message).At(file, 0))
+		} else {
+			h.fail(evidence.Failure{Check: "setup", File: file, Message: message + "; run the setup commands, and keep what they write"})
+		}
 	}
 }
 

@@ -64,6 +64,7 @@ func Compare(c Case) Ruling {
 func open(c Case) *hearing {
 	h := &hearing{Case: c}
 	h.ruling.Impact.Files, h.ruling.Gaps, h.ruling.Findings = c.Change.Files, slices.Clone(c.Gaps), slices.Clone(c.Forbidden)
+	h.ruling.Tools = c.Tools
 	h.ruling.Held = h.ruling.Has(evidence.Block)
 	if c.Fault != nil {
 		h.fail(evidence.Failure{Check: "setup", Message: c.Fault.What, Output: c.Fault.Log})

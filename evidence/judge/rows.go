@@ -29,8 +29,18 @@ func Baseline(checks []Check) (rows []evidence.Check, failing []evidence.Failure
 }
 
 func (c Check) row() evidence.Check {
-	return evidence.Check{Name: c.Name, Command: c.Command, Criterion: c.Criterion, Dir: c.Dir, Base: outcome(c.Base), Head: outcome(c.Head)}
+	row := evidence.Check{Name: c.Name, Command: c.Command, Criterion: c.Criterion, Dir: c.Dir, Base: outcome(c.Base), Head: outcome(c.Head)}
+	if c.wrongGuess() {
+		row.Base = evidence.Outcome{Note: "it cannot start here"}
+		if c.Head.CouldNotStart() {
+			row.Head = row.Base
+		}
+	}
+	return row
 }
+
+// wrongGuess reports whether no config asked for the check, and it cannot start on the base. That is no failure of the repository's.
+func (c Check) wrongGuess() bool { return c.Detected && c.Base.CouldNotStart() }
 
 // standingTest is the result of a check that names a test.
 func standingTest(all *report.Report, name string) report.Result {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"autonom/evidence/guard"
+	"autonom/evidence/internal/lazy"
 	"autonom/evidence/report"
 	"autonom/evidence/syntax"
 )
@@ -62,4 +63,18 @@ func declared(tree fs.FS, file string) map[string]bool {
 		names[d.Name] = names[d.Name] || d.Exported
 	}
 	return names
+}
+
+var buildFailure = lazy.Compile(`undefined reference to|implicit declaration of|:\d+:\d+: (fatal )?error|No rule to make target|cannot find symbol|error\[E\d+\]`)
+
+// turnsByItsTests reports whether a check that has only an exit code passes on the base, so that
+// the change's tests are what fails there, and whether they did so by running.
+func (c Case) turnsByItsTests(tried Criterion) bool {
+	passesOnBase := slices.ContainsFunc(c.Checks, func(check Check) bool {
+		return check.Command == tried.Exit && check.Base.OK() && !check.onlyComplains()
+	})
+	didNotRun := slices.ContainsFunc(tried.Base, func(res report.Result) bool {
+		return res.CouldNotStart() || buildFailure.MatchString(res.Log) || missingName.MatchString(res.Log)
+	})
+	return passesOnBase && !didNotRun
 }

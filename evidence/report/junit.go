@@ -268,7 +268,7 @@ func (p *junitParser) identify(a map[string]string) ID {
 	file, class := "", a["classname"]
 	for _, element := range p.open {
 		file = cmp.Or(element.file, file)
-		if element.title != "" {
+		if element.title != "" && element.title != element.file {
 			names = append(names, element.title)
 		}
 	}

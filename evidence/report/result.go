@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"autonom/evidence"
+	"autonom/evidence/internal/lazy"
 )
 
 // A Result is one run of a check.
@@ -81,6 +82,13 @@ func (r *Result) Challenged(caught bool) {
 
 // OK reports whether the command ran to its end and exited 0.
 func (r Result) OK() bool { return r.Ran && r.Exit == 0 && r.Cut == "" && r.Unmet == "" }
+
+var programMissing = lazy.Compile(`\] Error 127|Command "[^"]+" not found|could not determine executable to run|ENOTCACHED`)
+
+// CouldNotStart reports whether the command failed for want of a program, before any test ran.
+func (r Result) CouldNotStart() bool {
+	return r.Ran && r.Report == nil && r.Exit != 0 && (r.Exit == 126 || r.Exit == 127 || programMissing.MatchString(r.Log))
+}
 
 // Green reports whether the command is OK, and no test failed.
 func (r Result) Green() bool { return r.OK() && len(r.Report.With(evidence.Failed)) == 0 }

@@ -130,7 +130,7 @@ func (w *world) plainly(t *testing.T, c change, shell string) (exit int, output 
 	files, err := c.base.mirror.Tree(ctx, c.base.commit)
 	must(t, err)
 	defer files.Close()
-	_, err = golang.New(ws, false).Install(ctx, c.base.commit, files) // for its cache of the standard library
+	_, err = golang.New(ws, false).Install(ctx, check.Want{Commit: c.base.commit, Tree: files}) // for its cache of the standard library
 	must(t, err)
 	for _, word := range strings.Fields(c.test) {
 		ws.Use(ctx, runners[word]...)

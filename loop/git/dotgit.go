@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -18,17 +19,17 @@ const dotGitConfig = `[core]
 	email = autonom@localhost
 `
 
-// writeDotGit gives a tidy worktree a repository of its own, detached at commit.
+// writeDotGit gives a tidy worktree a repository of its own, detached at its commit.
 // It borrows the mirror's objects, and the host never reads it.
-func (w *Worktree) writeDotGit(commit string) error {
+func (w *Worktree) writeDotGit(ctx context.Context) error {
 	shallow, err := readShallow(w.mirror.repo.gitDir)
 	if err != nil {
 		return err
 	}
 	files := map[string]string{
-		"HEAD":                    commit + "\n",
+		"HEAD":                    w.head + "\n",
 		"config":                  dotGitConfig,
-		"info/attributes":         verbatim,
+		"packed-refs":             terminated(w.tags, "\n"),
 		"objects/info/alternates": w.ObjectsPath + "\n",
 	}
 	if len(shallow) > 0 {
@@ -50,6 +51,10 @@ func (w *Worktree) writeDotGit(commit string) error {
 		}
 	}
 	index := filepath.Join(w.Dir, ".git", "index")
+	if len(w.replaced) > 0 { // the host's index has their content
+		_, err := w.repo.withIndex(index).run(ctx, "read-tree", w.head)
+		return errors.Join(err, os.Lchown(index, w.uid, w.gid))
+	}
 	return errors.Join(w.copyIndex(index), os.Lchown(index, w.uid, w.gid))
 }
 

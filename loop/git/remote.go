@@ -104,12 +104,11 @@ func (m *Mirror) Fetch(ctx context.Context, r Remote, ref string) (commit string
 	}
 	defer lock.Release()
 	incoming := incomingRefs + rand.Text()
-	history := "--update-shallow"
+	args := []string{"fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"} // tags follow their commits
 	if ref == StateRef {
-		history = "--depth=1" // Only its last commit counts.
+		args = append(args, "--no-tags", "--depth=1") // Only its last commit counts.
 	}
-	_, err = m.talk(ctx, r, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
-		history, "--end-of-options", r.URL, ref+":"+incoming)
+	_, err = m.talk(ctx, r, append(args, "--end-of-options", r.URL, ref+":"+incoming)...)
 	if err != nil {
 		if text := err.Error(); strings.Contains(text, "couldn't find remote ref") || strings.Contains(text, "not our ref") {
 			err = ErrNoRef

@@ -28,6 +28,9 @@ const (
 type survey struct {
 	inspection
 	changed []string // tracked files and submodules that do differ, sorted
+	// entries has a line of "update-index --index-info" for each. It removes one that is gone, and
+	// else keeps its old content, by which git decides how to convert its line endings.
+	entries []string
 }
 
 func (w *Worktree) survey(ctx context.Context) (s survey, err error) {
@@ -52,7 +55,11 @@ func (w *Worktree) survey(ctx context.Context) (s survey, err error) {
 	}
 	for _, path := range touched {
 		if e := listed.find(path); e != nil && e.mode != modeDir && !w.holds(s.now, path, e.id) {
-			s.changed = append(s.changed, path)
+			mode := e.mode
+			if is, there := s.now[path]; !there || is.mode.IsDir() {
+				mode = "0"
+			}
+			s.changed, s.entries = append(s.changed, path), append(s.entries, mode+" "+e.id+"\t"+path)
 		}
 	}
 	slices.Sort(s.changed)
@@ -99,7 +106,10 @@ func (w *Worktree) SnapshotWith(ctx context.Context, pick func(NewFiles) []strin
 	state, err := w.survey(ctx)
 	if err == nil {
 		tree, err = w.store(ctx, state, pick)
-		err = errors.Join(err, w.writeDotGit(w.commit))
+		err = errors.Join(err, w.writeDotGit(ctx))
+	}
+	if err == nil {
+		tree, err = w.mirror.collapse(ctx, tree, w.replaced)
 	}
 	if err != nil {
 		return "", fmt.Errorf("taking a snapshot of the worktree: %w", err)
@@ -117,7 +127,7 @@ func (w *Worktree) store(ctx context.Context, s survey, pick func(NewFiles) []st
 	}
 	r := w.repo.withIndex(w.scratchIndex())
 	if len(s.changed) > 0 {
-		if _, err := r.feed(ctx, terminated(s.changed, "\x00"), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		if _, err := r.feed(ctx, terminated(s.entries, "\x00"), "update-index", "-z", "--index-info"); err != nil {
 			return "", err
 		}
 	}
@@ -140,6 +150,9 @@ const maxNamed = 100
 func (w *Worktree) untracked(ctx context.Context, r repo, s survey) (added, ignored []string, err error) {
 	var all []string
 	for path, is := range s.now {
+		if was, extra := w.ignored[path]; extra && s.now.intact(path, was) {
+			continue
+		}
 		if was, ok := w.tracked.get(path); (!ok || was.mode.IsDir()) && !is.mode.IsDir() {
 			all = append(all, path)
 		}

@@ -14,7 +14,7 @@ import (
 	"autonom/loop/internal/flock"
 )
 
-// Import copies commits, with whatever history the checkout has of them, into the mirror.
+// Import copies commits, with whatever history, tags, submodules and LFS files the checkout has of them, into the mirror.
 func (m *Mirror) Import(ctx context.Context, c *Checkout, commits ...string) error {
 	lock, err := flock.Own(ctx, m.repo.gitDir)
 	if err != nil {
@@ -22,18 +22,28 @@ func (m *Mirror) Import(ctx context.Context, c *Checkout, commits ...string) err
 	}
 	defer lock.Release()
 	for _, commit := range commits {
-		if err := m.importCommit(ctx, c, commit); err != nil {
+		if err := m.importWhole(ctx, c, commit); err != nil {
 			return fmt.Errorf("importing %s from %s: %w", commit, c.Dir, err)
 		}
 	}
 	return nil
 }
 
-func (m *Mirror) importCommit(ctx context.Context, c *Checkout, rev string) error {
+func (m *Mirror) importWhole(ctx context.Context, c *Checkout, rev string) error {
 	commit, err := c.repo.resolve(ctx, rev, "commit")
 	if err != nil {
 		return err
 	}
+	if err := m.importCommit(ctx, c, commit); err != nil {
+		return err
+	}
+	if err := m.importTags(ctx, c, commit); err != nil {
+		return err
+	}
+	return m.importParts(ctx, c, commit, 0)
+}
+
+func (m *Mirror) importCommit(ctx context.Context, c *Checkout, commit string) error {
 	ours, err := readShallow(m.repo.gitDir)
 	if err != nil {
 		return err

@@ -26,7 +26,13 @@ type Worktree struct {
 	home     string // holds Dir and the index
 	uid, gid int
 
-	commit  string // of the last Checkout; empty unless it succeeded
+	// head is the commit of the last Checkout, and replaced are its entries for which the worktree has the content.
+	head     string
+	replaced []*entry
+	tags     []string
+
+	commit  string // head, or its tree with that content; empty unless the Checkout succeeded
+	ignored Extras // see Overlook
 	tracked ledger // as that commit's files and directories were handed over
 }
 
@@ -41,9 +47,17 @@ func (m *Mirror) NewWorktree(ctx context.Context, dir string, uid, gid int) (*Wo
 	// Stamps notice changes, so git need not mind a new owner or time of change.
 	w.repo = m.repo.withIndex(w.index()).with(setting{"core.checkStat", "minimal"}, setting{"core.trustCtime", "false"},
 		setting{"core.fileMode", "true"}, setting{"core.symlinks", "true"})
-	w.repo.workTree = w.Dir
+	// In a git directory of its own, the tree's attributes count. No filter is configured there, so none runs.
+	w.repo = w.repo.withEnv("GIT_OBJECT_DIRECTORY=" + m.ObjectsDir())
+	w.repo.gitDir, w.repo.workTree = filepath.Join(dir, "git"), w.Dir
 	if err = w.empty(ctx); err == nil {
-		err = os.MkdirAll(w.Dir, 0o755)
+		err = errors.Join(os.MkdirAll(w.Dir, 0o755), os.MkdirAll(filepath.Join(w.repo.gitDir, "refs"), 0o700))
+	}
+	if err == nil {
+		err = os.WriteFile(filepath.Join(w.repo.gitDir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600)
+	}
+	if err == nil {
+		w.tags, err = m.tags(ctx)
 	}
 	if err == nil {
 		err = errors.Join(os.Chmod(dir, 0o755), os.Chmod(w.Dir, 0o755), os.Lchown(w.Dir, uid, gid))
@@ -56,10 +70,14 @@ func (m *Mirror) NewWorktree(ctx context.Context, dir string, uid, gid int) (*Wo
 
 func (w *Worktree) index() string { return filepath.Join(w.home, "index") }
 
-// Checkout makes Dir hold exactly the files of commit, byte for byte, and a
-// disposable .git. Files that are right already are not written again.
+// Checkout makes Dir hold exactly the files of commit, as its attributes have git write them, and a
+// disposable .git with the mirror's tags. Files that are right already are not written again.
 func (w *Worktree) Checkout(ctx context.Context, commit string) error {
-	id, err := w.repo.resolve(ctx, commit, "commit")
+	id, err := w.mirror.repo.resolve(ctx, commit, "commit")
+	if err == nil {
+		w.head = id
+		id, w.replaced, err = w.mirror.expand(ctx, id)
+	}
 	if err == nil {
 		err = w.checkout(ctx, id)
 	}
@@ -70,6 +88,7 @@ func (w *Worktree) Checkout(ctx context.Context, commit string) error {
 }
 
 func (w *Worktree) checkout(ctx context.Context, commit string) error {
+	w.ignored = nil
 	in, err := w.inspect(ctx, nil, nil)
 	if err != nil {
 		return err
@@ -104,6 +123,9 @@ func (w *Worktree) Mark(ctx context.Context) (extras Extras, changed []string, e
 	}
 	return extras, state.changed, nil
 }
+
+// Overlook keeps the extras out of snapshots for as long as they are untouched, until the next Checkout.
+func (w *Worktree) Overlook(extras Extras) { w.ignored = extras }
 
 // Rewind makes Dir hold the files of the last Checkout and the extras, and nothing else.
 // If one of the extras has changed it reports false, and only a Checkout will do.
@@ -200,7 +222,7 @@ func (w *Worktree) reset(ctx context.Context, commit string, before inspection, 
 	for path, s := range after.now {
 		w.tracked.set(path, s)
 	}
-	if err := w.writeDotGit(commit); err != nil {
+	if err := w.writeDotGit(ctx); err != nil {
 		return err
 	}
 	return w.outwait(ctx, after.now)
@@ -218,6 +240,15 @@ func (w *Worktree) advance(ctx context.Context, commit string, gone []string) (w
 			return nil, err
 		}
 		written = splitNUL(out)
+		if slices.ContainsFunc(written, func(path string) bool { return filepath.Base(path) == ".gitattributes" }) {
+			if out, err = w.repo.run(ctx, "ls-files", "-z"); err != nil {
+				return nil, err
+			}
+			written, gone = nil, splitNUL(out) // any file may now be converted in another way
+			if err := w.removePaths(gone); err != nil {
+				return nil, err
+			}
+		}
 		slices.Sort(written)
 	}
 	gone = slices.DeleteFunc(gone, func(path string) bool {
@@ -334,7 +365,7 @@ func (w *Worktree) empty(ctx context.Context) error {
 		}
 	}
 	var errs []error
-	for _, name := range []string{w.Dir, w.index(), w.index() + ".lock", w.scratchIndex(), w.scratchIndex() + ".lock"} {
+	for _, name := range []string{w.Dir, w.repo.gitDir, w.index(), w.index() + ".lock", w.scratchIndex(), w.scratchIndex() + ".lock"} {
 		errs = append(errs, os.RemoveAll(name))
 	}
 	return errors.Join(errs...)

@@ -13,18 +13,16 @@ import (
 	"autonom/loop/git"
 )
 
-func TestCheckoutIsByteForByte(t *testing.T) {
-	content := files{"crlf": "a\r\n", "lf": "$Id$\n", "ignored": "tracked", ".gitignore": "ignored\n"}
+func TestCheckoutKeepsOddNamesAndBytes(t *testing.T) {
+	content := files{"crlf": "a\r\n", "lf": "$Id$\n", "ignored": "tracked", ".gitignore": "ignored\n", ".gitattributes": "lf filter=x\n"}
 	for _, name := range oddNames {
 		content[name] = name
 	}
 	f := newFixture(t, content)
-	content[".gitattributes"] = "* text eol=crlf ident filter=x working-tree-encoding=UTF-16LE\n"
-	commit := f.commit("git update-index --add --cacheinfo 100644,$(printf '" + content[".gitattributes"] + "' | git hash-object -w --stdin),.gitattributes; rm -f crlf lf")
-	w := f.worktree(commit)
+	w := f.worktree(f.base)
 	equal(t, read(w.Dir, ".git"), content)
-	equal(t, sh(t, w.Dir, "git status -s; git diff; git rev-parse HEAD"), commit)
-	equal(t, must(w.Snapshot(t.Context())), f.tree(commit).ID)
+	equal(t, sh(t, w.Dir, "git status -s; git diff; git rev-parse HEAD"), f.base)
+	equal(t, must(w.Snapshot(t.Context())), f.tree(f.base).ID)
 
 	for name := range content {
 		content[name] += "\r\n"
@@ -35,6 +33,36 @@ func TestCheckoutIsByteForByte(t *testing.T) {
 	for name, text := range content {
 		equal(t, string(must(tree.ReadFile(name))), text)
 	}
+}
+
+func TestAttributesConvertAsInGit(t *testing.T) {
+	f := newFixture(t, files{"a.bat": "a\n", "legacy": "a\r\n"})
+	w := f.worktree(f.base)
+	commit := f.commit(`printf '* text=auto\n*.bat eol=crlf\n' >.gitattributes; git add .gitattributes`)
+	equal(t, w.Checkout(t.Context(), commit), nil)
+	equal(t, read(w.Dir, ".git")["a.bat"], "a\r\n")
+	equal(t, sh(t, w.Dir, "touch a.bat; git status -s"), "")
+
+	write(w.Dir, files{"a.bat": "a\r\nb\r\n", "legacy": "a\r\nb\r\n"})
+	tree := f.tree(must(w.Snapshot(t.Context())))
+	equal(t, string(must(tree.ReadFile("a.bat"))), "a\nb\n")
+	equal(t, string(must(tree.ReadFile("legacy"))), "a\r\nb\r\n")
+}
+
+func TestCheckoutHasTagsSubmodulesAndLFSFiles(t *testing.T) {
+	f := newFixture(t, files{"a": "1"})
+	commit := f.commit(`git tag -am release v1.0
+git init -q lib && echo shared >lib/code && git -C lib add code && git -C lib commit -qm lib && touch .gitmodules
+oid=$(echo content | sha256sum | cut -c1-64) && dir=.git/lfs/objects/$(echo $oid | cut -c1-2)/$(echo $oid | cut -c3-4)
+mkdir -p $dir && echo content >$dir/$oid && echo '*.bin filter=lfs' >.gitattributes
+printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 8\n' $oid >a.bin && git add -A 2>/dev/null`)
+	w := f.worktree(commit)
+	equal(t, sh(t, w.Dir, "cat lib/code a.bin; git describe --abbrev=0"), "shared\ncontent\nv1.0")
+	tree := f.tree(commit)
+	equal(t, len(tree.Unfetched(append(tree.Submodules(), tree.LFSPointers()...))), 0)
+
+	write(w.Dir, files{"lib/code": "edited", "lib/new": ""})
+	equal(t, must(w.Snapshot(t.Context())), tree.ID)
 }
 
 func TestSnapshotTakesFilesAndCheckoutLeavesNothingElse(t *testing.T) {

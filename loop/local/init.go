@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"regexp"
 	"strconv"
@@ -22,12 +21,13 @@ import (
 
 // A Starter is the first config for a repository, and what it rests on.
 type Starter struct {
+	// Checks are found by each run too, so the config only shows them in a comment:
+	// a list would miss later projects, and make a missing linter block a run.
 	Checks []config.Check
-	// Detected is set if runs find Checks by themselves. The config then only shows them
-	// in a comment: a list would miss later projects, and make a missing linter block a run.
-	Detected bool
-	Gaps     []string // sentences on what was left out
-	Config   string
+	// CI holds the services of the repository's own CI, with their settings.
+	CI     config.Config
+	Gaps   []string // sentences on what was left out
+	Config string
 }
 
 // Propose looks at the files of the repository that holds dir, committed or not. It runs none of them, and writes nothing there.
@@ -37,7 +37,7 @@ func Propose(ctx context.Context, dir string) (s Starter, err error) {
 	} else if err != nil { // runs detect for themselves, so the config is as good without
 		s.Gaps = append(s.Gaps, "The files could not be searched for checks: "+err.Error())
 	}
-	page, err := template.New("autonom.yml.tmpl").Funcs(template.FuncMap{"flow": flow}).ParseFS(templates.FS, "starter/autonom.yml.tmpl")
+	page, err := template.New("autonom.yml.tmpl").Funcs(template.FuncMap{"flow": flow, "quote": strconv.Quote, "setting": setting}).ParseFS(templates.FS, "starter/autonom.yml.tmpl")
 	if err != nil {
 		return s, err
 	}
@@ -62,35 +62,17 @@ func (s *Starter) detect(ctx context.Context, dir string) error {
 		return err
 	}
 	s.Checks, s.Gaps = eco.Detect(tree)
-	// With a gap there is something to detect, on a machine that has its tools.
-	if s.Detected = len(s.Checks) > 0; !s.Detected && len(s.Gaps) == 0 {
-		s.Checks = guessChecks(tree)
-	}
+	s.CI, _ = eco.FromCI(tree, nil)
 	return tree.Close()
 }
 
-// guesses are conventions that runs do not detect. The first whose file matches, and whose program is installed, is taken.
-var guesses = []struct {
-	file    string
-	matches *regexp.Regexp
-	run     string
-}{
-	{"Makefile", regexp.MustCompile(`(?m)^test[ \t]*:([^=]|$)`), "make test"},
-	{"Makefile", regexp.MustCompile(`(?m)^check[ \t]*:([^=]|$)`), "make check"},
-	{"Cargo.toml", regexp.MustCompile(`(?m)^\[(package|workspace)\]`), "cargo test --offline"},
-}
-
-func guessChecks(tree fs.FS) []config.Check {
-	for _, g := range guesses {
-		text, _ := fs.ReadFile(tree, g.file) // an absent file matches nothing
-		if _, err := exec.LookPath(strings.Fields(g.run)[0]); err == nil && g.matches.Match(text) {
-			return []config.Check{{Name: "test", Run: g.run}}
-		}
-	}
-	return nil
-}
-
 var plainYAML = regexp.MustCompile(`^[a-z][\w./ -]*[\w./]$`)
+
+// setting writes NAME=value as an entry of YAML.
+func setting(entry string) string {
+	name, value, _ := strings.Cut(entry, "=")
+	return name + ": " + strconv.Quote(value)
+}
 
 // flow writes a check as one line of YAML, whatever its directory is called.
 func flow(c config.Check) string {

@@ -4,6 +4,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -17,19 +18,25 @@ import (
 type Ecosystem interface {
 	// Detect lists the checks that tree has by convention, and sentences on what it left out.
 	Detect(tree *git.Tree) (checks []config.Check, gaps []string)
-	// Install makes the toolchain usable and downloads what a commit depends on. It may use the run's
-	// first worktree. No code of the repository or its dependencies runs in the fetch stage.
-	Install(ctx context.Context, commit string, tree *git.Tree) (Installed, error)
+	// Install makes the toolchain usable and installs what a commit depends on. It may use the run's first worktree.
+	Install(ctx context.Context, want Want) (Installed, error)
+}
+
+// A Guesser is an Ecosystem that adds checks where those before it have found too few.
+type Guesser interface {
+	Guess(tree *git.Tree, found []config.Check) []config.Check
 }
 
 // Installed is one ecosystem's part of an Env. Every field is optional.
 type Installed struct {
 	Key  string   // changes when the dependencies do
 	Gaps []string // sentences on what was not fetched
-	// Settings are NAME=value, for every command.
-	Settings []string
-	// Attach maps directories of the worktree to the installations that show there.
-	Attach map[string]string
+	// Tools names the toolchains and package managers, with their versions, for the card.
+	Tools []string
+	// Enter adapts every command to the environment: the checks, setup and the builder alike.
+	Enter func(*workspace.Command)
+	// Attach maps directories to the installations that show there. See workspace.Attach.
+	Attach map[string]workspace.Installation
 	// Scripts are the repository's own steps of an installation. They run on each fresh checkout.
 	Scripts []Script
 
@@ -44,10 +51,11 @@ type Installed struct {
 	Prune func(res report.Result, read func(file string) []byte) map[string]string
 }
 
-// A Script is a step of an installation whose failure is only a gap in the evidence.
+// A Script is a step of an installation. If it fails, the checks still run.
 type Script struct {
 	workspace.Command
-	Gap string
+	// Name starts a sentence, such as "The `prepare` script". A script without one may fail unremarked.
+	Name string
 }
 
 // An Invocation is a check that is about to run. Ecosystems may change its Command.
@@ -88,16 +96,19 @@ type Fault struct {
 
 func (f *Fault) Error() string { return f.What }
 
+// installTimeout bounds a step before the checks.
+const installTimeout = 15 * time.Minute
+
 // Must runs a step before the checks. If it fails, the error is fault with the step's log.
 func Must(ctx context.Context, ws *workspace.Workspace, c workspace.Command, fault Fault) error {
 	out := newOutput(report.Place{})
-	c.Stdout, c.Stderr = out, out
+	c.Stdout, c.Stderr, c.Timeout = out, out, cmp.Or(c.Timeout, installTimeout)
 	res, err := ws.Exec(ctx, c)
 	if err != nil || res.Exit == 0 {
 		return err
 	}
-	if res.Excess != "" {
-		fault.Next = "The step " + string(res.Excess) + "."
+	if why := cut(res, c.Timeout); why != "" {
+		fault.Next = "The step " + why + "."
 	}
 	fault.Log = report.Clip(out.log.String(), 8<<10)
 	return &fault

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"autonom/evidence/report"
-	"autonom/loop/git"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/generic"
 	"autonom/loop/internal/eco/golang"
 	"autonom/loop/internal/sandbox"
 )
@@ -89,12 +89,12 @@ func TestScriptsFindToolchainsOutsideUsr(t *testing.T) {
 
 // A prefixer is an ecosystem that passes on whole lines only, with its name in front.
 type prefixer struct {
-	check.Ecosystem
+	generic.Generic
 	name string
 	saw  string
 }
 
-func (p *prefixer) Install(context.Context, string, *git.Tree) (check.Installed, error) {
+func (p *prefixer) Install(context.Context, check.Want) (check.Installed, error) {
 	return check.Installed{Watch: p.watch}, nil
 }
 

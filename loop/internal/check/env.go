@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"autonom/evidence/lang"
 	"autonom/evidence/report"
@@ -20,6 +21,7 @@ type Env struct {
 	Tree   *git.Tree
 	Key    string   // changes when the dependencies do
 	Gaps   []string // sentences on what was not fetched
+	Tools  []string // the toolchains and package managers
 
 	parts []Installed
 }
@@ -32,6 +34,9 @@ func (all Ecosystems) Detect(tree *git.Tree) (checks []config.Check, gaps []stri
 	for _, e := range all {
 		c, g := e.Detect(tree)
 		checks, gaps = append(checks, c...), append(gaps, g...)
+		if last, ok := e.(Guesser); ok {
+			checks = append(checks, last.Guess(tree, checks)...)
+		}
 	}
 	return checks, gaps
 }
@@ -39,12 +44,22 @@ func (all Ecosystems) Detect(tree *git.Tree) (checks []config.Check, gaps []stri
 // Install fetches what a commit depends on. The ecosystems must belong to the Runner's Workspace.
 func (r *Runner) Install(ctx context.Context, all Ecosystems, commit string, tree *git.Tree) (*Env, error) {
 	env := &Env{Commit: commit, Tree: tree}
+	want := Want{Commit: commit, Tree: tree, Checks: r.Config.Checks}
+	if len(want.Checks) == 0 {
+		want.Checks, _ = all.Detect(tree)
+	}
 	for _, e := range all {
-		part, err := e.Install(ctx, commit, tree)
+		part, err := e.Install(ctx, want)
 		if err != nil {
 			return nil, err
 		}
-		env.Key, env.Gaps, env.parts = workspace.Key(env.Key, part.Key), append(env.Gaps, part.Gaps...), append(env.parts, part)
+		env.Key, env.parts = workspace.Key(env.Key, part.Key, strings.Join(part.Tools, "\n")), append(env.parts, part)
+		env.Gaps = append(env.Gaps, part.Gaps...)
+		for _, tool := range part.Tools {
+			if !slices.Contains(env.Tools, tool) {
+				env.Tools = append(env.Tools, tool)
+			}
+		}
 	}
 	return env, nil
 }

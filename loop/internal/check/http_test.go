@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/pin"
 	"autonom/loop/internal/eco/python"
 	"autonom/loop/internal/sandbox"
 )
@@ -83,7 +84,7 @@ func TestSetupServersAndCriteriaFindWhatChecksFind(t *testing.T) {
 		"src/shop/__init__.py": "",
 		"src/shop/cli.py":      "print('from the project')",
 	})
-	r.Ecosystems = []check.Ecosystem{python.New(r.Workspace)}
+	r.Ecosystems = []check.Ecosystem{python.New(r.Workspace, pin.New(r.Workspace))}
 	must(r.load())
 	for _, criterion := range []string{
 		`{command: python -m shop.cli, output: from the project}`,

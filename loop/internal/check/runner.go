@@ -25,6 +25,7 @@ type Runner struct {
 
 	env   *Env
 	setup Setup
+	lent  bool // to a builder, whose work the next Load discards
 	used  bool // a command may have changed the worktree
 }
 

@@ -3,9 +3,11 @@ package check_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"autonom/loop/internal/sandbox"
+	"autonom/loop/internal/workspace"
 )
 
 func TestWhatSetupBuildsStaysAndWhatItRewritesDoesNot(t *testing.T) {
@@ -24,9 +26,6 @@ setup:
 		}
 	}
 	expect(t, "a check's own env", verdict(r.try(`{run: 'test $WORD = rebuilt', env: {WORD: re$WORD}}`)), "met")
-
-	must(r.Lend(t.Context(), must(r.Install(t.Context(), nil, r.commit, r.tree))))
-	r.prints("ls", "tracked\n")
 
 	before := must(r.Fingerprint(t.Context()))
 	r.Config.Setup = []string{"echo no rule; exit 2", "echo unreached"}
@@ -86,4 +85,27 @@ func TestAServiceThatDoesNotStartIsAFaultWithItsLog(t *testing.T) {
 			expect(t, service, verdict(r.try("{run: sleep 0.5}")), "fault: The service `db` did not start: it "+want[0], want[1])
 		})
 	}
+}
+
+func TestBuilderGetsSetupAndServicesButCommitsNeither(t *testing.T) {
+	r := newRepo(t, sandbox.Options{}, `
+env: {WORD: built}
+services: [{name: clock, run: 'touch $TMPDIR/up; sleep 60', ready: 'test -e $TMPDIR/up'}]
+setup: ['echo $WORD >product']
+`, files{"tracked": "committed\n"})
+	if err := r.Lend(t.Context(), must(r.Install(t.Context(), nil, r.commit, r.tree))); err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	must(r.Workspace.Exec(t.Context(), workspace.Command{Stage: workspace.Build, Shell: "cat product; echo $WORD; ls $TMPDIR", Stdout: &out}))
+	expect(t, "what the builder found", out.String(), "built\nbuilt\nup\n")
+	if got := must(r.Workspace.Worktree.Snapshot(t.Context())); got != r.tree.ID {
+		t.Error("the builder's commit holds what setup made")
+	}
+}
+
+func TestCommandsMeetAnOrdinaryMachine(t *testing.T) {
+	r := newRepo(t, sandbox.Options{}, "", files{"a": ""})
+	must(r.load())
+	r.prints(`echo $TERM; touch /var/tmp/a && chown $(id -u):$(id -g) a && chown 1 a 2>&1 | sed 's/.*: //'`, "xterm\nOperation not permitted\n")
 }

@@ -7,14 +7,18 @@ import (
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/generic"
 	"autonom/loop/internal/eco/golang"
+	"autonom/loop/internal/eco/jvm"
 	"autonom/loop/internal/eco/node"
+	"autonom/loop/internal/eco/pin"
 	"autonom/loop/internal/eco/python"
+	"autonom/loop/internal/eco/rust"
 	"autonom/loop/internal/workspace"
 )
 
 // All gives the ecosystems of one run. With local set, downloads may come from the user's own caches.
 func All(ws *workspace.Workspace, local bool) check.Ecosystems {
-	return check.Ecosystems{golang.New(ws, local), node.New(ws), python.New(ws), generic.Generic{}}
+	pins := pin.New(ws)
+	return check.Ecosystems{golang.New(ws, local), rust.New(ws, pins), jvm.New(ws, pins), node.New(ws, pins), python.New(ws, pins), generic.Generic{}}
 }
 
 // Detect lists the checks that tree has by convention, and sentences on what was left out. It runs nothing.

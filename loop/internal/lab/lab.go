@@ -125,7 +125,7 @@ func (l *Lab) Load(ctx context.Context, commit string) (check.Setup, error) {
 	return l.benches[0].load(ctx, env)
 }
 
-// Lend puts a commit in the run's own worktree for a builder: with its dependencies, but without the config's setup.
+// Lend puts a commit in the run's own worktree for a builder, in the environment that its checks get.
 func (l *Lab) Lend(ctx context.Context, commit string) error {
 	b := l.benches[0]
 	b.commit = ""
@@ -135,8 +135,7 @@ func (l *Lab) Lend(ctx context.Context, commit string) error {
 	} else if err != nil {
 		return err
 	}
-	_, err = b.Lend(ctx, env)
-	return err
+	return b.Lend(ctx, env)
 }
 
 // growTo makes further benches, each with a worktree of its own.

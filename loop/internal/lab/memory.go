@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -49,10 +50,14 @@ func (l *Lab) Recall(ctx context.Context, commit string, checks []config.Check) 
 	if err != nil {
 		return nil, err
 	}
+	surroundings, err := l.repo.Surroundings(ctx)
+	if err != nil {
+		return nil, err
+	}
 	ws := l.benches[0].Workspace
 	described, _ := json.Marshal(checks) // plain values cannot fail
 	depsKey := workspace.Key(env.Key, fingerprint)
-	treeKey := workspace.Key(memoryFormat, depsKey, env.Tree.ID, string(described))
+	treeKey := workspace.Key(memoryFormat, depsKey, env.Tree.ID, string(described), surroundings)
 	m := &Memory{commit: commit, file: filepath.Join(ws.RepoDir, "baseline", treeKey)}
 	if warmKey := workspace.Key("warm", depsKey); !ws.Reuse(warmKey) {
 		m.warm = warmKey
@@ -94,7 +99,10 @@ func (l *Lab) Warm(ctx context.Context, m *Memory, checks []config.Check) error 
 		return nil
 	}
 	ws := l.benches[0].Workspace
-	if err := ws.Checkout(ctx, m.commit); err != nil {
+	_, err := l.Load(ctx, m.commit)
+	if _, failed := errors.AsType[*check.Fault](err); failed {
+		return nil // the checks will tell of it
+	} else if err != nil {
 		return err
 	}
 	for _, c := range commands {

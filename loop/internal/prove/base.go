@@ -22,6 +22,7 @@ type base struct {
 	tree   *git.Tree
 	checks []config.Check
 	gaps   []string
+	tools  []string
 	memory *lab.Memory
 	// announced is set once progress has told where its results come from.
 	announced bool
@@ -40,7 +41,7 @@ func (p *Prover) Fetch(ctx context.Context, commit string) (err error) {
 	if len(b.checks) == 0 {
 		b.checks, b.gaps = p.Lab.Ecosystems().Detect(b.tree)
 	}
-	b.checks = distinct(b.checks)
+	b.checks, b.gaps = distinct(b.checks), append(b.gaps, p.Gaps...)
 	b.noteUnfetched()
 
 	p.Progress("fetching dependencies")
@@ -51,7 +52,7 @@ func (p *Prover) Fetch(ctx context.Context, commit string) (err error) {
 	if err != nil {
 		return err
 	}
-	b.gaps = append(b.gaps, env.Gaps...)
+	b.gaps, b.tools = append(b.gaps, env.Gaps...), env.Tools
 	maps.Copy(b.results, b.memory.Results)
 	return nil
 }
@@ -80,8 +81,8 @@ func (b *base) noteUnfetched() {
 			b.gaps = append(b.gaps, fmt.Sprintf("%s were not fetched (%d): `%s`.", what, len(files), strings.Join(files[:min(len(files), 5)], "`, `")))
 		}
 	}
-	note("Submodules", b.tree.Submodules())
-	note("Git LFS files", b.tree.LFSPointers())
+	note("Submodules", b.tree.Unfetched(b.tree.Submodules()))
+	note("Git LFS files", b.tree.Unfetched(b.tree.LFSPointers()))
 	if len(b.checks) == 0 {
 		b.gaps = append(b.gaps, "No checks are configured, and none was detected.")
 	}
@@ -143,7 +144,9 @@ func (p *Prover) takeBase(es []lab.Experiment, outcomes []lab.Outcome) error {
 			return o.Fault
 		}
 		c, res := es[i].Check, o.Attempts[0]
-		mustRun := c.Criterion == nil && !p.describe(c).GuessedLinter() || !res.Ran
+		// A guess that cannot start leaves the other checks to go by.
+		dispensable := p.describe(c).GuessedLinter() || len(p.Config.Checks) == 0 && c.Dir != "" && res.CouldNotStart() && len(p.base.checks) > 1
+		mustRun := c.Criterion == nil && !dispensable || !res.Ran
 		if fault := cannotRun(c.Name, res); fault != nil && mustRun {
 			return fault
 		}
@@ -158,7 +161,6 @@ func (p *Prover) takeBase(es []lab.Experiment, outcomes []lab.Outcome) error {
 // cannotRun tells a check that gives no answer from one that is merely red.
 func cannotRun(name string, res report.Result) *check.Fault {
 	fault := &check.Fault{Log: report.Clip(res.Log, 6<<10)}
-	notFound := res.Exit == 126 || res.Exit == 127 || strings.Contains(res.Log, "] Error 127")
 	switch {
 	case res.Cut != "" && !res.Unread:
 		fault.What = fmt.Sprintf("The check `%s` gave no result on the base: %s.", name, res.Cut)
@@ -167,7 +169,7 @@ func cannotRun(name string, res report.Result) *check.Fault {
 			fault.Next += ", or raise the limit that it passed"
 		}
 		fault.Next += "."
-	case res.Report == nil && !res.OK() && notFound:
+	case res.CouldNotStart():
 		fault.What = fmt.Sprintf("The check `%s` could not start on the base: a program that it needs is missing or not executable.", name)
 		fault.Next = "Install the program where autonom runs. If it is outside `/usr` and a script calls it, add its directory to `AUTONOM_SANDBOX_PATHS`."
 	default:
@@ -191,6 +193,7 @@ func (p *Prover) Baseline() (j evidence.Judgement, failing []evidence.Failure) {
 		checks = append(checks, p.describe(c))
 	}
 	j.Gaps = slices.Concat(p.base.gaps, p.base.memory.Setup.Gaps)
+	j.Tools = p.base.tools
 	j.Checks, failing = judge.Baseline(checks)
 	return j, failing
 }

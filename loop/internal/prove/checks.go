@@ -98,6 +98,12 @@ func (p *Prover) noteSetup(ctx context.Context, s *subject, head check.Setup) er
 			s.Gaps = append(s.Gaps, gap)
 		}
 	}
+	s.Tools = env.Tools
+	for _, fault := range head.Failed {
+		if !slices.ContainsFunc(base.Failed, func(old check.Fault) bool { return old.What == fault.What }) {
+			return &fault
+		}
+	}
 	s.Stale = slices.DeleteFunc(slices.Clone(head.Regenerated), func(file string) bool { return slices.Contains(base.Regenerated, file) })
 	return nil
 }

@@ -40,6 +40,8 @@ type Prover struct {
 	Grants   []evidence.Grant
 	// GateOnly leaves out the experiments that cannot change the gate.
 	GateOnly bool
+	// Gaps are known before anything is fetched.
+	Gaps []string
 	// Shared is the commit of a branch to which people have added, and Theirs are the files that they changed last.
 	Shared string
 	Theirs []string

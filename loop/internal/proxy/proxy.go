@@ -86,7 +86,7 @@ type shared struct {
 	budget    *budget
 	turns     chan struct{} // one for each model call being served
 	blocked   hostSet
-	wheels    wheelLinks
+	links     pythonLinks
 }
 
 // New returns a Proxy that has spent o.Spent.

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -22,6 +23,8 @@ import (
 const (
 	// maxDownloadBytes bounds one file from a registry.
 	maxDownloadBytes = 1 << 30
+	// maxPageBytes bounds the list of one package's versions.
+	maxPageBytes = 128 << 20
 	// downloadTimeout bounds one request to a registry, over all its sources.
 	downloadTimeout = 10 * time.Minute
 	// maxRedirects bounds the redirects of one download.
@@ -32,13 +35,32 @@ const (
 
 var errRedirect = errors.New("it redirected")
 
+// A Protocol is what a kind of registry needs beyond passing files on.
+type Protocol int
+
+// The protocols.
+const (
+	Files  Protocol = iota // nothing is rewritten or kept
+	NPM                    // see npm.go
+	Python                 // see python.go
+	Crates                 // see crates.go
+	Maven                  // every file is kept, so that the directory can stand in for the registry
+)
+
 // A Registry is a package registry, served read-only under RegistryPath + Name + "/".
 type Registry struct {
-	Name    string
-	Sources []Source // tried in order, for as long as each answers 404 or 410
-	// Wheels marks a Python package index. Its pages are served with only their
-	// wheels, whose links lead back here whichever host holds the files.
-	Wheels bool
+	Name     string
+	Protocol Protocol
+	Sources  []Source // tried in order, for as long as each answers 404 or 410
+	// Scopes holds the sources of npm's scopes, such as "@shop".
+	Scopes map[string]Source
+	// Verbatim leaves npm's addresses of packages as they are, for a lockfile that will be committed.
+	Verbatim bool
+	// Links are flat lists of a Python index's files, which count beside its Sources.
+	Links []Source
+	// Keep, if set, is a directory for the packages that pass. Each is then downloaded only once.
+	// Since only the proxy writes there, no code in a sandbox can alter a package for a later run.
+	Keep string
 }
 
 // A Source is one place that holds a registry's files.
@@ -46,6 +68,16 @@ type Source struct {
 	URL           string // http or https, with or without a user and password; or file
 	Authorization string // the header's value; it wins over a user in URL
 }
+
+// A refusal is a download that failed. Its text holds nothing that a source said, which could quote credentials.
+type refusal struct {
+	status int
+	why    string
+}
+
+func (e *refusal) Error() string { return e.why }
+
+var errNotFound = &refusal{http.StatusNotFound, "not found"}
 
 func (p *Proxy) serveRegistry(w http.ResponseWriter, r *http.Request, registries []Registry) {
 	name, escaped, _ := strings.Cut(strings.TrimPrefix(r.URL.EscapedPath(), RegistryPath), "/")
@@ -59,10 +91,15 @@ func (p *Proxy) serveRegistry(w http.ResponseWriter, r *http.Request, registries
 		http.Error(w, "autonom: registries are read-only", http.StatusMethodNotAllowed)
 	case err != nil || !cleanPath(path) || r.URL.RawQuery != "":
 		http.Error(w, "autonom: a registry takes a plain path without a query", http.StatusBadRequest)
-	case registries[i].Wheels && !strings.HasSuffix(path, "/"):
-		p.downloadWheel(w, r, registries[i], path)
 	default:
-		p.download(w, r, registries[i], &url.URL{Path: path, RawPath: escaped})
+		ctx, cancel := context.WithTimeout(r.Context(), downloadTimeout)
+		defer cancel()
+		d := download{p: p, w: w, r: r.WithContext(ctx), reg: registries[i], file: &url.URL{Path: path, RawPath: escaped}}
+		if err := d.serve(); err != nil {
+			failure := &refusal{status: http.StatusBadGateway}
+			errors.As(err, &failure)
+			http.Error(w, fmt.Sprintf("autonom: registry %s: %v", name, err), failure.status)
+		}
 	}
 }
 
@@ -72,44 +109,101 @@ func cleanPath(path string) bool {
 		!strings.ContainsAny(path, `\%;?#`) && !strings.ContainsFunc(path, unicode.IsControl)
 }
 
-// download answers from the first source that has the file. It passes on no
-// source's error body, which could quote the credentials that were sent.
-func (p *Proxy) download(w http.ResponseWriter, r *http.Request, reg Registry, file *url.URL) {
-	ctx, cancel := context.WithTimeout(r.Context(), downloadTimeout)
-	defer cancel()
-	if reg.Wheels {
-		r = r.Clone(ctx)
-		r.Header.Set("Accept", "text/html")
+// A download is one request for a registry's file.
+type download struct {
+	p    *Proxy
+	w    http.ResponseWriter
+	r    *http.Request
+	reg  Registry
+	file *url.URL
+}
+
+func (d download) serve() error {
+	switch d.reg.Protocol {
+	case NPM:
+		return d.serveNPM()
+	case Python:
+		return d.servePython()
+	case Crates:
+		return d.serveCrates()
+	case Maven:
+		changes := strings.Contains(d.file.Path, "maven-metadata") || strings.Contains(d.file.Path, "SNAPSHOT")
+		return d.keep(changes, d.fromSources)
+	default:
+		return d.pass(d.fromSources)
 	}
-	for i, source := range reg.Sources {
-		fail := func(status int, why string) {
-			http.Error(w, fmt.Sprintf("autonom: source %d of registry %s: %s", i+1, reg.Name, why), status)
-		}
-		resp, err := p.open(r.WithContext(ctx), source, file)
+}
+
+// ownURL is the registry's address as the client knows it.
+func (d download) ownURL() string { return "http://" + d.r.Host + RegistryPath + d.reg.Name }
+
+// An opener asks the sources for a file, by the given method.
+type opener func(method string) (*http.Response, error)
+
+func (d download) fromSources(method string) (*http.Response, error) {
+	resp, _, err := d.first(method, d.reg.Sources, d.file)
+	return resp, err
+}
+
+// first opens file at the first source that has it.
+func (d download) first(method string, sources []Source, file *url.URL) (*http.Response, Source, error) {
+	r := d.r.WithContext(d.r.Context())
+	r.Method = method
+	for i, source := range sources {
+		resp, err := d.p.open(r, source, file)
 		if err != nil {
-			fail(http.StatusBadGateway, err.Error())
-			return
+			return nil, source, fmt.Errorf("source %d: %w", i+1, err)
 		}
-		defer resp.Body.Close()
 		switch status := resp.StatusCode; {
 		case status == http.StatusNotFound || status == http.StatusGone:
-			continue
 		case status >= http.StatusBadRequest:
-			fail(status, fmt.Sprintf("it answered %d %s", status, http.StatusText(status)))
+			err = &refusal{status, fmt.Sprintf("it answered %d %s", status, http.StatusText(status))}
 		case status != http.StatusOK:
-			fail(http.StatusBadGateway, fmt.Sprintf("it answered %d in place of a file", status))
+			err = fmt.Errorf("it answered %d in place of a file", status)
 		case resp.ContentLength > maxDownloadBytes:
-			fail(http.StatusBadGateway, fmt.Sprintf("the file is larger than %d MiB", maxDownloadBytes>>20))
-		case reg.Wheels:
-			if err := p.sendWheels(w, reg, source, resp); err != nil {
-				fail(http.StatusBadGateway, err.Error())
-			}
+			err = fmt.Errorf("the file is larger than %d MiB", maxDownloadBytes>>20)
 		default:
-			sendFile(w, r, resp)
+			return resp, source, nil
 		}
-		return
+		_ = resp.Body.Close()
+		if err != nil {
+			return nil, source, fmt.Errorf("source %d: %w", i+1, err)
+		}
 	}
-	http.Error(w, "autonom: not found in registry "+reg.Name, http.StatusNotFound)
+	return nil, Source{}, errNotFound
+}
+
+func (d download) pass(open opener) error {
+	resp, err := open(d.r.Method)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	sendFile(d.w, d.r, resp)
+	return nil
+}
+
+// linked gives the source of an address that a page of origin names. Credentials stay with their origin.
+func linked(origin Source, link *url.URL) (file Source, ok bool) {
+	base, err := url.Parse(origin.URL)
+	if err != nil || !isHTTP(link) || base.Scheme == "https" && link.Scheme != "https" {
+		return file, false
+	}
+	if link.Scheme == base.Scheme && link.Host == base.Host {
+		file.Authorization, link.User = origin.Authorization, cmp.Or(link.User, base.User)
+	}
+	file.URL = link.String()
+	return file, true
+}
+
+// readPage reads and closes an answer that is no package.
+func readPage(resp *http.Response) ([]byte, error) {
+	defer resp.Body.Close()
+	page, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxPageBytes))
+	if err != nil {
+		return nil, fmt.Errorf("its page was cut short, or is larger than %d MiB", maxPageBytes>>20)
+	}
+	return page, nil
 }
 
 func sendFile(w http.ResponseWriter, r *http.Request, resp *http.Response) {

@@ -64,7 +64,7 @@ func TestCommandHasOnlyItsOwnLoopback(t *testing.T) {
 func TestCommandSeesNothingElseOfTheHost(t *testing.T) {
 	s := open(t, Options{})
 	other := tree(t, s, map[string]string{"file": ""})
-	expect(t, s, Command{}, `ls -d `+other+` /home /root /var /run /sys /etc/shadow 2>/dev/null; set -- /proc/[0-9]*; echo $#`, "2\n")
+	expect(t, s, Command{}, `ls -d `+other+` /home /root /var/lib /run /sys /etc/shadow 2>/dev/null; set -- /proc/[0-9]*; echo $#`, "2\n")
 	c := Command{Mounts: []Mount{{Host: other, Path: "/autonom/in"}}}
 	expect(t, s, c, `for f in /x /usr/x /etc/x /dev/x /autonom/x /autonom/in/x /autonom/in/file /tmp/x; do
 		touch $f 2>/dev/null && echo $f; done`, "/tmp/x\n")

@@ -25,7 +25,7 @@ type entry struct {
 type layout map[string]entry
 
 // memoryDirs are the writable directories that live in memory.
-var memoryDirs = []string{"/tmp", homePath, "/dev/shm"}
+var memoryDirs = []string{"/tmp", "/var/tmp", homePath, "/dev/shm"}
 
 func (s *Sandbox) layout(mounts []Mount, limits Limits, scratch string) (layout, error) {
 	all, err := s.identityFiles(scratch)

@@ -23,6 +23,9 @@ func guardSupervisor() error {
 	if _, err := unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0); errors.Is(err, unix.EDQUOT) {
 		return fmt.Errorf("leaving the session keyring (raise kernel.keys.maxkeys): %w", err)
 	}
+	if os.Getpid() == 1 {
+		refuseOtherOwners()
+	}
 	return errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 }
 

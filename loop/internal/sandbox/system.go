@@ -13,6 +13,7 @@ var systemPaths = []string{
 	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
 	"/etc/ld.so.cache", "/etc/ld-musl-*", "/etc/alternatives", "/etc/localtime", "/etc/os-release",
 	"/etc/protocols", "/etc/services", "/etc/mime.types", "/etc/python3*", "/etc/java*",
+	"/etc/maven/m2.conf", "/etc/maven/logging",
 	"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/ca-certificates/extracted",
 	"/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/pki/ca-trust/extracted", "/etc/crypto-policies",
 }

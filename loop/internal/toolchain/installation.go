@@ -28,6 +28,8 @@ var layouts = []layout{
 	{"lib/rustlib", []string{"lib/rustlib"}},
 	{"lib/ruby", []string{"lib/ruby"}},
 	{"bin/initdb", []string{"lib/postgresql", "share/postgresql"}},
+	{"boot/plexus-classworlds*", []string{"boot", "conf/logging"}},
+	{"lib/gradle-*.jar", []string{"init.d"}},
 	{"lib/jvm.cfg", []string{"conf", "jmods", "release"}},
 }
 

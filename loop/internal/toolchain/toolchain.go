@@ -30,12 +30,7 @@ type Set struct {
 // An absolute path in programs may be any regular file, so it must come from the operator. Other names with a slash
 // are ignored. The extra paths are mounted whole, and each directory among them, or its bin, goes on PATH.
 func Find(ctx context.Context, programs, extra []string) Set {
-	f := &finder{mounts: map[string]sandbox.Mount{}, named: map[string]program{}, added: map[string]bool{}}
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if filepath.IsAbs(dir) {
-			f.search = append(f.search, filepath.Clean(dir))
-		}
-	}
+	f := newFinder()
 	var missing []string
 	for _, path := range extra {
 		if path != "" && !f.addExtra(path) {
@@ -56,6 +51,29 @@ func Find(ctx context.Context, programs, extra []string) Set {
 	}
 	path := f.path()
 	return Set{Mounts: f.outermost(), Path: path, Missing: missing}
+}
+
+// Which gives the file that Find would use for a program, or "".
+func Which(ctx context.Context, program string, extra []string) string {
+	f := newFinder()
+	for _, path := range extra {
+		f.search = append(f.search, filepath.Join(path, "bin"), path)
+	}
+	dir := lookUp(append(f.search, systemDirs...), program)
+	if dir == "" {
+		return ""
+	}
+	return unshim(ctx, filepath.Join(dir, program), f.search)
+}
+
+func newFinder() *finder {
+	f := &finder{mounts: map[string]sandbox.Mount{}, named: map[string]program{}, added: map[string]bool{}}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if filepath.IsAbs(dir) {
+			f.search = append(f.search, filepath.Clean(dir))
+		}
+	}
+	return f
 }
 
 var systemDirs = filepath.SplitList(sandbox.SystemPath)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -15,26 +14,53 @@ import (
 	"autonom/loop/internal/sandbox"
 )
 
-func (w *Workspace) installed(key string) string { return filepath.Join(w.RepoDir, "installed", key) }
+// An Installation is a tree of packages that was filled once, and never changes. The zero value is an empty one.
+type Installation struct{ top, dir string }
 
-// Install makes a tree of packages that all of the repository's runs share, unless
-// there is one by that key. While fill runs, commands find files at Root in place
-// of the worktree, so what they leave there depends on nothing else of a commit.
-// fill may read that directory between commands.
-func (w *Workspace) Install(ctx context.Context, key string, files map[string]string, fill func(staged fs.FS) error) error {
-	return w.obtain(ctx, w.installed(key), func(staged string) error {
-		defer func(attached []sandbox.Mount) { w.attached = attached }(w.attached)
-		w.attached = []sandbox.Mount{{Host: staged, Path: Root, Writable: true}}
-		if err := w.write(staged, files); err != nil {
+// Sub gives a directory of the installation.
+func (in Installation) Sub(dir string) Installation {
+	return Installation{in.top, path.Join(in.dir, dir)}
+}
+
+// FS opens only directories and regular files of at most 64 MiB, and no link leads out of the installation.
+func (in Installation) FS() fs.FS { return confined{in.top, in.dir} }
+
+// A Recipe says how an Installation is made.
+type Recipe struct {
+	// Key names it, and is a word, a dash and a Key.
+	Key string
+	// Shared lets all repositories use it. Then nothing of a repository may go into it.
+	Shared bool
+	// Files are all that commands find at Root while Fill runs, so what they leave there depends on nothing else of a commit.
+	Files map[string]string
+	// Fill may read that directory between commands.
+	Fill func(staged fs.FS) error
+}
+
+// Install makes an Installation, unless an earlier run has made one by that key.
+func (w *Workspace) Install(ctx context.Context, r Recipe) (Installation, error) {
+	top := filepath.Join(w.RepoDir, "installed", r.Key)
+	if r.Shared {
+		top = filepath.Join(w.Shared, r.Key)
+	}
+	return Installation{top, "."}, w.obtain(ctx, top, func(staged string) error {
+		attached, enter := w.attached, w.enter
+		defer func() { w.attached, w.enter = attached, enter }()
+		w.attached, w.enter = []sandbox.Mount{{Host: staged, Path: Root, Writable: true}}, nil
+		// What one installation's scripts left in the managers' caches must not get into the next.
+		if err := errors.Join(sandbox.Remove(w.upper(Install)), w.write(staged, r.Files)); err != nil {
 			return fmt.Errorf("preparing to install packages: %w", err)
 		}
-		root, err := os.OpenRoot(staged)
-		if err != nil {
-			return err
-		}
-		defer root.Close()
-		return fill(root.FS())
+		return r.Fill(confined{staged, "."})
 	})
+}
+
+// Show makes an Installation of programs readable for every later command, and gives its path there.
+func (w *Workspace) Show(in Installation) string {
+	if !slices.ContainsFunc(w.shown, func(m sandbox.Mount) bool { return m.Host == in.top }) {
+		w.shown = append(w.shown, sandbox.Mount{Host: in.top, Path: in.top})
+	}
+	return filepath.Join(in.top, in.dir)
 }
 
 // write makes a directory of files that commands own.
@@ -54,37 +80,28 @@ func (w *Workspace) write(top string, files map[string]string) error {
 	return err
 }
 
-// ReadInstalled reads at most limit bytes of a regular file in an installation.
-func (w *Workspace) ReadInstalled(key, name string, limit int64) ([]byte, error) {
-	file, info := inside(w.installed(key), name)
-	if info == nil || !info.Mode().IsRegular() {
-		return nil, fs.ErrNotExist
-	}
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, limit))
-}
-
-// Attach shows an installation's dir at the same path in the worktree, under what is
-// committed there, until the next Checkout. With no key it starts empty. What
-// commands write to it is thrown away, and no snapshot of the worktree holds it.
-// A committed dir to which there is nothing to add stays an ordinary one.
-func (w *Workspace) Attach(dir, key string) error {
-	m := sandbox.Mount{Path: path.Join(Root, dir), Writable: true}
-	if layer, info := inside(w.installed(key), dir); key != "" && info != nil && info.IsDir() {
+// Attach shows an Installation at a directory of the worktree, under what is committed there, or at a path under Envs.
+// That lasts until the next Checkout. What commands write to it is thrown away, and no snapshot of the worktree
+// holds it. A committed directory to which there is nothing to add stays an ordinary one.
+func (w *Workspace) Attach(dir string, in Installation) error {
+	m := sandbox.Mount{Host: filepath.Join(w.attachedDir(), Key(dir)), Path: dir, Writable: true}
+	if layer, info := inside(in.top, in.dir); in.top != "" && info != nil && info.IsDir() {
 		m.Layers = []string{layer}
 	}
+	if path.IsAbs(dir) {
+		w.attached = append(w.attached, m)
+		return w.mkdir(m.Host)
+	}
+	m.Path = path.Join(Root, dir)
 	place, committed := inside(w.Worktree.Dir, dir)
 	if _, parent := inside(w.Worktree.Dir, path.Dir(dir)); parent == nil || !parent.IsDir() ||
 		committed != nil && (!committed.IsDir() || m.Layers == nil) ||
 		slices.ContainsFunc(w.attached, func(other sandbox.Mount) bool { return other.Path == m.Path }) {
 		return nil
 	}
-	if m.Host = place; w.Isolated() { // else the layer is copied into place
-		m.Host = filepath.Join(w.attachedDir(), Key(dir))
+	if !w.Isolated() {
+		m.Host = place // the layer is copied there
+	} else {
 		if err := w.mkdir(place); err != nil {
 			return err
 		}

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -12,6 +14,7 @@ import (
 	"time"
 
 	"autonom/evidence/report"
+	"autonom/loop/internal/atomicfile"
 	"autonom/loop/internal/sandbox"
 )
 
@@ -30,6 +33,8 @@ func (w *Workspace) upper(stage Stage) string {
 		name = "builder"
 	case Fetch:
 		name = "fetch"
+	case Install:
+		name = "install"
 	case Check:
 		name += strconv.FormatBool(w.added)
 	}
@@ -79,4 +84,23 @@ func (w *Workspace) holdSoon(dir string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	return w.hold(ctx, dir)
+}
+
+// Note gives the text that work made for key in this or an earlier run. It lasts as long as the downloads do.
+func (w *Workspace) Note(key string, work func() (string, error)) (string, error) {
+	file := filepath.Join(w.downloads(), "notes", key)
+	if text, err := fs.ReadFile(w.Downloaded("notes"), key); err == nil {
+		return string(text), nil
+	}
+	if err := sandbox.Remove(w.upper(Install)); err != nil { // as for an Installation
+		return "", err
+	}
+	text, err := work()
+	if err == nil {
+		err = atomicfile.Write(file, func(to io.Writer) error {
+			_, err := io.WriteString(to, text)
+			return err
+		})
+	}
+	return text, err
 }

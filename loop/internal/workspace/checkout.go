@@ -13,14 +13,17 @@ import (
 	"autonom/loop/internal/sandbox"
 )
 
-// Checkout makes the worktree exactly commit. Until the next one, commands also get the settings in env.
-func (w *Workspace) Checkout(ctx context.Context, commit string, env ...string) error {
-	w.commit, w.treeEnv, w.attached, w.marked, w.added = commit, env, nil, nil, false
+// Checkout makes the worktree exactly commit.
+func (w *Workspace) Checkout(ctx context.Context, commit string) error {
+	w.commit, w.enter, w.attached, w.marked, w.added = commit, nil, nil, nil, false
 	if err := errors.Join(sandbox.Remove(w.dataSeed()), sandbox.Remove(w.attachedDir())); err != nil {
 		return err
 	}
 	return w.Worktree.Checkout(ctx, commit)
 }
+
+// Enter has adapt change each command before it runs, until the next Checkout. Later ones have the last word.
+func (w *Workspace) Enter(adapt func(*Command)) { w.enter = append(w.enter, adapt) }
 
 // Mark notes what commands have built since the Checkout, as the state that Rewind returns to.
 // It puts the tracked files back, and lists those that had changed.
@@ -36,6 +39,7 @@ func (w *Workspace) Mark(ctx context.Context) (changed []string, err error) {
 		}
 	}
 	w.marked, changed, err = w.Worktree.Mark(ctx)
+	w.Worktree.Overlook(w.marked)
 	return changed, err
 }
 

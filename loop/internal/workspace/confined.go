@@ -15,9 +15,6 @@ const maxConfinedFile = 64 << 20
 // directories and regular files of at most 64 MiB, and no link leads out of Downloads.
 func (w *Workspace) Downloaded(dir string) fs.FS { return confined{w.downloads(), dir} }
 
-// Installed is the same for an installation's files.
-func (w *Workspace) Installed(key string) fs.FS { return confined{w.installed(key), "."} }
-
 // confined is a directory under a root. It holds no descriptor between calls, and so needs no closing.
 type confined struct{ root, dir string }
 

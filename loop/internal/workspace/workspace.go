@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"path"
@@ -32,6 +33,7 @@ const (
 	In        = "/autonom/in"        // files from the host for one command, read-only
 	Out       = "/autonom/out"       // files for the host from one command
 	Data      = "/autonom/data"      // the services' data; only what setup writes is kept
+	Envs      = "/autonom/env"       // installations that have no place in the worktree
 	objects   = "/autonom/objects"
 )
 
@@ -54,8 +56,8 @@ type Workspace struct {
 
 	// These last until the next Checkout.
 	commit   string
-	treeEnv  []string
-	attached []sandbox.Mount // inside the worktree
+	enter    []func(*Command)
+	attached []sandbox.Mount
 	marked   git.Extras
 	added    bool
 }
@@ -68,12 +70,13 @@ type common struct {
 	facts      []string // for Fingerprint
 	registries []proxy.Registry
 	serveLate  []func(context.Context) error
+	shown      []sandbox.Mount
 	layers     []string // of the build cache, lowest first
 }
 
 // New makes an empty Workspace, whatever a killed process left in o.Dir. It waits while a live one has that directory.
 func New(ctx context.Context, o Options) (_ *Workspace, err error) {
-	w := &Workspace{Options: o, common: &common{env: []string{"CI=true", "NO_COLOR=1", "TERM=dumb"}, held: map[string]*flock.Lock{}}}
+	w := &Workspace{Options: o, common: &common{env: []string{"CI=true", "NO_COLOR=1", "TERM=xterm"}, held: map[string]*flock.Lock{}}}
 	if w.held[o.Dir], err = flock.Own(ctx, o.Dir); err != nil {
 		return nil, err
 	}
@@ -128,8 +131,25 @@ func (w *Workspace) Setenv(env ...string) { w.env = append(w.env, env...) }
 
 // Serve makes a registry reachable, at the URL returned, for commands that may download.
 func (w *Workspace) Serve(r proxy.Registry) string {
+	if r.Protocol != proxy.Files {
+		r.Keep = filepath.Join(w.downloads(), keptName(r))
+		_ = w.mkdir(r.Keep) // the proxy says so if it is missing
+	}
 	w.registries = append(w.registries, r)
 	return RegistryURL(r.Name)
+}
+
+// Kept is where commands find the packages that the proxy has downloaded from a registry.
+func Kept(r proxy.Registry) string { return path.Join(Downloads, keptName(r)) }
+
+// keptName keeps the packages of different sources apart.
+func keptName(r proxy.Registry) string {
+	var sources []string
+	for _, source := range slices.AppendSeq(slices.Concat(r.Sources, r.Links), maps.Values(r.Scopes)) {
+		sources = append(sources, source.URL)
+	}
+	slices.Sort(sources)
+	return "registry-" + Key(sources...)
 }
 
 // RegistryURL is where commands find the registry that is served under name.
@@ -150,9 +170,10 @@ type Stage int
 
 // The stages.
 const (
-	Check Stage = iota // the repository's code: no way out
-	Fetch              // a package manager: the registries, and it alone writes Downloads
-	Build              // the agent: the model service
+	Check   Stage = iota // the repository's code: no way out
+	Fetch                // a package manager that runs no code of others: the registries, and it alone writes Downloads
+	Install              // a package manager with its plugins and build scripts: the registries
+	Build                // the agent: the model service
 )
 
 // A Command is a shell command in the worktree.
@@ -163,6 +184,8 @@ type Command struct {
 	Env   []string // wins over the workspace's own
 	// Files are put under In. Those under "bin/" come first on PATH.
 	Files map[string]string
+	// Path lists the directories that come next.
+	Path []string
 	// Programs are host programs that this command alone may use.
 	Programs []string
 	// Registries lets a builder download. What it downloads is thrown away.
@@ -177,6 +200,16 @@ type Command struct {
 	cache *sandbox.Mount // in place of the usual build cache
 }
 
+// Default adds NAME=value settings, which lose against those that the command has.
+func (c *Command) Default(env ...string) { c.Env = slices.Concat(env, c.Env) }
+
+// Offer adds a file under In, unless the command has one by that name.
+func (c *Command) Offer(name, content string) {
+	files := map[string]string{name: content}
+	maps.Copy(files, c.Files)
+	c.Files = files
+}
+
 // Exec runs c to its end. What it left under Out can be read until the next Exec.
 func (w *Workspace) Exec(ctx context.Context, c Command) (sandbox.Result, error) {
 	if c.Registries {
@@ -186,16 +219,19 @@ func (w *Workspace) Exec(ctx context.Context, c Command) (sandbox.Result, error)
 			}
 		}
 	}
+	for _, adapt := range w.enter {
+		adapt(&c)
+	}
 	mounts := w.mounts(c)
 	if err := w.stage(c.Files, mounts); err != nil {
 		return sandbox.Result{}, fmt.Errorf("preparing the sandbox: %w", err)
 	}
 	tools := w.tools.with(ctx, w.Paths, c.Programs)
-	env := slices.Concat(w.env, w.treeEnv, []string{"PATH=" + strings.Join(append([]string{In + "/bin"}, tools.Path...), ":")})
+	env := slices.Concat(w.env, []string{"PATH=" + strings.Join(slices.Concat([]string{In + "/bin"}, c.Path, tools.Path), ":")})
 	var way http.Handler
 	if c.Stage != Check {
 		access := proxy.Access{Model: c.Stage == Build}
-		if c.Stage == Fetch || c.Registries {
+		if c.Stage != Build || c.Registries {
 			access.Registries = w.registries
 		}
 		way = w.Proxy.Handler(access)
@@ -206,7 +242,7 @@ func (w *Workspace) Exec(ctx context.Context, c Command) (sandbox.Result, error)
 	}
 	res, err := w.Sandbox.Run(ctx, sandbox.Command{
 		Argv: []string{"sh", "-c", c.Shell}, Dir: path.Join(Root, c.Dir), Env: append(env, c.Env...),
-		Mounts: append(slices.Clone(tools.Mounts), mounts...), Proxy: way,
+		Mounts: slices.Concat(tools.Mounts, w.shown, mounts), Proxy: way,
 		Stdout: c.Stdout, Stderr: c.Stderr, Limits: sandbox.Limits{Time: c.Timeout}, Services: c.Services, Request: c.Request,
 	})
 	if res.Excess != "" { // what an offender wrote must not pile up

@@ -4,6 +4,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ case $1 in +*) toolchain=$1 && shift ;; esac
 [ "$1" = test ] || exec cargo $toolchain "$@"
 shift
 case " $* " in *" --no-fail-fast "*) ;; *) set -- --no-fail-fast "$@" ;; esac
+case " $* " in *" -- "*) ;; *) [ -z "$AUTONOM_CARGO_ONLY" ] || set -- "$@" -- --exact $AUTONOM_CARGO_ONLY ;; esac
+unset AUTONOM_CARGO_ONLY
 exec cargo $toolchain test "$@" 2>&1
 `
 
@@ -40,8 +43,23 @@ func watchCargo(inv *check.Invocation) *report.Cargo {
 	})
 	if len(manifests) > 0 {
 		inv.Stdout, inv.Files["bin/cargo"] = io.MultiWriter(inv.Stdout, cargo), cargoShim
+		inv.Env = append(inv.Env, "AUTONOM_CARGO_ONLY="+cargoFilter(inv.Select.Only))
 	}
 	return cargo
+}
+
+var testPath = regexp.MustCompile(`^\w[\w:]*$`)
+
+// cargoFilter names the tests to run. It is empty, and all run, if there are many or one is a doctest or a whole target.
+func cargoFilter(tests []report.ID) string {
+	var names []string
+	for _, id := range tests {
+		if !testPath.MatchString(id.Name) || id.Name == "doctest" || len(tests) > 100 {
+			return ""
+		}
+		names = append(names, id.Name)
+	}
+	return strings.Join(names, " ")
 }
 
 func namesCrate(tree fs.FS, manifest, crate string) bool {

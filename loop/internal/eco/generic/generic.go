@@ -18,11 +18,11 @@ import (
 // Generic is the ecosystem of last resort. It must come after the others.
 type Generic struct{}
 
-// Detect finds nothing: these checks come from the config.
+// Detect finds nothing, since only Guess knows what the others have found.
 func (Generic) Detect(*git.Tree) ([]config.Check, []string) { return nil, nil }
 
 // Install has nothing to download.
-func (Generic) Install(context.Context, string, *git.Tree) (check.Installed, error) {
+func (Generic) Install(context.Context, check.Want) (check.Installed, error) {
 	return check.Installed{Watch: watch}, nil
 }
 
@@ -48,7 +48,7 @@ func watch(inv *check.Invocation) func(*report.Result) {
 		switch {
 		case res.Cut != "": // that is why the report is broken
 		case err != nil:
-			res.Unread, res.Cut = true, "left a JUnit report that cannot be read: " + err.Error()
+			res.Unread, res.Cut = true, "left a JUnit report that cannot be read: "+err.Error()
 		case res.Report == nil && res.Exit == 0 && inv.Check.JUnit != "":
 			res.Unread, res.Cut = true, fmt.Sprintf("wrote no file that matches its `junit` pattern `%s`", inv.Check.JUnit)
 		}

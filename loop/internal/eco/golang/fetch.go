@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
@@ -14,7 +15,6 @@ import (
 
 	"autonom/evidence/report"
 	"autonom/loop/config"
-	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/proxy"
 	"autonom/loop/internal/workspace"
@@ -22,8 +22,8 @@ import (
 
 // hostSettings are the host's own "go env".
 type hostSettings struct {
-	GOVERSION, GOROOT, GOTOOLCHAIN, GOMODCACHE string
-	GOPROXY, GONOPROXY, GOSUMDB, GONOSUMDB     string
+	GOVERSION, GOROOT, GOMODCACHE          string
+	GOPROXY, GONOPROXY, GOSUMDB, GONOSUMDB string
 }
 
 // goFlags leaves the module cache writable for its owner, who could otherwise not remove the data directory.
@@ -39,7 +39,8 @@ go test >&2 && go test -coverpkg=./... -coverprofile=out ./... >&2 && go vet`
 const warmImports = `go list -e -deps -test -f '{{if or .Standard (and .Module (not .Module.Main))}}{{.ImportPath}}{{end}}' ./... | grep -v ' ' | xargs -r go build`
 
 // Install downloads the modules that tree requires.
-func (g *Go) Install(ctx context.Context, commit string, tree *git.Tree) (check.Installed, error) {
+func (g *Go) Install(ctx context.Context, want check.Want) (check.Installed, error) {
+	commit, tree := want.Commit, want.Tree
 	mods := modules(tree)
 	if len(mods) == 0 {
 		return check.Installed{}, nil
@@ -47,7 +48,12 @@ func (g *Go) Install(ctx context.Context, commit string, tree *git.Tree) (check.
 	if err := g.setUp(ctx); err != nil {
 		return check.Installed{}, err
 	}
-	env := check.Installed{Prune: prune, Warm: warm}
+	toolchain := toolchainFor(tree, mods[0], g.host.GOVERSION)
+	env := check.Installed{Prune: prune, Warm: warm, Tools: []string{"Go " + strings.TrimPrefix(toolchain, "go")}}
+	if strings.HasPrefix(g.host.GOVERSION+" ", toolchain+" ") {
+		toolchain = "local"
+	}
+	env.Enter = enter(toolchain+"+auto", mods, outsideWorkspace(tree, mods))
 	env.Watch = func(inv *check.Invocation) func(*report.Result) { return g.watch(inv, mods) }
 	env.TestsIn = func(file, text string) []report.ID { return testsIn(mods, file, text) }
 	if mods[0].lent != "" {
@@ -55,17 +61,27 @@ func (g *Go) Install(ctx context.Context, commit string, tree *git.Tree) (check.
 		return env, g.lend(ctx, commit, mods[0])
 	}
 	// A workspace or a replacement gives other directories a say in what a module requires.
-	for _, file := range tree.Named("go.mod", "go.sum", "go.work", "modules.txt") {
+	for _, file := range tree.Named("go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt") {
 		env.Key = workspace.Key(env.Key, file, tree.ObjectID(file))
 	}
-	for i, m := range mods[:min(len(mods), maxModules)] {
-		key := workspace.Key(env.Key, m.dir)
+	for i, m := range mods {
+		key := workspace.Key(env.Key, m.dir, toolchain)
 		vendored := tree.ObjectID(path.Join(m.dir, "vendor/modules.txt")) != ""
-		if vendored || g.fetched[key] {
+		if vendored && toolchain == "local" || g.fetched[key] {
 			continue
 		}
+		c := workspace.Command{Stage: workspace.Fetch, Shell: "go mod download", Dir: m.dir, Env: g.fetchEnv}
+		if vendored {
+			c.Shell = "go version"
+		}
+		env.Enter(&c)
+		err := g.download(ctx, commit, c, key)
+		if fault, ok := errors.AsType[*check.Fault](err); ok && strings.Contains(fault.Log, "go: download go1") {
+			fault.What = fmt.Sprintf("This repository asks for %s, which is not installed and could not be fetched.", env.Tools[0])
+			fault.Next = "Install it where autonom runs, or check that the host's `GOPROXY` serves toolchains."
+		}
 		// A side module that cannot be fetched shows as failing checks, and stops nothing.
-		if err := g.download(ctx, commit, m, key); err != nil && (i == 0 || ctx.Err() != nil) {
+		if err := want.Excuse(err, &env, m.dir, "go"); err != nil && (i == 0 || ctx.Err() != nil) {
 			return check.Installed{}, err
 		}
 		g.fetched[key] = true
@@ -81,21 +97,20 @@ func warm(c config.Check) string {
 }
 
 // download fetches a module's requirements, unless a run has done so for the same manifests, which key stands for.
-func (g *Go) download(ctx context.Context, commit string, m module, key string) error {
-	mark := "go-fetched-" + workspace.Key(key, g.host.GOVERSION, g.host.GOTOOLCHAIN)
+func (g *Go) download(ctx context.Context, commit string, c workspace.Command, key string) error {
+	mark := "go-fetched-" + workspace.Key(key, g.host.GOVERSION)
 	if _, err := fs.Stat(g.ws.Downloaded("."), mark); err == nil {
 		return nil
 	}
 	if err := g.ws.Checkout(ctx, commit); err != nil {
 		return err
 	}
-	shell := "go mod download"
 	if g.local {
-		shell = `GOPROXY="$AUTONOM_GO_LOCAL" GONOPROXY=none go mod download 2>/dev/null || ` + shell
+		c.Shell = fmt.Sprintf(`GOPROXY="$AUTONOM_GO_LOCAL" GONOPROXY=none %s 2>/dev/null || %[1]s`, c.Shell)
 	}
-	shell += " && : >" + check.Quote(g.ws.Seen(workspace.Downloads+"/"+mark))
-	return check.Must(ctx, g.ws, workspace.Command{Stage: workspace.Fetch, Shell: shell, Dir: m.dir, Env: g.fetchEnv}, check.Fault{
-		What: fmt.Sprintf("`go mod download` failed for `%s`.", path.Join(m.dir, "go.mod")),
+	c.Shell += " && : >" + check.Quote(g.ws.Seen(workspace.Downloads+"/"+mark))
+	return check.Must(ctx, g.ws, c, check.Fault{
+		What: fmt.Sprintf("`go mod download` failed for `%s`.", path.Join(c.Dir, "go.mod")),
 		Next: "Check that file, and that the host's `GOPROXY` serves its modules. Modules are never fetched straight from version control.",
 	})
 }
@@ -121,7 +136,7 @@ func (g *Go) setUp(ctx context.Context) error {
 	}
 	// Only a stage that may download can reach these addresses.
 	g.ws.Setenv("GOPROXY="+g.ws.Serve(registry), "GOSUMDB="+g.serveChecksums(host.GOSUMDB, registry.Sources),
-		"GONOPROXY="+host.GONOPROXY, "GONOSUMDB="+host.GONOSUMDB, "GOTOOLCHAIN="+host.GOTOOLCHAIN, goFlags,
+		"GONOPROXY="+host.GONOPROXY, "GONOSUMDB="+host.GONOSUMDB, "GOTOOLCHAIN=auto", goFlags,
 		"GOMODCACHE="+workspace.Downloads+"/go", "GOCACHE="+workspace.Cache+"/go", "GOLANGCI_LINT_CACHE="+workspace.Cache+"/golangci-lint")
 	if g.local {
 		// The name is known to the fetch stage alone, so a builder cannot browse the host's cache.

@@ -3,7 +3,6 @@ package golang
 
 import (
 	"cmp"
-	"fmt"
 	"io/fs"
 	"os/exec"
 	"path"
@@ -15,11 +14,9 @@ import (
 
 	"autonom/loop/config"
 	"autonom/loop/git"
+	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
 )
-
-// maxModules is how many modules of one repository get detected checks.
-const maxModules = 20
 
 // Go is the Go ecosystem of one run.
 type Go struct {
@@ -100,19 +97,8 @@ func importPath(mods []module, dir string) string {
 
 // Detect gives each module its tests, a build and go vet, and golangci-lint where that is configured.
 func (g *Go) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
-	mods := modules(tree)
-	if len(mods) > maxModules {
-		gaps = append(gaps, fmt.Sprintf("Only %d of %d Go modules were checked. List `checks` in the config to choose.", maxModules, len(mods)))
-		mods = mods[:maxModules]
-	}
-	for _, m := range mods {
-		add := func(name, run string) {
-			c := config.Check{Name: name, Run: run}
-			if m.dir != "." {
-				c.Name, c.Dir = name+" in "+m.dir, m.dir
-			}
-			checks = append(checks, c)
-		}
+	for _, m := range modules(tree) {
+		add := func(name, run string) { checks = append(checks, check.Guess(name, run, m.dir)) }
 		add("test", "go test ./...")
 		add("build", "go build -o /dev/null ./...")
 		add("vet", "go vet ./...")

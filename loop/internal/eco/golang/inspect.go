@@ -19,6 +19,9 @@ import (
 	"autonom/loop/internal/workspace"
 )
 
+// maxInspected is how many modules of one repository a bump is analysed in.
+const maxInspected = 20
+
 // analysisTime bounds the comparison for one manifest.
 const analysisTime = 5 * time.Minute
 
@@ -84,8 +87,8 @@ func manifestsOf(in check.Inspection) (all []*manifest) {
 				m.bump.Moved[old.Name] = c.Name
 			}
 		}
-		if i >= maxModules {
-			m.why = fmt.Sprintf("the bump changes more than %d Go modules of this repository", maxModules)
+		if i >= maxInspected {
+			m.why = fmt.Sprintf("the bump changes more than %d Go modules of this repository", maxInspected)
 		} else {
 			m.plan(in.Base)
 		}

@@ -16,11 +16,12 @@ import (
 
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/workflow"
 	"autonom/loop/internal/workspace"
 )
 
 // relock writes the lockfile twice: with the exact version, and then with the manifests as they will be, which keeps it.
-const relock = `get() { node "$AUTONOM_DOWNLOAD" install --package-lock-only --ignore-scripts --git=false --loglevel=error $AUTONOM_FLAGS "$@"; }
+const relock = `get() { npm install --package-lock-only --ignore-scripts --git=false --loglevel=error $AUTONOM_FLAGS "$@"; }
 lock() { get || get --legacy-peer-deps; }
 lock && cp -R "$AUTONOM_FINAL/." "$AUTONOM_ROOT" && lock`
 
@@ -37,7 +38,8 @@ func (n *Node) Apply(ctx context.Context, tree *git.Tree, name, version string) 
 		if p.owner != p || !packageName.MatchString(name) {
 			continue
 		}
-		more, err := n.apply(ctx, newPlan(tree, p), name, strings.TrimPrefix(version, "v"))
+		pl := newPlan(tree, p, kit{manager: chooseManager(tree, p, workflow.Read(tree))})
+		more, err := n.apply(ctx, pl, name, strings.TrimPrefix(version, "v"))
 		if err != nil {
 			return nil, err
 		}
@@ -68,7 +70,7 @@ func (n *Node) apply(ctx context.Context, pl *plan, name, version string) (edits
 	if err := n.canMove(ctx, pl, published, version); err != nil {
 		return nil, err
 	}
-	if pl.locked {
+	if pl.locked() {
 		if !slices.Contains(pl.needs, name) {
 			// For the first pass only, so that npm takes this version where the ranges allow it.
 			file := path.Join(pl.owner.dir, "package.json")
@@ -81,12 +83,8 @@ func (n *Node) apply(ctx context.Context, pl *plan, name, version string) (edits
 		if !slices.Contains(lockedVersions(relocked, name), version) {
 			return nil, &check.Fault{What: fmt.Sprintf("npm does not keep `%s` at %s.", name, version), Next: "Upgrade the packages that depend on it, or remove the override that holds it."}
 		}
-		file := pl.lockfile()
-		if shrinkwrap := path.Join(pl.owner.dir, "npm-shrinkwrap.json"); exists(pl.tree, shrinkwrap) {
-			file = shrinkwrap
-		}
 		if relocked != lock {
-			edits = append(edits, git.Edit{Path: file, Content: []byte(relocked)})
+			edits = append(edits, git.Edit{Path: pl.lockfile(), Content: []byte(relocked)})
 		}
 	}
 	if len(edits) == 0 {
@@ -95,22 +93,11 @@ func (n *Node) apply(ctx context.Context, pl *plan, name, version string) (edits
 	return edits, nil
 }
 
-// foreignLockfile names the lockfile of another package manager that decides the versions, or is empty.
-func (pl *plan) foreignLockfile() string {
-	for _, file := range []string{"yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"} {
-		if !pl.locked && exists(pl.tree, pl.owner.dir, file) {
-			return file
-		}
-	}
-	return ""
-}
-
 // canMove gives a Fault for a version that does not exist, or a lockfile that npm cannot write.
 func (n *Node) canMove(ctx context.Context, pl *plan, name, version string) error {
-	if file := pl.foreignLockfile(); file != "" {
-		return &check.Fault{What: fmt.Sprintf("autonom cannot write `%s`.", path.Join(pl.owner.dir, file)), Next: "Upgrade with your package manager, commit, and run `autonom verify`."}
+	if pl.locked() && pl.manager.manager != npm {
+		return &check.Fault{What: fmt.Sprintf("autonom cannot write `%s`.", pl.lockfile()), Next: "Upgrade with your package manager, commit, and run `autonom verify`."}
 	}
-	n.ws.Use(ctx, "node")
 	if err := n.setUp(ctx); err != nil {
 		return err
 	}
@@ -132,23 +119,23 @@ func (n *Node) relock(ctx context.Context, pl *plan, pinned, final map[string]st
 	}
 	_ = json.Unmarshal([]byte(old), &head) // npm says what is wrong with it
 	flags := fmt.Sprintf("--lockfile-version=%d --omit-lockfile-registry-resolved=%t", max(head.LockfileVersion, 1), !tarballAddress.MatchString(old))
-	c, err := n.npm(ctx, relock, pl.owner.dir)
+	c, err := n.download(ctx, relock, pl.owner.dir)
 	if err != nil {
 		return "", err
 	}
-	c.Env = append(c.Env, "AUTONOM_FLAGS="+flags, "AUTONOM_FINAL="+workspace.In+"/final", "AUTONOM_ROOT="+workspace.Root)
+	c.Env = append(c.Env, "AUTONOM_FLAGS="+flags, "AUTONOM_FINAL="+workspace.In+"/final")
 	for file, text := range final {
-		c.Files[path.Join("final", file)] = text
+		c.Offer(path.Join("final", file), text)
 	}
 	var lock []byte
-	err = n.ws.Install(ctx, "npm-relock", pinned, func(staged fs.FS) (err error) {
+	_, err = n.ws.Install(ctx, workspace.Recipe{Key: "npm-relock", Files: pinned, Fill: func(staged fs.FS) (err error) {
 		if err = check.Must(ctx, n.ws, c, check.Fault{
 			What: fmt.Sprintf("npm could not update `%s`.", pl.lockfile()), Next: "Upgrade by hand, commit, and run `autonom verify`.",
 		}); err == nil {
 			lock, err = fs.ReadFile(staged, pl.lockfile())
 		}
 		return cmp.Or(err, errStaged)
-	})
+	}})
 	if !errors.Is(err, errStaged) {
 		return "", err
 	}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 
 	"autonom/evidence/report"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/workspace"
 )
 
 const (
@@ -21,12 +23,15 @@ const (
 	maxProfiles, maxProfile = 2000, 64 << 20
 )
 
-// A profile is what V8 wrote for one process. Offsets count UTF-16 units.
+// A profile is what V8 wrote for one process, or measure.cjs for one test file. Offsets count UTF-16 units.
 type profile struct {
-	Result []struct {
-		URL       string
-		Functions []struct{ Ranges []span }
-	}
+	Result []script
+	Maps   map[string]*sourceMap `json:"source-map-cache"` // by the script's URL
+}
+
+type script struct {
+	URL       string
+	Functions []struct{ Ranges []span }
 }
 
 type span struct{ StartOffset, EndOffset, Count int }
@@ -55,13 +60,13 @@ func newSource(text string) (s source) {
 	return s
 }
 
-// readCoverage tells which lines of files ran. It leaves out a file that was not loaded, or not as it is written.
-func readCoverage(inv *check.Invocation, attached map[string]string, files []string) (covered report.Coverage) {
+// readCoverage tells which lines of files ran. It leaves out a file that was not loaded, or was transformed without a source map.
+func readCoverage(inv *check.Invocation, attached map[string]workspace.Installation, files []string) report.Coverage {
 	sources := map[string]source{}
 	for _, file := range files {
 		data, err := fs.ReadFile(inv.Tree, file)
-		if dir, _, ok := strings.Cut(file, modules); err != nil && ok && attached[dir+"node_modules"] != "" {
-			data, err = inv.Workspace.ReadInstalled(attached[dir+"node_modules"], file, maxProfile)
+		if dir, rest, ok := strings.Cut(file, modules); err != nil && ok {
+			data, err = fs.ReadFile(attached[dir+"node_modules"].FS(), rest)
 		}
 		if err == nil {
 			sources[file] = newSource(string(data))
@@ -71,44 +76,107 @@ func readCoverage(inv *check.Invocation, attached map[string]string, files []str
 	if len(names) > maxProfiles {
 		return nil
 	}
+	m := &measurement{place: inv.Place, sources: sources}
 	for _, name := range names {
 		var p profile
 		if inv.Workspace.ReadOut(path.Join(coverageDir, name), maxProfile, func(r io.Reader) error { return json.NewDecoder(r).Decode(&p) }) != nil {
 			return nil
 		}
-		for _, script := range p.Result {
-			address, err := url.Parse(script.URL)
-			if err != nil || !path.IsAbs(address.Path) {
-				continue
-			}
-			file := inv.Place.Rel(address.Path)
-			s, wanted := sources[file]
-			if !wanted {
-				continue
-			}
-			var spans []span
-			for _, f := range script.Functions {
-				spans = append(spans, f.Ranges...)
-			}
-			if len(spans) == 0 || spans[0].StartOffset != 0 || spans[0].EndOffset != s.length {
-				delete(sources, file)
-				delete(covered, file)
-				continue
-			}
-			for i, ran := range s.ran(spans) {
-				covered.Mark(file, s.lines[i], ran)
-			}
+		if slices.ContainsFunc(p.Result, func(s script) bool { return strings.HasSuffix(s.URL, measuresItself) }) {
+			continue
+		}
+		for _, s := range p.Result {
+			m.add(s, p.Maps[s.URL])
 		}
 	}
-	return covered
+	return m.covered
 }
 
-// ran tells for each line whether the innermost span around its start was entered.
-func (s source) ran(spans []span) []bool {
+// measuresItself is loaded into the processes of Jest and Vitest, where V8's own profile adds nothing.
+const measuresItself = "/" + home + "/measure.cjs"
+
+// A measurement gathers the lines of the wanted files.
+type measurement struct {
+	place   report.Place
+	sources map[string]source
+	covered report.Coverage
+}
+
+// fileAt gives the repository's file that a script's URL names, or "".
+func (m *measurement) fileAt(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || !path.IsAbs(parsed.Path) {
+		return ""
+	}
+	return m.place.Rel(parsed.Path)
+}
+
+func (m *measurement) add(s script, origin *sourceMap) {
+	var spans []span
+	for _, f := range s.Functions {
+		spans = append(spans, f.Ranges...)
+	}
+	file := m.fileAt(s.URL)
+	src, wanted := m.sources[file]
+	// Where Node.js strips the types, it keeps every place and adds one comment.
+	stripped := src.length + len("\n\n//# sourceURL=") + len(s.URL)
+	asWritten := len(spans) > 0 && spans[0].StartOffset == 0 && (spans[0].EndOffset == src.length || spans[0].EndOffset == stripped)
+	switch {
+	case origin != nil && origin.Data != nil && !(wanted && asWritten):
+		m.addMapped(spans, *origin)
+	case !wanted:
+	case origin != nil || asWritten:
+		starts := slices.Clone(src.starts)
+		for i := range starts {
+			starts[i] += cmp.Or(origin, &sourceMap{}).Before
+		}
+		for i, ran := range entered(starts, spans) {
+			m.covered.Mark(file, src.lines[i], ran)
+		}
+	default:
+		delete(m.sources, file)
+		delete(m.covered, file)
+	}
+}
+
+// addMapped judges each line by the code that was made from its start.
+func (m *measurement) addMapped(spans []span, origin sourceMap) {
+	files := map[int]string{}
+	for i, address := range origin.Data.Sources {
+		if file := m.fileAt(address); m.sources[file].length > 0 {
+			files[i] = file
+		}
+	}
+	if len(files) == 0 {
+		return
+	}
+	all := origin.mappings()
+	first := map[[2]int]int{} // columns, by source and line
+	for _, at := range all {
+		if column, seen := first[[2]int{at.source, at.line}]; !seen || at.column < column {
+			first[[2]int{at.source, at.line}] = at.column
+		}
+	}
+	all = slices.DeleteFunc(all, func(at mapping) bool {
+		_, holdsCode := slices.BinarySearch(m.sources[files[at.source]].lines, at.line)
+		return !holdsCode || at.column > first[[2]int{at.source, at.line}]
+	})
+	slices.SortStableFunc(all, func(a, b mapping) int { return a.offset - b.offset })
+	var starts []int
+	for _, at := range all {
+		starts = append(starts, at.offset)
+	}
+	for i, ran := range entered(starts, spans) {
+		m.covered.Mark(files[all[i].source], all[i].line, ran)
+	}
+}
+
+// entered tells for each of the sorted offsets whether the innermost span around it was entered.
+func entered(starts []int, spans []span) []bool {
 	slices.SortStableFunc(spans, func(a, b span) int { return (b.EndOffset - b.StartOffset) - (a.EndOffset - a.StartOffset) })
-	ran := make([]bool, len(s.starts))
+	ran := make([]bool, len(starts))
 	for _, sp := range spans {
-		for i, _ := slices.BinarySearch(s.starts, sp.StartOffset); i < len(ran) && s.starts[i] < sp.EndOffset; i++ {
+		for i, _ := slices.BinarySearch(starts, sp.StartOffset); i < len(ran) && starts[i] < sp.EndOffset; i++ {
 			ran[i] = sp.Count > 0
 		}
 	}

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence/lang"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/workflow"
 )
 
 // maxProbed is how many files of one project are read to see whether they are tests for node --test.
@@ -19,8 +21,6 @@ const maxProbed = 50
 
 var (
 	placeholder = regexp.MustCompile(`no test specified|^\s*(echo\b[^&|;]*|true|exit 0|:)?\s*$`)
-	// delegates matches a script that has another package manager than npm call the workspaces' own.
-	delegates = regexp.MustCompile(`\b(pnpm|yarn)\b.*\s(-r|--recursive|--filter|workspaces)\b`)
 	// foundByNode matches the files that node --test runs when it is given none.
 	foundByNode  = regexp.MustCompile(`(^|/)(test/.*|test|test-[^/]+|[^/]+[._-]test)\.[cm]?js$`)
 	otherTest    = regexp.MustCompile(`(^|/)(tests|__tests__|spec)/[^/]+\.[cm]?js$|\.spec\.[cm]?js$`)
@@ -42,21 +42,12 @@ func (n *Node) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 			checks = append(checks, config.Check{Name: "test", Run: run})
 		}
 	}
-	count := 0
+	ci := workflow.Read(tree)
 	for _, p := range all {
-		if aside(p.dir) {
-			continue
-		}
-		c, g := n.detect(tree, p)
-		if len(c) > 0 {
-			count++
-		}
-		if count <= maxProjects {
+		if !aside(p.dir) {
+			c, g := n.detect(tree, p, ci)
 			checks, gaps = append(checks, c...), append(gaps, g...)
 		}
-	}
-	if count > maxProjects {
-		gaps = append(gaps, fmt.Sprintf("Only %d of %d JavaScript projects were checked. List `checks` in the config to choose.", maxProjects, count))
 	}
 	if len(checks) > 0 && !onHost("node") {
 		return nil, []string{"This repository has JavaScript checks, but Node.js is not installed, so they did not run."}
@@ -64,14 +55,9 @@ func (n *Node) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 	return checks, gaps
 }
 
-func (n *Node) detect(tree *git.Tree, p *project) (checks []config.Check, gaps []string) {
-	add := func(name, run string) {
-		c := config.Check{Name: name, Run: run}
-		if p.dir != "." {
-			c.Name, c.Dir = name+" in "+p.dir, p.dir
-		}
-		checks = append(checks, c)
-	}
+func (n *Node) detect(tree *git.Tree, p *project, ci workflow.Hints) (checks []config.Check, gaps []string) {
+	m := chooseManager(tree, p.owner, ci).manager
+	add := func(name, run string) { checks = append(checks, check.Guess(name, run, p.dir)) }
 	missing := func(program, file string) {
 		gaps = append(gaps, fmt.Sprintf("`%s` configures `%s`, but that is neither a dependency nor installed, so it did not run.", path.Join(p.dir, file), program))
 	}
@@ -80,16 +66,14 @@ func (n *Node) detect(tree *git.Tree, p *project) (checks []config.Check, gaps [
 	}
 
 	var linters []linter
-	if run := p.testCommand(tree); run != "" {
+	if run := p.testCommand(tree, m, ci); run != "" {
 		add("test", run)
-		if run == "npm test" {
-			// As checks of their own, they cannot keep the tests from running.
-			linters = p.linters("test", map[string]bool{})
-			n.linters[[2]string{p.dir, run}] = linters
-		}
+		// As checks of their own, they cannot keep the tests from running.
+		linters = p.linters(calledScript(strings.Fields(run)), map[string]bool{})
+		n.linters[[2]string{p.dir, run}] = linters
 	}
 	if tsconfig, err := fs.ReadFile(tree, path.Join(p.dir, "tsconfig.json")); err == nil {
-		switch tsc := p.command(tree, "typescript", "tsc"); {
+		switch tsc := p.command(tree, m, "typescript", "tsc"); {
 		case tsc == "":
 			missing("tsc", "tsconfig.json")
 		case bytes.Contains(tsconfig, []byte(`"references"`)):
@@ -103,7 +87,7 @@ func (n *Node) detect(tree *git.Tree, p *project) (checks []config.Check, gaps [
 		// The script knows which files are meant to pass.
 		own := slices.DeleteFunc(p.linters("lint", map[string]bool{}), func(l linter) bool { return !isESLint(l) })
 		switch {
-		case p.command(tree, "eslint", "eslint") == "":
+		case p.command(tree, m, "eslint", "eslint") == "":
 			missing("eslint", file)
 		case len(own) > 0:
 			linters = slices.Concat(own, linters)
@@ -112,11 +96,11 @@ func (n *Node) detect(tree *git.Tree, p *project) (checks []config.Check, gaps [
 		}
 	}
 	for i, l := range linters {
-		name, run := "lint", "npx "+l.Text
+		name, run := "lint", m.exec+" "+l.Text
 		if i > 0 {
 			name = fmt.Sprint("lint ", i+1)
 		}
-		if p.command(tree, l.Program, l.Program) == l.Program {
+		if p.command(tree, m, l.Program, l.Program) == l.Program {
 			run = l.Text
 		}
 		add(name, run)
@@ -125,10 +109,10 @@ func (n *Node) detect(tree *git.Tree, p *project) (checks []config.Check, gaps [
 }
 
 // command says how to call a package's program, or is empty if that cannot be had.
-func (p *project) command(tree *git.Tree, pkg, program string) string {
+func (p *project) command(tree *git.Tree, m *manager, pkg, program string) string {
 	switch {
 	case p.declares(pkg) || exists(tree, p.owner.dir, "node_modules/.bin", program):
-		return "npx " + program
+		return m.exec + " " + program
 	case onHost(program):
 		return program
 	}
@@ -139,24 +123,31 @@ func (p *project) hasTestScript() bool { return !placeholder.MatchString(p.scrip
 
 // testsMembers reports whether a workspace's own test check stands for its members'.
 func (p *project) testsMembers() bool {
-	if p.hasTestScript() {
-		return !delegates.MatchString(p.scripts["test"])
-	}
-	return !slices.ContainsFunc(p.members, (*project).hasTestScript)
+	return p.hasTestScript() || !slices.ContainsFunc(p.members, (*project).hasTestScript)
 }
 
-func (p *project) testCommand(tree *git.Tree) string {
+// testsInCI matches a command that runs a script for tests by another name than "test".
+var testsInCI = regexp.MustCompile(`^(npm|pnpm|yarn|bun)( run)? [\w:-]*test[\w:-]*$`)
+
+func (p *project) testCommand(tree *git.Tree, m *manager, ci workflow.Hints) string {
+	hinted := calledScript(strings.Fields(ci.Find(p.dir, testsInCI)))
 	switch {
 	case p.owner != p && (p.owner.testsMembers() || !p.hasTestScript()), len(p.members) > 0 && !p.testsMembers():
 		return ""
 	case p.hasTestScript():
-		return "npm test"
+		return m.test
+	case hinted != "test" && p.scripts[hinted] != "":
+		return m.program + " run " + hinted
 	case p.declares("vitest"):
-		return "npx vitest run"
+		return m.exec + " vitest run"
 	case p.declares("jest"):
-		return "npx jest"
+		return m.exec + " jest"
 	case p.declares("mocha"):
-		return "npx mocha"
+		return m.exec + " mocha"
+	case p.declares("ava"):
+		return m.exec + " ava"
+	case m == bun && slices.ContainsFunc(tree.Paths(), func(file string) bool { return check.Within(file, p.dir) && isJavaScript(file) && lang.CaseFile(file) }):
+		return "bun test"
 	}
 	return nodeTest(tree, p.dir, nil)
 }

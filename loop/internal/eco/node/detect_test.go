@@ -26,7 +26,12 @@ func TestDetect(t *testing.T) {
 			"test: npm test"},
 		{"one that does not", files{"package.json": `{"workspaces": ["p/*"]}`, "p/a/package.json": tested, "p/b/package.json": "{}"}, "test in p/a: npm test"},
 		{"one of pnpm's", files{"package.json": `{"scripts": {"test": "pnpm -r test"}}`, "pnpm-workspace.yaml": "packages: [p/*]", "p/a/package.json": tested},
-			"test in p/a: npm test"},
+			"test: pnpm test"},
+		{"a script that only CI names", files{
+			"package.json": `{"scripts": {"test:unit": "mocha"}}`, "yarn.lock": "",
+			".github/workflows/ci.yml": "jobs: {unit: {steps: [{run: yarn}, {run: 'yarn test:unit'}]}}",
+		}, "test: yarn run test:unit"},
+		{"Bun's own runner", files{"package.json": "{}", "bun.lock": "", "a.test.ts": ""}, "test: bun test"},
 		{"types and lint", files{
 			"package.json":  `{"scripts": {"lint": "eslint --fix ."}, "devDependencies": {"typescript": "5", "eslint": "9"}}`,
 			"tsconfig.json": "{}", ".eslintrc.yml": "",
@@ -36,7 +41,7 @@ func TestDetect(t *testing.T) {
 		{"a malformed manifest", files{"package.json": "{"}, "`package.json` is not valid JSON, so no check was detected for it."},
 	} {
 		_, tree := r.commit(c.repo)
-		checks, got := New(nil).Detect(tree)
+		checks, got := New(nil, nil).Detect(tree)
 		for _, check := range checks {
 			got = append(got, fmt.Sprintf("%s: %s", check.Name, check.Run))
 		}
@@ -51,7 +56,7 @@ func TestWhatCannotRunIsAGap(t *testing.T) {
 	tree.Paths()
 	must(tree.ReadFile("package.json")) // git has started
 	t.Setenv("PATH", "")
-	if checks, gaps := New(nil).Detect(tree); len(checks) != 0 || len(gaps) != 2 {
+	if checks, gaps := New(nil, nil).Detect(tree); len(checks) != 0 || len(gaps) != 2 {
 		t.Errorf("checks %v, gaps %q", checks, gaps)
 	}
 }

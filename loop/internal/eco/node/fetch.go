@@ -2,20 +2,16 @@ package node
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"path"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"autonom/evidence/report"
-	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/toolchain"
 	"autonom/loop/internal/workspace"
@@ -23,23 +19,12 @@ import (
 
 const (
 	// installFormat changes whenever the same plan would be installed differently.
-	installFormat = "1"
-	// installTimeout bounds a download, and the install scripts after it.
-	installTimeout = 15 * time.Minute
-	// maxLockfile bounds the lockfile that npm writes.
-	maxLockfile = 64 << 20
+	installFormat = "2"
 	// unbuilt is the file of an installation that lists the packages whose install script failed.
 	unbuilt = ".unbuilt"
+	// registryMark stands for the registry in a lockfile, until a command knows the proxy's port.
+	registryMark = "http://registry.invalid"
 )
-
-// download gives way on peer dependencies that conflict, as other package managers do.
-const download = `get() {
-	node "$AUTONOM_DOWNLOAD" install --ignore-scripts --git=false --include=dev --install-links=false --lockfile-version=3 --loglevel=error "$@" 2>&1
-}
-log=$(get) || case $log in *ERESOLVE*) log=$(get --legacy-peer-deps) ;; *) false ;; esac
-status=$?
-printf '%s\n' "$log"
-exit $status`
 
 // headers lets node-gyp compile without a download.
 const headers = `prefix=$(node -p 'path.resolve(process.execPath, "../..")')
@@ -48,8 +33,8 @@ const headers = `prefix=$(node -p 'path.resolve(process.execPath, "../..")')
 
 var (
 	javaScript = regexp.MustCompile(`\.[cm]?[jt]sx?$|(^|/)package\.json$`)
-	// idleScript matches an install script that only sets up a developer's checkout.
-	idleScript = regexp.MustCompile(`^(npx )?(husky|simple-git-hooks|lefthook|only-allow)\b[^&;]*$`)
+	// callers are the programs by which a check is known to need a project's packages.
+	callers = []string{"node", "npm", "npx", "pnpm", "yarn", "bun", "bunx"}
 )
 
 // isJavaScript is javaScript for every path of a large tree, most of which it rules out by their last letter.
@@ -57,175 +42,182 @@ func isJavaScript(file string) bool {
 	return strings.ContainsAny(file[len(file)-1:], "sxn") && javaScript.MatchString(path.Base(file))
 }
 
-// Install installs each project's dependencies, or finds them installed, to show as its node_modules.
-func (n *Node) Install(ctx context.Context, _ string, tree *git.Tree) (check.Installed, error) {
-	if !slices.ContainsFunc(tree.Paths(), isJavaScript) || !onHost("node") || !n.ws.Use(ctx, "node") {
+// An environment is the JavaScript projects of one commit, installed.
+type environment struct {
+	check.Installed
+	// plans are those of the projects that could be equipped, shallowest first.
+	plans []*plan
+}
+
+// Install installs each project's dependencies with its own package manager, or finds them installed.
+func (n *Node) Install(ctx context.Context, want check.Want) (check.Installed, error) {
+	if !slices.ContainsFunc(want.Tree.Paths(), isJavaScript) || !onHost("node") || !n.ws.Use(ctx, "node") {
 		return check.Installed{}, nil
 	}
-	owners := slices.DeleteFunc(projects(tree), func(p *project) bool { return p.owner != p })
-	all := check.Installed{Attach: map[string]string{}}
-	all.Watch = func(inv *check.Invocation) func(*report.Result) { return n.watch(inv, all.Attach) }
-	if len(owners) > maxProjects {
-		all.Gaps = append(all.Gaps, fmt.Sprintf("Dependencies were installed for only %d of %d JavaScript projects.", maxProjects, len(owners)))
-		owners = owners[:maxProjects]
-	}
-	for _, p := range owners {
-		err := n.provide(ctx, tree, p, &all)
-		// A project with no tests, such as one that only holds a formatter, stops nothing.
-		tested := func(p *project) bool { return p.testCommand(tree) != "" }
-		if fault, ok := errors.AsType[*check.Fault](err); ok && !tested(p) && !slices.ContainsFunc(p.members, tested) {
-			all.Gaps = append(all.Gaps, fault.What)
-		} else if err != nil {
+	env := &environment{Installed: check.Installed{Attach: map[string]workspace.Installation{}}}
+	for _, p := range projects(want.Tree) {
+		if p.owner != p {
+			continue
+		}
+		if err := want.Excuse(n.provide(ctx, want, p, env), &env.Installed, p.dir, callers...); err != nil {
 			return check.Installed{}, err
 		}
 	}
-	return all, nil
+	env.Watch = func(inv *check.Invocation) func(*report.Result) { return n.watch(inv, env) }
+	env.Enter = func(c *workspace.Command) {
+		if pl := env.planFor(c.Dir); pl != nil {
+			pl.enter(c)
+			// The others would write the proxy's address into the lockfile.
+			if m := pl.manager.manager; c.Registries && (m == pnpm || m == berry) {
+				c.Default(m.registrySettings()...)
+			}
+		}
+	}
+	return env.Installed, nil
+}
+
+// planFor gives the project that holds dir or, for a command outside all of them, the first. It is nil if there is none.
+func (e *environment) planFor(dir string) *plan {
+	for i, pl := range slices.Backward(e.plans) {
+		if i == 0 || check.Within(path.Clean(dir), pl.owner.dir) {
+			return pl
+		}
+	}
+	return nil
 }
 
 // provide adds one project and its workspaces to env.
-func (n *Node) provide(ctx context.Context, tree *git.Tree, p *project, env *check.Installed) error {
-	if err := n.setUp(ctx); err != nil {
+func (n *Node) provide(ctx context.Context, want check.Want, p *project, env *environment) error {
+	k, err := n.equip(ctx, want.Tree, p)
+	if err != nil {
 		return err
 	}
-	packages := append(slices.Clone(p.members), p)
-	for _, m := range packages {
+	for _, m := range append(slices.Clone(p.members), p) {
 		for _, name := range slices.Sorted(maps.Keys(m.scripts)) {
 			n.ws.Use(ctx, slices.DeleteFunc(toolchain.Programs(m.scripts[name]), m.declares)...)
 		}
 	}
-	pl := newPlan(tree, p)
-	env.Key = workspace.Key(env.Key, pl.key())
-	installed := ""
-	if !pl.committed() || !exists(tree, p.dir, "node_modules") {
+	pl := newPlan(want.Tree, p, k)
+	env.Key, env.plans, env.Tools = workspace.Key(env.Key, pl.key()), append(env.plans, pl), append(env.Tools, k.names...)
+	if !pl.committed() || !exists(want.Tree, p.dir, "node_modules") {
 		env.Gaps = append(env.Gaps, pl.gaps...)
 	}
+	var in workspace.Installation
 	if !pl.committed() {
-		var err error
-		if installed, err = n.install(ctx, pl); err != nil {
+		if in, err = n.install(ctx, pl); err != nil {
 			return err
 		}
-		if names, _ := n.ws.ReadInstalled(installed, unbuilt, 4<<10); len(names) > 0 {
-			env.Gaps = append(env.Gaps, fmt.Sprintf("The install scripts of `%s` failed; they run without a network.", strings.Join(strings.Fields(string(names)), "`, `")))
+		if names, _ := fs.ReadFile(in.FS(), unbuilt); len(names) > 0 {
+			listed := report.Clip(strings.Join(strings.Fields(string(names)), "`, `"), 4<<10)
+			env.Gaps = append(env.Gaps, fmt.Sprintf("The install scripts of `%s` failed; they reach nothing but the registries.", listed))
 		}
 	}
 	for _, dir := range pl.dirs {
-		env.Attach[path.Join(dir, "node_modules")] = installed
+		env.Attach[path.Join(dir, "node_modules")] = in.Sub(path.Join(dir, "node_modules"))
 	}
-	env.Scripts = append(env.Scripts, ownScripts(packages)...)
+	if pl.manager.manager == berry {
+		env.Attach[path.Join(p.dir, ".yarn")] = in.Sub(path.Join(p.dir, ".yarn"))
+		env.Scripts = append(env.Scripts, check.Script{Command: workspace.Command{Shell: "cp -R .yarn/root/. .", Dir: p.dir}})
+	}
+	env.Scripts = append(env.Scripts, pl.ownScripts(len(want.Calling(p.dir, callers...)) > 0)...)
 	return nil
 }
 
-// install returns the key of the installation that a plan gives.
-func (n *Node) install(ctx context.Context, pl *plan) (string, error) {
-	dir := pl.owner.dir
-	key := n.keyOf(pl)
-	if first, ok := n.first[dir]; !ok {
-		n.first[dir] = key
-		// The base's results hold only for the versions that it got.
-		defer func() {
-			lock, _ := n.ws.ReadInstalled(key, pl.lockfile(), maxLockfile)
-			n.ws.DependOn(workspace.Key(string(lock)))
-		}()
-	} else if first != key && !pl.locked {
-		// Whatever the change leaves alone keeps the version that the base got.
-		if lock, err := n.ws.ReadInstalled(first, pl.lockfile(), maxLockfile); err == nil {
-			pl.files[pl.lockfile()] = string(lock)
-		}
+// install gives a plan's installation. Without a lockfile, whatever a change leaves alone keeps the version that the base got.
+func (n *Node) install(ctx context.Context, pl *plan) (workspace.Installation, error) {
+	first, begun := n.first[pl.owner.dir]
+	if begun && first.key != pl.key() && !pl.locked() && first.lock != "" {
+		pl.files[pl.lockfile()] = first.lock
 	}
-	return n.installAlone(ctx, pl)
-}
-
-func (n *Node) keyOf(pl *plan) string {
-	return "npm-" + workspace.Key(installFormat, n.host.versions, pl.key())
-}
-
-// npm is a command of the fetch stage that may call download.cjs. It runs in dir.
-func (n *Node) npm(ctx context.Context, shell, dir string) (workspace.Command, error) {
-	err := n.serveRegistries(ctx)
-	script, _ := scripts.ReadFile("js/download.cjs") // it is embedded
-	return workspace.Command{
-		Stage: workspace.Fetch, Shell: shell, Dir: dir, Timeout: installTimeout, Files: map[string]string{"download.cjs": string(script)},
-		Env: []string{
-			"AUTONOM_DOWNLOAD=" + workspace.In + "/download.cjs", "AUTONOM_NPM_REGISTRIES=" + n.host.registries,
-			"npm_config_cache=" + workspace.Downloads + "/npm", "npm_config_fetch_retries=2", "npm_config_fetch_retry_mintimeout=500", "npm_config_fetch_retry_factor=3",
-		},
-	}, err
+	in, err := n.installAlone(ctx, pl)
+	if !begun && err == nil {
+		lock, _ := fs.ReadFile(in.FS(), pl.lockfile()) // a setting may have turned it off
+		n.first[pl.owner.dir] = firstInstall{pl.key(), string(lock)}
+		n.ws.DependOn(workspace.Key(string(lock))) // the base's results hold only for the versions that it got
+	}
+	return in, err
 }
 
 // installAlone is install with no regard to what other commits got.
-func (n *Node) installAlone(ctx context.Context, pl *plan) (string, error) {
-	dir, key := pl.owner.dir, n.keyOf(pl)
+func (n *Node) installAlone(ctx context.Context, pl *plan) (workspace.Installation, error) {
+	key := pl.key()
 	if err := n.failed[key]; err != nil {
-		return "", err
+		return workspace.Installation{}, err
 	}
-	err := n.ws.Install(ctx, key, pl.files, func(staged fs.FS) error {
-		manifest := path.Join(dir, "package.json")
-		c, err := n.npm(ctx, download, dir)
-		if err != nil {
-			return err
-		}
-		err = check.Must(ctx, n.ws, c, check.Fault{
-			What: fmt.Sprintf("`npm install` failed for `%s`.", manifest),
-			Next: "Check that file and its lockfile, and that the registry in the host's npm settings serves their packages. Packages are never fetched from git or from other addresses.",
-		})
-		if err != nil {
-			return err
-		}
-		lock, _ := fs.ReadFile(staged, pl.lockfile()) // without one, there is nothing to build
-		names := withInstallScripts(lock)
-		if len(names) == 0 {
-			return nil
-		}
-		// One at a time, since npm gives up at the first that fails. No script of the repository runs, so any tree may share the outcome.
-		return check.Must(ctx, n.ws, workspace.Command{
-			Shell: headers + "for name in " + check.Quote(names...) + `; do npm rebuild -- "$name" || echo "$name" >>"$AUTONOM_UNBUILT"; done`,
-			Dir:   dir, Timeout: installTimeout, Programs: []string{"make", "c++", "python3"},
-			Env: []string{
-				"AUTONOM_UNBUILT=" + path.Join(workspace.Root, unbuilt), "npm_config_cache=/tmp/npm",
-				"npm_config_offline=true", "npm_config_dangerously_allow_all_scripts=true",
-			},
-		}, check.Fault{
-			What: fmt.Sprintf("The install scripts of the packages in `%s` did not end within %v.", manifest, installTimeout),
-			Next: "They run without a network. Replace the package that waits for one.",
-		})
-	})
+	in, err := n.ws.Install(ctx, workspace.Recipe{Key: key, Files: pl.files, Fill: func(staged fs.FS) error { return n.fill(ctx, pl, staged) }})
 	if _, ok := errors.AsType[*check.Fault](err); ok {
 		n.failed[key] = err
 	}
-	return key, err
+	return in, err
 }
 
-// withInstallScripts lists the packages of a lockfile that have an install script.
-func withInstallScripts(lockfile []byte) (names []string) {
-	var lock struct {
-		Packages map[string]struct {
-			HasInstallScript bool
-			OS               []string
-		}
+// fill runs the manager. If that fails, and works without install scripts, they are run one by one to learn which is at fault.
+func (n *Node) fill(ctx context.Context, pl *plan, staged fs.FS) error {
+	fault := check.Fault{
+		What: fmt.Sprintf("`%s` failed for `%s`.", pl.command(), path.Join(pl.owner.dir, "package.json")),
+		Next: "Check that its lockfile agrees with it, and that the registry in the host's npm settings serves their packages. Packages are never fetched from git or from other addresses.",
 	}
-	_ = json.Unmarshal(lockfile, &lock) // npm has just written it
-	for place, p := range lock.Packages {
-		const folder = "node_modules/"
-		if i := strings.LastIndex(place, folder); i >= 0 && p.HasInstallScript && (len(p.OS) == 0 || slices.Contains(p.OS, runtime.GOOS) || strings.HasPrefix(p.OS[0], "!")) {
-			names = append(names, place[i+len(folder):])
-		}
+	if pl.flat {
+		return n.runManager(ctx, pl, pl.command()+" "+pl.manager.noScripts, fault)
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	err := n.runManager(ctx, pl, pl.command(), fault)
+	if _, failed := errors.AsType[*check.Fault](err); !failed {
+		return err
+	}
+	if err := n.runManager(ctx, pl, pl.command()+" "+pl.manager.noScripts, fault); err != nil {
+		return err
+	}
+	var script strings.Builder
+	for _, p := range withInstallScripts(staged, pl) {
+		home := p.dir[:strings.LastIndex(p.dir, modules)]
+		fmt.Fprintf(&script, "npm rebuild --prefix \"$AUTONOM_ROOT\"/%s -- %s || echo %[2]s >>\"$AUTONOM_ROOT/%s\"\n",
+			check.Quote(home), check.Quote(p.dir[len(home+modules):]), unbuilt)
+	}
+	c, err := n.download(ctx, headers+script.String(), ".")
+	if err != nil {
+		return err
+	}
+	pl.enter(&c)
+	return check.Must(ctx, n.ws, c, fault)
 }
 
-// ownScripts lists what "npm install" would run of the repository's own scripts.
-func ownScripts(packages []*project) (scripts []check.Script) {
-	for _, p := range packages {
-		for _, name := range []string{"preinstall", "install", "postinstall", "prepare"} {
-			if script := p.scripts[name]; script == "" || idleScript.MatchString(script) {
-				continue
-			}
-			c := workspace.Command{Shell: headers + "npm run --ignore-scripts " + name, Dir: p.dir, Timeout: installTimeout, Env: offline, Files: map[string]string{}}
-			standInForManagers(c.Files)
-			gap := fmt.Sprintf("The `%s` script of `%s` failed; it runs without a network.", name, path.Join(p.dir, "package.json"))
-			scripts = append(scripts, check.Script{Command: c, Gap: gap})
-		}
+// withInstallScripts lists the installed packages that have one, also in the stores of pnpm, Bun and Yarn.
+func withInstallScripts(staged fs.FS, pl *plan) (found []*installed) {
+	dirs := slices.Clone(pl.dirs)
+	for _, pattern := range []string{"node_modules/.pnpm/*", "node_modules/.bun/*", ".yarn/unplugged/*"} {
+		stored, _ := fs.Glob(staged, path.Join(pl.owner.dir, pattern)) // a directory with an odd name has none
+		dirs = append(dirs, stored...)
 	}
-	return scripts
+	packages := list(staged, dirs).packages
+	for _, name := range slices.Sorted(maps.Keys(packages)) {
+		found = append(found, slices.DeleteFunc(packages[name], func(p *installed) bool { return p.installScript() == "" })...)
+	}
+	return found
+}
+
+// runManager runs an install command on a lockfile whose addresses lead to the proxy.
+func (n *Node) runManager(ctx context.Context, pl *plan, command string, fault check.Fault) error {
+	c, err := n.download(ctx, headers, pl.owner.dir)
+	if err != nil {
+		return err
+	}
+	name := path.Base(pl.lockfile())
+	if lock := pl.files[pl.lockfile()]; lock != "" && name != "bun.lockb" {
+		c.Offer("lockfile", n.registry.MoveTarballs(lock, registryMark))
+		c.Shell += fmt.Sprintf("sed \"s|%s|${npm_config_registry%%/}|g\" %s/lockfile >%s\n", registryMark, workspace.In, name)
+	}
+	switch pl.manager.manager {
+	case npm: // as other managers do, it gives way on peer dependencies that conflict
+		c.Shell += fmt.Sprintf("log=$(%s 2>&1) || case $log in *ERESOLVE*) %[1]s --legacy-peer-deps ;; *) echo \"$log\" && false ;; esac", command)
+	case berry: // what it writes beside .yarn is copied into each checkout
+		c.Shell += command + " && mkdir -p .yarn/root && find . -maxdepth 1 -name '.pnp.*' -exec cp {} .yarn/root ';'"
+		if !pl.locked() {
+			c.Shell += " && cp yarn.lock .yarn/root"
+		}
+	default:
+		c.Shell += command
+	}
+	pl.enter(&c)
+	c.Default(pl.manager.registrySettings()...)
+	return check.Must(ctx, n.ws, c, fault)
 }

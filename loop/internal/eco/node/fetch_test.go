@@ -4,6 +4,8 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"crypto/sha512"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,6 +31,7 @@ type registry struct {
 	files    map[string][]byte
 	versions map[string]map[string]any
 	requests int
+	fetched  []string // the tarballs that were asked for
 }
 
 // newRegistry starts one, and makes it the host's.
@@ -38,6 +41,9 @@ func newRegistry(t *testing.T) *registry {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.requests++
+		if path.Ext(r.URL.Path) == ".tgz" {
+			g.fetched = append(g.fetched, path.Base(r.URL.Path))
+		}
 		if data, found := g.files[r.URL.Path]; r.Header.Get("Authorization") != "Bearer "+registryToken {
 			w.WriteHeader(http.StatusUnauthorized)
 		} else if !found {
@@ -58,6 +64,10 @@ func newRegistry(t *testing.T) *registry {
 
 // publish adds a package that exports its own version.
 func (g *registry) publish(name, version, installScript string) {
+	g.publishFiles(name, version, installScript, files{"index.js": fmt.Sprintf("module.exports = %q;", version)})
+}
+
+func (g *registry) publishFiles(name, version, installScript string, content files) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	prefix := "/api/npm/"
@@ -65,11 +75,13 @@ func (g *registry) publish(name, version, installScript string) {
 		prefix = "/private/"
 	}
 	file := prefix + name + "/-/" + path.Base(name) + "-" + version + ".tgz"
-	manifest := map[string]any{"name": name, "version": version, "dist": map[string]string{"tarball": g.url + file}}
+	manifest := map[string]any{"name": name, "version": version}
 	if installScript != "" {
 		manifest["scripts"] = map[string]string{"postinstall": installScript}
 	}
-	g.files[file] = tarball(files{"package.json": string(must(json.Marshal(manifest))), "index.js": fmt.Sprintf("module.exports = %q;", version)})
+	g.files[file] = tarball(content.with(files{"package.json": string(must(json.Marshal(manifest)))}))
+	sum := sha512.Sum512(g.files[file])
+	manifest["dist"] = map[string]string{"tarball": g.url + file, "integrity": "sha512-" + base64.StdEncoding.EncodeToString(sum[:])}
 	if g.versions[name] == nil {
 		g.versions[name] = map[string]any{}
 	}
@@ -88,7 +100,7 @@ func tarball(content files) []byte {
 	zip := gzip.NewWriter(&out)
 	archive := tar.NewWriter(zip)
 	for name, text := range content {
-		ok(archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(text))}))
+		ok(archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o755, Size: int64(len(text))}))
 		must(archive.Write([]byte(text)))
 	}
 	ok(errors.Join(archive.Close(), zip.Close()))
@@ -105,7 +117,7 @@ func (r *rig) wantOutput(shell, want string) {
 func TestDependenciesAreInstalledOnceAndAlike(t *testing.T) {
 	g := newRegistry(t)
 	g.publish("pad", "1.0.0", "")
-	g.publish("@shop/native", "1.0.0", `echo "built ${HTTP_PROXY:-offline}$NPM_TOKEN" >built`)
+	g.publish("@shop/native", "1.0.0", `echo "built$NPM_TOKEN" >built`)
 	g.publish("online", "1.0.0", "exit 1")
 	base := files{
 		"package.json": `{"dependencies": {"pad": "^1.0.0", "@shop/native": "1", "online": "1", "fork": "github:a/b"}, "scripts": {"prepare": "echo prepared >made"}}`,
@@ -117,7 +129,7 @@ func TestDependenciesAreInstalledOnceAndAlike(t *testing.T) {
 	if gaps := strings.Join(fetched.Gaps, "\n"); len(fetched.Gaps) != 2 || !strings.Contains(gaps, "`fork`") || !strings.Contains(gaps, "`online`") {
 		t.Errorf("the gaps are %q", gaps)
 	}
-	r.wantOutput("cat node_modules/@shop/native/built made; echo 'module.exports = 0' >node_modules/pad/index.js", "built offline\nprepared")
+	r.wantOutput("cat node_modules/@shop/native/built made; echo 'module.exports = 0' >node_modules/pad/index.js", "built\nprepared")
 
 	g.publish("pad", "1.1.0", "")
 	g.publish("extra", "1.0.0", "")
@@ -141,7 +153,8 @@ func TestLockfileWorkspacesAndLocalPackages(t *testing.T) {
 	g.publish("pad", "1.1.0", "")
 	g.publish("pad", "2.0.0", "")
 	repo := files{
-		"package.json": `{"workspaces": ["p/*"], "dependencies": {"pad": "^1.0.0", "near": "file:lib/near", "packed": "file:packed.tgz"}}`,
+		"package.json":             `{"workspaces": ["p/*"], "dependencies": {"pad": "^1.0.0", "near": "file:lib/near", "packed": "file:packed.tgz"}}`,
+		".github/workflows/ci.yml": "jobs: {test: {steps: [{run: npm install}, {run: npm test}]}}",
 		"package-lock.json": `{"lockfileVersion": 3, "packages": {"": {"dependencies": {"pad": "^1.0.0"}},
 			"node_modules/pad": {"version": "1.0.0", "resolved": "https://mirror.invalid/other/pad/-/pad-1.0.0.tgz"}}}`,
 		"p/a/package.json":           `{"name": "a", "version": "1.0.0", "bin": {"greet": "cli.js"}, "dependencies": {"pad": "2"}}`,
@@ -156,7 +169,7 @@ func TestLockfileWorkspacesAndLocalPackages(t *testing.T) {
 		r := newRig(t)
 		r.off = off
 		commit, tree := r.start().commit(repo)
-		must(r.Lend(t.Context(), must(r.Install(t.Context(), r.Ecosystems, commit, tree))))
+		ok(r.Lend(t.Context(), must(r.Install(t.Context(), r.Ecosystems, commit, tree))))
 		r.wantOutput(`node_modules/.bin/greet; node -p '["pad", "a", "near", "packed", "kept"].map(require).join()'`, "hello\n1.0.0,2.0.0,near,packed,kept")
 
 		must(r.Workspace.Exec(t.Context(), workspace.Command{Stage: workspace.Build, Shell: "touch node_modules/new p/a/node_modules/new"}))

@@ -14,6 +14,7 @@ import (
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/check/checktest"
+	"autonom/loop/internal/eco/pin"
 	"autonom/loop/internal/sandbox"
 )
 
@@ -61,7 +62,7 @@ func newRig(t *testing.T) *rig { return &rig{t: t, source: checktest.NewRepo(t, 
 // start begins a new run, which shares the repository's caches with earlier ones.
 func (r *rig) start() *rig {
 	ws := r.source.Workspace(sandbox.Options{Off: r.off})
-	r.Runner = checktest.NewRunner(ws, New(ws))
+	r.Runner = checktest.NewRunner(ws, New(ws, pin.New(ws)))
 	return r
 }
 

@@ -49,14 +49,16 @@ func (n *Node) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspec
 		if len(b.changes) == 0 || i < 0 || !onHost("node") || !n.ws.Use(ctx, "node") {
 			continue
 		}
-		if err := n.setUp(ctx); err != nil {
+		base, err := n.planToRead(ctx, in.Base, bases[i])
+		if err != nil {
 			return nil, err
 		}
-		var err error
-		if b.old, err = n.installation(ctx, newPlan(in.Base, bases[i]), true); err != nil {
+		if b.old, err = n.installation(ctx, base, true); err != nil {
 			return nil, err
 		}
-		b.plan = newPlan(in.Head, head)
+		if b.plan, err = n.planToRead(ctx, in.Head, head); err != nil {
+			return nil, err
+		}
 		if b.now, err = n.installation(ctx, b.plan, false); err != nil {
 			return nil, err
 		}
@@ -91,6 +93,17 @@ func ownerOf(all []*project, file string) (owner *project) {
 	return owner
 }
 
+// planToRead gives a plan whose packages lie where Node.js would look for them without the manager's links.
+func (n *Node) planToRead(ctx context.Context, tree *git.Tree, p *project) (*plan, error) {
+	k, err := n.equip(ctx, tree, p)
+	if err != nil {
+		return nil, err
+	}
+	pl := newPlan(tree, p, k)
+	pl.flat = k.manager.manager != npm && k.manager.manager != yarn
+	return pl, nil
+}
+
 // installation installs one side. The base gets what its own manifest resolves to, whichever side was loaded first.
 func (n *Node) installation(ctx context.Context, pl *plan, base bool) (*installation, error) {
 	if pl.committed() {
@@ -100,11 +113,11 @@ func (n *Node) installation(ctx context.Context, pl *plan, base bool) (*installa
 	if _, begun := n.first[pl.owner.dir]; base && begun {
 		install = n.installAlone
 	}
-	key, err := install(ctx, pl)
+	in, err := install(ctx, pl)
 	if err != nil {
 		return nil, err
 	}
-	return list(n.ws.Installed(key), pl.dirs), nil
+	return list(in.FS(), pl.dirs), nil
 }
 
 // members describes the packages that the manifests move, and those that move with them.
@@ -157,7 +170,7 @@ func (b *bump) member(name string) (m check.Inspected, ok bool) {
 		m.Old, m.New = from.files, to.files
 		return m, true
 	case exactVersion.MatchString(c.From) && !b.old.has(name, c.From), exactVersion.MatchString(c.To) && !b.now.has(name, c.To):
-		m.Why = "npm installed another version than the repository names"
+		m.Why = "another version was installed than the repository names"
 	}
 	m.From, m.To = "", ""
 	m.Runtime.Known, m.InstallScript.Known = true, true
@@ -190,8 +203,8 @@ func (b *bump) rollback(m evidence.Member) string {
 		return ""
 	}
 	words := []string{"npm", "install"}
-	if file := b.plan.foreignLockfile(); file != "" {
-		words = []string{file[:strings.IndexAny(file, ".-")], "add"}
+	if b.plan.manager.manager != npm {
+		words = []string{b.plan.manager.program, "add"}
 	}
 	spec := packages[i].spec(m.Name)
 	if exactVersion.MatchString(spec) {

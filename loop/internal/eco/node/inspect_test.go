@@ -20,6 +20,7 @@ func (g *registry) release(name, version, fields string, content files) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	manifest := g.versions[name][version].(map[string]any)
+	delete(manifest["dist"].(map[string]string), "integrity")
 	ok(json.Unmarshal([]byte("{"+fields+"}"), &manifest))
 	g.files["/api/npm/"+name+"/-/"+name+"-"+version+".tgz"] = tarball(content.with(files{"package.json": string(must(json.Marshal(manifest)))}))
 	g.files["/api/npm/"+name] = must(json.Marshal(map[string]any{"name": name, "versions": g.versions[name]}))

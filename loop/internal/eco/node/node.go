@@ -1,5 +1,5 @@
-// Package node is the JavaScript and TypeScript ecosystem: npm, the test
-// runners node --test, Jest, Vitest and Mocha, tsc and ESLint.
+// Package node is the JavaScript and TypeScript ecosystem: npm, pnpm, Yarn and Bun, the test
+// runners node --test, Jest, Vitest, Mocha, AVA, uvu and Bun's own, tsc and ESLint.
 //
 // Results come from scripts that are loaded into the runner, never from what it
 // prints. They share a process with the code under test, so code that is written
@@ -10,6 +10,8 @@ import (
 	"embed"
 	"os/exec"
 
+	"autonom/loop/internal/eco/pin"
+	"autonom/loop/internal/proxy"
 	"autonom/loop/internal/workspace"
 )
 
@@ -18,18 +20,23 @@ var scripts embed.FS
 
 // Node is the JavaScript ecosystem of one run.
 type Node struct {
-	ws   *workspace.Workspace
-	host *hostSettings // nil until a tree with a package.json was fetched
+	ws    *workspace.Workspace
+	pins  *pin.Chooser
+	ready bool // the host's npm is usable
+	// registry has no name until something may be downloaded.
+	registry proxy.Registry
 	// linters holds what Detect took out of each test check, by its directory and command.
 	linters map[[2]string][]linter
 	// first holds each directory's first installation, which is the base's.
-	first  map[string]string
+	first  map[string]firstInstall
 	failed map[string]error // installations, by key
 }
 
+type firstInstall struct{ key, lock string }
+
 // New returns the ecosystem. It uses the host's npm settings, but never its cache.
-func New(ws *workspace.Workspace) *Node {
-	return &Node{ws: ws, linters: map[[2]string][]linter{}, first: map[string]string{}, failed: map[string]error{}}
+func New(ws *workspace.Workspace, pins *pin.Chooser) *Node {
+	return &Node{ws: ws, pins: pins, linters: map[[2]string][]linter{}, first: map[string]firstInstall{}, failed: map[string]error{}}
 }
 
 func onHost(program string) bool {

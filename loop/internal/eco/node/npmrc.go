@@ -6,13 +6,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
 	"os/exec"
 	"regexp"
-	"runtime"
-	"slices"
 	"strings"
 
 	"autonom/loop/internal/check"
@@ -20,38 +17,62 @@ import (
 	"autonom/loop/internal/workspace"
 )
 
-// hostSettings are what the host's own npm says.
-type hostSettings struct {
-	versions   string // of Node, and the platform
-	registries string // for download.cjs; empty until something may be downloaded
-}
-
-// defaultRegistry is the name under which the proxy serves the registry of packages without a scope.
-const defaultRegistry = "npm"
+// The names under which the proxy serves the host's registries. See proxy.Registry.Verbatim.
+const (
+	ownRegistry      = "npm"
+	verbatimRegistry = "npm-verbatim"
+)
 
 var errNoNpm = &check.Fault{What: "This repository needs npm, and there is no working `npm` on the host's PATH.", Next: "Install npm where autonom runs."}
 
-// setUp makes npm usable, once.
+// setUp makes the host's npm usable, once.
 func (n *Node) setUp(ctx context.Context) error {
-	if n.host != nil {
+	if n.ready {
 		return nil
 	}
-	versions, err := exec.CommandContext(ctx, "node", "--version").Output()
-	if err != nil || !n.ws.Use(ctx, "npm", "npx") {
+	if !n.ws.Use(ctx, "node", "npm", "npx") {
 		return cmp.Or[error](ctx.Err(), errNoNpm)
 	}
-	n.host = &hostSettings{versions: string(versions) + runtime.GOARCH}
+	n.ready = true
 	// The registry is for a builder that may download.
-	n.ws.Setenv("npm_config_registry="+workspace.RegistryURL(defaultRegistry)+"/", "npm_config_replace_registry_host=always", "npm_config_cache="+workspace.Cache+"/npm",
+	n.ws.Setenv("npm_config_registry="+workspace.RegistryURL(verbatimRegistry)+"/", "npm_config_replace_registry_host=always",
+		"npm_config_cache="+workspace.Cache+"/npm",
 		"npm_config_update_notifier=false", "npm_config_audit=false", "npm_config_fund=false", "npm_config_fetch_retries=0")
 	n.ws.BeforeBuilderDownloads(n.serveRegistries)
 	return nil
 }
 
+// download is a command that may install packages. It runs in dir.
+func (n *Node) download(ctx context.Context, shell, dir string) (workspace.Command, error) {
+	return workspace.Command{
+		Stage: workspace.Install, Shell: shell, Dir: dir, Programs: []string{"make", "c++", "python3"},
+		Env: []string{
+			"npm_config_registry=" + workspace.RegistryURL(ownRegistry) + "/", "npm_config_replace_registry_host=never",
+			"npm_config_fetch_retries=2", "npm_config_fetch_retry_mintimeout=500", "npm_config_fetch_retry_factor=3",
+			"npm_config_dangerously_allow_all_scripts=true", "npm_config_loglevel=error",
+			"AUTONOM_ROOT=" + workspace.Root, "HOME=" + workspace.Cache,
+			// These would each try to download a browser.
+			"PUPPETEER_SKIP_DOWNLOAD=1", "PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD=1", "CYPRESS_INSTALL_BINARY=0",
+		},
+	}, n.serveRegistries(ctx)
+}
+
+// registrySettings lead the manager to the proxy.
+func (m *manager) registrySettings() []string {
+	address := workspace.RegistryURL(ownRegistry) + "/"
+	switch m {
+	case berry:
+		return []string{"YARN_NPM_REGISTRY_SERVER=" + strings.TrimSuffix(address, "/")}
+	case yarn:
+		return []string{"YARN_REGISTRY=" + address}
+	}
+	return []string{"npm_config_registry=" + address, "pnpm_config_registry=" + address, "BUN_CONFIG_REGISTRY=" + address}
+}
+
 // serveRegistries serves the host's registries, once. Their credentials stay in the proxy.
 // npm is slow to name them, and a run whose packages are installed has no need to ask.
 func (n *Node) serveRegistries(ctx context.Context) error {
-	if n.host.registries != "" {
+	if n.registry.Name != "" {
 		return nil
 	}
 	cmd := exec.CommandContext(ctx, "npm", "config", "list", "--json", "--global", "--no-update-notifier", "--logs-max=0")
@@ -62,28 +83,27 @@ func (n *Node) serveRegistries(ctx context.Context) error {
 	}
 	settings := hostConfig(listed)
 
-	type route struct {
-		URL  string `json:"url"`
-		Path string `json:"path"`
-	}
-	routes := map[string]route{}
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
+	registry := proxy.Registry{Name: ownRegistry, Protocol: proxy.NPM, Scopes: map[string]proxy.Source{}}
+	for key, value := range settings {
 		scope, scoped := strings.CutSuffix(key, ":registry")
-		address, err := url.Parse(settings[key])
-		name := fmt.Sprint("npm-", len(routes))
-		if key == "registry" {
-			scope, name = "", defaultRegistry
-		} else if !scoped || !strings.HasPrefix(scope, "@") {
+		if key != "registry" && (!scoped || !strings.HasPrefix(scope, "@")) {
 			continue
 		}
+		address, err := url.Parse(value)
 		if err != nil {
 			return &check.Fault{What: fmt.Sprintf("The host's npm setting `%s` is not a URL.", key), Next: "Correct it with `npm config set`."}
 		}
-		source := proxy.Source{URL: settings[key], Authorization: authorization(settings, address)}
-		routes[scope] = route{n.ws.Serve(proxy.Registry{Name: name, Sources: []proxy.Source{source}}), strings.TrimSuffix(address.EscapedPath(), "/")}
+		source := proxy.Source{URL: value, Authorization: authorization(settings, address)}
+		if scoped {
+			registry.Scopes[scope] = source
+		} else {
+			registry.Sources = []proxy.Source{source}
+		}
 	}
-	encoded, _ := json.Marshal(routes) // strings cannot fail
-	n.host.registries = string(encoded)
+	n.registry = registry
+	n.ws.Serve(registry)
+	registry.Name, registry.Verbatim = verbatimRegistry, true
+	n.ws.Serve(registry)
 	return nil
 }
 

@@ -11,163 +11,204 @@ import (
 	"strings"
 
 	"autonom/loop/git"
+	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
 )
 
-// A plan is all that npm gets to see of a repository. It holds no script, and
-// no setting that could run one or name a registry.
+// A plan is all that the package manager gets to see of a repository: manifests, lockfile, settings, patches and
+// plugins. So commits that agree in these can share an installation. It holds none of the repository's scripts.
 type plan struct {
+	kit
 	tree  *git.Tree
 	owner *project
 	files map[string]string // by their path in the repository
 	dirs  []string          // of the packages in it
 	needs []string          // the dependencies that they name
-	gaps  []string
-	// locked is set if a lockfile of npm's own decides the versions.
-	locked bool
+	// gaps name the dependencies that were left out.
+	gaps []string
+	// flat asks for a plain tree of node_modules, to be read and not run.
+	flat bool
 }
 
 var (
-	keptFields   = []string{"name", "version", "bin", "overrides", "peerDependenciesMeta"}
-	keptSettings = []string{"legacy-peer-deps", "force"}
-	localSpec    = regexp.MustCompile(`^(?:(?:file|link|portal):(.*)|(\.\.?(?:/.*)?))$`)
-	// remoteSpec matches a URL, a git address or the short form "owner/repository".
-	remoteSpec = regexp.MustCompile(`[:/]`)
+	// managerFile matches, below a project, what managers read beside manifests and lockfiles.
+	managerFile = regexp.MustCompile(`^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.[cm]js|bunfig\.toml|\.yarn/(releases|plugins)/.*)$|\.patch$`)
+	// hostSetting matches a line of settings that is the host's to choose.
+	hostSetting = regexp.MustCompile(`(?mi)^\s*"?(//|(@[\w.-]+:)?registry\b|_auth|(https?-)?proxy|cache\b|store-dir|use-node-version).*$`)
+	berryServer = regexp.MustCompile(`(?m)^(\s*npmRegistryServer:).*$`)
+	localSpec   = regexp.MustCompile(`^(?:(?:file|link|portal):(.*)|(\.\.?(?:/.*)?))$`)
+	// remoteSpec matches a URL, a git address or the short form "owner/repository", unless managedSpec does.
+	remoteSpec  = regexp.MustCompile(`[:/]`)
+	managedSpec = regexp.MustCompile(`^(npm|workspace|catalog|patch|jsr):`)
 )
 
-func newPlan(tree *git.Tree, owner *project) *plan {
-	pl := &plan{tree: tree, owner: owner, files: map[string]string{}}
+func newPlan(tree *git.Tree, owner *project, k kit) *plan {
+	pl := &plan{kit: k, tree: tree, owner: owner, files: map[string]string{}}
 	for _, p := range append([]*project{owner}, owner.members...) {
 		pl.add(p)
 	}
-	read := func(name string) string {
-		data, _ := fs.ReadFile(tree, path.Join(owner.dir, name)) // each is optional
-		return string(data)
-	}
-	settings := parseNpmrc(read(".npmrc"))
-	for _, key := range keptSettings {
-		if settings[key] == "true" {
-			pl.files[path.Join(owner.dir, ".npmrc")] += key + "=true\n"
+	for _, file := range tree.Paths() {
+		name := strings.TrimPrefix(file, owner.dir+"/")
+		mayMatch := !strings.Contains(name, "/") || name[0] == '.' || strings.HasSuffix(name, ".patch")
+		if mayMatch && check.Within(file, owner.dir) && managerFile.MatchString(name) {
+			pl.take(file)
 		}
 	}
-	for _, name := range []string{"npm-shrinkwrap.json", "package-lock.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"} {
-		text := read(name)
-		if text == "" {
-			continue
-		}
-		if pl.locked = path.Ext(name) == ".json"; pl.locked {
-			pl.files[pl.lockfile()] = text
-			break
-		}
-		if strings.Contains(text, "# yarn lockfile v1") {
-			pl.files[path.Join(owner.dir, name)] = text // npm takes hints from it
-		}
-		pl.gaps = append(pl.gaps, fmt.Sprintf("Dependencies were installed by npm, so their versions may differ from `%s`.", path.Join(owner.dir, name)))
-		break
-	}
+	pl.take(k.manager.lockfile)
+	pl.rewrite(".npmrc", hostSetting, "")
+	pl.rewrite(".yarnrc", hostSetting, "")
+	pl.rewrite("pnpm-workspace.yaml", regexp.MustCompile(`(?m)^(registry|useNodeVersion):.*$`), "")
+	pl.rewrite(".yarnrc.yml", berryServer, `$1 "$${YARN_NPM_REGISTRY_SERVER}"`)
 	return pl
 }
 
-func (pl *plan) lockfile() string { return path.Join(pl.owner.dir, "package-lock.json") }
+func (pl *plan) take(file string) {
+	if data, err := fs.ReadFile(pl.tree, file); err == nil {
+		pl.files[file] = string(data)
+	}
+}
 
-// add takes in what a package's manifest says of dependencies, and the local packages that it names.
+func (pl *plan) rewrite(name string, pattern *regexp.Regexp, with string) {
+	if file := path.Join(pl.owner.dir, name); pl.files[file] != "" {
+		pl.files[file] = pattern.ReplaceAllString(pl.files[file], with)
+	}
+}
+
+// lockfile is the path of the manager's lockfile, whether or not the repository has one.
+func (pl *plan) lockfile() string {
+	if pl.locked() {
+		return pl.manager.lockfile
+	}
+	if pl.manager.manager == npm {
+		return path.Join(pl.owner.dir, "package-lock.json")
+	}
+	return path.Join(pl.owner.dir, pl.manager.lockfiles[0])
+}
+
+func (pl *plan) locked() bool { return pl.manager.lockfile != "" }
+
+// add takes in a package's manifest, and the local packages that it names.
 func (pl *plan) add(p *project) {
-	if slices.Contains(pl.dirs, p.dir) || len(pl.dirs) >= maxManifests {
+	if slices.Contains(pl.dirs, p.dir) {
 		return
 	}
 	pl.dirs = append(pl.dirs, p.dir)
-	manifest := map[string]any{}
-	for _, field := range keptFields {
-		if value := p.fields[field]; value != nil {
-			manifest[field] = value
-		}
+	manifest := map[string]json.RawMessage{}
+	maps.Copy(manifest, p.fields)
+	delete(manifest, "scripts")
+	if named, _, _ := strings.Cut(p.text("packageManager"), "@"); named != pl.manager.program {
+		delete(manifest, "packageManager")
 	}
-	if p == pl.owner && len(p.members) == 0 {
-		delete(manifest, "version") // a release needs no new installation
-		delete(manifest, "bin")
-	} else {
-		pl.addPrograms(p)
-	}
-	if p == pl.owner && len(p.members) > 0 {
-		var dirs []string
-		for _, m := range p.members {
-			dirs = append(dirs, strings.TrimPrefix(m.dir, p.dir+"/"))
-		}
-		manifest["workspaces"] = dirs
-	}
+	pl.addPrograms(p)
 	for _, field := range dependencyFields {
 		table := p.table(field)
 		for _, name := range slices.Sorted(maps.Keys(table)) {
-			if spec, ok := pl.translate(p, name, table[name]); ok {
-				table[name], pl.needs = spec, append(pl.needs, name)
-			} else {
-				delete(table, name)
-				pl.gaps = append(pl.gaps, fmt.Sprintf("The dependency `%s` was not fetched: it is neither in a registry nor in the repository.", name))
+			if pl.provide(p, table[name]) {
+				pl.needs = append(pl.needs, name)
+				continue
 			}
+			delete(table, name)
+			manifest[field], _ = json.Marshal(table) // strings cannot fail
+			pl.gaps = append(pl.gaps, fmt.Sprintf("The dependency `%s` was not fetched: it is neither in a registry nor in the repository.", name))
 		}
-		if len(table) > 0 {
-			manifest[field] = table
+	}
+	// pnpm copies such a member of the workspace, where it would otherwise link to it.
+	if strings.Contains(string(p.fields["dependenciesMeta"]), `"injected"`) {
+		for _, m := range pl.owner.members {
+			if p.spec(m.text("name")) != "" {
+				pl.takeAll(m.dir)
+			}
 		}
 	}
 	encoded, _ := json.Marshal(manifest) // it was decoded from JSON
 	pl.files[path.Join(p.dir, "package.json")] = string(encoded)
 }
 
-// addPrograms makes an empty file for each of a package's programs, since npm links only those that exist.
+// addPrograms takes the #! line of each of a package's programs, since managers link only those that exist.
 func (pl *plan) addPrograms(p *project) {
-	var only string
-	_ = json.Unmarshal(p.fields["bin"], &only) // or it is a table
-	for _, file := range append(slices.Collect(maps.Values(p.table("bin"))), only) {
-		if file = path.Join(p.dir, file); file != p.dir && fs.ValidPath(file) && pl.files[file] == "" {
-			pl.files[file] = ""
+	for _, file := range append(slices.Collect(maps.Values(p.table("bin"))), p.text("bin")) {
+		file = path.Join(p.dir, file)
+		if file == p.dir || !fs.ValidPath(file) || pl.files[file] != "" {
+			continue
+		}
+		text, _ := fs.ReadFile(pl.tree, file) // a build may have to make it
+		pl.files[file], _, _ = strings.Cut(string(text), "\n")
+		if !strings.HasPrefix(pl.files[file], "#!") {
+			pl.files[file] = "#!/usr/bin/env node"
 		}
 	}
 }
 
-// translate gives a dependency's version as npm reads it, unless it cannot be fetched.
-func (pl *plan) translate(p *project, name, spec string) (_ string, ok bool) {
-	if catalog, ok := strings.CutPrefix(spec, "catalog:"); ok {
-		if spec = pl.owner.pnpm.Catalogs[catalog][name]; spec == "" {
-			spec = pl.owner.pnpm.Catalog[name]
-		}
-	}
-	if strings.HasPrefix(spec, "workspace:") {
-		return "*", true
-	}
+// provide takes in what a dependency needs of the repository. It reports false for one that cannot be had.
+func (pl *plan) provide(p *project, spec string) bool {
 	m := localSpec.FindStringSubmatch(spec)
 	if m == nil {
-		return spec, strings.HasPrefix(spec, "npm:") || !remoteSpec.MatchString(spec)
+		return managedSpec.MatchString(spec) || !remoteSpec.MatchString(spec)
 	}
-	target := m[1] + m[2]
-	file := path.Join(p.dir, target)
+	file := path.Join(p.dir, m[1]+m[2])
 	info, err := fs.Stat(pl.tree, file)
 	switch {
-	case err != nil || path.IsAbs(target):
-		return "", false
-	case info.IsDir():
-		pl.add(readProject(pl.tree, file))
-	default:
-		data, err := fs.ReadFile(pl.tree, file)
-		if err != nil {
-			return "", false
-		}
-		pl.files[file] = string(data)
+	case err != nil || path.IsAbs(m[1]):
+		return false
+	case !info.IsDir():
+		pl.take(file)
+		return true
+	case pl.manager.manager != npm && strings.HasPrefix(spec, "file:"): // the others copy it
+		pl.takeAll(file)
 	}
-	return "file:" + target, true
+	pl.add(readProject(pl.tree, file))
+	return true
 }
 
-// key changes whenever a file of the plan does.
+func (pl *plan) takeAll(dir string) {
+	for _, file := range pl.tree.Paths() {
+		isManifest := slices.Contains(pl.dirs, path.Dir(file)) && path.Base(file) == "package.json"
+		if check.Within(file, dir) && !isManifest {
+			pl.take(file)
+		}
+	}
+}
+
+// command gives the manager's command that installs the plan.
+func (pl *plan) command() string {
+	command := pl.manager.loose
+	if pl.locked() && !pl.manager.lenient && len(pl.gaps) == 0 {
+		command = pl.manager.frozen
+	}
+	switch {
+	case !pl.flat:
+		return command
+	case pl.manager.manager == berry:
+		return "YARN_NODE_LINKER=node-modules " + command
+	}
+	return command + " " + pl.manager.flat
+}
+
+// key changes whenever the plan would be installed differently.
 func (pl *plan) key() string {
-	parts := []string{pl.owner.dir}
+	parts := append([]string{installFormat, pl.owner.dir, pl.command()}, pl.names...)
 	for _, file := range slices.Sorted(maps.Keys(pl.files)) {
 		parts = append(parts, file, workspace.Key(pl.files[file]))
 	}
-	return workspace.Key(parts...)
+	return "npm-" + workspace.Key(parts...)
 }
 
 // committed reports whether there is nothing to install beyond what the tree holds.
 func (pl *plan) committed() bool {
-	return len(pl.owner.members) == 0 && !slices.ContainsFunc(pl.needs, func(name string) bool {
+	return len(pl.owner.members) == 0 && pl.manager.manager != berry && !slices.ContainsFunc(pl.needs, func(name string) bool {
 		return !exists(pl.tree, pl.owner.dir, "node_modules", name)
 	})
+}
+
+var tokenVariable = regexp.MustCompile(`\$\{(\w*(?:TOKEN|AUTH)\w*)\}`)
+
+// unsetTokens gives an empty value to the credentials that the project's settings refer to, or managers would refuse them.
+func unsetTokens(tree *git.Tree, dir string) (env []string) {
+	for _, name := range []string{".npmrc", ".yarnrc.yml"} {
+		text, _ := fs.ReadFile(tree, path.Join(dir, name)) // each is optional
+		for _, m := range tokenVariable.FindAllStringSubmatch(string(text), -1) {
+			env = append(env, m[1]+"=")
+		}
+	}
+	return env
 }

@@ -17,13 +17,6 @@ import (
 	"autonom/loop/git"
 )
 
-const (
-	// maxProjects is how many projects of one repository are installed, and how many get detected checks.
-	maxProjects = 20
-	// maxManifests is how many package.json files are read.
-	maxManifests = 500
-)
-
 // A project is a directory with a package.json.
 type project struct {
 	dir     string                     // "." for the root
@@ -32,13 +25,7 @@ type project struct {
 	// owner is the workspace that installs this project, or the project itself.
 	owner   *project
 	members []*project
-	pnpm    pnpmWorkspace
-}
-
-type pnpmWorkspace struct {
-	Packages []string
-	Catalog  map[string]string
-	Catalogs map[string]map[string]string
+	pnpm    struct{ Packages []string }
 }
 
 var dependencyFields = []string{"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"}
@@ -67,6 +54,12 @@ func readProject(tree *git.Tree, dir string) *project {
 func (p *project) table(field string) (table map[string]string) {
 	_ = json.Unmarshal(p.fields[field], &table)
 	return table
+}
+
+// text reads a field that is a string, or gives "".
+func (p *project) text(field string) (text string) {
+	_ = json.Unmarshal(p.fields[field], &text)
+	return text
 }
 
 // declares reports whether the project or its workspace depends on a package.
@@ -98,7 +91,7 @@ func projects(tree *git.Tree) []*project {
 	files := slices.DeleteFunc(tree.Named("package.json"), func(file string) bool { return strings.Contains("/"+file, "/node_modules/") })
 	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")) })
 	var found, owners []*project
-	for _, file := range files[:min(len(files), maxManifests)] {
+	for _, file := range files {
 		dir := path.Dir(file)
 		i := slices.IndexFunc(owners, func(p *project) bool { return p.holds(dir) })
 		if i < 0 && aside(dir) {

@@ -25,15 +25,15 @@ func (n *Node) published(ctx context.Context, names []string) (found map[string]
 	const answer = "published.json"
 	script, _ := scripts.ReadFile("js/registry.cjs") // it is embedded
 	args := append([]string{n.ws.Seen(workspace.In) + "/registry.cjs", n.ws.Seen(workspace.Out) + "/" + answer}, names[:min(len(names), maxLookups)]...)
-	c, err := n.npm(ctx, "node "+check.Quote(args...), ".")
+	c, err := n.download(ctx, "node "+check.Quote(args...), ".")
 	if err != nil {
 		return nil, err
 	}
-	c.Files["registry.cjs"], c.Timeout = string(script), 2*time.Minute
+	c.Files, c.Timeout = map[string]string{"registry.cjs": string(script)}, 2*time.Minute
 	if _, err := n.ws.Exec(ctx, c); err != nil {
 		return nil, err
 	}
-	_ = n.ws.ReadOut(answer, maxLockfile, func(r io.Reader) error { return json.NewDecoder(r).Decode(&found) }) // then nothing is known
+	_ = n.ws.ReadOut(answer, 64<<20, func(r io.Reader) error { return json.NewDecoder(r).Decode(&found) }) // then nothing is known
 	return found, nil
 }
 

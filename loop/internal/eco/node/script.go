@@ -43,7 +43,8 @@ func (p *project) linters(script string, seen map[string]bool) (found []linter) 
 
 // calledScript gives the name of the script that a command has a package manager run, or "".
 func calledScript(argv []string) string {
-	if !slices.Contains([]string{"npm", "yarn", "pnpm"}, argv[0]) {
+	isBunsRunner := len(argv) > 1 && argv[0] == "bun" && argv[1] == "test"
+	if len(argv) == 0 || !slices.Contains([]string{"npm", "yarn", "pnpm", "bun"}, argv[0]) || isBunsRunner {
 		return ""
 	}
 	words := slices.DeleteFunc(slices.Clone(argv[1:]), func(arg string) bool {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"autonom/evidence"
 	"autonom/evidence/report"
@@ -26,15 +27,6 @@ esac
 exec "$(PATH=${PATH##*"${0%/node}":} command -v node)" "$@"
 `
 
-// managerShim stands in for yarn and pnpm, as far as scripts use them to call other scripts and programs.
-const managerShim = `#!/bin/sh
-case $1 in -s | --silent) shift ;; esac
-case $1 in exec) shift && exec npx "$@" ;; run) shift ;; esac
-name=$1 && shift
-node -e 'process.exit(require("./package.json").scripts?.[process.argv[1]] ? 0 : 1)' -- "$name" || exec npx "$name" "$@"
-exec npm run "$name" -- "$@"
-`
-
 // offline makes npm fail at once where it would download, and task runners ignore their caches.
 var offline = []string{"npm_config_offline=true", "TURBO_FORCE=true", "NX_SKIP_NX_CACHE=true"}
 
@@ -44,14 +36,18 @@ type settings struct {
 	Events   string      `json:"events"`
 	Canary   string      `json:"canary"`
 	Coverage string      `json:"coverage"`
+	Cover    []string    `json:"cover"`
 	Only     []string    `json:"only"`
 	Alone    []report.ID `json:"alone"`
 	Skip     []report.ID `json:"skip"`
 	Linters  []linter    `json:"linters"`
 }
 
-// watch reads the test runners, tsc and ESLint wherever the command calls them. attached is the Env's installations.
-func (n *Node) watch(inv *check.Invocation, attached map[string]string) func(*report.Result) {
+// watch reads the test runners, tsc and ESLint wherever the command calls them.
+func (n *Node) watch(inv *check.Invocation, env *environment) func(*report.Result) {
+	if pl := env.planFor(inv.Check.Dir); pl != nil && pl.node.Version.Major() < oldestWatched {
+		return func(*report.Result) {}
+	}
 	out := inv.Workspace.Seen(workspace.Out)
 	s := settings{
 		Root: inv.Place.Root, Events: path.Join(out, eventsFile), Canary: inv.Select.Canary, Skip: inv.Select.Skip,
@@ -64,7 +60,7 @@ func (n *Node) watch(inv *check.Invocation, attached map[string]string) func(*re
 	inv.Steps = readProject(inv.Tree, path.Clean(inv.Check.Dir)).expand(inv.Steps, map[string]bool{})
 	cover := slices.DeleteFunc(slices.Clone(inv.Select.Cover), func(file string) bool { return !javaScript.MatchString(file) })
 	if len(cover) > 0 && !onlyComplains(inv.Check.Run) {
-		s.Coverage = path.Join(out, coverageDir)
+		s.Coverage, s.Cover = path.Join(out, coverageDir), cover
 		inv.Env = append(inv.Env, "NODE_V8_COVERAGE="+s.Coverage)
 	}
 
@@ -77,11 +73,14 @@ func (n *Node) watch(inv *check.Invocation, attached map[string]string) func(*re
 	inv.Files[path.Join(home, "settings.json")] = string(encoded)
 	preload := "--require=" + strconv.Quote(path.Join(inv.Workspace.Seen(workspace.In), home, "preload.cjs"))
 	inv.Files["bin/node"] = "#!/bin/sh\npreload=" + check.Quote(preload) + nodeShim
-	standInForManagers(inv.Files)
 	inv.Env = append(append(inv.Env, offline...), "NODE_OPTIONS="+preload)
 
-	complaints := listen(inv)
+	complaints, readBun := listen(inv), func(*report.Result) {}
+	if strings.Contains(strings.Join(env.Tools, " "), bun.name) || strings.Contains(inv.Check.Run, "bun test") {
+		readBun = watchBun(inv)
+	}
 	return func(res *report.Result) {
+		readBun(res)
 		res.Diagnostics = append(res.Diagnostics, complaints()...)
 		var own report.Result // of the JavaScript runners alone
 		measured := readEventsFile(inv.Workspace, &own)
@@ -94,17 +93,9 @@ func (n *Node) watch(inv *check.Invocation, attached map[string]string) func(*re
 			res.Selective = true
 		}
 		if measured && s.Coverage != "" {
-			res.Coverage.Merge(readCoverage(inv, attached, cover))
+			res.Coverage.Merge(readCoverage(inv, env.Attach, cover))
 		} else if own.Report != nil {
 			res.Unmeasured = append(res.Unmeasured, cover...)
-		}
-	}
-}
-
-func standInForManagers(files map[string]string) {
-	for _, name := range []string{"yarn", "pnpm"} {
-		if !onHost(name) {
-			files["bin/"+name] = managerShim
 		}
 	}
 }
@@ -112,7 +103,7 @@ func standInForManagers(files map[string]string) {
 // onlyComplains reports whether a command is a linter or the type checker alone.
 func onlyComplains(shell string) bool {
 	_, argv, plain := check.Plain(shell)
-	if plain && argv[0] == "npx" {
+	for len(argv) > 0 && slices.Contains([]string{"npx", "pnpm", "yarn", "bun", "exec", "run"}, argv[0]) {
 		argv = argv[1:]
 	}
 	return plain && len(argv) > 0 && (argv[0] == "tsc" || slices.Contains(linterPrograms, argv[0]))

@@ -3,6 +3,8 @@ package node
 import (
 	"bytes"
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -198,14 +200,42 @@ test('runs a runner', () => assert.equal(spawnSync('node', ['failing.spec.mjs'])
 }
 
 func TestCoverageNamesTheLinesThatNoTestRuns(t *testing.T) {
-	t.Parallel()
-	repo := runners[0].repo(files{"a": "it('signs', () => { require('../sign.js')(1); });"}).with(files{
-		"sign.js":   "// 🙂 takes two units\nmodule.exports = (n) => {\n  if (n < 0) {\n    return -1;\n  }\n  return 1;\n};\n",
-		"unused.js": "exports.n = 1;\n",
+	eachRunner(t, func(t *testing.T, r runner) {
+		repo := r.repo(files{"a": "it('signs', () => { require('../sign.js')(1); });"}).with(files{
+			"sign.js":   "// 🙂 takes two units\nmodule.exports = (n) => {\n  if (n < 0) {\n    return -1;\n  }\n  return 1;\n};\n",
+			"unused.js": "exports.n = 1;\n",
+		})
+		if r.name == "vitest" { // it transforms only what is imported
+			repo["test/a.test.js"] = "import sign from '../sign.js';\nit('signs', () => { sign(1); });"
+			repo["sign.js"] = strings.Replace(repo["sign.js"], "module.exports =", "export default", 1)
+		}
+		res := loaded(t, repo).run(r.command, check.Selection{Cover: []string{"sign.js", "unused.js"}})
+		if want := (report.Coverage{"sign.js": {2: true, 3: true, 4: false, 6: true}}); !reflect.DeepEqual(res.Coverage, want) {
+			t.Errorf("got %v, want %v\n%s", res.Coverage, want, res.Log)
+		}
 	})
-	res := loaded(t, repo).run("node --test", check.Selection{Cover: []string{"sign.js", "unused.js"}})
-	if want := (report.Coverage{"sign.js": {2: true, 3: true, 4: false, 6: true}}); !reflect.DeepEqual(res.Coverage, want) {
-		t.Errorf("got %v, want %v", res.Coverage, want)
+}
+
+func TestCoverageFollowsCompiledTypeScriptBack(t *testing.T) {
+	t.Parallel()
+	res := loaded(t, runners[0].repo(files{"a": "it('signs', () => { require('../out/sign.js').sign(1); });"}).with(files{
+		"sign.ts": "type N = number;\nexport function sign(n: N): N {\n  if (n < 0) {\n    return -1;\n  }\n  return 1;\n}\n",
+	})).run("tsc --noCheck --lib es5 --sourceMap --outDir out sign.ts && node --test", check.Selection{Cover: []string{"sign.ts"}})
+	if want := (report.Coverage{"sign.ts": {2: true, 3: true, 4: false, 6: true}}); !reflect.DeepEqual(res.Coverage, want) {
+		t.Errorf("got %v, want %v\n%s", res.Coverage, want, res.Log)
+	}
+}
+
+func TestRunnersWithoutAPlantedTestAreRead(t *testing.T) {
+	t.Parallel()
+	for command, test := range map[string]string{
+		"ava":      "const test = require('ava');\ntest('right', (t) => t.is(1, 1));\ntest('wrong', (t) => t.is(1, 2));",
+		"uvu test": "const {test} = require('uvu');\ntest('right', () => {});\ntest('wrong', () => { throw new Error('no'); });\ntest.run();",
+		"bun test": "import {test, expect} from 'bun:test';\ntest('right', () => {});\ntest('wrong', () => expect(1).toBe(2));",
+	} {
+		r := loaded(t, files{"package.json": "{}", "test/a.test.js": test})
+		res := r.run("NODE_PATH="+filepath.Join(os.Getenv("AUTONOM_TEST_TOOLS"), "node_modules")+" "+command, check.Selection{Canary: canary})
+		wantTests(t, res, "test/a.test.js: right = passed", "test/a.test.js: wrong = failed")
 	}
 }
 

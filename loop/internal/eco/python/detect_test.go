@@ -1,9 +1,13 @@
 package python
 
 import (
-	"slices"
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/Masterminds/semver/v3"
+
+	"autonom/loop/internal/eco/workflow"
 )
 
 // archiveOf makes a txtar archive from "name" and "name=content" entries.
@@ -33,7 +37,7 @@ func TestChecksAreDetectedWithNoConfig(t *testing.T) {
 		{"test: pytest; types: mypy", []string{"mypy.ini=[mypy]\nfiles = a.py", "a.py", "test_a.py"}},
 	} {
 		r := newRepo(t, archiveOf(c.files...))
-		checks, gaps := New(nil).Detect(r.tree)
+		checks, gaps := New(nil, nil).Detect(r.tree)
 		var got []string
 		for _, check := range checks {
 			got = append(got, check.Name+": "+check.Run)
@@ -46,7 +50,7 @@ func TestChecksAreDetectedWithNoConfig(t *testing.T) {
 
 func TestAMissingLinterIsAGap(t *testing.T) {
 	r := newRepo(t, archiveOf("pyproject.toml=[tool.ruff]\n[tool.mypy]", "go.mod", "a.py"))
-	python := New(nil)
+	python := New(nil, nil)
 	findProjects(r.tree)
 	t.Setenv("PATH", t.TempDir())
 	if checks, gaps := python.Detect(r.tree); checks != nil || len(gaps) != 2 || !strings.Contains(gaps[0], "`mypy`") || !strings.Contains(gaps[1], "`ruff`") {
@@ -54,55 +58,45 @@ func TestAMissingLinterIsAGap(t *testing.T) {
 	}
 }
 
-func TestPipIsGivenOnlyNamesAndVersions(t *testing.T) {
+func TestWhatTheTestsNeedIsChosen(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t, `
 -- requirements.txt --
---index-url https://elsewhere.test/simple
---no-binary :all:
--r more/base.txt
--c more/pins.txt
--e .[extra]
-a==1 \
-    --hash=sha256:12  # pinned
-b --config-settings=x=y
-evil.tar.gz
-c @ https://elsewhere.test/c.zip
--- more/base.txt --
--r ../requirements.txt
-d[x]>=1,<2 ; python_version > "3"
--- more/pins.txt --
-e<3
 -- requirements-dev.txt --
-f
--- requirements-docs.txt --
-sphinx
--- uv.lock --
-package = [{name = "g", version = "1.0"}, {name = "h", version = "1"}, {name = "h", version = "2"}]
+-- requirements/docs.txt --
+-- requirements/ci.txt --
 -- pyproject.toml --
 [project]
 name = "Shop"
-dependencies = ["g", "shared"]
-optional-dependencies = {test = ["shop[fast]"], fast = ["h"], extra = ["i"], gpu = ["torch"]}
+optional-dependencies = {test = [], fast = [], yaml = [], gpu = [], dev = []}
 [dependency-groups]
-dev = ["j", {include-group = "inner"}]
-inner = ["k"]
-docs = ["mkdocs"]
--- shared/pyproject.toml --
-[tool.poetry]
-name = "shared"
-dependencies = {python = "^3.9", l = "^0.2.1", m = {version = "~1.2", extras = ["x"]}, n = "*", o = {git = "x"}}
--- shared/a.py --
+typing = []
+docs = []
+-- tox.ini --
+[testenv]
+extras = yaml
+deps =
+    freezegun>=1  # a comment
+    py38: backports
+    -r{toxinidir}/requirements/ci.txt
+-- .github/workflows/ci.yml --
+jobs: {test: {steps: [{run: "pip install -e .[fast] pytest-mock"}, {run: pytest}]}}
+-- a.py --
 `)
-	all := findProjects(r.tree)
-	n := findNeeds(r.tree, all[0], all)
-	for _, c := range [][2][]string{
-		{n.packages, {"a==1", `d[x]>=1,<2 ; python_version > "3"`, "f", "g", "h", "i", "j", "k", "l>=0.2.1,<0.3", "m[x]>=1.2,<1.3", "n"}},
-		{n.constraints, {"e<3", "g==1.0"}},
-		{n.refused, {"b --config-settings=x=y", "c @ https://elsewhere.test/c.zip", "evil.tar.gz", "o"}},
+	full, least := selections(r.tree, findProjects(r.tree)[0], workflow.Read(r.tree))
+	if got, want := fmt.Sprint(full, least), "{[fast test yaml] [typing] [requirements.txt requirements/ci.txt] [freezegun>=1 pytest-mock]} {[test] [] [requirements.txt] []}"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestPythonsRangesKeepTheirMeaning(t *testing.T) {
+	for _, c := range []struct{ versions, in, out string }{
+		{">=3.9,<3.12", "3.11.7", "3.12.1"}, {"~=3.9", "3.13.0", "3.8.1"}, {"~=3.9.2", "3.9.18", "3.10.0"}, {"==3.10.*", "3.10.13", "3.11.0"},
+		{">3.11", "3.11.7", "3.11.0"}, {">=2.7, !=3.0.*, !=3.1.*", "3.11.7", "3.1.4"}, {"^3.12", "3.13.0", "3.11.7"}, {">=3.13.0rc1", "3.13.0", "3.12.9"},
 	} {
-		if !slices.Equal(c[0], c[1]) {
-			t.Errorf("got %q, want %q", c[0], c[1])
+		allowed := must(semver.NewConstraint(npmRange(c.versions)))
+		if !allowed.Check(semver.MustParse(c.in)) || allowed.Check(semver.MustParse(c.out)) {
+			t.Errorf("%s became %s", c.versions, allowed)
 		}
 	}
 }

@@ -2,146 +2,275 @@ package python
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"autonom/evidence/report"
-	"autonom/loop/git"
+	"autonom/loop/config"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/pin"
+	"autonom/loop/internal/eco/workflow"
 	"autonom/loop/internal/workspace"
 )
 
 const (
-	// maxLeftOut is how many packages without a wheel are left out, one by one, before the download is given up.
-	maxLeftOut = 5
-	// installTimeout bounds one call of pip.
-	installTimeout = 10 * time.Minute
-	// indexDown is the exit code of install.py for an index that does not answer.
-	indexDown = 69
+	// installFormat changes whenever the same requirements would be installed differently.
+	installFormat = "1"
+	nextForIndex  = "Check the project's requirements, and that the index in the host's pip settings serves them. Packages are never fetched from git or from other addresses."
 )
 
-// An install is a project's downloaded dependencies.
-type install struct {
-	dir      string   // as commands see it; empty if there are none
-	programs []string // in its bin
-	leftOut  []string
-	fault    string // why the host's packages have to do
+// callers are the programs by which a check is known to need a project's packages.
+var callers = []string{"python", "python3", "pytest", "py.test", "uv", "poetry", "tox", "coverage"}
+
+// A venv is the virtual environment of a project, and of those inside it that have no needs of their own.
+type venv struct {
+	project
+	at   string   // under workspace.Envs
+	path []string // its programs, and then its manager's
 }
 
-// Install downloads the wheels that tree's projects need. Where it cannot, it says so in a gap.
-func (p *Python) Install(ctx context.Context, _ string, tree *git.Tree) (env check.Installed, err error) {
-	all, installs := findProjects(tree), map[string]install{}
-	if len(all) == 0 {
-		return env, nil
+// An environment is the Python projects of one commit, installed.
+type environment struct {
+	check.Installed
+	projects []project
+	venvs    []venv // shallowest first
+}
+
+// Install gives each project a clean virtual environment. The project itself is installed there on each checkout.
+func (p *Python) Install(ctx context.Context, want check.Want) (check.Installed, error) {
+	env := &environment{projects: findProjects(want.Tree)}
+	if len(env.projects) == 0 {
+		return check.Installed{}, nil
 	}
-	if err := p.findPython(ctx); err != nil || p.python == nil {
-		return check.Installed{Gaps: []string{"Python 3.8 or newer is not installed, so no Python package was downloaded."}}, err
-	}
-	for _, pr := range all[:min(len(all), maxProjects)] {
-		n := findNeeds(tree, pr, all)
-		if !p.python.Pytest && len(pr.tests) > 0 {
-			n.packages = append(n.packages, "pytest")
+	p.setUp()
+	env.Attach = map[string]workspace.Installation{}
+	ci := workflow.Read(want.Tree)
+	for _, pr := range env.projects {
+		if err := want.Excuse(p.provide(ctx, want, pr, ci, env), &env.Installed, pr.dir, callers...); err != nil {
+			return check.Installed{}, err
 		}
-		key := workspace.Key(slices.Concat(n.packages, []string{""}, n.constraints)...)
-		in, known := p.installs[key]
-		if !known && len(n.packages) > 0 {
-			if in, err = p.install(ctx, n); err != nil {
-				return env, err
+	}
+	if len(env.venvs) > 0 {
+		env.Enter, env.Watch = env.enter, env.watch
+	}
+	return env.Installed, nil
+}
+
+// venvFor gives the environment for commands in dir: that of the project which holds it, or else the first.
+func (e *environment) venvFor(dir string) venv {
+	for _, v := range slices.Backward(e.venvs) {
+		if check.Within(path.Clean(dir), v.dir) {
+			return v
+		}
+	}
+	return e.venvs[0]
+}
+
+func (e *environment) enter(c *workspace.Command) {
+	v := e.venvFor(c.Dir)
+	var sources []string
+	for _, dir := range importPath(v.project, e.projects) {
+		sources = append(sources, path.Join(workspace.Root, dir))
+	}
+	c.Path = slices.Concat(v.path, c.Path)
+	c.Default("VIRTUAL_ENV="+v.at, "UV_PROJECT_ENVIRONMENT="+v.at, "PYTHONPATH="+strings.Join(sources, ":"))
+	if !c.Registries {
+		c.Default("UV_NO_SYNC=1", "UV_OFFLINE=1")
+	}
+}
+
+// provide adds one project's environment to env.
+func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci workflow.Hints, env *environment) error {
+	r := resolution{want: want, project: pr, all: env.projects}
+	var note string
+	r.lock, note = chooseLock(want, pr, ci)
+	full, least := selections(want.Tree, pr, ci)
+	r.selection = full
+	hasNeeds := r.lock != "" || len(r.inputs())+len(r.groups) > 0
+	if len(env.venvs) > 0 {
+		outer := env.venvFor(pr.dir)
+		isMember := r.lock == "" && lockOf(want.Tree, outer.project) == "uv.lock" && outer.manifest.hasMember(outer.dir, pr.dir)
+		if check.Within(pr.dir, outer.dir) && (!hasNeeds || isMember) {
+			return nil
+		}
+	}
+	var err error
+	if r.python, err = p.interpreter(ctx, pythonNeed(want.Tree, pr, ci)); err != nil {
+		return err
+	}
+
+	v := venv{project: pr, at: path.Join(workspace.Envs, "python-"+workspace.Key(pr.dir)[:8])}
+	in, local, err := p.install(ctx, r, hasNeeds)
+	if first, failed := errors.AsType[*check.Fault](err); failed && fmt.Sprint(full) != fmt.Sprint(least) {
+		r.selection = least
+		if in, local, err = p.install(ctx, r, hasNeeds); err == nil {
+			env.Gaps = append(env.Gaps, fmt.Sprintf("Only the dependencies that the tests of `%s` need were installed, since the others failed: %s",
+				pr.dir, strings.ReplaceAll(report.LastLine(first.Log), "`", "'")))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if _, remote := r.requirementFiles(); len(remote) > 0 && r.lock == "" {
+		shown := strings.ReplaceAll(report.Clip(strings.TrimSpace(remote[0]), 200), "`", "")
+		env.Gaps = append(env.Gaps, fmt.Sprintf("Python dependencies that come from no index were not downloaded (%d), such as `%s`.", len(remote), shown))
+	}
+
+	v.path, env.Tools = []string{v.at + "/bin"}, append(env.Tools, r.python.String()+note)
+	if hasNeeds {
+		if v.path, err = p.withManagers(ctx, r, v.path); err != nil {
+			return err
+		}
+	}
+	installed, _ := fs.ReadFile(in.FS(), installedFile) // an empty environment has none
+	env.Key = workspace.Key(env.Key, string(installed), strings.Join(local, "\n"))
+	env.Attach[v.at], env.venvs = in, append(env.venvs, v)
+	for _, place := range local {
+		env.Scripts = append(env.Scripts, v.installOwn(want.Tree, place))
+	}
+	return nil
+}
+
+// withManagers adds the directories of uv and, if the project uses it, of Poetry.
+func (p *Python) withManagers(ctx context.Context, r resolution, dirs []string) ([]string, error) {
+	uv, err := p.installer(ctx, r.python)
+	if err != nil || r.lock != "poetry.lock" {
+		return append(dirs, uv.Path...), err
+	}
+	poetry, err := p.poetry(ctx)
+	return slices.Concat(dirs, uv.Path, []string{poetry}), err
+}
+
+var (
+	usesPoetry = regexp.MustCompile(`^poetry `)
+	usesUV     = regexp.MustCompile(`^uv (sync|run)\b`)
+)
+
+// chooseLock gives the lockfile that counts, and what the card says of it. Of two, that is the one which CI uses.
+func chooseLock(want check.Want, pr project, ci workflow.Hints) (lock, note string) {
+	lock = lockOf(want.Tree, pr)
+	switch {
+	case lock == "" || pr.manifest == nil:
+		return "", ""
+	case lock == "poetry.lock" || want.Tree.ObjectID(path.Join(pr.dir, "poetry.lock")) == "":
+		return lock, " with `" + lock + "`"
+	case ci.Find(pr.dir, usesPoetry) != "":
+		return "poetry.lock", " with `poetry.lock` (as the repository's CI does; `uv.lock` was not used)"
+	case ci.Find(pr.dir, usesUV) != "":
+		return lock, " with `uv.lock` (as the repository's CI does; `poetry.lock` was not used)"
+	}
+	return lock, " with `uv.lock` (`poetry.lock` was not used)"
+}
+
+// install gives the environment for a resolution, and the repository's own packages that belong in it.
+func (p *Python) install(ctx context.Context, r resolution, hasNeeds bool) (in workspace.Installation, local []string, err error) {
+	var all contents
+	if needsPytest(r) {
+		all.tools = []string{"pytest"}
+	}
+	if hasNeeds {
+		// Without a lockfile, whatever a change leaves alone keeps the version that the base got.
+		key := r.key()
+		first, begun := p.first[r.project.dir]
+		if begun && first.key != key && r.lock == "" {
+			r.preferred = first.pinned
+		}
+		pinned, err := p.resolve(ctx, r)
+		if err != nil {
+			return in, nil, err
+		}
+		all.pinned, local = splitLocal(pinned, r.project.dir)
+		if !begun {
+			p.first[r.project.dir] = firstResolution{key, all.pinned}
+		}
+	}
+	if r.lock == "poetry.lock" && r.project.manifest.installable() {
+		local = append(local, r.project.dir)
+	}
+	for _, place := range local {
+		all.build = append(all.build, manifestIn(r.want.Tree, place).buildRequirements()...)
+	}
+	in, err = p.makeEnv(ctx, r.python, all)
+	return in, local, err
+}
+
+// needsPytest reports whether a check calls pytest, or may do so through a script.
+func needsPytest(r resolution) bool {
+	mentions := func(name string) bool {
+		return slices.ContainsFunc(r.want.Checks, func(c config.Check) bool { return strings.Contains(c.Run, name) })
+	}
+	return mentions("pytest") || len(r.project.tests) > 0 && !mentions("unittest")
+}
+
+// contents are what goes into a virtual environment.
+type contents struct {
+	pinned string   // a requirements file that is installed as it is
+	tools  []string // added in any version, unless that file has them
+	build  []string // kept apart, in buildDir
+}
+
+const (
+	buildDir = "build"
+	// installedFile lists the versions in an environment.
+	installedFile = "installed.txt"
+)
+
+// makeEnv makes a virtual environment that sees none of the host's packages, and that can be moved.
+func (p *Python) makeEnv(ctx context.Context, python pin.Chosen, all contents) (workspace.Installation, error) {
+	const install = "\nuv pip install --no-config --quiet --compile-bytecode "
+	shell := check.Quote(python.File) + " -I -m venv --without-pip . && echo 'relocatable = true' >>pyvenv.cfg"
+	files := map[string]string{}
+	if strings.TrimSpace(all.pinned) != "" {
+		files["pinned.txt"] = all.pinned
+		shell += install + "--no-deps -r pinned.txt" + install + "pip || true"
+	}
+	if len(all.tools) > 0 {
+		shell += install + "-- " + check.Quote(all.tools...)
+	}
+	if len(all.build) > 0 {
+		files["build.txt"] = strings.Join(all.build, "\n")
+		shell += install + "--target " + buildDir + " -r build.txt"
+	}
+	key := "python-" + workspace.Key(installFormat, python.File, python.String(), shell, files["pinned.txt"], files["build.txt"])
+	if err := p.failed[key]; err != nil {
+		return workspace.Installation{}, err
+	}
+	in, err := p.ws.Install(ctx, workspace.Recipe{Key: key, Shared: len(files) == 0, Files: files, Fill: func(fs.FS) error {
+		c := workspace.Command{Shell: shell}
+		if len(files)+len(all.tools) > 0 {
+			uv, err := p.installer(ctx, python)
+			if err != nil {
+				return err
 			}
-			p.installs[key] = in
+			c = p.download(ctx, shell+"\nuv pip freeze --no-config >"+installedFile)
+			c.Path, c.Env = uv.Path, []string{"VIRTUAL_ENV=" + workspace.Root}
 		}
-		installs[pr.dir] = in
-		env.Key, env.Gaps = workspace.Key(env.Key, in.dir), append(env.Gaps, gaps(pr, n, in)...)
+		return check.Must(ctx, p.ws, c, check.Fault{What: "The Python packages could not be installed.", Next: nextForIndex})
+	}})
+	if err != nil {
+		p.failed[key] = err
 	}
-	env.Watch = func(inv *check.Invocation) func(*report.Result) { return p.watch(inv, all, installs) }
-
-	// The builder and the repository's setup are not watched, and get the first project's imports this way.
-	var dirs []string
-	for _, dir := range importPath(all[0], all) {
-		dirs = append(dirs, path.Join(workspace.Root, dir))
-	}
-	env.Settings = []string{strings.TrimSuffix("PYTHONPATH="+strings.Join(dirs, ":")+":"+installs[all[0].dir].dir, ":")}
-	return env, nil
+	return in, err
 }
 
-var credentials = regexp.MustCompile(`//[^/]*@`)
-
-func gaps(pr project, n *needs, in install) (sentences []string) {
-	whose := "Python dependencies"
-	if pr.dir != "." {
-		whose += " of `" + pr.dir + "`"
+// installOwn builds one of the repository's packages in place, with its generated files and extensions.
+func (v venv) installOwn(tree fs.FS, place string) check.Script {
+	target := "--editable "
+	if info, err := fs.Stat(tree, place); err == nil && !info.IsDir() {
+		target = "" // a wheel
 	}
-	list := func(why string, names []string) {
-		if len(names) > 0 {
-			shown := strings.ReplaceAll(strings.Join(names[:min(len(names), 5)], "\x00"), "`", "")
-			shown = strings.ReplaceAll(credentials.ReplaceAllString(report.Clip(shown, 400), "//"), "\x00", "`, `")
-			sentences = append(sentences, fmt.Sprintf("%s %s were not downloaded (%d): `%s`.", whose, why, len(names), shown))
-		}
+	s := check.Script{Command: workspace.Command{
+		Shell: `PATH=$PATH:$PYTHONPATH/bin uv pip install --no-config --no-cache --quiet --no-deps --no-build-isolation ` + target + `"$AUTONOM_ROOT"/` + check.Quote(place),
+		Dir:   v.dir, Env: []string{"PYTHONPATH=" + path.Join(v.at, buildDir), "AUTONOM_ROOT=" + workspace.Root},
+	}}
+	// A project that names no way to build it may never have been meant to be.
+	if manifestIn(tree, place).declaresBuild() {
+		s.Name = fmt.Sprintf("The build of the Python package in `%s`", place)
 	}
-	if in.fault != "" {
-		sentences = append(sentences, fmt.Sprintf("%s were not downloaded, because %s. The host's installed packages were used.", whose, in.fault))
-	}
-	list("that come from no index", n.refused)
-	list("that have no wheel in the index", in.leftOut)
-	if m := pr.manifest; m != nil && m.malformed {
-		sentences = append(sentences, fmt.Sprintf("`%s` could not be read, so its dependencies were not downloaded.", path.Join(pr.dir, "pyproject.toml")))
-	} else if m.mentions("install_requires") && len(n.packages) == 0 {
-		sentences = append(sentences, whose+" in `setup.py` or `setup.cfg` were not downloaded. List them in `requirements.txt`.")
-	}
-	return sentences
-}
-
-var noWheel = regexp.MustCompile(`No matching distribution found for (\S+)`)
-
-// install downloads what it can of n, or finds it in the cache.
-func (p *Python) install(ctx context.Context, n *needs) (in install, err error) {
-	ix := p.findIndex(ctx)
-	if ix.url == "" {
-		return install{fault: ix.fault}, nil
-	}
-	for packages := slices.Clone(n.packages); len(packages) > 0; {
-		wanted, pinned := strings.Join(packages, "\n"), strings.Join(n.constraints, "\n")
-		dir := workspace.Downloads + "/python/" + workspace.Key(p.python.Executable, p.python.Version, ix.key, wanted, pinned)
-		shell := check.Quote(p.python.Executable, "-I", workspace.In+"/install.py", dir, p.python.Pip, nameOf(packages[0])+"/",
-			"-r", workspace.In+"/requirements.txt", "-c", workspace.In+"/constraints.txt",
-			"--no-build-isolation", "--no-cache-dir", "--no-input", "--quiet", "--retries=1") + " >&2 && { ls " + check.Quote(dir+"/bin") + " 2>/dev/null; true; }"
-		if ix.fault != "" { // only the cache can help
-			shell = fmt.Sprintf("test -d %s || exit %d\n%s", check.Quote(dir), indexDown, shell)
-		}
-		programs, log := &report.Log{Limit: 64 << 10}, &report.Log{Limit: 8 << 10}
-		res, err := p.ws.Exec(ctx, workspace.Command{Stage: workspace.Fetch, Shell: shell, Timeout: installTimeout, Stdout: programs, Stderr: log,
-			Env:   []string{"PYTHONPATH="}, // nor may a program that pip starts import from the repository
-			Files: map[string]string{"install.py": script("install.py"), "requirements.txt": wanted, "constraints.txt": pinned}})
-		switch {
-		case err != nil:
-			return in, err
-		case res.Exit == 0:
-			in.dir, in.programs = dir, strings.Fields(programs.String())
-			return in, nil
-		case res.Exit == indexDown || res.TimedOut:
-			ix.fault = "the index in the host's pip settings does not answer"
-			return install{fault: ix.fault}, nil
-		}
-		missing, before := "", len(packages)
-		if m := noWheel.FindStringSubmatch(log.String()); m != nil {
-			missing = nameOf(m[1])
-			packages = slices.DeleteFunc(packages, func(line string) bool { return nameOf(line) == missing })
-		}
-		if len(packages) == before || len(in.leftOut) == maxLeftOut {
-			return install{fault: "pip says `" + strings.ReplaceAll(firstError(log.String()), "`", "'") + "`"}, nil
-		}
-		in.leftOut = append(in.leftOut, missing)
-	}
-	return in, nil
-}
-
-func firstError(log string) string {
-	if _, rest, ok := strings.Cut(log, "ERROR: "); ok {
-		log, _, _ = strings.Cut(rest, "\n")
-	}
-	return report.LastLine(log)
+	return s
 }

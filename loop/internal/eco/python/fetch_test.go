@@ -2,58 +2,104 @@ package python
 
 import (
 	"archive/zip"
+	"bytes"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"testing"
 
+	"autonom/evidence"
+	"autonom/evidence/report"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/check/checktest"
 )
 
-// serveIndex makes the host's pip use a private index, whose files are on another server.
-// wheels gives each package's one requirement. Any other package has only a source archive.
-func serveIndex(t *testing.T, wheels map[string]string) (index *httptest.Server, requests *atomic.Int32) {
-	requests = new(atomic.Int32)
+// An index is a private one, whose files are on another server.
+type index struct {
+	url string
+
+	mu       sync.Mutex
+	versions map[string][]string // by package
+	fetched  []string
+}
+
+// wheel makes a package whose module has its version, and whose program prints its name.
+func wheel(name, version string) []byte {
+	var out bytes.Buffer
+	archive, info := zip.NewWriter(&out), name+"-"+version+".dist-info/"
+	for _, file := range [][2]string{
+		{name + ".py", fmt.Sprintf("version = %q\ndef main(): print(%q)", version, name)},
+		{info + "METADATA", "Metadata-Version: 2.1\nName: " + name + "\nVersion: " + version + "\n"},
+		{info + "WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"},
+		{info + "entry_points.txt", fmt.Sprintf("[console_scripts]\n%s = %[1]s:main\n", name)},
+		{info + "RECORD", ""},
+	} {
+		fmt.Fprint(must(archive.Create(file[0])), file[1])
+	}
+	_ = archive.Close()
+	return out.Bytes()
+}
+
+// serveIndex makes the host's pip use an index, beside the wheels that the tests have.
+func serveIndex(t *testing.T, versions map[string][]string) *index {
+	ix := &index{versions: versions}
 	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		name, _, _ := strings.Cut(path.Base(r.URL.Path), "-")
-		if path.Ext(r.URL.Path) != ".whl" || r.Header.Get("Authorization") != "" {
-			t.Errorf("the storage was asked for %s, with %q", r.URL, r.Header["Authorization"])
+		ix.mu.Lock()
+		defer ix.mu.Unlock()
+		if r.Header.Get("Authorization") != "" {
+			t.Errorf("the storage got the index's credentials")
 		}
-		metadata := "Metadata-Version: 2.1\nName: " + name + "\nVersion: 1\n"
-		if wheels[name] != "" {
-			metadata += "Requires-Dist: " + wheels[name] + "\n"
-		}
-		archive, info := zip.NewWriter(w), name+"-1.dist-info/"
-		for file, text := range map[string]string{
-			name + ".py": "def main(): print('" + name + "')", info + "METADATA": metadata, info + "RECORD": "",
-			info + "WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-			info + "entry_points.txt": fmt.Sprintf("[console_scripts]\n%s = %[1]s:main\n", name),
-		} {
-			fmt.Fprint(must(archive.Create(file)), text)
-		}
-		_ = archive.Close()
+		parts := strings.Split(path.Base(r.URL.Path), "-")
+		ix.fetched = append(ix.fetched, parts[0]+" "+parts[1])
+		_, _ = w.Write(wheel(parts[0], parts[1]))
 	}))
 	t.Cleanup(storage.Close)
-	index = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		requests.Add(1)
-		name, suffix := path.Base(r.URL.Path), "-1.tar.gz"
-		if _, ok := wheels[name]; ok {
-			suffix = "-1-py3-none-any.whl"
-		}
+	pages := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ix.mu.Lock()
+		defer ix.mu.Unlock()
 		if _, password, _ := r.BasicAuth(); password != "secret" {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-		fmt.Fprintf(w, `<a href="%s/%s">file</a>`, storage.URL, name+suffix)
+		name := path.Base(r.URL.Path)
+		for _, version := range ix.versions[name] {
+			fmt.Fprintf(w, `<a href="%s/%s-%s-py3-none-any.whl#sha256=%x">file</a>`, storage.URL, name, version, sha256.Sum256(wheel(name, version)))
+		}
 	}))
-	t.Cleanup(index.Close)
+	t.Cleanup(pages.Close)
+	ix.url = strings.Replace(pages.URL, "//", "//user:secret@", 1) + "/simple"
 	t.Setenv("PIP_NO_INDEX", "0")
 	t.Setenv("PIP_EXTRA_INDEX_URL", "")
-	t.Setenv("PIP_INDEX_URL", strings.Replace(index.URL, "//", "//user:secret@", 1)+"/simple")
-	return index, requests
+	t.Setenv("PIP_INDEX_URL", ix.url)
+	return ix
+}
+
+func (ix *index) publish(name, version string) {
+	ix.mu.Lock()
+	defer ix.mu.Unlock()
+	ix.versions[name] = append(ix.versions[name], version)
+}
+
+// next commits files on top of the repository, and loads that in the same run.
+func (r *repo) next(archive string) error {
+	checktest.Archive(archive).Write(r.T, r.source.Dir)
+	r.commit = r.source.Commit("true")
+	r.tree = r.source.Tree(r.commit)
+	_, err := r.runner.Load(r.Context(), r.commit, r.tree)
+	return err
+}
+
+func (r *repo) prints(shell, want string) {
+	r.Helper()
+	if got := strings.TrimSpace(r.run(shell, check.Selection{}).Log); got != want {
+		r.Errorf("%s:\n got %s\nwant %s", shell, got, want)
+	}
 }
 
 func (r *repo) expectGaps(want ...string) {
@@ -63,33 +109,113 @@ func (r *repo) expectGaps(want ...string) {
 	}
 }
 
-func TestWheelsComeFromTheHostsIndexOnce(t *testing.T) {
-	index, requests := serveIndex(t, map[string]string{"alpha": "beta", "beta": ""})
-	r := newRepo(t, archiveOf("requirements.txt=alpha", "pip/__init__.py=raise SystemExit('the repository ran')", "test_a.py=import alpha, beta\ndef test_a(): pass"))
-	r.expectGaps()
-	asked := requests.Load()
-	r.expectGaps()
-	if requests.Load() != asked {
-		t.Error("the second run asked the index again")
-	}
-	r.expect(r.run(`test "$(beta)" = beta && ! env | grep secret && pytest`, check.Selection{}), "exit 0\ntest_a.py test_a passed")
+func TestRequirementsAreInstalledOnceAndAlike(t *testing.T) {
+	ix := serveIndex(t, map[string][]string{"alpha": {"1"}, "beta": {"1"}})
+	r := newRepo(t, archiveOf("go.mod", "a.py", "requirements.txt=--extra-index-url https://elsewhere.test\nalpha\nold @ git+https://user:secret@elsewhere.test/old"))
+	r.expectGaps("Python dependencies that come from no index were not downloaded (1), such as `old @ git+https://elsewhere.test/old`.")
+	r.prints(`alpha; env | grep secret | wc -l; python -c 'import sys; print(all(p.startswith(sys.prefix) for p in sys.path if p.endswith("-packages")))'`, "alpha\n0\nTrue")
 
-	index.Close()
-	r = newRepo(t, archiveOf("requirements.txt=alpha", "test_a.py=def test_a(): pass"))
-	r.expectGaps("Python dependencies were not downloaded, because the index in the host's pip settings does not answer. The host's installed packages were used.")
-	r.expect(r.run("pytest", check.Selection{}), "exit 0\ntest_a.py test_a passed")
+	ix.publish("alpha", "2")
+	r.load()
+	if err := r.next(archiveOf("requirements.txt=alpha\nbeta")); err != nil {
+		t.Fatal(err)
+	}
+	r.prints(`python -c 'import alpha, beta; print(alpha.version)'`, "1")
+	if got := fmt.Sprint(ix.fetched); got != "[alpha 1 beta 1]" {
+		t.Errorf("the downloads were %s", got)
+	}
 }
 
-func TestFetchRunsNoSetupPy(t *testing.T) {
-	serveIndex(t, map[string]string{"sly": "own @ file:///autonom/work"})
-	r := newRepo(t, archiveOf("requirements.txt=-e .\nsly", "setup.py=open('/autonom/downloads/ran', 'w')",
-		"old/requirements.txt=source\nold @ git+https://user:secret@elsewhere.test/old", "old/a.py"))
-	gaps := r.load().Gaps
-	if len(gaps) != 3 || !strings.Contains(gaps[0], "pip says") || !strings.HasSuffix(gaps[1], "from no index were not downloaded (1): `old @ git+https://elsewhere.test/old`.") ||
-		gaps[2] != "Python dependencies of `old` that have no wheel in the index were not downloaded (1): `source`." {
-		t.Errorf("got the gaps %q", gaps)
+func TestTheProjectIsBuiltAndInstalled(t *testing.T) {
+	serveIndex(t, map[string][]string{"alpha": {"1"}})
+	r := newRepo(t, `
+-- go.mod --
+-- setup.py --
+import os, pathlib, setuptools
+pathlib.Path("python/shop/_version.py").write_text("version = 7; secrets = %r" % [v for v in os.environ.values() if "secret" in v])
+setuptools.setup(name="shop", version="7", package_dir={"": "python"}, packages=["shop"], install_requires=["alpha"],
+    entry_points={"console_scripts": ["shop = shop:main"]})
+-- python/shop/__init__.py --
+import alpha
+from ._version import secrets, version
+def main(): print(version, secrets)
+`)
+	r.expectGaps()
+	r.prints("cd / && shop", "7 []")
+}
+
+func TestLockfileDecidesAndMustAgreeWithItsManifest(t *testing.T) {
+	const manifest = "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = [%s]\n[tool.poetry]\npackage-mode = false"
+	hash := sha256.Sum256(wheel("alpha", "1"))
+	for name, lock := range map[string]string{
+		"uv.lock": fmt.Sprintf(`version = 1
+requires-python = ">=3.9"
+[[package]]
+name = "alpha"
+version = "1"
+source = { registry = "https://elsewhere.test/simple" }
+wheels = [{ url = "https://elsewhere.test/alpha-1-py3-none-any.whl", hash = "sha256:%x" }]
+[[package]]
+name = "shop"
+version = "1"
+source = { virtual = "." }
+dependencies = [{ name = "alpha" }]
+metadata = { requires-dist = [{ name = "alpha" }] }`, hash),
+		"poetry.lock": fmt.Sprintf(`[[package]]
+name = "alpha"
+version = "1"
+description = ""
+optional = false
+python-versions = "*"
+groups = ["main"]
+files = [{file = "alpha-1-py3-none-any.whl", hash = "sha256:%x"}]
+[metadata]
+lock-version = "2.1"
+python-versions = ">=3.9"
+content-hash = "%x"`, hash, sha256.Sum256([]byte(`{"project": {"dependencies": ["alpha"], "requires-python": ">=3.9"}, "tool": {"poetry": {}}}`))),
+	} {
+		serveIndex(t, map[string][]string{"alpha": {"1", "2"}, "beta": {"1"}})
+		r := newRepo(t, archiveOf("pyproject.toml="+fmt.Sprintf(manifest, "'alpha'"), name+"="+lock, "test_a.py"))
+		r.expectGaps()
+		r.prints(`python -c 'import alpha; print(alpha.version)'`, "1")
+		err := r.next(archiveOf("pyproject.toml=" + fmt.Sprintf(manifest, "'alpha', 'beta'")))
+		if fault, is := errors.AsType[*check.Fault](err); !is || !strings.Contains(fault.What, name) {
+			t.Errorf("%s: got %#v", name, err)
+		}
 	}
-	if res := r.run("test -d /autonom/downloads/python && test ! -e /autonom/downloads/ran", check.Selection{}); !res.OK() {
-		t.Error("setup.py ran")
+}
+
+func TestUnittestIsReadAndItsLinesAreMeasured(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, `
+-- sign.py --
+"""A docstring."""
+from __future__ import annotations
+def sign(n):
+    if n < 0:
+        return -1
+    return (
+        1)
+-- test_sign.py --
+import unittest, sign
+class Sign(unittest.TestCase):
+    def test_right(self): self.assertEqual(sign.__doc__, "A docstring.")
+    def test_wrong(self):
+        with self.subTest(n=1): self.assertEqual(sign.sign(1), 2)
+    @unittest.skip("later")
+    def test_waits(self): pass
+-- test_broken.py --
+import missing
+`)
+	r.load()
+	res := r.run("python -m unittest --failfast", check.Selection{Canary: "qzvkwhjx", Cover: []string{"sign.py"}})
+	r.expect(res, `exit 1
+		test_broken.py failed unloadable ModuleNotFoundError: No module named 'missing'
+		test_sign.py Sign::test_right passed
+		test_sign.py Sign::test_waits skipped
+		test_sign.py Sign::test_wrong failed test_sign.py:5 AssertionError: 1 != 2`)
+	want := report.Coverage{"sign.py": {3: true, 4: true, 5: false, 6: true, 7: true}}
+	if !reflect.DeepEqual(res.Coverage, want) || res.Challenge != evidence.Passed {
+		t.Errorf("the coverage is %v, and the challenge %v", res.Coverage, res.Challenge)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/check/checktest"
+	"autonom/loop/internal/eco/pin"
 	"autonom/loop/internal/sandbox"
 )
 
@@ -48,8 +49,12 @@ func newRepo(t *testing.T, archive string) *repo {
 // load starts a new run, with the caches of the earlier ones.
 func (r *repo) load() checktest.Loaded {
 	ws := r.source.Workspace(sandbox.Options{})
-	r.runner = checktest.NewRunner(ws, New(ws))
-	return must(r.runner.Load(r.Context(), r.commit, r.tree))
+	r.runner = checktest.NewRunner(ws, New(ws, pin.New(ws)))
+	loaded, err := r.runner.Load(r.Context(), r.commit, r.tree)
+	if err != nil {
+		r.Fatalf("%#v", err)
+	}
+	return loaded
 }
 
 func (r *repo) run(shell string, sel check.Selection) report.Result {

@@ -16,8 +16,10 @@ import (
 type manifest struct {
 	files     map[string]string // the markers that exist, by name
 	pyproject struct {
+		Build   struct{ Requires []string } `toml:"build-system"`
 		Project struct {
 			Name, Version string
+			Python        string `toml:"requires-python"`
 			Dependencies  []string
 			Extras        map[string][]string `toml:"optional-dependencies"`
 		}
@@ -25,29 +27,30 @@ type manifest struct {
 		Tool   struct {
 			Ruff, Mypy map[string]any
 			Poetry     struct {
-				Name, Version string
-				Dependencies  map[string]any
-				Dev           map[string]any `toml:"dev-dependencies"`
-				Group         map[string]struct{ Dependencies map[string]any }
+				Name, Version        string
+				Packaged             *bool `toml:"package-mode"`
+				Dependencies, Extras map[string]any
+				Dev                  map[string]any `toml:"dev-dependencies"`
+				Group                map[string]struct{ Dependencies map[string]any }
 			}
 			UV struct {
-				Dev []string `toml:"dev-dependencies"`
+				Dev       []string `toml:"dev-dependencies"`
+				Version   string   `toml:"required-version"`
+				Package   *bool
+				Workspace struct{ Members []string }
 			}
 		}
 	}
-	malformed bool // pyproject.toml
 }
 
-func readManifest(tree fs.FS, dir string, has map[string]bool) *manifest {
+func manifestIn(tree fs.FS, dir string) *manifest {
 	m := &manifest{files: map[string]string{}}
 	for _, name := range markers {
-		if file := path.Join(dir, name); has[file] {
-			text, _ := fs.ReadFile(tree, file) // the tool that needs it reports an unreadable one
+		if text, err := fs.ReadFile(tree, path.Join(dir, name)); err == nil {
 			m.files[name] = string(text)
 		}
 	}
-	_, err := toml.Decode(m.files["pyproject.toml"], &m.pyproject)
-	m.malformed = err != nil
+	_, _ = toml.Decode(m.files["pyproject.toml"], &m.pyproject) // its manager says what is wrong with it
 	return m
 }
 

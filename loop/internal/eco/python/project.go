@@ -69,7 +69,7 @@ func findProjects(tree *git.Tree) []project {
 		marked := slices.ContainsFunc(markers, func(name string) bool { return has[path.Join(dir, name)] })
 		inside := dir != "." && (has[dir+"/__init__.py"] && !has[dir+"/pyproject.toml"] || slices.ContainsFunc(strings.Split(dir, "/"), isTestDir))
 		if marked && !inside || dir == "." && has["conftest.py"] {
-			found[dir] = &project{dir: dir, manifest: readManifest(tree, dir, has)}
+			found[dir] = &project{dir: dir, manifest: manifestIn(tree, dir)}
 		}
 	}
 
@@ -144,7 +144,7 @@ func home(file string, has map[string]bool, clashes bool) string {
 // importPath lists the directories that code in a project imports from: its own, then the other projects'.
 func importPath(own project, all []project) []string {
 	dirs := slices.Clone(own.sources)
-	for _, other := range all[:min(len(all), maxProjects)] {
+	for _, other := range all {
 		if other.dir != own.dir && (other.dir == "." || other.manifest.name() != "") {
 			dirs = append(dirs, other.sources...)
 		}

@@ -1,8 +1,6 @@
-// Package python is the Python ecosystem: pip, pytest, ruff and mypy.
+// Package python is the Python ecosystem: uv, Poetry and pip's files, pytest, unittest, ruff and mypy.
 //
-// Only wheels are downloaded, so no package's build code runs. A project is never built or
-// installed: its directories are put on the import path, ahead of its downloaded dependencies
-// and the host's packages.
+// Each project gets a virtual environment that sees none of the host's packages, with the project installed in it.
 package python
 
 import (
@@ -10,17 +8,17 @@ import (
 	"fmt"
 	"os/exec"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/pin"
+	"autonom/loop/internal/eco/workflow"
 	"autonom/loop/internal/workspace"
 )
-
-// maxProjects is how many projects of one repository get detected checks and downloads.
-const maxProjects = 20
 
 //go:embed scripts/*.py
 var scripts embed.FS
@@ -32,43 +30,52 @@ func script(name string) string {
 
 // Python is the Python ecosystem of one run.
 type Python struct {
-	ws *workspace.Workspace
+	ws   *workspace.Workspace
+	pins *pin.Chooser
+	// ready is set once commands have the settings for Python, and served once the proxy has the index.
+	ready, served bool
 
-	probed bool
-	python *interpreter // nil if the host has none
-	index  *index       // nil until something was to be downloaded
-
-	installs map[string]install // by the key of what was asked for
+	first  map[string]firstResolution // of each directory, which is the base's
+	failed map[string]error           // environments, by key
 }
+
+type firstResolution struct{ key, pinned string }
 
 // New returns the ecosystem.
-func New(ws *workspace.Workspace) *Python {
-	return &Python{ws: ws, installs: map[string]install{}}
+func New(ws *workspace.Workspace, pins *pin.Chooser) *Python {
+	return &Python{ws: ws, pins: pins, first: map[string]firstResolution{}, failed: map[string]error{}}
 }
+
+// ownRunner matches the ways in which Django's projects start their tests, which pytest cannot stand in for.
+var (
+	ownRunner  = regexp.MustCompile(`^(?:(?:uv|poetry) run )?(?:python3?(?: -W ?\w+)?|coverage run) ((?:[\w./]*manage\.py|-m django) test\b[^$]*|[\w./]*runtests\.py)$`)
+	usesPytest = regexp.MustCompile(`\bpytest\b`)
+)
 
 // Detect gives each project its tests, and mypy and ruff where they are configured.
 func (p *Python) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 	all := findProjects(tree)
-	if len(all) > maxProjects {
-		gaps = append(gaps, fmt.Sprintf("Only %d of %d Python projects were checked. List `checks` in the config to choose.", maxProjects, len(all)))
+	if len(all) == 0 {
+		return nil, nil
 	}
+	ci := workflow.Read(tree)
 	untested := !slices.ContainsFunc(all, func(pr project) bool { return len(pr.tests) > 0 })
-	for _, pr := range all[:min(len(all), maxProjects)] {
+	for _, pr := range all {
 		add := func(name, run, program string) {
-			c := config.Check{Name: name, Run: run}
-			if pr.dir != "." {
-				c.Name, c.Dir = name+" in "+pr.dir, pr.dir
-			}
-			if _, err := exec.LookPath(program); err == nil {
-				checks = append(checks, c)
-			} else if gap := fmt.Sprintf("`%s` is called for here, but it is not installed, so it did not run.", program); !slices.Contains(gaps, gap) {
+			_, err := exec.LookPath(program)
+			gap := fmt.Sprintf("`%s` is called for here, but it is not installed, so it did not run.", program)
+			if err == nil || pr.manifest.requires(program) {
+				checks = append(checks, check.Guess(name, run, pr.dir))
+			} else if !slices.Contains(gaps, gap) {
 				gaps = append(gaps, gap)
 			}
 		}
+		hinted := ownRunner.FindStringSubmatch(ci.Find(pr.dir, ownRunner))
 		switch {
-		case len(pr.tests) > 0 && pr.manifest == nil && hasOtherLanguage(tree):
-			// A stray test must not hold up a repository of another language.
-			add("test", pytestCommand(pr, all), "pytest")
+		case hinted != nil && ci.Find(pr.dir, usesPytest) == "":
+			add("test", "python "+hinted[1], "python3")
+		case len(pr.tests) > 0 && tree.ObjectID(path.Join(pr.dir, "manage.py")) != "" && !pr.manifest.mentions("pytest"):
+			add("test", "python manage.py test", "python3")
 		case len(pr.tests) > 0, untested && !hasOtherLanguage(tree): // a change may bring the first test
 			add("test", pytestCommand(pr, all), "python3")
 		}
@@ -84,7 +91,10 @@ func (p *Python) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 }
 
 func hasOtherLanguage(tree *git.Tree) bool {
-	manifests := tree.Named("go.mod", "package.json", "Cargo.toml", "pom.xml")
+	manifests := tree.Named("go.mod", "package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt")
+	if tree.ObjectID("Makefile") != "" && slices.ContainsFunc(tree.Paths(), func(file string) bool { return path.Ext(file) == ".c" }) {
+		return true
+	}
 	return slices.ContainsFunc(manifests, func(file string) bool { return !aside(path.Dir(file)) })
 }
 
@@ -98,7 +108,7 @@ func pytestCommand(pr project, all []project) string {
 		words = append(words, "-o", word("python_files=test*.py *_test.py"))
 	}
 	var others []string
-	for _, other := range all[:min(len(all), maxProjects)] {
+	for _, other := range all {
 		if within(other.dir, pr.dir) && len(other.tests) > 0 && !slices.ContainsFunc(others, func(dir string) bool { return within(other.dir, dir) }) {
 			others = append(others, other.dir)
 			words = append(words, word("--ignore="+strings.TrimPrefix(other.dir, pr.dir+"/")))

@@ -1,232 +1,156 @@
 package python
 
+// This file chooses which of a project's extras, groups and requirements files its tests need.
+
 import (
-	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"autonom/loop/git"
+	"autonom/loop/internal/eco/workflow"
 )
 
-// maxRequirementFiles is how many files of one project are read, with those that they include.
-const maxRequirementFiles = 50
-
-// needs is what a project asks to have installed. pip never sees the repository's own
-// files, whose options could name another index or have it run a setup.py.
-type needs struct {
-	packages, constraints []string // each a name with extras, versions and markers, and nothing else
-	refused               []string // what comes from no index
-
-	tree  *git.Tree
-	local map[string]*manifest // the repository's own distributions, by name
-	seen  map[[3]any]bool      // files, projects, extras and groups
-	files int
+// A selection is what to install beside a project's own dependencies.
+type selection struct {
+	extras, groups []string
+	files          []string // of requirements, from the project's directory
+	lines          []string // further requirements
 }
 
+// These match the names of extras and groups, and what sets a requirements file's name apart.
 var (
-	requirement = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*) *(?:\[([\w., -]*)\])? *(?:\(?[<>=!~][\w.*+!<>=~, -]*\)?)? *(?:;[\w.<>=!~ '"(),-]+)?$`)
-	archive     = regexp.MustCompile(`(?i)\.(whl|zip|tgz|tar(\.\w+)?)$`)
-	separators  = regexp.MustCompile(`[-_.]+`)
-	// forTests matches the names of extras and groups, and what sets a requirements file's name apart.
-	forTests    = regexp.MustCompile(`^(|base|common|main|prod|production|tests?|testing|dev|develop|development|lint|typing|types|mypy)$`)
-	fileTrim    = regexp.MustCompile(`[-_/]?requirements|\.txt$|[-_./]`)
-	include     = regexp.MustCompile(`^(?:-([rc])|--(r)equirement|--(c)onstraint)[ =]*(\S+)$`)
-	lineTrim    = regexp.MustCompile(`(^|\s)(#|--hash).*`)
-	localPath   = regexp.MustCompile(`^(?:-e *|--editable[ =]*)?(\.[^\[]*)(?:\[(.*)\])?$`)
-	poetryRange = regexp.MustCompile(`^([~^]?)(\d+(?:\.\d+)*)$`)
+	forRunning     = regexp.MustCompile(`^(|base|common|main|prod|production)$`)
+	forTests       = regexp.MustCompile(`^(tests?|testing)$`)
+	forLinters     = regexp.MustCompile(`^(lint|typing|types|mypy)$`)
+	forDevelopment = regexp.MustCompile(`^(dev|devel|develop|development)$`)
+	fileTrim       = regexp.MustCompile(`[-_/]?requirements|\.txt$|[-_./]`)
 )
 
-func canonical(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
-
-// nameOf gives the canonical name in a requirement.
-func nameOf(line string) string {
-	return canonical(line[:strings.IndexAny(line+" ", " [(<>=!~;")])
-}
-
-func findNeeds(tree *git.Tree, pr project, all []project) *needs {
-	n := &needs{tree: tree, local: map[string]*manifest{}, seen: map[[3]any]bool{}}
-	for _, other := range all {
-		if name := other.manifest.name(); name != "" {
-			n.local[canonical(name)] = other.manifest
-		}
-	}
+// offered lists all that a project has to choose from.
+func offered(tree *git.Tree, pr project) (s selection) {
 	for _, file := range tree.Paths() {
-		if name := strings.TrimPrefix(file, pr.dir+"/"); within(file, pr.dir) && path.Ext(name) == ".txt" &&
-			strings.Contains(name, "requirements") && forTests.MatchString(fileTrim.ReplaceAllString(name, "")) {
-			n.readFile(file, false)
+		name := strings.TrimPrefix(file, pr.dir+"/")
+		if path.Ext(name) == ".txt" && within(file, pr.dir) && strings.Contains(name, "requirements") {
+			s.files = append(s.files, name)
 		}
 	}
 	if m := pr.manifest; m != nil {
-		n.addProject(m, slices.DeleteFunc(slices.Collect(maps.Keys(m.pyproject.Project.Extras)), func(name string) bool { return !forTests.MatchString(name) }))
-		n.addDevelopment(m)
-		n.readLock(path.Join(pr.dir, "uv.lock"))
-		n.readLock(path.Join(pr.dir, "poetry.lock"))
-	}
-	for _, list := range []*[]string{&n.packages, &n.constraints, &n.refused} {
-		slices.Sort(*list)
-		*list = slices.Compact(*list)
-	}
-	return n
-}
-
-// first reports whether this is the first call with that key.
-func (n *needs) first(kind string, owner, name any) bool {
-	key := [3]any{kind, owner, name}
-	seen := n.seen[key]
-	n.seen[key] = true
-	return !seen
-}
-
-func (n *needs) add(line string) {
-	line = strings.Join(strings.Fields(line), " ")
-	switch m := requirement.FindStringSubmatch(line); {
-	case m == nil || archive.MatchString(m[1]):
-		n.refused = append(n.refused, line)
-	case n.local[canonical(m[1])] != nil:
-		n.addProject(n.local[canonical(m[1])], strings.Split(m[2], ","))
-	default:
-		n.packages = append(n.packages, line)
-	}
-}
-
-// addProject adds what one of the repository's own distributions needs.
-func (n *needs) addProject(m *manifest, extras []string) {
-	if n.first("project", m, nil) {
-		for _, line := range m.pyproject.Project.Dependencies {
-			n.add(line)
+		s.extras = m.extras()
+		s.groups = slices.AppendSeq(slices.Collect(maps.Keys(m.pyproject.Groups)), maps.Keys(m.pyproject.Tool.Poetry.Group))
+		if len(m.pyproject.Tool.Poetry.Dev)+len(m.pyproject.Tool.UV.Dev) > 0 {
+			s.groups = append(s.groups, "dev")
 		}
-		n.addPoetry(m.pyproject.Tool.Poetry.Dependencies)
 	}
-	for _, extra := range extras {
-		if extra = strings.TrimSpace(extra); n.first("extra", m, extra) {
-			for _, line := range m.pyproject.Project.Extras[extra] {
-				n.add(line)
+	return s
+}
+
+// named keeps the extras, groups and files whose names match one of the patterns.
+func (s selection) named(patterns ...*regexp.Regexp) selection {
+	other := func(name string) bool {
+		return !slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(name) })
+	}
+	return selection{
+		extras: slices.DeleteFunc(slices.Clone(s.extras), other),
+		groups: slices.DeleteFunc(slices.Clone(s.groups), other),
+		files:  slices.DeleteFunc(slices.Clone(s.files), func(file string) bool { return other(fileTrim.ReplaceAllString(file, "")) }),
+	}
+}
+
+func (s selection) with(more selection) selection {
+	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+	return selection{union(s.extras, more.extras), union(s.groups, more.groups), union(s.files, more.files), union(s.lines, more.lines)}
+}
+
+func (s selection) empty() bool { return len(s.extras)+len(s.groups)+len(s.files)+len(s.lines) == 0 }
+
+// selections gives what a developer would install and, for when that cannot be had, the least that tests are likely to need.
+func selections(tree *git.Tree, pr project, ci workflow.Hints) (full, least selection) {
+	all := offered(tree, pr)
+	tests := all.named(forTests)
+	if tests.empty() {
+		tests = all.named(forDevelopment)
+	}
+	least = all.named(forRunning).with(tests)
+	full = least.with(all.named(forLinters)).with(all.mentioned(installCommands(pr, ci)))
+	if pr.manifest != nil {
+		full = full.with(all.inTox(pr.manifest.files["tox.ini"]))
+	}
+	// A group for development may be where the test runner's plugins are.
+	if !tests.empty() && lockOf(tree, pr) != "" {
+		full = full.with(selection{groups: all.named(forDevelopment).groups})
+	}
+	return full, least
+}
+
+var (
+	installs     = regexp.MustCompile(`\b(pip3? install|uv (sync|run)|poetry install)\b`)
+	extrasOption = regexp.MustCompile(`(?:\.\[|--extras?[ =]|-E )["']?([\w,-]+)`)
+	groupsOption = regexp.MustCompile(`--(?:group|with)[ =]([\w,-]+)`)
+	fileOption   = regexp.MustCompile(`(?:^|\s)(?:-U?r|--requirement)[ =]*(?:\{toxinidir\}/|\./)?([\w./-]+)`)
+	pytestPlugin = regexp.MustCompile(`(?:^|\s)(pytest-[\w-]+)`)
+	toxSection   = regexp.MustCompile(`(?ms)^\[testenv\]\s*$(.*?)(?:^\[|\z)`)
+	toxSetting   = regexp.MustCompile(`(?m)^(deps|extras|dependency_groups) *=(.*(?:\n[ \t]+.*)*)`)
+	requirement  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*(\[[\w., -]*\])? *([<>=!~][\w.*+!<>=~, -]*)? *(;[\w.<>=!~ '"(),-]+)?$`)
+)
+
+func installCommands(pr project, ci workflow.Hints) (text string) {
+	for _, c := range ci.Commands {
+		if c.Dir == pr.dir && installs.MatchString(c.Text) {
+			text += c.Text + "\n"
+		}
+	}
+	return text
+}
+
+// mentioned keeps what the options of install commands ask for, and adds the plugins of pytest that they name.
+func (s selection) mentioned(commands string) selection {
+	values := func(option *regexp.Regexp) (found []string) {
+		for _, m := range option.FindAllStringSubmatch(commands, -1) {
+			found = append(found, strings.Split(m[1], ",")...)
+		}
+		return found
+	}
+	among := func(option *regexp.Regexp, known []string) []string {
+		return slices.DeleteFunc(values(option), func(name string) bool { return !slices.Contains(known, name) || strings.Contains(name, "doc") })
+	}
+	chosen := selection{among(extrasOption, s.extras), among(groupsOption, s.groups), among(fileOption, s.files), values(pytestPlugin)}
+	if strings.Contains(commands, "--all-extras") {
+		chosen.extras = s.extras
+	}
+	return chosen
+}
+
+// inTox gives what all of tox's test environments install. A line for only some of them is left out.
+func (s selection) inTox(settings string) selection {
+	var options string
+	var lines []string
+	for _, m := range toxSetting.FindAllStringSubmatch(toxSection.FindString(strings.ReplaceAll(settings, "\r", "")), -1) {
+		for line := range strings.Lines(m[2]) {
+			line, _, _ = strings.Cut(line, "#")
+			switch line = strings.TrimSpace(line); {
+			case m[1] == "extras":
+				options += " --extra " + strings.ReplaceAll(line, " ", "")
+			case m[1] == "dependency_groups":
+				options += " --group " + strings.ReplaceAll(line, " ", "")
+			case requirement.MatchString(line):
+				lines = append(lines, line)
+			case strings.HasPrefix(line, "-r") || strings.HasPrefix(line, ".["):
+				options += " " + line
 			}
 		}
 	}
+	return s.mentioned(options).with(selection{lines: lines})
 }
 
-func (n *needs) addDevelopment(m *manifest) {
-	var group func(name string)
-	group = func(name string) {
-		if !n.first("group", m, name) {
-			return
-		}
-		for _, entry := range m.pyproject.Groups[name] {
-			if table, ok := entry.(map[string]any); ok {
-				group(fmt.Sprint(table["include-group"]))
-			} else {
-				n.add(fmt.Sprint(entry))
-			}
+// lockOf names the project's lockfile, or is empty.
+func lockOf(tree *git.Tree, pr project) string {
+	for _, name := range []string{"uv.lock", "poetry.lock"} {
+		if tree.ObjectID(path.Join(pr.dir, name)) != "" {
+			return name
 		}
 	}
-	for name := range m.pyproject.Groups {
-		if forTests.MatchString(name) {
-			group(name)
-		}
-	}
-	for _, line := range m.pyproject.Tool.UV.Dev {
-		n.add(line)
-	}
-	n.addPoetry(m.pyproject.Tool.Poetry.Dev)
-	for name, g := range m.pyproject.Tool.Poetry.Group {
-		if forTests.MatchString(name) {
-			n.addPoetry(g.Dependencies)
-		}
-	}
-}
-
-// addPoetry writes Poetry's notation as pip's. Of a range that is no simple one, only the name is kept.
-func (n *needs) addPoetry(dependencies map[string]any) {
-	for name, value := range dependencies {
-		table, _ := value.(map[string]any)
-		if table != nil {
-			value = table["version"]
-		}
-		version, _ := value.(string)
-		if name == "python" || table["optional"] == true {
-			continue
-		} else if table != nil && version == "" && n.local[canonical(name)] == nil {
-			n.refused = append(n.refused, name)
-			continue
-		}
-		if extras, ok := table["extras"].([]any); ok {
-			name += strings.ReplaceAll(fmt.Sprint(extras), " ", ",")
-		}
-		if m := poetryRange.FindStringSubmatch(version); m != nil {
-			name += pipRange(m[1], m[2])
-		} else if requirement.MatchString(name + " " + version) {
-			name += " " + version
-		}
-		n.add(name)
-	}
-}
-
-func pipRange(operator, version string) string {
-	if operator == "" {
-		return "==" + version
-	}
-	parts := strings.Split(version, ".")
-	fixed := min(1, len(parts)-1)
-	if operator == "^" {
-		for fixed = 0; fixed < len(parts)-1 && parts[fixed] == "0"; {
-			fixed++
-		}
-	}
-	last, _ := strconv.Atoi(parts[fixed]) // it is digits
-	return ">=" + version + ",<" + strings.Join(append(parts[:fixed], strconv.Itoa(last+1)), ".")
-}
-
-func (n *needs) readFile(file string, constraints bool) {
-	if !n.first("file", file, constraints) {
-		return
-	}
-	text, err := fs.ReadFile(n.tree, file)
-	if n.files++; err != nil || n.files > maxRequirementFiles {
-		n.refused = append(n.refused, file)
-		return
-	}
-	for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\ufeff", "").Replace(string(text))) {
-		line = strings.TrimSpace(lineTrim.ReplaceAllString(line, ""))
-		included, own := include.FindStringSubmatch(line), localPath.FindStringSubmatch(line)
-		switch {
-		case included != nil:
-			n.readFile(path.Join(path.Dir(file), included[4]), constraints || included[1]+included[3] == "c")
-		case constraints:
-			if m := requirement.FindStringSubmatch(line); m != nil && m[2] == "" && !archive.MatchString(m[1]) {
-				n.constraints = append(n.constraints, line)
-			}
-		case own != nil && !archive.MatchString(own[1]):
-			dir := path.Join(path.Dir(file), own[1])
-			n.addProject(readManifest(n.tree, dir, map[string]bool{path.Join(dir, "pyproject.toml"): true}), strings.Split(own[2], ","))
-		case line != "" && (line[0] != '-' || strings.HasPrefix(line, "-e") || strings.HasPrefix(line, "--editable")):
-			n.add(line)
-		}
-	}
-}
-
-// readLock pins the packages that a lockfile has one version of.
-func (n *needs) readLock(file string) {
-	var lock struct {
-		Package []struct{ Name, Version string }
-	}
-	if _, err := toml.DecodeFS(n.tree, file, &lock); err != nil {
-		return
-	}
-	versions := map[string]int{}
-	for _, p := range lock.Package {
-		versions[p.Name]++
-	}
-	for _, p := range lock.Package {
-		if versions[p.Name] == 1 && plainName.MatchString(p.Version) && requirement.MatchString(p.Name+"=="+p.Version) && !archive.MatchString(p.Name) {
-			n.constraints = append(n.constraints, p.Name+"=="+p.Version)
-		}
-	}
+	return ""
 }

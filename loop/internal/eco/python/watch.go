@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -25,20 +24,28 @@ const (
 	noTests = 5
 )
 
+// Parts of the shims. The host's mypy may stand in for one that the project does not depend on.
+const (
+	restoreSite = `case $PYTHONPATH: in "$site":*) ;; *) export PYTHONPATH="$site${PYTHONPATH:+:$PYTHONPATH}" ;; esac`
+	runPython   = `exec "$venv/bin/python" "$@"`
+	runMypy     = `PATH=$venv/bin:$(printf %s "$PATH" | sed "s|${0%/mypy}:||g")
+exec mypy --python-executable "$venv/bin/python" --no-pretty "$@"`
+)
+
 // launcher stands in for the pytest command, so that it belongs to the chosen Python.
 const launcher = `#!/usr/bin/env python3
 import importlib.util, runpy, sys
 if not importlib.util.find_spec("pytest"):
-    print("pytest is not installed, and could not be downloaded", file=sys.stderr)
+    print("pytest is not installed in the project's environment", file=sys.stderr)
     sys.exit(127)
 if __name__ == "__main__":
     runpy.run_module("pytest", run_name="__main__")
 `
 
-// watch reads pytest wherever the command calls it, and has ruff and mypy print one line for each complaint.
-// installs holds each project's dependencies, by its directory.
-func (p *Python) watch(inv *check.Invocation, all []project, installs map[string]install) func(*report.Result) {
-	p.provide(inv, all, installs)
+// watch reads pytest and unittest wherever the command calls them, and has ruff and mypy print one line for each complaint.
+func (e *environment) watch(inv *check.Invocation) func(*report.Result) {
+	e.provide(inv)
+	readLines := measure(inv)
 	settings, _ := json.Marshal(map[string]any{ // plain values cannot fail
 		"Root": inv.Place.Root, "Events": inv.Workspace.Seen(workspace.Out + "/" + eventsFile),
 		"Only": inv.Select.Only, "Skip": inv.Select.Skip, "Canary": inv.Select.Canary,
@@ -61,15 +68,16 @@ func (p *Python) watch(inv *check.Invocation, all []project, installs map[string
 		}
 		res.Add(tests)
 		res.Selective = res.Selective || tests != nil
+		readLines(res)
 	}
 }
 
-// provide gives the command the chosen Python, with the plugin and the projects on its import path.
-func (p *Python) provide(inv *check.Invocation, all []project, installs map[string]install) {
-	own := project{dir: ".", sources: []string{"."}}
+// provide gives the command its project's Python, with the plugin and the projects on its import path.
+func (e *environment) provide(inv *check.Invocation) {
+	all, own := e.projects, project{dir: ".", sources: []string{"."}}
 	var rows []string
 	row := func(dir string, pr project) string {
-		fields := []string{dir, p.python.Prefix, inv.Workspace.Seen(installs[pr.dir].dir)}
+		fields := []string{dir}
 		for _, source := range importPath(pr, all) {
 			fields = append(fields, path.Join(inv.Place.Root, source))
 		}
@@ -80,43 +88,27 @@ func (p *Python) provide(inv *check.Invocation, all []project, installs map[stri
 		if dir := path.Clean(inv.Check.Dir); dir == pr.dir || within(dir, pr.dir) {
 			own = pr
 		}
-		if name := pr.manifest.name(); name != "" { // for importlib.metadata
+		if name := pr.manifest.name(); name != "" { // for importlib.metadata, where it cannot be built
 			declare(inv, name, pr.manifest.version())
 		}
 	}
 	slices.Reverse(rows)
 	inv.Files[siteDir+"/paths"] = strings.Join(append(rows, row("/", own)), "\n")
 	inv.Files[siteDir+"/sitecustomize.py"] = script("sitecustomize.py")
-	for _, name := range []string{"autonom_pytest.py", "autonom_canary.py"} {
+	for _, name := range []string{"autonom_pytest.py", "autonom_canary.py", "autonom_unittest.py", "autonom_lines.py"} {
 		inv.Files[siteDir+"/installed/"+name] = script(name)
 	}
 	inv.Files[declare(inv, "autonom_pytest", "1")+"/entry_points.txt"] = "[pytest11]\nautonom_pytest = autonom_pytest\n"
 
-	// The shims put the site directory back where a script has set its own PYTHONPATH.
+	// The shims put the site directory back where a script has set its own PYTHONPATH, and follow it into another project.
 	site := inv.Workspace.Seen(workspace.In + "/" + siteDir)
-	shim := func(command string) string {
-		return fmt.Sprintf("#!/bin/sh\nsite=%s\ncase $PYTHONPATH: in \"$site\":*) ;; *) export PYTHONPATH=\"$site${PYTHONPATH:+:$PYTHONPATH}\" ;; esac\n%s \"$@\"\n", check.Quote(site), command)
+	shim := fmt.Sprintf("#!/bin/sh\nsite=%s\n%s\ncase $PWD/ in\n", check.Quote(site), restoreSite)
+	for _, v := range slices.Backward(e.venvs) {
+		shim += fmt.Sprintf("%s/*) venv=%s ;;\n", check.Quote(path.Join(inv.Place.Root, v.dir)), check.Quote(inv.Workspace.Seen(v.at)))
 	}
-	in := installs[own.dir]
-	mypy := `PATH=$(printf %s "$PATH" | sed "s|${0%/mypy}:||g")` + "\nexec mypy"
-	for _, name := range in.programs {
-		run := "exec " + check.Quote(inv.Workspace.Seen(in.dir+"/bin/"+name))
-		if name == "mypy" {
-			mypy = run
-		} else if _, taken := inv.Files["bin/"+name]; !taken && plainName.MatchString(name) {
-			inv.Files["bin/"+name] = shim(run)
-		}
-	}
-	// The host's mypy may belong to another Python than the one that has the project's dependencies.
-	mypy += " --python-executable " + check.Quote(p.python.Executable) + " --no-pretty"
-	if in.fault != "" || len(in.leftOut) > 0 {
-		mypy += " --ignore-missing-imports"
-	}
-	python := shim("exec " + check.Quote(p.python.Executable))
-	inv.Files["bin/python"], inv.Files["bin/python3"] = python, python
-	if _, err := exec.LookPath("mypy"); err == nil || slices.Contains(in.programs, "mypy") {
-		inv.Files["bin/mypy"] = shim(mypy)
-	}
+	shim += fmt.Sprintf("*) venv=%s ;;\nesac\n", check.Quote(inv.Workspace.Seen(e.venvFor(inv.Check.Dir).at)))
+	inv.Files["bin/python"], inv.Files["bin/python3"] = shim+runPython, shim+runPython
+	inv.Files["bin/mypy"] = shim + runMypy
 	inv.Files["bin/pytest"], inv.Files["bin/py.test"] = launcher, launcher
 
 	pythonPath := site

@@ -2,6 +2,8 @@ package python
 
 import (
 	"fmt"
+	"io/fs"
+	"path"
 	"strings"
 	"testing"
 
@@ -284,8 +286,8 @@ def answer() -> int:
 
 answer(words=1)
 `
-	for _, name := range []string{"autonom_pytest.py", "autonom_canary.py", "install.py", "sitecustomize.py"} {
-		archive += "-- src/" + name + " --\n" + script(name)
+	for _, file := range must(fs.Glob(scripts, "scripts/*.py")) {
+		archive += "-- src/" + path.Base(file) + " --\n" + script(path.Base(file))
 	}
 	r := newRepo(t, archive)
 	r.load()

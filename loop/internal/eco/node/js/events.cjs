@@ -12,6 +12,7 @@ const { stringify } = JSON;
  * @property {string} events the file to append to
  * @property {string} canary the planted test's name, or ''
  * @property {string} coverage the directory for V8's coverage, or ''
+ * @property {?string[]} cover the files whose coverage is wanted
  * @property {?string[]} only the test files to run, from the root
  * @property {?{Suite: string, Name: string}[]} alone the only tests to run in those files
  * @property {?{Suite: string, Name: string}[]} skip
@@ -62,11 +63,17 @@ function claim({ colours = false } = {}) {
   process.env.AUTONOM_NODE_NESTED = '1';
 }
 
-/** Says that this runner transforms the source, so that V8's coverage is of no use. */
-function unmeasured() {
-  if (!settings.coverage) return;
-  emit({ type: 'unmeasured' });
-  if (process.env.NODE_V8_COVERAGE === settings.coverage) process.env.NODE_V8_COVERAGE = '';
+/**
+ * Hands measuring over to measure.cjs, since this runner transforms the source.
+ * @param {boolean} possible false if the runner takes V8's coverage itself, which can have only one reader
+ * @returns {boolean} whether to load that script
+ */
+function measureApart(possible) {
+  if (!settings.coverage) return false;
+  const ours = [settings.coverage, ''].includes(process.env.NODE_V8_COVERAGE ?? '');
+  if (ours) process.env.NODE_V8_COVERAGE = '';
+  if (!possible || !ours) emit({ type: 'unmeasured' });
+  return possible && ours;
 }
 
 /** @param {string} file @returns {string} its path from the repository's root */
@@ -139,4 +146,4 @@ function findEntry() {
   }
 }
 
-module.exports = { settings, entry: findEntry(), emit, claim, claimed: () => taken, unmeasured, fromRoot, wanted, leftOut, failure };
+module.exports = { settings, entry: findEntry(), emit, claim, claimed: () => taken, measureApart, fromRoot, wanted, leftOut, failure };

@@ -4,6 +4,7 @@
 const { settings, emit, fromRoot, leftOut } = require('./events.cjs');
 const mustFail = require('./canary.cjs');
 
+const takeCoverage = process.env.AUTONOM_JEST_MEASURE && require('./measure.cjs');
 const loaded = require(process.env.AUTONOM_JEST_RUNNER);
 const real = loaded.default ?? loaded;
 
@@ -51,6 +52,7 @@ module.exports = async function run(globalConfig, config, environment, runtime, 
   };
 
   const result = await real(globalConfig, config, environment, runtime, file, ...rest);
+  if (takeCoverage) takeCoverage();
   for (const t of result.testResults) t.failing ||= expectedToFail.has([...t.ancestorTitles, t.title].join(' > '));
   if (planted) uproot(result, suite);
   return result;

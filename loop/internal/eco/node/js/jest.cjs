@@ -2,7 +2,7 @@
 'use strict';
 
 const { join } = require('node:path');
-const { settings, emit, claim, unmeasured, fromRoot, failure } = require('./events.cjs');
+const { settings, emit, claim, measureApart, fromRoot, failure } = require('./events.cjs');
 
 /** @param {string} text @returns {string} */
 const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
@@ -11,7 +11,9 @@ const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 function amend(read) {
   if (read.globalConfig.listTests) return read;
   claim();
-  unmeasured();
+  const { collectCoverage, coverageProvider } = read.globalConfig;
+  const oneRunner = read.configs.every((config) => config.testRunner === read.configs[0].testRunner);
+  if (measureApart(oneRunner && !(collectCoverage && coverageProvider === 'v8'))) process.env.AUTONOM_JEST_MEASURE = '1';
   const globalConfig = {
     ...read.globalConfig,
     reporters: [...(read.globalConfig.reporters ?? [['default', {}]]), [__filename, {}]],

@@ -8,15 +8,21 @@ if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThr
 
   const program = path.basename(process.argv[1] ?? '');
   const script = process.env.npm_lifecycle_script ?? '';
-  if (settings.linters?.some((linter) => linter.program === program && script.includes(linter.text))) {
+  if (settings.linters?.some((linter) => (linter.program === program || entry.includes(`/node_modules/${linter.program}/`)) && script.includes(linter.text))) {
     process.exit(0); // it is a check of its own
   }
 
   if (/\/node_modules\/vitest\/(vitest\.mjs|dist\/cli[\w-]*\.m?js)$/.test(entry)) {
     require('./vitest.cjs').watch();
-  } else if (/\/node_modules\/(ava|tape|uvu|jasmine)\//.test(entry)) {
+  } else if (entry.includes('/node_modules/ava/')) {
+    require('./ava.cjs').watch();
+  } else if (entry.includes('/node_modules/uvu/')) {
+    require('./uvu.cjs').watch();
+  } else if (/\/node_modules\/(tape?|jasmine)\//.test(entry)) {
     claim(); // a runner that its tests start is their subject
+    process.env.TAP_REPORTER = 'tap';
   } else {
+    require('./uvu.cjs').watch(); // its files also run by themselves
     require('./nodetest.cjs').watch();
     keepForeignCoverage();
     const [jest, mocha] = [require('./jest.cjs'), require('./mocha.cjs')];

@@ -6,18 +6,15 @@ const { writeFileSync } = require('node:fs');
 const http = require('node:http');
 const { json } = require('node:stream/consumers');
 
-/** @type {Record<string, {url: string}>} by scope, or '' */
-const registries = JSON.parse(process.env.AUTONOM_NPM_REGISTRIES);
 const [file, ...names] = process.argv.slice(2);
 /** @type {Map<string, Record<string, string>>} */
 const found = new Map();
 
 /** @param {string} name @returns {Promise<Record<string, string>>} */
 async function versionsOf(name) {
-  const { url } = (name.startsWith('@') && registries[name.split('/')[0]]) || registries[''];
   const options = { headers: { accept: 'application/vnd.npm.install-v1+json, application/json' }, signal: AbortSignal.timeout(20_000) };
   /** @type {http.IncomingMessage} */
-  const answer = await new Promise((resolve, reject) => http.get(`${url}/${name.replace('/', '%2f')}`, options, resolve).on('error', reject));
+  const answer = await new Promise((resolve, reject) => http.get(`${process.env.npm_config_registry}${name.replace('/', '%2f')}`, options, resolve).on('error', reject));
   const { versions } = await json(answer);
   return Object.fromEntries(Object.entries(versions).map(([version, { deprecated }]) => [version, String(deprecated || '').slice(0, 300)]));
 }

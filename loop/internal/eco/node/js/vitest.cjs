@@ -2,7 +2,7 @@
 'use strict';
 
 const { join } = require('node:path');
-const { settings, entry, emit, claim, unmeasured, fromRoot, wanted, failure } = require('./events.cjs');
+const { settings, entry, emit, claim, measureApart, fromRoot, wanted, failure } = require('./events.cjs');
 
 /**
  * @typedef {object} Task a file, a describe block or a test
@@ -19,7 +19,6 @@ class Reporter {
     const args = process.argv.slice(2);
     if (['bench', 'list', 'init'].includes(args[0])) return;
     claim({ colours: true });
-    unmeasured();
     process.env.AUTONOM_VITEST = entry;
     const reporters = [`--reporter=${__filename}`];
     if (!args.some((arg) => arg.startsWith('--reporter'))) reporters.push('--reporter=default');
@@ -40,9 +39,13 @@ class Reporter {
       config.snapshotOptions.updateSnapshot = 'none';
       config.passWithNoTests ||= Boolean(settings.only);
     }
+    const inReach = (/** @type {any} */ { config }) => ['forks', 'threads'].includes(config.pool) && !config.browser?.enabled;
+    const { enabled, provider } = vitest.config.coverage ?? {};
+    const measured = measureApart(projects.length > 0 && projects.every(inReach) && !(enabled && provider === 'v8'));
     for (const project of projects) {
       const { config } = project;
-      if (settings.canary && ['forks', 'threads'].includes(config.pool) && !config.browser?.enabled) {
+      if (measured) config.setupFiles = [join(__dirname, 'vitest-measure.mjs'), ...config.setupFiles];
+      if (settings.canary && inReach(project)) {
         config.setupFiles = [...config.setupFiles, join(__dirname, 'vitest-setup.mjs')];
       }
       const glob = project.globTestFiles;

@@ -1,11 +1,10 @@
-"""Makes a project importable, as an editable install would.
+"""Puts a project's directories on the import path, and starts the watchers.
 
-The order is: the standard library, the project, its downloaded dependencies, the host's
-packages. Every Python that a check starts loads this file, so it imports nothing heavy.
+The order is: the standard library, the project, its virtual environment's packages.
+Every Python that a check starts loads this file, so it imports nothing heavy.
 """
 
 import os
-import site
 import sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
@@ -19,7 +18,7 @@ def is_mypy() -> bool:
 
 
 def extend_path() -> None:
-    # Each row: a directory, a Python's prefix, that Python's downloads, then source directories.
+    # Each row: a directory, then source directories.
     # The first row whose directory holds the working directory applies.
     with open(os.path.join(HERE, "paths"), "rb") as file:
         rows = [os.fsdecode(row).split("\0") for row in file.read().split(b"\n")]
@@ -27,22 +26,40 @@ def extend_path() -> None:
         cwd = os.getcwd() + "/"
     except OSError:
         cwd = "/"
-    _, prefix, downloads, *sources = next(r for r in rows if cwd.startswith(r[0]))
+    _, *sources = next(r for r in rows if cwd.startswith(r[0]))
 
     stdlib = os.path.dirname(os.__file__)
     start = sys.path.index(stdlib) if stdlib in sys.path else 0
     end = len(sys.path)
     cut = next((i for i in range(start, end) if sys.path[i].endswith("-packages")), end)
-    installed = sys.path[cut:]
-    sys.path[cut:] = [] if is_mypy() else sources
-    if downloads and sys.prefix == prefix:
-        site.addsitedir(downloads)
-    sys.path += installed
+    sys.path[cut:cut] = [] if is_mypy() else sources
     if sys.version_info[:2] >= (3, 7):  # noqa: UP036 (an older Python runs without the plugin)
         sys.path.append(os.path.join(HERE, "installed"))
         if os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD") and "AUTONOM_PYTEST" in os.environ:
             plugins = [os.environ.get("PYTEST_PLUGINS"), "autonom_pytest"]
             os.environ["PYTEST_PLUGINS"] = ",".join(name for name in plugins if name)
+
+
+class UnittestFinder:
+    """Finds nothing. It waits until unittest is all but imported, and then has its runner watched."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "unittest.main" and self in sys.meta_path:
+            sys.meta_path.remove(self)
+            import autonom_unittest
+
+            autonom_unittest.watch()
+
+
+def start_watchers() -> None:
+    sys.meta_path.insert(0, UnittestFinder())
+    cover = os.path.join(HERE, "cover")
+    if sys.version_info[:2] >= (3, 9) and os.path.exists(cover):
+        import autonom_lines
+
+        with open(cover, encoding="utf-8") as file:
+            log, *files = file.read().split("\n")
+        autonom_lines.watch(log, files)
 
 
 def run_shadowed() -> None:
@@ -60,3 +77,5 @@ try:
     run_shadowed()
 finally:
     extend_path()
+    if sys.version_info[:2] >= (3, 7):  # noqa: UP036
+        start_watchers()

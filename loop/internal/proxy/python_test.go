@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestOnlyWheelsThatAnIndexListsAreServed(t *testing.T) {
+func TestOnlyFilesThatAnIndexListsAreServed(t *testing.T) {
 	storage := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, "storage ", r.RequestURI, r.Header["Authorization"])
 	})
@@ -23,11 +23,11 @@ func TestOnlyWheelsThatAnIndexListsAreServed(t *testing.T) {
 		}
 	})
 	sources := []Source{{URL: withUser(index) + "/simple"}}
-	r := newRig(t, Options{}, Access{Registries: []Registry{{Name: "r", Sources: sources, Wheels: true}, {Name: "other", Sources: sources, Wheels: true}}})
+	r := newRig(t, Options{}, Access{Registries: []Registry{{Name: "r", Sources: sources, Protocol: Python}, {Name: "other", Sources: sources, Protocol: Python}}})
 
 	page := r.get("a/").body
 	links := regexp.MustCompile(`href="([^"#]*)`).FindAllStringSubmatch(page, -1)
-	if len(links) != 2 || regexp.MustCompile(`secret|http|`+password).MatchString(page) ||
+	if len(links) != 3 || regexp.MustCompile(`secret|http|`+password).MatchString(page) ||
 		!strings.Contains(page, `#sha256=12" data-requires-python="&gt;=3"`) || !strings.Contains(page, "data-yanked") {
 		t.Fatalf("the page is:\n%s", page)
 	}
@@ -36,7 +36,7 @@ func TestOnlyWheelsThatAnIndexListsAreServed(t *testing.T) {
 			t.Errorf("%s: %d %s", links[i][1], got.status, got.body)
 		}
 	}
-	for _, path := range []string{RegistryPath + "r/-/0123/a.whl", RegistryPath + "r/a/a-3.tar.gz", strings.Replace(links[0][1], "/r/", "/other/", 1)} {
+	for _, path := range []string{RegistryPath + "r/-/0123/a.whl", RegistryPath + "r/a/a-4-py3-none-any.whl", strings.Replace(links[0][1], "/r/", "/other/", 1)} {
 		if got := r.do(http.MethodGet, path, ""); got.status != http.StatusNotFound {
 			t.Errorf("%s: %d %s", path, got.status, got.body)
 		}

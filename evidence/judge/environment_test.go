@@ -1,0 +1,49 @@
+package judge_test
+
+import (
+	"testing"
+	"testing/fstest"
+
+	"autonom/evidence/judge"
+	"autonom/evidence/report"
+)
+
+func TestExitCodeProvesWhatTheNewTestsTurn(t *testing.T) {
+	byExit := func(base int, log string) func(*judge.Case) {
+		return func(c *judge.Case) {
+			without := exit(2)
+			without.Log = log
+			c.Checks = []judge.Check{{Name: "test", Command: "make test", Base: exit(base), Head: exit(0)}}
+			c.Criteria = []judge.Criterion{{Exit: "make test", Base: []report.Result{without, without, without}, Head: exits(0, 0, 0)}}
+		}
+	}
+	try(t, map[string]row{
+		"an assertion fails":         {byExit(0, "a_test.c:5: main: Assertion `add(1, 2) == 3' failed."), "verified pass"},
+		"the tests do not link":      {byExit(0, "undefined reference to `plus'"), "needs_review pass weak_proof"},
+		"it was red without any too": {byExit(2, "Assertion failed"), "needs_review pass weak_proof"},
+	})
+}
+
+func TestEnvironmentIsNotBlamedOnTheRepository(t *testing.T) {
+	guessed := func(name, dir string) func(*judge.Case) {
+		return func(c *judge.Case) {
+			c.Checks = append(c.Checks, judge.Check{Name: name, Command: "tool", Dir: dir, Detected: true, Base: exit(127), Head: exit(127)})
+		}
+	}
+	try(t, map[string]row{
+		"a guessed linter cannot start":        {guessed("lint", ""), "verified pass"},
+		"nor tests that the change leaves be":  {guessed("test in web", "web"), "verified pass"},
+		"nor tests that it may reach":          {guessed("test 2", ""), "needs_review fail check_red_on_base"},
+		"a person left a generated file stale": {func(c *judge.Case) { c.Stale = []string{"gen.py"} }, "needs_review fail stale_generated_file"},
+		"a builder did":                        {func(c *judge.Case) { c.Stale, c.Existing = []string{"gen.py"}, false }, "stopped fail"},
+		"a file bypasses LFS": {func(c *judge.Case) {
+			head := c.Change.Head.(fstest.MapFS)
+			head[".gitattributes"] = &fstest.MapFile{Data: []byte("*.py filter=lfs\ntest_* -filter")}
+		}, "needs_review fail lfs_bypassed"},
+	})
+	c := honest()
+	guessed("lint", "")(&c)
+	if row := conclude(c).Checks[1]; row.Base.Status != 0 || row.Head.Status != 0 {
+		t.Errorf("the card would show %+v", row)
+	}
+}

@@ -1,0 +1,50 @@
+package check
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"autonom/loop/config"
+	"autonom/loop/git"
+	"autonom/loop/internal/toolchain"
+)
+
+// A Want is a commit to install, and the checks that will run on it.
+type Want struct {
+	Commit string
+	Tree   *git.Tree
+	Checks []config.Check
+}
+
+// Calling lists the checks that call one of the programs for the project in dir.
+func (w Want) Calling(dir string, programs ...string) []config.Check {
+	return slices.DeleteFunc(slices.Clone(w.Checks), func(c config.Check) bool {
+		there := Within(path.Clean(c.Dir), dir) || strings.Contains(c.Run, dir)
+		calls := slices.ContainsFunc(toolchain.Programs(c.Run), func(name string) bool { return slices.Contains(programs, path.Base(name)) })
+		return !there || !calls
+	})
+}
+
+// Excuse turns the Fault of a project's installation into a gap, unless a check calls one of its programs there.
+// So a manifest that no check uses blocks nothing.
+func (w Want) Excuse(err error, env *Installed, dir string, programs ...string) error {
+	fault, ok := errors.AsType[*Fault](err)
+	if !ok || len(w.Calling(dir, programs...)) > 0 {
+		return err
+	}
+	env.Gaps = append(env.Gaps, fault.What)
+	return nil
+}
+
+// Within reports whether name is dir, or lies below it. Both are clean paths from the repository's root.
+func Within(name, dir string) bool { return dir == "." || strings.HasPrefix(name+"/", dir+"/") }
+
+// Guess makes a detected check of the project in dir.
+func Guess(name, run, dir string) config.Check {
+	if dir == "." {
+		return config.Check{Name: name, Run: run}
+	}
+	return config.Check{Name: name + " in " + dir, Run: run, Dir: dir}
+}

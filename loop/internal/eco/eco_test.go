@@ -1,0 +1,75 @@
+package eco_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"autonom/loop/internal/check/checktest"
+	"autonom/loop/internal/eco"
+	"autonom/loop/internal/eco/pin"
+	"autonom/loop/internal/eco/workflow"
+)
+
+const ci = ".github/workflows/ci.yml"
+
+func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
+	for want, files := range map[string]checktest.Files{
+		"test: cargo test --workspace --all-features": {
+			"Cargo.toml": "[workspace]", "a/Cargo.toml": "[package]", "fuzz/Cargo.toml": "[workspace]", "Makefile": "test:",
+			ci: "jobs: {a: {steps: [{run: cargo test --all-features}]}}",
+		},
+		"test: mvn --fail-at-end test":           {"pom.xml": "", "core/pom.xml": ""},
+		"test in server: gradle --continue test": {"server/settings.gradle.kts": "", "server/app/build.gradle.kts": ""},
+		"test: make check":                       {"Makefile": "check: all", "a.c": "", "tools/gen.py": ""},
+		"test: ./run-tests.sh":                   {"run-tests.sh": "", ci: "jobs: {a: {steps: [{run: ./run-tests.sh}]}}"},
+		"test: python tests/runtests.py":         {"setup.py": "", "tests/test_a.py": "", ci: "jobs: {a: {steps: [{run: coverage run tests/runtests.py}]}}"},
+	} {
+		repo := checktest.NewRepo(t, files)
+		checks, _ := eco.Detect(repo.Tree(repo.Commit("true")))
+		var got []string
+		for _, c := range checks {
+			got = append(got, c.Name+": "+c.Run)
+		}
+		if strings.Join(got, "; ") != want {
+			t.Errorf("got %q, want %s", got, want)
+		}
+	}
+}
+
+func TestCIGivesVersionsAndServices(t *testing.T) {
+	tree := fstest.MapFS{ci: {Data: []byte(`
+jobs:
+  release:
+    steps: [{uses: actions/setup-node@v4, with: {node-version: 24}}, {run: npm publish}]
+  test:
+    strategy: {matrix: {python: [3.9, "3.10"], include: [{python: "3.13"}]}}
+    services:
+      db: {image: "postgres:16", ports: ["5433:5432"], env: {POSTGRES_USER: shop}}
+    env: {DATABASE_URL: "postgres://shop@localhost:5433/shop", TOKEN: "${{ secrets.TOKEN }}"}
+    steps:
+      - {uses: actions/setup-python@v5, with: {python-version: "${{ matrix.python }}"}}
+      - run: pip install pytest && pytest
+`)}}
+	rules, missing := eco.FromCI(tree, nil)
+	got := fmt.Sprintln(workflow.Read(tree).Versions, rules.Services[0].Name, rules.Services[0].Port, len(rules.Setup), rules.Env, missing)
+	if want := "map[python:[3.9 3.10 3.13]] postgres 5433 2 [DATABASE_URL=postgres://shop@localhost:5433/shop] []\n"; got != want {
+		t.Errorf("got  %swant %s", got, want)
+	}
+}
+
+func TestPinsAreReadAsPeopleWriteThem(t *testing.T) {
+	for _, c := range []struct{ file, text, want string }{
+		{"api/.own", "\ufeff# the version\r\nv20.11.0\r\n", "20.11.0"},
+		{".own", "system", ""},
+		{".tool-versions", "other 1\ntool temurin-17.0.9+9 11", "17.0.9"},
+		{"mise.toml", "[tools]\ntool = '3.12'", "3.12"},
+		{".own", "[toolchain]\nchannel = '1.80'", "1.80"},
+	} {
+		tree := fstest.MapFS{c.file: {Data: []byte(c.text)}}
+		if got := pin.Read(tree, "api", []string{".own"}, "tool").Numbered().Versions; got != c.want {
+			t.Errorf("%q in %s gave %q", c.text, c.file, got)
+		}
+	}
+}

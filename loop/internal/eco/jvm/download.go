@@ -1,0 +1,139 @@
+package jvm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"autonom/evidence/lang"
+	"autonom/evidence/report"
+	"autonom/loop/git"
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/workspace"
+)
+
+// rehearsalTime bounds the run of a check that downloads what it needs.
+const rehearsalTime = 15 * time.Minute
+
+// These lead every repository that a build names to $AUTONOM_MAVEN.
+const (
+	mavenSettings = `<settings><localRepository>${env.AUTONOM_CACHE}/maven</localRepository>
+<mirrors><mirror><id>autonom</id><mirrorOf>*</mirrorOf><url>${env.AUTONOM_MAVEN}</url></mirror></mirrors></settings>`
+	gradleSettings = `def redirect = { repositories ->
+  repositories.withType(MavenArtifactRepository).all { repository ->
+    if (repository.url?.scheme != 'file') {
+      repository.url = System.getenv('AUTONOM_MAVEN')
+      repository.allowInsecureProtocol = true
+    }
+  }
+}
+beforeSettings { settings ->
+  settings.pluginManagement.repositories.gradlePluginPortal()
+  [settings.pluginManagement, settings.buildscript, settings.dependencyResolutionManagement].each { redirect(it.repositories) }
+}
+allprojects { project -> [project, project.buildscript].each { redirect(it.repositories) } }
+`
+	shimStart  = "#!/bin/sh\nset -f\nPATH=$(printf %s \"$PATH\" | sed \"s|${0%/*}:||g\")\n"
+	mavenShim  = shimStart + `exec mvn --batch-mode --no-transfer-progress --settings "${0%/bin/*}/maven.xml" $AUTONOM_MAVEN_OPTIONS "$@"`
+	gradleShim = shimStart + `exec gradle --no-daemon --no-build-cache --console=plain --init-script "${0%/bin/*}/init.gradle" "$@"`
+)
+
+func (j *JVM) enter(c *workspace.Command, k kit) {
+	repository := "file://" + j.ws.Seen(workspace.Kept(j.registry))
+	if c.Stage == workspace.Install || c.Registries {
+		repository = workspace.RegistryURL(j.registry.Name)
+	}
+	c.Path = slices.Concat(k.path, c.Path)
+	c.Default("JAVA_HOME="+k.javaHome, "AUTONOM_MAVEN="+repository, "AUTONOM_CACHE="+workspace.Cache, "GRADLE_USER_HOME="+workspace.Cache+"/gradle",
+		"MAVEN_OPTS=-XX:TieredStopAtLevel=1") // Maven is done before a better compiler would pay
+	for name, content := range map[string]string{"bin/mvn": mavenShim, "maven.xml": mavenSettings, "bin/gradle": gradleShim, "init.gradle": gradleSettings} {
+		c.Offer(name, content)
+	}
+}
+
+// narrowTo gives the setting under which Maven runs only these classes, if there are any.
+func narrowTo(classes []string) string {
+	if len(classes) == 0 {
+		return "AUTONOM_MAVEN_OPTIONS="
+	}
+	return "AUTONOM_MAVEN_OPTIONS=-Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false -Dtest=" + strings.Join(classes, ",")
+}
+
+func manifestsKey(tree *git.Tree) (key string) {
+	for _, file := range tree.Named(append(buildFiles[:len(buildFiles):len(buildFiles)], "libs.versions.toml", "gradle.properties", "gradle.lockfile", "extensions.xml")...) {
+		key = workspace.Key(key, file, tree.ObjectID(file))
+	}
+	return key
+}
+
+// oneTestEach maps each module to one of its test classes, which is enough for Maven to ask for its runner.
+func oneTestEach(tree *git.Tree) map[string]string {
+	classes := map[string]string{}
+	for _, file := range tree.Paths() {
+		module, _, isTest := strings.Cut(file, "src/test/")
+		if !isTest || classes[module] != "" || !lang.CaseFile(file) {
+			continue
+		}
+		if text, _ := tree.ReadFile(file); lang.Of(file).DeclaresTests(text) && !strings.Contains(string(text), "abstract class") {
+			classes[module] = strings.TrimSuffix(path.Base(file), path.Ext(file))
+		}
+	}
+	return classes
+}
+
+var (
+	unresolved = regexp.MustCompile(`Could not resolve (dependencies|all \w+ for)|dependencies could not be resolved|Non-resolvable|Plugin \[id: .* was not found`)
+	uncompiled = regexp.MustCompile(`COMPILATION ERROR|Compilation (failed|error)`)
+	// errUnfinished keeps a rehearsal from being noted, since it did not get as far as the tests.
+	errUnfinished = errors.New("the build ended early")
+)
+
+// download rehearses the checks that call the build, unless that was done for the same build files.
+func (j *JVM) download(ctx context.Context, want check.Want, k kit) error {
+	if err := j.serve(ctx, k); err != nil {
+		return err
+	}
+	checks := want.Calling(k.dir, k.program)
+	if len(checks) == 0 {
+		checks = append(checks, k.test())
+	}
+	classes := oneTestEach(want.Tree)
+	for _, c := range checks {
+		key := workspace.Key(manifestsKey(want.Tree), workspace.Kept(j.registry), fmt.Sprint(k.names, slices.Sorted(maps.Keys(classes))), c.Run, c.Dir)
+		command := workspace.Command{Stage: workspace.Install, Shell: c.Run, Dir: c.Dir, Timeout: rehearsalTime}
+		command.Env = []string{narrowTo(slices.Sorted(maps.Values(classes))) + " -Dmaven.test.failure.ignore=true"}
+		j.enter(&command, k)
+		_, err := j.ws.Note("jvm-"+key, func() (string, error) { return "", j.rehearse(ctx, want.Commit, k, command) })
+		if err != nil && !errors.Is(err, errUnfinished) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *JVM) rehearse(ctx context.Context, commit string, k kit, c workspace.Command) error {
+	if err := j.ws.Checkout(ctx, commit); err != nil {
+		return err
+	}
+	log := &report.Log{Limit: 64 << 10}
+	c.Stdout, c.Stderr = log, log
+	res, err := j.ws.Exec(ctx, c)
+	switch {
+	case err != nil || res.Exit == 0:
+		return err
+	case unresolved.MatchString(log.String()):
+		return &check.Fault{
+			What: fmt.Sprintf("`%s` could not download the dependencies of `%s`.", k.program, k.dir), Log: report.Clip(log.String(), 8<<10),
+			Next: "Check its build files, and that Maven Central or the mirror in the host's Maven settings serves them. No other repository is asked.",
+		}
+	case res.TimedOut || uncompiled.MatchString(log.String()) || k.program == "mvn":
+		return errUnfinished
+	}
+	return nil
+}

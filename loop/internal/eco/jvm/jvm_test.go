@@ -1,0 +1,50 @@
+package jvm_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"autonom/loop/config"
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/check/checktest"
+	"autonom/loop/internal/eco/jvm"
+	"autonom/loop/internal/eco/pin"
+	"autonom/loop/internal/sandbox"
+)
+
+func TestMain(m *testing.M) {
+	sandbox.Main()
+	m.Run()
+}
+
+const parent = "<groupId>shop</groupId><artifactId>parent</artifactId><version>1</version>"
+
+func TestMavenRunsOnWhatTheMirrorGaveBeforehand(t *testing.T) {
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "secret" || r.URL.Path != "/shop/parent/1/parent-1.pom" {
+			http.NotFound(w, r)
+			return
+		}
+		fmt.Fprint(w, "<project><modelVersion>4.0.0</modelVersion>"+parent+"<packaging>pom</packaging></project>")
+	}))
+	defer mirror.Close()
+	home := t.TempDir()
+	checktest.Files{".m2/settings.xml": `<settings><mirrors><mirror><id>ours</id><mirrorOf>*</mirrorOf><url>` + mirror.URL + `</url></mirror></mirrors>
+<servers><server><id>ours</id><username>user</username><password>${env.MIRROR_PASSWORD}</password></server></servers></settings>`}.Write(t, home)
+	t.Setenv("HOME", home)
+	t.Setenv("MIRROR_PASSWORD", "secret")
+
+	repo := checktest.NewRepo(t, checktest.Files{"pom.xml": "<project><modelVersion>4.0.0</modelVersion><parent>" + parent + "</parent><artifactId>cart</artifactId></project>"})
+	commit, ws := repo.Commit("true"), repo.Workspace(sandbox.Options{})
+	r := checktest.NewRunner(ws, jvm.New(ws, pin.New(ws)))
+	r.Config.Checks = []config.Check{{Name: "valid", Run: "mvn validate"}}
+	if _, err := r.Load(t.Context(), commit, repo.Tree(commit)); err != nil {
+		t.Fatalf("%#v", err)
+	}
+	mirror.Close()
+	if res, err := r.Run(t.Context(), r.Config.Checks[0], check.Selection{}); err != nil || !res.OK() {
+		t.Errorf("got %v and\n%s", err, res.Log)
+	}
+}

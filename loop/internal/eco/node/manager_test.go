@@ -1,0 +1,101 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/workflow"
+)
+
+func TestManagerIsChosenAsTheRepositoryDoes(t *testing.T) {
+	t.Parallel()
+	const ci = ".github/workflows/ci.yml"
+	r := newRig(t)
+	for want, repo := range map[string]files{
+		"npm install  []":                     {},
+		"npm ci  []":                          {"package-lock.json": "{}"},
+		"pnpm install --frozen-lockfile  [8]": {"pnpm-lock.yaml": "lockfileVersion: '6.0'"},
+		"pnpm install --frozen-lockfile 9.1.0 [] (as `packageManager` says; `package-lock.json` was not used)": {
+			"package.json": `{"packageManager": "pnpm@9.1.0+sha512.12"}`, "pnpm-lock.yaml": "", "package-lock.json": "{}",
+		},
+		"yarn install --frozen-lockfile 1 [] (as the repository's CI does; `package-lock.json` was not used)": {
+			"yarn.lock": "# yarn lockfile v1", "package-lock.json": "{}", ci: "jobs: {a: {steps: [{run: yarn --frozen-lockfile && yarn test}]}}",
+		},
+		"yarn install 1 []":                      {"yarn.lock": "# yarn lockfile v1", ci: "jobs: {a: {steps: [{run: yarn && yarn test}]}}"},
+		"yarn install --immutable >=2 [3]":       {"yarn.lock": "__metadata:\n  version: 6"},
+		"bun install --frozen-lockfile 1.2.3 []": {"bun.lock": "{}", ".tool-versions": "nodejs 22\nbun 1.2.3 # pinned"},
+	} {
+		_, tree := r.commit(files{"package.json": "{}"}.with(repo))
+		p := readProject(tree, ".")
+		c := chooseManager(tree, p, workflow.Read(tree))
+		if got := fmt.Sprint(newPlan(tree, p, kit{manager: c}).command(), " ", c.need.Versions, " ", c.need.Hints, c.note); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+// lockWith has a repository's own manager write its lockfile, as if from another mirror.
+func (r *rig) lockWith(repo files) files {
+	r.t.Helper()
+	_, tree := r.commit(repo)
+	n, p := r.Ecosystems[0].(*Node), projects(tree)[0]
+	pl := newPlan(tree, p, must(n.equip(r.t.Context(), tree, p)))
+	in, err := n.installAlone(r.t.Context(), pl)
+	if err != nil {
+		r.t.Fatalf("%#v", err)
+	}
+	return files{pl.lockfile(): n.registry.MoveTarballs(string(must(fs.ReadFile(in.FS(), pl.lockfile()))), "https://mirror.invalid/other")}
+}
+
+func TestEachManagerInstallsItsFrozenLockfile(t *testing.T) {
+	tools := filepath.Join(os.Getenv("AUTONOM_TEST_TOOLS"), "node_modules")
+	for _, c := range []struct{ manager, bin, node string }{
+		{"pnpm@10.34.9", ".bin", "node"}, {"yarn@1.22.22", "yarn/bin", "node"}, {"yarn@4.19.0", "@yarnpkg/cli-dist/bin", "yarn node"}, {"bun@1.5.0", ".bin", "node"},
+	} {
+		t.Run(c.manager, func(t *testing.T) {
+			t.Setenv("PATH", filepath.Join(tools, c.bin)+":"+os.Getenv("PATH"))
+			g := newRegistry(t)
+			g.publish("pad", "1.0.0", "")
+			g.publish("@shop/extra", "1.0.0", "")
+			manifest := func(more string) files {
+				return files{"package.json": fmt.Sprintf(`{"name": "shop", "packageManager": %q, "scripts": {"test": "node --test"}, "dependencies": {"pad": "^1.0.0"%s}}`, c.manager, more)}
+			}
+			repo := manifest("").with(files{".yarnrc.yml": "npmRegistryServer: https://elsewhere.test\nnpmMinimalAgeGate: 0\n"})
+			r := newRig(t).start()
+			repo = repo.with(r.lockWith(repo))
+
+			g.publish("pad", "1.1.0", "")
+			r.start().mustLoad(repo)
+			r.wantOutput(c.node+` -p 'require("pad")'`, "1.0.0")
+			if got := strings.Join(g.fetched, " "); got != "pad-1.0.0.tgz" {
+				t.Errorf("the downloads were %s", got)
+			}
+			_, err := r.load(repo.with(manifest(`, "@shop/extra": "1"`)))
+			if fault, is := errors.AsType[*check.Fault](err); !is || !strings.Contains(strings.ToLower(fault.Log), "lockfile") {
+				t.Errorf("with a stale lockfile, got %#v", err)
+			}
+		})
+	}
+}
+
+func TestPinnedNodeIsFetchedOrNamed(t *testing.T) {
+	g := newRegistry(t)
+	g.publishFiles(nodePackage, "98.1.0", "", files{"bin/node": "#!/bin/sh\necho v98.1.0"})
+	t.Setenv("AUTONOM_CACHE_DIR", "")
+	r := loaded(t, files{"package.json": `{"engines": {"node": ">=98"}}`})
+	r.wantOutput("node --version", "v98.1.0")
+
+	_, err := r.load(files{"package.json": `{"scripts": {"test": "node --test"}}`, ".nvmrc": "v97.2\r\n"})
+	if fault, is := errors.AsType[*check.Fault](err); !is || !strings.HasPrefix(fault.What, "`.nvmrc` asks for Node.js 97.2,") {
+		t.Errorf("got %#v", err)
+	}
+	if gaps := r.mustLoad(files{"a.test.js": "require('node:test');", "site/package.json": `{"dependencies": {"absent": "1"}}`}).Gaps; len(gaps) != 1 {
+		t.Errorf("a manifest that no check uses gave the gaps %q", gaps)
+	}
+}

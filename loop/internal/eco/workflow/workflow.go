@@ -1,0 +1,166 @@
+// Package workflow reads how a repository's own CI tests it: with which versions, services and commands.
+//
+// These are hints. It reads the jobs of GitHub Actions that run tests, and follows no action or called workflow.
+package workflow
+
+import (
+	"cmp"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"autonom/evidence/spec/strictyaml"
+	"autonom/loop/internal/check"
+)
+
+const dir = ".github/workflows"
+
+// Hints are what the jobs that run tests have in them.
+type Hints struct {
+	Commands []Command
+	// Versions holds those that the setup actions ask for, by the tool's name in lower case, such as "node".
+	Versions map[string][]string
+	Services []Service
+	// Env holds the settings of the jobs that have services, as far as they are plain text.
+	Env map[string]string
+}
+
+// A Command is one simple command of a step.
+type Command struct {
+	Text, Dir string
+	// Tests is set if it looks as if it runs tests.
+	Tests bool
+}
+
+// A Service is a container that runs beside a job.
+type Service struct {
+	Image string
+	Env   map[string]string
+	Ports []string
+}
+
+type file struct {
+	Env  map[string]string
+	Jobs map[string]job
+}
+
+type job struct {
+	Env      map[string]string
+	Services map[string]Service
+	Strategy struct{ Matrix map[string]yaml.Node }
+	Defaults struct {
+		Run struct {
+			Dir string `yaml:"working-directory"`
+		}
+	}
+	Steps []struct {
+		Uses, Run string
+		Dir       string `yaml:"working-directory"`
+		With, Env map[string]string
+	}
+}
+
+var (
+	expression   = regexp.MustCompile(`\$\{\{\s*(.*?)\s*\}\}`)
+	runsTests    = regexp.MustCompile(`\b(c?test|pytest|unittest|tox|nox|jest|vitest|mocha|make check|mvnw?|gradlew?)\b|(run[_-]?)?tests?\.(sh|py)\b`)
+	onlyPrepares = regexp.MustCompile(`^(echo|test|cd|mkdir|cp|rm|cat|export|sudo|curl|git|docker|chmod|if|for)\b|\b(install|sync|add)\b`)
+	setupAction  = regexp.MustCompile(`/setup-(node|python|java|bun)@|^(pnpm)/action-setup@|^astral-sh/setup-uv@`)
+)
+
+// Read gathers the hints in a tree. A workflow that cannot be read gives what it can.
+func Read(tree fs.FS) Hints {
+	h := Hints{Versions: map[string][]string{}, Env: map[string]string{}}
+	names, _ := fs.Glob(tree, dir+"/*.y*ml") // the pattern is valid
+	for _, name := range names {
+		text, _ := fs.ReadFile(tree, name)
+		var f file
+		_ = yaml.Unmarshal(text, &strictyaml.Bounded{To: &f})
+		for _, id := range slices.Sorted(maps.Keys(f.Jobs)) {
+			h.add(f.Jobs[id], f.Env)
+		}
+	}
+	maps.DeleteFunc(h.Env, func(_, value string) bool { return expression.MatchString(value) })
+	return h
+}
+
+func (h *Hints) add(j job, shared map[string]string) {
+	commands := j.commands()
+	if !slices.ContainsFunc(commands, func(c Command) bool { return c.Tests }) {
+		return
+	}
+	h.Commands = append(h.Commands, commands...)
+	for _, step := range j.Steps {
+		if m := setupAction.FindStringSubmatch(step.Uses); m != nil {
+			tool := cmp.Or(m[1], m[2], "python")
+			version := step.With[tool+"-version"]
+			if tool == "pnpm" {
+				version = step.With["version"]
+			}
+			h.Versions[tool] = append(h.Versions[tool], j.values(version, shared)...)
+		}
+	}
+	if len(j.Services) == 0 || len(h.Services) > 0 {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(j.Services)) {
+		h.Services = append(h.Services, j.Services[name])
+	}
+	maps.Copy(h.Env, shared)
+	maps.Copy(h.Env, j.Env)
+	for _, step := range j.Steps {
+		if runsTests.MatchString(step.Run) {
+			maps.Copy(h.Env, step.Env)
+		}
+	}
+}
+
+// Placeholder stands for an expression in a Command, whose value only the CI knows.
+const Placeholder = "$CI_VALUE"
+
+func (j job) commands() (all []Command) {
+	for _, step := range j.Steps {
+		at := path.Clean(cmp.Or(step.Dir, j.Defaults.Run.Dir))
+		for _, text := range check.Chain(expression.ReplaceAllLiteralString(step.Run, Placeholder)) {
+			if to, ok := strings.CutPrefix(text, "cd "); ok {
+				at = path.Join(at, to)
+			}
+			isMaven := strings.Contains(text, "mvn") // whose "install" runs the tests
+			all = append(all, Command{Text: text, Dir: at, Tests: runsTests.MatchString(text) && (isMaven || !onlyPrepares.MatchString(text))})
+		}
+	}
+	return all
+}
+
+// values lists what a setting can be, over the job's matrix.
+func (j job) values(setting string, shared map[string]string) (all []string) {
+	m := expression.FindStringSubmatch(setting)
+	if m == nil {
+		return strings.Fields(setting)
+	}
+	context, key, _ := strings.Cut(m[1], ".")
+	if context == "env" {
+		return strings.Fields(cmp.Or(j.Env[key], shared[key]))
+	}
+	listed, more := j.Strategy.Matrix[key], j.Strategy.Matrix["include"]
+	var included []map[string]string
+	_, _ = listed.Decode(&all), more.Decode(&included) // other shapes name no version
+	for _, row := range included {
+		all = append(all, strings.Fields(row[key])...)
+	}
+	return all
+}
+
+// Find gives the first command in dir that matches, or "".
+func (h Hints) Find(dir string, pattern *regexp.Regexp) string {
+	for _, c := range h.Commands {
+		if c.Dir == dir && pattern.MatchString(c.Text) {
+			return c.Text
+		}
+	}
+	return ""
+}
