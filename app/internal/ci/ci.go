@@ -56,11 +56,12 @@ func (r Reader) judge(ctx context.Context, repo *remote.Repo, v *task.View, rec 
 
 	pushStartsCI := repo.StartsCI() || rec.Commit != v.Task.Head
 	mayBegin := pushStartsCI && !rec.Permission.HeldCI && waited < patience
+	needsApproval := v.Task.ExpectsCI && !pushStartsCI && !rec.Permission.HeldCI && !now.workflowsRan
 	none := ci.State == evidence.CINotRun && ci.Total == 0
 	switch {
 	case none && mayBegin:
 		ci.State, ci.Awaited = evidence.CIPending, v.Task.ExpectsCI || ci.WasRed
-	case none && !pushStartsCI && !rec.Permission.HeldCI && v.Task.ExpectsCI:
+	case needsApproval && (none || ci.State == evidence.CIPassed): // Another service needs no approval, and speaks for no workflow.
 		ci.State = evidence.CIAwaitsApproval
 	case ci.Cleared() && mayBegin:
 		ci.Awaited = ci.WasRed
@@ -110,6 +111,8 @@ type reading struct {
 	evidence.CI
 	red     []gh.Job // those that are newly red
 	cleared []string // those that pass, or fail on the base too
+	// workflowsRan is set if any job is one of GitHub Actions.
+	workflowsRan bool
 }
 
 // compare reads a commit's CI, and its base's if any job fails. A job that the task is to mend gets no excuse from the base.
@@ -129,6 +132,7 @@ func compare(ctx context.Context, repo *remote.Repo, commit, base string, toMend
 }
 
 func sumUp(head, base []gh.Job) (r reading) {
+	r.workflowsRan = slices.ContainsFunc(head, gh.Job.FromActions)
 	for _, job := range head {
 		onBase := func(is func(gh.Job) bool) bool {
 			return slices.ContainsFunc(base, func(b gh.Job) bool { return b.Name == job.Name && is(b) })

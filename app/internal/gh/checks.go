@@ -34,6 +34,9 @@ type Job struct {
 // Failed reports whether the job is red.
 func (j Job) Failed() bool { return j.Status == evidence.Failed }
 
+// FromActions reports whether the job is one of GitHub Actions.
+func (j Job) FromActions() bool { return j.actions != 0 }
+
 var conclusions = map[string]evidence.Status{
 	"success": evidence.Passed, "neutral": evidence.Skipped, "skipped": evidence.Skipped,
 	"failure": evidence.Failed, "error": evidence.Failed, "timed_out": evidence.Failed, "startup_failure": evidence.Failed,
