@@ -4,7 +4,7 @@ branding: {icon: check-circle, color: gray-dark}
 
 inputs:
   mode:
-    description: '"work" handles labels, bumps, answers, reviews and schedules. "verify" judges the pull request into the summary.'
+    description: '"work" handles labels, bumps, answers, reviews and schedules. "verify" runs the gate on the pull request.'
     default: work
   anthropic-api-key:
     description: The key for Claude Code.
@@ -22,7 +22,7 @@ inputs:
   bot-login:
     description: The account of that token, if it is an App's, such as my-app[bot].
   fail-on-review:
-    description: In verify, whether "Needs review" fails the job, as "Stopped" and "Blocked" do.
+    description: In verify, whether the job fails for all that is not "Verified". Otherwise it fails only if the gate does.
     default: "false"
 
 outputs:

@@ -105,8 +105,8 @@ func (d inspection) installation(ctx context.Context, app gh.Access, addresses [
 	return app, nil
 }
 
-// optionalPermissions are those without which cards only say that CI was not read.
-var optionalPermissions = []string{"actions", "checks", "statuses"}
+// optionalPermissions are those without which cards only say that CI was not read, or a merge queue gets no check.
+var optionalPermissions = []string{"actions", "checks", "merge_queues", "statuses"}
 
 // access compares what is granted with the manifest from which `autonom setup` makes an App.
 func (d inspection) access(app, granted gh.Access) {

@@ -41,6 +41,7 @@ func TestJobHasThePermissionsOfTheApp(t *testing.T) {
 	if err := json.Unmarshal([]byte(deploy.AppManifest), &app); err != nil {
 		t.Fatal(err)
 	}
+	delete(app.Permissions, "merge_queues")      // It only lets an App hear of them.
 	job := map[string]string{"metadata": "read"} // every job has it
 	for name, level := range exampleWorkflow(t).Jobs["autonom"].Permissions {
 		job[strings.ReplaceAll(name, "-", "_")] = level

@@ -235,5 +235,6 @@ const (
 	Local     PublicationKind = ""        // a terminal
 	Draft     PublicationKind = "draft"   // the body of a draft PR
 	Commented PublicationKind = "comment" // a comment on the issue
+	Checked   PublicationKind = "check"   // the check run on somebody else's change
 	Shadowed  PublicationKind = "shadow"  // nowhere: it is only recorded
 )

@@ -4,38 +4,42 @@ import (
 	"context"
 	"fmt"
 
+	"autonom/app/internal/task"
 	"autonom/evidence"
 	"autonom/loop"
 )
 
-// VerifyPull judges the pull request of a job's event, from any author. It writes nothing.
+// VerifyPull judges the pull request of a job's event, from any author, or its commit in a merge queue. It writes nothing.
 func VerifyPull(ctx context.Context, j Job) (*evidence.Record, error) {
 	// Under pull_request_target, a stranger's code would run beside the repository's secrets and its cache.
-	wrongEvent := fmt.Errorf("%w: verify needs the event pull_request, and this job has %q; start the workflow `on: pull_request`", loop.ErrSettings, j.Event)
-	if j.Event != "pull_request" {
+	wrongEvent := fmt.Errorf("%w: verify needs the event pull_request or merge_group, and this job has %q; start the workflow `on: pull_request`", loop.ErrSettings, j.Event)
+	if j.Event != "pull_request" && j.Event != "merge_group" {
 		return nil, wrongEvent
 	}
 	h, err := open(ctx, j)
 	if err != nil {
 		return nil, err
 	}
-	pull := h.trigger.Pull
-	if pull == nil {
-		return nil, wrongEvent
-	}
-	job := loop.Job{
-		Repo: h.repo.Mirror, Head: pull.Head, Policy: h.trigger.BaseCommit,
-		Releases: h.repos.Releases(h.repo.Repo()),
-		Progress: func(line string) { h.Log.Info(line) },
-	}
-	for _, commit := range []string{job.Policy, job.Head} {
-		if _, err := h.repo.Fetch(ctx, commit); err != nil {
-			return nil, err
-		}
-	}
-	job.Base.Name = pull.Base
-	if job.Base.Commit, err = h.repo.Mirror.MergeBase(ctx, job.Policy, job.Head); err != nil {
+	policy, err := h.repo.Policy(ctx)
+	if err != nil {
 		return nil, err
 	}
-	return j.Runner.Run(ctx, job), nil
+	var req task.Request
+	switch pull, group := h.trigger.Pull, h.trigger.Group; {
+	case pull != nil:
+		err = h.repo.PinCheck(ctx, policy, pull, &req)
+	case group != nil:
+		req.Base = evidence.Revision{Name: group.Branch(), Commit: group.Base}
+		req.Check.Head, err = h.repo.Fetch(ctx, group.Head)
+	default:
+		err = wrongEvent
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j.Runner.Run(ctx, loop.Job{
+		Repo: h.repo.Mirror, Base: req.Base, Head: req.Check.Head, Policy: policy.Base.Commit, Task: req.Text(),
+		Releases: h.repos.Releases(h.repo.Repo()),
+		Progress: func(line string) { h.Log.Info(line) },
+	}), nil
 }

@@ -33,7 +33,7 @@ var appRoutes = []route{
 }
 
 var appEvents = []string{
-	"check_run", "check_suite", "issues", "issue_comment", "pull_request",
+	"check_run", "check_suite", "issues", "issue_comment", "merge_group", "pull_request",
 	"pull_request_review", "pull_request_review_comment", "push", "repository", "status",
 }
 

@@ -23,6 +23,13 @@ type Check struct {
 	Workflow string
 }
 
+// An Annotation marks a line for a check.
+type Annotation struct {
+	Path, Title, Message string
+	Line                 int    `json:"start_line"`
+	Level                string `json:"annotation_level"`
+}
+
 type checkRun struct {
 	Check
 	id                           int64
@@ -30,6 +37,7 @@ type checkRun struct {
 	run                          int64 // tells the suites of one app apart
 	text, externalID, detailsURL string
 	queued                       bool
+	annotations                  []Annotation // they only ever grow
 	started, completed           time.Time
 }
 
@@ -67,6 +75,16 @@ func (r *Repo) Checks(sha string) []Check {
 }
 
 func (k *checkRun) inSuiteOf(other *checkRun) bool { return k.App == other.App && k.run == other.run }
+
+// Annotations lists those of the runs that Checks gives.
+func (r *Repo) Annotations(sha string) []Annotation {
+	return read(r.s, func() (list []Annotation) {
+		for _, k := range r.latestChecks(r.mustCommit(sha)) {
+			list = append(list, k.annotations...)
+		}
+		return list
+	})
+}
 
 func (r *Repo) checksOn(sha string) []*checkRun {
 	return slices.DeleteFunc(slices.Clone(r.checks), func(k *checkRun) bool { return k.sha != sha })
@@ -130,7 +148,7 @@ func (r *Repo) checkJSON(k *checkRun) object {
 		"check_suite": suite, "app": suite["app"], "pull_requests": suite["pull_requests"],
 		"output": object{
 			"title": nullIfEmpty(k.Title), "summary": nullIfEmpty(k.Summary), "text": nullIfEmpty(k.text),
-			"annotations_count": 0, "annotations_url": url + "/annotations",
+			"annotations_count": len(k.annotations), "annotations_url": url + "/annotations",
 		},
 	}
 }

@@ -91,7 +91,7 @@ func (c *call) readCheck(k *checkRun) (rep reply, refused bool) {
 		DetailsURL               string `json:"details_url"`
 		Output                   *struct {
 			Title, Summary, Text string
-			Annotations          []json.RawMessage
+			Annotations          []Annotation
 		}
 	}
 	if !c.decode(&in) {
@@ -113,6 +113,7 @@ func (c *call) readCheck(k *checkRun) (rep reply, refused bool) {
 		return invalidBecause(resource, fmt.Sprintf("No more than %d annotations are allowed", maxAnnotations)), true
 	default:
 		k.Title, k.Summary, k.text = cmp.Or(out.Title, k.Title), out.Summary, out.Text
+		k.annotations = append(k.annotations, out.Annotations...)
 	}
 	k.Name, k.externalID, k.detailsURL = cmp.Or(in.Name, k.Name), cmp.Or(in.ExternalID, k.externalID), cmp.Or(in.DetailsURL, k.detailsURL)
 	if in.Conclusion != "" || in.Status != "" && k.Conclusion == "" { // A completed run stays so.

@@ -21,7 +21,7 @@ type Permissions map[string]string
 func defaultPermissions() Permissions {
 	return Permissions{
 		"contents": "write", "issues": "write", "pull_requests": "write", "checks": "write",
-		"metadata": "read", "actions": "read", "statuses": "read",
+		"metadata": "read", "actions": "read", "statuses": "read", "merge_queues": "read",
 	}
 }
 

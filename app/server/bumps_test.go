@@ -70,7 +70,7 @@ func TestOnlyAListedAccountsOwnBranchIsABump(t *testing.T) {
 	for i, pull := range []githubtest.Pull{
 		{Issue: githubtest.Issue{Author: "dependabot"}},
 		{Issue: githubtest.Issue{Author: "my-dependabot[bot]"}},
-		{Issue: githubtest.Issue{Author: "maintainer", Labels: []string{"autonom"}}},
+		{Issue: githubtest.Issue{Author: "maintainer"}},
 		{Issue: githubtest.Issue{Author: dependabot}, Fork: true},
 	} {
 		w.proposeAs(pull, fmt.Sprint(i), image("12"))

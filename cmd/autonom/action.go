@@ -11,6 +11,7 @@ import (
 
 	"autonom/app/action"
 	"autonom/evidence"
+	"autonom/evidence/annotate"
 	"autonom/evidence/card"
 	"autonom/loop"
 )
@@ -20,9 +21,11 @@ const maxSummary = 15
 
 type actionSettings struct {
 	loopSettings
-	job       action.Job
-	eventFile string
-	verify    bool
+	job         action.Job
+	eventFile   string
+	verify      bool
+	gate        bool
+	annotations string
 }
 
 func actionCommand() *cobra.Command {
@@ -42,6 +45,8 @@ With --verify, judge the event's pull request instead, and exit as autonom verif
 	s.declare(flags)
 	s.declareBuilder(flags)
 	flags.BoolVar(&s.verify, "verify", false, "judge the event's pull request into the job's summary, and write nothing")
+	flags.BoolVar(&s.gate, "gate", false, "with --verify, exit 0 unless something is wrong")
+	flags.StringVar(&s.annotations, "annotations", "", "with --verify, add to this `file` the workflow commands that mark what fails the gate")
 	setting(flags, &s.job.Token, "github-token", "GITHUB_TOKEN", "the job's token; prefer the variable, since others can list flags")
 	setting(flags, &s.job.Login, "bot-login", "AUTONOM_BOT_LOGIN", "the token's account, if it is an App's (default: github-actions[bot])")
 	setting(flags, &s.job.GitHubURL, "github-url", "AUTONOM_GITHUB_URL", "the REST API's base URL (default: the job's own)")
@@ -61,8 +66,11 @@ func (s *actionSettings) act(cmd *cobra.Command, _ []string) error {
 		if err != nil {
 			return err
 		}
-		if err := summarise(cmd, rec); err != nil {
+		if err := errors.Join(summarise(cmd, rec), appendTo(s.annotations, annotate.Commands(annotate.List(rec)))); err != nil {
 			return err
+		}
+		if s.gate {
+			return gateExit(rec)
 		}
 		return exitCode(verdictExits[rec.Verdict])
 	}

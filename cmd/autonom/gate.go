@@ -12,19 +12,23 @@ import (
 
 const exitGateFails = 3
 
+func gateExit(rec *evidence.Record) exitCode {
+	switch {
+	case rec.Gate == evidence.GatePass:
+		return 0
+	case rec.Verdict == evidence.Blocked || rec.StopReason == evidence.StopCancelled:
+		return exitError
+	}
+	return exitGateFails
+}
+
+var gateWords = map[exitCode]string{0: "The gate passes.", exitError: "The gate could not be run:", exitGateFails: "The gate fails:"}
+
 // tellGate says on standard error whether the gate passes, and returns the exit code for that.
 func tellGate(cmd *cobra.Command, rec *evidence.Record) error {
-	if rec.Gate == evidence.GatePass {
-		cmd.PrintErrln("The gate passes.")
-		return nil
-	}
-	problems := annotate.Brief(annotate.Errors(annotate.List(rec)))
-	if rec.Verdict == evidence.Blocked || rec.StopReason == evidence.StopCancelled {
-		cmd.PrintErr("The gate could not be run:\n", problems)
-		return exitCode(exitError)
-	}
-	cmd.PrintErr("The gate fails:\n", problems)
-	return exitCode(exitGateFails)
+	code := gateExit(rec)
+	cmd.PrintErr(gateWords[code], "\n", annotate.Brief(annotate.Errors(annotate.List(rec))))
+	return code
 }
 
 func writeSARIF(file string, rec *evidence.Record) error {

@@ -42,10 +42,14 @@ var peopleVerbs = map[string]verb{
 	"fail-pushes":      {"N", func(s *story, a []string) { s.repo.FailPushes(s.number(a[0])) }},
 	"strict-workflows": {"", func(s *story, _ []string) { s.repo.StrictWorkflows() }},
 	"status":           {"REV CONTEXT STATE [TEXT]", func(s *story, a []string) { s.repo.SetStatus(a[0], a[1], a[2], s.text(optional(a, 3, ""))) }},
-	"pull": {"USER BRANCH", func(s *story, a []string) {
-		_, err := s.repo.OpenPull(githubtest.Pull{Issue: githubtest.Issue{Author: a[0], Title: a[1]}, Head: a[1]})
+	"pull":             {"USER BRANCH [TEXT]", func(s *story, a []string) { s.openPull(a, false) }},
+	"fork":             {"USER BRANCH [TEXT]", func(s *story, a []string) { s.openPull(a, true) }},
+	"enqueue": {"USER N", func(s *story, a []string) {
+		sha, err := s.repo.Enqueue(a[0], s.number(a[1]))
 		s.Check(err)
+		s.Setenv("QUEUED", sha)
 	}},
+	"rerun": {"USER REV", func(s *story, a []string) { s.repo.RerunCheck(a[0], a[1]) }},
 	"fault": {"PATH NTH TIMES STATUS", func(s *story, a []string) {
 		s.hub.Inject(githubtest.Fault{Path: a[0], Nth: s.number(a[1]), Times: s.number(a[2]), Status: s.number(a[3])})
 	}},
@@ -135,4 +139,10 @@ func (s *story) setCheck(a []string) {
 		c.Title, c.Summary = c.Name, text
 	}
 	s.repo.SetCheck(a[0], c)
+}
+
+func (s *story) openPull(a []string, fork bool) {
+	issue := githubtest.Issue{Author: a[0], Title: a[1], Body: s.text(optional(a, 2, ""))}
+	_, err := s.repo.OpenPull(githubtest.Pull{Issue: issue, Head: a[1], Fork: fork})
+	s.Check(err)
 }

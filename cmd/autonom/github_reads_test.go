@@ -45,6 +45,9 @@ var readVerbs = map[string]verb{
 		for _, c := range s.repo.Checks(a[0]) {
 			s.printf("%s/%s: %s: %s\n%s\n", c.App, c.Name, cmp.Or(c.Conclusion, "pending"), c.Title, c.Summary)
 		}
+		for _, mark := range s.repo.Annotations(a[0]) {
+			s.printf("%s at %s:%d: %s\n", mark.Level, mark.Path, mark.Line, mark.Message)
+		}
 	}},
 	"file": {"REV PATH", func(s *story, a []string) {
 		text, err := s.repo.File(a[0], a[1])

@@ -40,7 +40,9 @@ package main
 //	github strict-workflows                       refuse a branch that is behind on a workflow file
 //	github status REV CONTEXT STATE [TEXT]
 //	github signatures GLOB
-//	github pull USER BRANCH
+//	github pull|fork USER BRANCH [TEXT]
+//	github enqueue USER N                         sets $QUEUED to the merge queue's commit
+//	github rerun USER REV                         clicks "Re-run" on the App's check
 //	github refuse-pulls true|false                as where Actions may not create them
 //	github fault PATH NTH TIMES STATUS            answer so to requests whose paths end so, from the NTH on; see githubtest.Fault
 //	github mend                                   ends all faults
@@ -52,7 +54,7 @@ package main
 //	github comments N    AUTHOR: BODY
 //	github threads N     PATH:LINE AUTHOR: BODY, and under it each reply as "  AUTHOR: BODY"
 //	github reactions [N] AUTHOR: CONTENT, to the last comment that the story wrote, or to issue N
-//	github checks REV    APP/NAME: CONCLUSION: TITLE, the summary
+//	github checks REV    APP/NAME: CONCLUSION: TITLE, the summary, and each annotation as LEVEL at PATH:LINE: TEXT
 //	github file REV PATH
 //	github log REV       signed|unsigned AUTHOR: SUBJECT, newest first
 //	github writes        METHOD PATH STATUS, of the App's writes since the last `github writes`

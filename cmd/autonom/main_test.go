@@ -51,6 +51,10 @@ func setUp(dir string) ([]string, error) {
 
 func TestStories(t *testing.T) {
 	t.Parallel()
+	docs, err := filepath.Abs("../../docs")
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(e *testscript.Env) error {
@@ -58,6 +62,7 @@ func TestStories(t *testing.T) {
 			e.Vars = append(e.Vars, env...)
 			e.Setenv("PIP_NO_INDEX", "1")
 			e.Setenv("PIP_FIND_LINKS", os.Getenv("PIP_FIND_LINKS"))
+			e.Setenv("DOCS", docs)
 			e.Setenv("AUTONOM_TEST_TOOLS", os.Getenv("AUTONOM_TEST_TOOLS"))
 			return err
 		},

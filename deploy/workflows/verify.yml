@@ -1,10 +1,18 @@
-# Judges every pull request, from any author, into the job's summary. It needs no model and no secret, and writes nothing.
+# Runs the gate on every pull request, from any author. It needs no model and no secret, and writes nothing.
 name: autonom verify
 
-on: pull_request
+on:
+  pull_request:
+  merge_group:
 
 permissions:
   contents: read
+  issues: read # the issue that a pull request closes is its task
+
+# A new push cancels the older run.
+concurrency:
+  group: autonom-verify-${{ github.ref }}
+  cancel-in-progress: true
 
 jobs:
   verify:

@@ -18,11 +18,12 @@ type view struct{ *evidence.Record }
 func newView(r *evidence.Record) view { return view{(*redact.Redactor)(nil).Record(r)} }
 
 func (v view) Local() bool {
-	return !v.Draft() && !v.Shadow() && v.Publication.Kind != evidence.Commented
+	return !v.Draft() && !v.Shadow() && !v.Checked() && v.Publication.Kind != evidence.Commented
 }
-func (v view) Draft() bool  { return v.Publication.Kind == evidence.Draft }
-func (v view) Shadow() bool { return v.Publication.Kind == evidence.Shadowed }
-func (v view) Done() bool   { return v.Verdict == evidence.Verified || v.Verdict == evidence.NeedsReview }
+func (v view) Checked() bool { return v.Publication.Kind == evidence.Checked }
+func (v view) Draft() bool   { return v.Publication.Kind == evidence.Draft }
+func (v view) Shadow() bool  { return v.Publication.Kind == evidence.Shadowed }
+func (v view) Done() bool    { return v.Verdict == evidence.Verified || v.Verdict == evidence.NeedsReview }
 
 // Existing reports whether the run judged a change that it did not make.
 func (v view) Existing() bool {

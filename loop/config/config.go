@@ -68,6 +68,9 @@ type Config struct {
 	HoldCI *bool
 	// BumpAccounts are the logins whose pull requests are bumps.
 	BumpAccounts []string
+	// VerifyAll has every pull request checked, and ExamAuthors are the logins whose checks include the exam.
+	VerifyAll   bool
+	ExamAuthors []string
 	// Tests holds globs of files that are tests, though no convention or runner says so.
 	Tests []string
 	// Areas name parts of the repository, for IMPACT.
@@ -131,6 +134,10 @@ func (c *Config) keys() strictyaml.Keys {
 				c.HoldCI = new(bool)
 				return strictyaml.Switch(c.HoldCI, "run", "hold")(key, n)
 			},
+		}.Read,
+		"verify": strictyaml.Keys{
+			"pulls":    strictyaml.Switch(&c.VerifyAll, "asked", "all"),
+			"exam_for": strictyaml.List(&c.ExamAuthors, maxAccounts, readLogin),
 		}.Read,
 		"bumps": strictyaml.Keys{
 			"accounts": strictyaml.List(&c.BumpAccounts, maxAccounts, readLogin),

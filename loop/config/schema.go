@@ -49,6 +49,10 @@ func schema() shape {
 			"unchanged": word("Where the card goes when a run changed nothing.", "draft", "comment"),
 			"ci":        word("hold marks autonom's commits so that CI skips them. By default CI is held where it has secrets, a writing token or a self-hosted runner.", "run", "hold"),
 		}),
+		"verify": mapping("The App's check on other people's pull requests.", shape{
+			"pulls":    word("asked checks those with the label or the command /autonom verify.", "asked", "all"),
+			"exam_for": list("Logins whose pull requests get the exam unasked, which costs model calls.", maxAccounts, shape{"type": "string", "pattern": login.String()}),
+		}),
 		"bumps": mapping("Dependency bumps.", shape{
 			"accounts": list("Logins whose pull requests are bumps. [] turns bumps off.", maxAccounts, shape{"type": "string", "pattern": login.String()}),
 		}),

@@ -35,6 +35,7 @@ type Keeper struct {
 
 // Restore brings all commits of a run into this machine's mirror.
 func Restore(ctx context.Context, db *store.Store, repos remote.Opener, run *task.Run) (*Keeper, error) {
+	repos = repos.For(&run.Request)
 	mirror, err := repos.Mirror(ctx, run.Repo)
 	if err != nil {
 		return nil, err

@@ -30,6 +30,7 @@ const (
 	Update   Verb = "update"
 	Allow    Verb = "allow"
 	Accept   Verb = "accept"
+	Verify   Verb = "verify"
 	CI       Verb = "ci"
 	AddExam  Verb = "add exam"
 	Status   Verb = "status"
@@ -40,7 +41,7 @@ const (
 	Mistyped Verb = "mistyped"
 )
 
-var typed = []Verb{Continue, Stop, Retry, Update, Allow, Accept, CI, Status, Help}
+var typed = []Verb{Continue, Stop, Retry, Update, Allow, Accept, Verify, CI, Status, Help}
 
 // A Command is one instruction in a comment.
 type Command struct {
@@ -54,6 +55,8 @@ type Command struct {
 	Grants []evidence.Grant
 	// Names are for Accept.
 	Names []string
+	// Exam is for Verify.
+	Exam bool
 	// Meant is the verb that a Mistyped command comes closest to, if any.
 	Meant Verb
 }
@@ -65,6 +68,7 @@ var (
 	prefix = regexp.MustCompile(`(?i)^/(auto[a-z]{2,5}|[a-z]{3,5}nom)[:,]?(?:\s+|$)`)
 	choice = `(?:q?([1-9])\s?[:.)=-]?\s?)?\(?([a-h])\)?`
 	// choices are options, then either the end or a mark and more words.
+	verifying  = regexp.MustCompile(`(?i)^((it|this( pr)?|again) ?)?((--|—|with (an |the )?)?exam)?$`)
 	choices    = regexp.MustCompile(`(?is)^(?:option\s)?((?:` + choice + `(?:\s*(?:[,;&]|and)?\s+|[,;]))*` + choice + `)(?:[.!]?\s*$|\s*(?:[:,;\n]|\.\s|\s[-–—]\s)\s*(?P<words>.+))`)
 	oneChoice  = regexp.MustCompile(`(?i)(?:^|[\s,;&])` + choice + `(?:\b|$)`)
 	courtesy   = regexp.MustCompile(`(?i)^please,?\s+|(,?\s+(please|now|thanks))*[.!]*$`)
@@ -136,6 +140,8 @@ func read(first, below string) Command {
 		return Command{Verb: AddExam}
 	case verb == Allow:
 		return allow(rest, whole)
+	case verb == Verify && verifying.MatchString(rest):
+		return Command{Verb: Verify, Exam: strings.HasSuffix(strings.ToLower(rest), "exam")}
 	case verb == Accept:
 		return accept(rest, whole)
 	case verb == Continue && len(args) > 0 && isCount(args):

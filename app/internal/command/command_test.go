@@ -83,3 +83,9 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestVerify(t *testing.T) {
+	check(t, commands{{Verb: command.Verify}}, "/autonom verify", "/autonom Verify this PR, please.")
+	check(t, commands{{Verb: command.Verify, Exam: true}}, "/autonom verify exam", "/autonom verify --exam", "/autonom verify with the exam")
+	check(t, commands{{Verb: command.Answer, Words: "verify the input first"}}, "/autonom verify the input first")
+}

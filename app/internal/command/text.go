@@ -4,6 +4,7 @@ package command
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -72,3 +73,11 @@ func codeIn(source []byte) []bool {
 
 // Words gives the visible words of a comment that its author wrote, without what they quoted.
 func Words(body string) string { return join(ownLines(body)) }
+
+// Prose is Words without what is set as code.
+func Prose(body string) string {
+	lines := slices.DeleteFunc(ownLines(body), func(l line) bool { return l.code })
+	return codeSpan.ReplaceAllString(join(lines), " ")
+}
+
+var codeSpan = regexp.MustCompile("`+[^`]*`+")

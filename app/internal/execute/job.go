@@ -33,7 +33,7 @@ func (x *Executor) prepare(runCtx context.Context, run *task.Run) (job loop.Job,
 	if err != nil {
 		return job, nil, err
 	}
-	if run.State == task.Queued {
+	if run.State == task.Queued && !run.Kind.OnlyChecks() {
 		err := x.refresh(runCtx, &run.Request, t)
 		if err != nil && runCtx.Err() == nil {
 			return job, nil, err
@@ -80,6 +80,10 @@ func (x *Executor) jobOf(runCtx context.Context, run *task.Run, keeper *checkpoi
 		job.Bump = &loop.Bump{Title: run.Issue.Title, Body: run.Issue.Body}
 		job.Releases = x.Repos.Releases(run.Repo)
 	}
+	if run.Kind.OnlyChecks() {
+		job.Head, job.Exam, job.Branch, job.Optional = run.Check.Head, run.Check.WriteExam, "", false
+		job.Releases = x.Repos.Releases(run.Repo)
+	}
 	if run.Record != nil {
 		job.Resume = &loop.Resume{Record: run.Record, Calls: keeper.Calls, Worked: run.Worked()}
 	}
@@ -101,6 +105,9 @@ func (x *Executor) addHistory(ctx context.Context, job *loop.Job, run *task.Run,
 		return err
 	}
 	job.SpentTodayUSD = max(spent.RepoToday-task.Runs{run}.CostUSD(), 0)
+	if run.Check.KeepExam {
+		return x.addExam(ctx, job, run)
+	}
 	if !run.Round.OnBranch() {
 		return nil
 	}
@@ -114,6 +121,15 @@ func (x *Executor) addHistory(ctx context.Context, job *loop.Job, run *task.Run,
 	runs, err := x.Store.Runs(ctx, run.Task())
 	if shown := runs.OnDraft(); shown != nil {
 		job.Round.Previous = task.BeforeAccepting(shown.Record)
+	}
+	return err
+}
+
+// addExam holds a pull request to the exam that an earlier run has paid for.
+func (x *Executor) addExam(ctx context.Context, job *loop.Job, run *task.Run) error {
+	runs, err := x.Store.Runs(ctx, run.Task())
+	if earlier := runs.LastExam(); earlier != nil {
+		job.StoredExam, job.Round.Spec = earlier.Exam, &earlier.Spec
 	}
 	return err
 }

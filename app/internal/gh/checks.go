@@ -127,36 +127,3 @@ func (t *tail) Write(p []byte) (int, error) {
 	*t = (*t)[max(len(*t)-keptLog, 0):]
 	return len(p), nil
 }
-
-// A Check is autonom's verdict on one commit. With no Conclusion it is in progress.
-type Check struct{ Commit, Conclusion, Title, Summary, URL string }
-
-// SetCheck posts autonom's check run. If one may be there already, it is looked for and changed.
-func (s *Session) SetCheck(ctx context.Context, c Check, mayExist bool) (err error) {
-	var existing *github.CheckRun
-	if mayExist {
-		if _, existing, err = s.checkRuns(ctx, c.Commit); err != nil {
-			return err
-		}
-	}
-	status, conclusion := "completed", &c.Conclusion
-	if c.Conclusion == "" {
-		status, conclusion = "in_progress", nil
-	}
-	output := &github.CheckRunOutput{Title: &c.Title, Summary: &c.Summary}
-	// GitHub does not take a completed check run back, so a new one takes its place.
-	reopens := conclusion == nil && existing.GetStatus() == "completed"
-	if existing == nil || reopens {
-		_, _, err = s.api.Checks.CreateCheckRun(ctx, s.repo.Owner, s.repo.Name, github.CreateCheckRunOptions{
-			Name: checkName, HeadSHA: c.Commit, Status: &status, Conclusion: conclusion, DetailsURL: &c.URL, Output: output,
-		})
-	} else {
-		_, _, err = s.api.Checks.UpdateCheckRun(ctx, s.repo.Owner, s.repo.Name, existing.GetID(), github.UpdateCheckRunOptions{
-			Name: checkName, Status: &status, Conclusion: conclusion, DetailsURL: &c.URL, Output: output,
-		})
-	}
-	if err != nil {
-		return fmt.Errorf("posting the check of %s in %s: %w", c.Commit, s.repo, err)
-	}
-	return nil
-}

@@ -39,6 +39,7 @@ type payload struct {
 	CheckRun struct {
 		Name, Conclusion string
 		HeadSHA          string `json:"head_sha"`
+		ExternalID       string `json:"external_id"`
 		Suite            struct {
 			Branch string `json:"head_branch"`
 		} `json:"check_suite"`
@@ -49,6 +50,8 @@ type payload struct {
 		Branch     string `json:"head_branch"`
 		HeadSHA    string `json:"head_sha"`
 	} `json:"workflow_run"`
+
+	Group MergeGroup `json:"merge_group"`
 
 	// These are an installation's.
 	Repositories []struct{ ID int64 }
@@ -86,10 +89,14 @@ func parseEvent(name string, body []byte, installation int64) (*task.Event, erro
 		Digest: fmt.Sprintf("%x", sha256.Sum256(body)),
 	}
 	addressed := strings.HasPrefix(name, "installation") || e.Repo.Installation != 0 && e.Repo.ID != 0
-	if !addressed || !read(&p, e) {
-		return nil, nil
+	e.Check = p.checkHint(name)
+	switch {
+	case addressed && read(&p, e):
+		return e, nil
+	case addressed && e.Check != nil:
+		return e.ForCheck(), nil
 	}
-	return e, nil
+	return nil, nil
 }
 
 // Each of the readers fills in what is particular to one kind of event, and reports whether that needs any work.
@@ -105,6 +112,7 @@ var readers = map[string]func(*payload, *task.Event) bool{
 	"pull_request_review_comment": (*payload).reviewComment,
 	"check_run":                   (*payload).checkRun,
 	"workflow_run":                (*payload).workflowRun,
+	"merge_group":                 func(*payload, *task.Event) bool { return false }, // It matters only to a check.
 	"status":                      (*payload).status,
 }
 

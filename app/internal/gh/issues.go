@@ -14,7 +14,7 @@ func issueOf(i *github.Issue) task.Issue {
 	issue := task.Issue{
 		Number: i.GetNumber(), Title: i.GetTitle(), Body: i.GetBody(),
 		Open: i.GetState() == "open", Updated: i.GetUpdatedAt().Time, Comments: i.GetComments(),
-		ClosedAs: i.GetStateReason(), ClosedAt: i.GetClosedAt().Time,
+		ClosedAs: i.GetStateReason(), ClosedAt: i.GetClosedAt().Time, IsPull: i.IsPullRequest(),
 	}
 	for _, label := range i.Labels {
 		issue.Labels = append(issue.Labels, label.GetName())

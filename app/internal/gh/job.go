@@ -54,9 +54,10 @@ func ParseJobEvent(name string, body []byte) (*task.Event, error) {
 type Trigger struct {
 	// Schedule is the cron line that fired.
 	Schedule string
-	// Pull is the pull request that the event is about, if any, and BaseCommit its base's tip.
-	Pull       *task.Pull
-	BaseCommit string
+	// Pull is the pull request that the event is about, if any.
+	Pull *task.Pull
+	// Group is the commit that a merge queue wants checked, if any.
+	Group *MergeGroup
 }
 
 // ParseTrigger reads that from a payload.
@@ -64,12 +65,14 @@ func ParseTrigger(body []byte) (t Trigger, err error) {
 	var p struct {
 		Schedule string
 		Pull     *github.PullRequest `json:"pull_request"`
+		Group    *MergeGroup         `json:"merge_group"`
 	}
 	if err := json.Unmarshal(body, &p); err != nil {
 		return t, fmt.Errorf("the job's event is not the JSON that GitHub writes: %w", err)
 	}
-	if t.Schedule = p.Schedule; p.Pull != nil {
-		t.Pull, t.BaseCommit = pullOf(p.Pull), p.Pull.GetBase().GetSHA()
+	t.Schedule, t.Group = p.Schedule, p.Group
+	if p.Pull != nil {
+		t.Pull = pullOf(p.Pull)
 	}
 	return t, nil
 }

@@ -11,13 +11,17 @@ import (
 
 func pullOf(p *github.PullRequest) *task.Pull {
 	from := p.GetHead().GetRepo().GetID()
+	var labels []string
+	for _, label := range p.Labels {
+		labels = append(labels, label.GetName())
+	}
 	return &task.Pull{
 		Issue: task.Issue{
-			Number: p.GetNumber(), Title: p.GetTitle(), Body: p.GetBody(),
+			Number: p.GetNumber(), Title: p.GetTitle(), Body: p.GetBody(), Labels: labels,
 			Open: p.GetState() == "open", Updated: p.GetUpdatedAt().Time, Comments: p.GetComments(),
 		},
 		Author: p.GetUser().GetLogin(), Head: p.GetHead().GetSHA(), Branch: p.GetHead().GetRef(), URL: p.GetHTMLURL(),
-		Base:  p.GetBase().GetRef(),
+		Base: p.GetBase().GetRef(), HeadRepo: from,
 		Fork:  from == 0 || from != p.GetBase().GetRepo().GetID(),
 		Draft: p.GetDraft(), Merged: p.MergedAt != nil, Closed: p.GetClosedAt().Time,
 	}

@@ -144,6 +144,9 @@ func (s *Sweeper) SweepRepo(ctx context.Context, e *task.Event) error {
 		for _, event := range mayHaveHappened(c, policy, repo.Self, sweep.Since, len(runs) > 0) {
 			event.Repo, event.Issue.Number, event.Pull = policy.Repo, c.Number, c.Pull
 			event.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, e.Repo.ID, event.Action, c, fresh)))
+			if event.Check != nil {
+				event = *event.ForCheck()
+			}
 			if err := s.Store.Deliver(ctx, "missed/"+event.Digest, &event); err != nil {
 				return err
 			}
@@ -168,6 +171,11 @@ func mayHaveHappened(c gh.Change, policy remote.Policy, self string, since time.
 	}
 	if (isBump || !c.Pull) && c.Asks(policy.Label) {
 		events = append(events, task.Event{Action: task.MaybeLabeled, At: since, Label: policy.Label, Sender: c.Author})
+	}
+	// A check may have been asked for by the config, the label or a comment.
+	mayNeedCheck := policy.VerifyAll || c.Author != self && (c.Asks(policy.Label) || c.Comments > 0)
+	if c.Pull && mayNeedCheck && !c.Updated.Before(since) {
+		events = append(events, task.Event{Action: task.CheckDue, At: since, Check: &task.CheckHint{Pull: c.Number, Action: task.MaybeLabeled}})
 	}
 	isDraft := c.Pull && c.Author == self
 	if hasTask || isDraft {

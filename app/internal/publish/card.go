@@ -4,6 +4,7 @@ package publish
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -45,15 +46,19 @@ func (w *writer) UpdateCheck(ctx context.Context, v *task.View, rec *evidence.Re
 	if check.Conclusion == "" {
 		check.Title = "Waiting for CI. " + check.Title
 	}
-	name := fmt.Sprintf("check/%d/%s", v.Task.ID.Repo, check.Commit)
-	detail := check.Conclusion + " " + check.Summary
+	return w.setCheck(ctx, v.Task.ID, check)
+}
+
+func (w *writer) setCheck(ctx context.Context, id task.ID, check gh.Check) error {
+	name := fmt.Sprintf("check/%d/%s", id.Repo, check.Commit)
+	detail := fmt.Sprintf("%s %x", check.Conclusion, sha256.Sum256([]byte(check.Summary)))
 	write, err := w.Store.Intend(ctx, name, detail)
 	if err != nil || write.Done && write.Detail == detail {
 		return err
 	}
 	err = w.repo.SetCheck(ctx, check, write.Tried || w.ShortLived)
 	if gh.Refused(err) {
-		w.Log.Warn("the draft goes without autonom's check run; give the App write access to Checks", "task", v.Task.ID.String(), "error", err)
+		w.Log.Warn("a commit goes without autonom's check run; give the App write access to Checks", "task", id.String(), "error", err)
 		return nil
 	}
 	if err != nil {

@@ -69,6 +69,8 @@ func (h *handover) close(ctx context.Context) (err error) {
 	h.rec.Publication.Kind = evidence.Shadowed // until the card is somewhere
 	switch {
 	case run.Shadow || h.rec.Idle:
+	case run.Kind.OnlyChecks():
+		err = h.toCheck(ctx)
 	case h.try.Crashing:
 		err = h.reportCrash(ctx)
 	default:
@@ -112,12 +114,8 @@ func (h *handover) show(ctx context.Context) error {
 	if err := h.ReadReplies(ctx, h.repo, &h.View, &h.writer); err != nil {
 		return err
 	}
-	if len(h.Task.Accepted) > 0 && h.rec.Commit != "" {
-		code, err := h.repo.CodeOf(ctx, h.rec)
-		if err != nil {
-			return err
-		}
-		h.Task.ApplyAccepted(h.rec, code)
+	if err := h.applyAccepted(ctx); err != nil {
+		return err
 	}
 	if problem, err = h.toDraft(ctx); err != nil {
 		return err
@@ -126,6 +124,17 @@ func (h *handover) show(ctx context.Context) error {
 		return h.toComment(ctx, problem)
 	}
 	return h.announce(ctx)
+}
+
+func (h *handover) applyAccepted(ctx context.Context) error {
+	if len(h.Task.Accepted) == 0 || h.rec.Commit == "" {
+		return nil
+	}
+	code, err := h.repo.CodeOf(ctx, h.rec)
+	if err == nil {
+		h.Task.ApplyAccepted(h.rec, code)
+	}
+	return err
 }
 
 // restore brings the run's commits to this machine, and finds out whether they change anything.

@@ -2,6 +2,7 @@
 // follows from that, and carries it out. Events are only hints, so any may be lost, repeated or reordered.
 //
 // issue.go, bump.go and unasked.go start the tasks of each kind. visit.go attends to a task that has had a run.
+// check.go checks the pull requests of others.
 package reconcile
 
 import (
@@ -28,6 +29,9 @@ type Reconciler struct {
 	Redactor *redact.Redactor
 	Log      *slog.Logger
 
+	// NoChecks leaves the pull requests of others alone.
+	NoChecks bool
+
 	// Publisher gives the way to write to a repository.
 	Publisher func(repo *remote.Repo, shadow bool) publish.Publisher
 	// Interrupt ends a run at once, if this process is working on it.
@@ -39,10 +43,15 @@ func (r *Reconciler) Handle(ctx context.Context, e *task.Event) error {
 	if e.AboutRepository() {
 		return r.repositoryChanged(ctx, e)
 	}
+	if err := r.passToCheck(ctx, e); err != nil {
+		return err
+	}
 	runs, err := r.Store.Runs(ctx, e.Task())
 	switch {
 	case err != nil:
 		return err
+	case e.Action == task.CheckDue:
+		return r.reconcileCheck(ctx, e, runs)
 	case e.Action == task.Commented && len(runs) == 0:
 		return r.routeCommand(ctx, e)
 	case e.Pull && e.Action == task.MaybeLabeled:
@@ -126,8 +135,9 @@ func (r *Reconciler) routeCommand(ctx context.Context, e *task.Event) error {
 			return r.Store.Deliver(ctx, "draft/"+e.Digest, task.NewEvent(task.DraftChanged, e.Repo, key))
 		}
 	}
-	if e.Plain {
-		return nil
+	checked, err := r.isChecked(ctx, e)
+	if err != nil || e.Plain || checked {
+		return err
 	}
 	at, err := r.readRules(ctx, repo)
 	if err != nil {
@@ -136,6 +146,9 @@ func (r *Reconciler) routeCommand(ctx context.Context, e *task.Event) error {
 	allowed, err := repo.CanWrite(ctx, e.Sender)
 	if !allowed {
 		return err
+	}
+	if e.Check != nil && e.Check.Asks {
+		return at.out.Comment(ctx, e.Issue.Number, "no-check/"+e.Subject(), task.NoChecksInJob)
 	}
 	return at.out.Comment(ctx, e.Issue.Number, "no-task/"+e.Subject(), task.NoTask(at.policy.Label))
 }

@@ -100,7 +100,7 @@ func (v *visit) runCommand(ctx context.Context, said task.Said) (err error) {
 	case effect.DropTask:
 		effect.Reply, err = v.dropTask(ctx, said.By)
 	case len(effect.Accept) > 0:
-		err = v.accept(ctx, effect.Accept, said.By)
+		err = v.acceptOn(ctx, v.Runs.OnDraft(), effect.Accept, said.By)
 	case effect.ReleaseCI:
 		effect.Reply, err = v.out.ReleaseCI(ctx, v.View, said.By)
 	}
@@ -110,17 +110,18 @@ func (v *visit) runCommand(ctx context.Context, said task.Said) (err error) {
 	return v.reply(ctx, said.On, v.Runs.Latest().ID, effect.Reply)
 }
 
-// accept records that a person has accepted findings on the draft's card, and shows what follows from that.
-func (v *visit) accept(ctx context.Context, findings []evidence.Finding, by string) error {
-	shown := v.Runs.OnDraft()
+// acceptOn records that a person has accepted findings on a run's card. A draft shows what follows from that at once.
+func (v *visit) acceptOn(ctx context.Context, shown *task.Run, findings []evidence.Finding, by string) error {
 	code, err := v.repo.CodeOf(ctx, shown.Record)
 	if err != nil {
 		return err
 	}
 	v.Task.Accept(findings, code, by)
 	v.Task.ApplyAccepted(shown.Record, code)
-	if err := v.out.UpdateCard(ctx, v.View, shown.Record); err != nil {
-		return err
+	if !shown.Kind.OnlyChecks() {
+		if err := v.out.UpdateCard(ctx, v.View, shown.Record); err != nil {
+			return err
+		}
 	}
 	return v.Store.Amend(ctx, shown, v.Task)
 }

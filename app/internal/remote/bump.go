@@ -24,9 +24,7 @@ const maxFingerprinted = 16 << 20
 var renovateConfig = regexp.MustCompile(`(^|/)\.?renovate(rc)?(\.json[5c]?)?$`)
 
 // MakesBumps reports whether an account's pull requests are bumps.
-func (p Policy) MakesBumps(author string) bool {
-	return slices.ContainsFunc(p.BumpAccounts, func(login string) bool { return strings.EqualFold(login, author) })
-}
+func (p Policy) MakesBumps(author string) bool { return names(p.BumpAccounts, author) }
 
 // PinBump points a request at an open pull request. It reports false if that is no bump, or has been pushed again
 // since it was read. The policy must have been read after the pull request, so that it holds whatever that was rebased on.
@@ -47,17 +45,8 @@ func (r *Repo) PinBump(ctx context.Context, policy Policy, pull *task.Pull, req 
 }
 
 func (r *Repo) readBump(ctx context.Context, pull *task.Pull, req *task.Request) (err error) {
-	if req.Bump.Head, err = r.Fetch(ctx, pull.Head); err != nil {
-		return err
-	}
-	tip := req.Base.Commit
-	if pull.Base != req.Base.Name {
-		if tip, err = r.FetchBranch(ctx, pull.Base); err != nil {
-			return err
-		}
-	}
-	req.Base.Name = pull.Base
-	if req.Base.Commit, err = r.Mirror.MergeBase(ctx, tip, req.Bump.Head); err != nil {
+	req.Bump.Head = pull.Head
+	if req.Base, err = r.forkPoint(ctx, req.Base, pull); err != nil {
 		return err
 	}
 	req.Bump.Fingerprint, err = fingerprint(ctx, r.Mirror, req.Base.Commit, req.Bump.Head)

@@ -49,11 +49,40 @@ func (t *Task) Accept(findings []evidence.Finding, code Code, by string) {
 func (t *Task) ApplyAccepted(rec *evidence.Record, code Code) {
 	for i, f := range rec.Findings {
 		at := slices.IndexFunc(t.Accepted, func(a Acceptance) bool { return a.Key == code.key(f) })
-		if at >= 0 && f.Severity == evidence.Review {
-			rec.Findings[i].Severity, rec.Findings[i].AcceptedBy = evidence.Info, t.Accepted[at].By
+		if at >= 0 {
+			waive(rec, i, t.Accepted[at].By)
 		}
 	}
 	rec.Conclude()
+}
+
+// acceptable reports whether a person can accept a finding. In somebody else's change, that
+// includes what a builder could have been allowed, such as the removal of a test.
+func acceptable(rec *evidence.Record, f evidence.Finding) bool {
+	allowable := rec.Publication.Kind == evidence.Checked && evidence.KindOf(f.Kind).Grant != ""
+	return f.Severity == evidence.Review || f.Severity == evidence.Block && allowable
+}
+
+func openFindings(rec *evidence.Record) []evidence.Finding {
+	return slices.DeleteFunc(slices.Clone(rec.Findings), func(f evidence.Finding) bool { return !acceptable(rec, f) })
+}
+
+// waive makes a note of a record's finding, if that is acceptable. One that blocked takes its failure with it.
+func waive(rec *evidence.Record, i int, by string) {
+	f := rec.Findings[i]
+	if !acceptable(rec, f) {
+		return
+	}
+	rec.Findings[i].Severity, rec.Findings[i].AcceptedBy = evidence.Info, by
+	if f.Severity != evidence.Block {
+		return
+	}
+	rec.Failures = slices.DeleteFunc(rec.Failures, func(failure evidence.Failure) bool {
+		return failure.Check == evidence.GuardCheck && failure.File == f.File && failure.Test == f.Symbol && failure.Message == f.Message
+	})
+	if len(rec.Failures) == 0 && rec.StopReason == evidence.StopMaxCycles {
+		rec.StopReason = evidence.StopDone
+	}
 }
 
 // BeforeAccepting gives a record's findings as they were raised, so that a later run inherits no acceptance.
@@ -73,8 +102,12 @@ func BeforeAccepting(rec *evidence.Record) *evidence.Record {
 func (v *View) accept(names []string) Effect {
 	var open []evidence.Finding
 	if shown := v.Runs.OnDraft(); shown != nil && v.PullIsOpen() {
-		open = slices.DeleteFunc(slices.Clone(shown.Record.Findings), func(f evidence.Finding) bool { return f.Severity != evidence.Review })
+		open = openFindings(shown.Record)
 	}
+	return pick(open, names)
+}
+
+func pick(open []evidence.Finding, names []string) Effect {
 	all := len(names) == 1 && strings.EqualFold(names[0], "all")
 	switch {
 	case len(open) == 0:

@@ -31,8 +31,11 @@ func KeyOfBranch(branch string) int {
 		return 0
 	}
 	if name := m[2]; name != "" {
-		return -1 - int(crc32.ChecksumIEEE([]byte(name))>>1) // No issue can have this number.
+		return keyOfName(name)
 	}
 	number, _ := strconv.Atoi(m[1]) // The pattern has checked it.
 	return number
 }
+
+// keyOfName gives a number that no issue can have.
+func keyOfName(name string) int { return -1 - int(crc32.ChecksumIEEE([]byte(name))>>1) }

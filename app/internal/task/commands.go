@@ -51,6 +51,8 @@ func (v *View) Apply(said Said, now time.Time) Effect {
 		return Effect{Reply: help}
 	case command.Merge:
 		return Effect{Reply: neverMerges}
+	case command.Verify:
+		return v.verify(said)
 	case command.Mistyped:
 		return Effect{Reply: mistyped(said.Meant)}
 	case command.Status:

@@ -61,6 +61,8 @@ type Event struct {
 	// Digest is the same for the same payload, whatever its GUID, which is not signed.
 	Digest string `json:"digest"`
 
+	// Check is set if the event may matter to the check of a pull request.
+	Check *CheckHint `json:"check,omitempty"`
 	// Plain is set when the comment of a Commented event is only an option.
 	Plain bool `json:"plain,omitempty"`
 	// Repos are the IDs of those that were Uninstalled.

@@ -32,6 +32,8 @@ type Issue struct {
 	Updated time.Time `json:"updated"` // by GitHub's clock
 	// Comments counts those of its conversation.
 	Comments int `json:"-"`
+	// IsPull is set if the number is that of a pull request.
+	IsPull bool `json:"-"`
 	// ClosedAs is GitHub's reason, such as "not_planned". It may be empty for a closed issue too.
 	ClosedAs string    `json:"-"`
 	ClosedAt time.Time `json:"-"`
@@ -63,11 +65,13 @@ type Pull struct {
 	Head   string // a commit
 	Base   string // a branch
 	Fork   bool   // its branch is not in this repository
-	Draft  bool
-	Merged bool
-	Branch string    // that of Head
-	URL    string    // its page
-	Closed time.Time // zero while it is open
+	// HeadRepo is the ID of the repository that holds its branch, or 0 if that is gone.
+	HeadRepo int64
+	Draft    bool
+	Merged   bool
+	Branch   string    // that of Head
+	URL      string    // its page
+	Closed   time.Time // zero while it is open
 }
 
 // Ending says what people have done with the pull request. That is nothing again once they reopen it.

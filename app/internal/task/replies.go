@@ -66,7 +66,7 @@ func LabelOutdated(label string) string {
 
 // NoTask answers a command where there is no task.
 func NoTask(label string) string {
-	return "autonom has no task here. To start one, apply the label " + card.Code(label) + " to an issue."
+	return "autonom has no task here. To start one, apply the label " + card.Code(label) + " to an issue. To have a pull request checked, reply `/autonom verify` on it."
 }
 
 func mistyped(meant command.Verb) string {

@@ -37,6 +37,8 @@ type Request struct {
 
 	// Bump is for the kind ForBump.
 	Bump Bump `json:"bump,omitzero"`
+	// Check is for the kinds ForPull and ForQueue.
+	Check Check `json:"check,omitzero"`
 	// Name and Series are for a task that has no source. Name ends its branch's name,
 	// and of one Series at most one draft is open.
 	Name   string `json:"name,omitempty"`
@@ -98,8 +100,13 @@ type Bump struct {
 
 // Task names the request's task.
 func (r *Request) Task() ID {
-	if r.Kind.HasSource() {
+	switch {
+	case r.Kind.HasSource():
 		return ID{Repo: r.Repo.ID, Key: r.Issue.Number}
+	case r.Kind == ForPull:
+		return ID{Repo: r.Repo.ID, Key: KeyOfCheck(r.Check.Pull)}
+	case r.Kind == ForQueue:
+		return ID{Repo: r.Repo.ID, Key: KeyOfQueue(r.Check.Head)}
 	}
 	return ID{Repo: r.Repo.ID, Key: KeyOfBranch(r.Branch())}
 }
@@ -109,7 +116,7 @@ func (r *Request) Origin() string { return cmp.Or(r.Round.Start, r.Bump.Head, r.
 
 // CommitsOnGitHub lists the commits of the run that can be fetched.
 func (r *Request) CommitsOnGitHub() []string {
-	commits := []string{r.Base.Commit, r.Policy, r.Round.Tip}
+	commits := []string{r.Base.Commit, r.Policy, r.Round.Tip, r.Check.Head}
 	ownMerge := r.Round.Start != r.Round.Tip && r.Bump.Head == r.Round.Start
 	if !ownMerge {
 		commits = append(commits, r.Bump.Head)
@@ -131,6 +138,7 @@ func (r *Request) Text() string {
 	switch {
 	case r.Kind == ForBump:
 		return ""
+	case r.Kind.OnlyChecks(): // Its change says what it is.
 	case strings.TrimSpace(spec.Read(r.Issue.Body).Text) == "":
 		return r.Issue.Body
 	}
@@ -143,6 +151,8 @@ func (r *Request) Source() evidence.Source {
 	switch r.Kind {
 	case ForBump:
 		source.Pull = true
+	case ForPull, ForQueue:
+		source.Requester = "" // It was not always by a label.
 	case ForRedCI:
 		source.RedBranch = r.Base.Name
 	case ForSchedule:

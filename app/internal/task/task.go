@@ -23,6 +23,8 @@ const (
 	ForBump     Kind = "bump"     // a bot opened a pull request that moves dependencies
 	ForSchedule Kind = "schedule" // a schedule's time came
 	ForRedCI    Kind = "red_ci"   // CI turned red on the default branch
+	ForPull     Kind = "pull"     // somebody's pull request is to be checked
+	ForQueue    Kind = "queue"    // so is its commit in a merge queue
 )
 
 // HasSource reports whether such a task has an issue or a pull request that it was made from.

@@ -120,6 +120,7 @@ func (w *Worker) joinSteps() {
 	w.reconciler = &reconcile.Reconciler{
 		Store: w.Store, Repos: repos, CI: reader, Redactor: c.Redactor, Log: c.Log,
 		Publisher: w.publisher.For, Interrupt: w.active.Cancel,
+		NoChecks: c.Job != nil, // A job holds the repository's secrets, and a stranger's code is kept away from those.
 	}
 	w.publisher.ReadReplies = w.reconciler.ReadReplies
 }
