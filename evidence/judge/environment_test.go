@@ -4,6 +4,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"autonom/evidence"
 	"autonom/evidence/judge"
 	"autonom/evidence/report"
 )
@@ -21,6 +22,19 @@ func TestExitCodeProvesWhatTheNewTestsTurn(t *testing.T) {
 		"an assertion fails":         {byExit(0, "a_test.c:5: main: Assertion `add(1, 2) == 3' failed."), "verified pass"},
 		"the tests do not link":      {byExit(0, "undefined reference to `plus'"), "needs_review pass weak_proof"},
 		"it was red without any too": {byExit(2, "Assertion failed"), "needs_review pass weak_proof"},
+	})
+}
+
+func TestNewTestsThatDoNotCompileProveOnlyAFeature(t *testing.T) {
+	uncompiled := func(kind evidence.Kind) func(*judge.Case) {
+		return func(c *judge.Case) {
+			c.Spec.Kind = kind
+			tryout(c).Without = []report.Result{{Ran: true, Exit: 101, Log: "error[E0425]: cannot find function `plus`"}}
+		}
+	}
+	try(t, map[string]row{
+		"a feature": {uncompiled(evidence.Feature), "verified pass"},
+		"a fix":     {uncompiled(evidence.Fix), "needs_review pass weak_proof"},
 	})
 }
 

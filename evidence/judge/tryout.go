@@ -60,6 +60,7 @@ func (c Case) look(t Tryout) (looks []firstLook) {
 		return nil
 	}
 	check, first := c.Checks[t.Check], t.Without[0]
+	unbuilt := whyUnbuilt(first)
 	for _, id := range t.Tests {
 		test, suite := first.Report.Get(id), first.Report.Get(report.ID{Suite: id.Suite})
 		was := check.Base.Report.Get(id).Status
@@ -73,6 +74,8 @@ func (c Case) look(t Tryout) (looks []firstLook) {
 			if p.Edited { // an old test says nothing for itself here, but an edit somewhere in its suite needs the change
 				p.Test = id.Suite
 			}
+		case test.Status == evidence.NotRun && p.New && unbuilt != "":
+			p.Weak, p.Base = true, evidence.Observation{Status: evidence.Failed, Detail: unbuilt}
 		}
 		if n := len(looks); n > 0 && strength(looks[n-1].proof) <= strength(p) {
 			if previous := looks[n-1]; previous.proof.Test == p.Test && p.Test == id.Suite || isStep(check.Head.Report, id, previous.id) {

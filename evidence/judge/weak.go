@@ -78,3 +78,16 @@ func (c Case) turnsByItsTests(tried Criterion) bool {
 	})
 	return passesOnBase && !didNotRun
 }
+
+// whyUnbuilt gives the compiler's complaint in a run of a runner that reports no suite which fails to build, or "".
+func whyUnbuilt(res report.Result) string {
+	if res.Selective || res.OK() || res.Cut != "" {
+		return ""
+	}
+	for line := range strings.Lines(res.Log) {
+		if buildFailure.MatchString(line) {
+			return report.LastLine(line)
+		}
+	}
+	return ""
+}

@@ -148,7 +148,7 @@ var all = []*Language{
 		runnerFile: named(`(run[_-]?)?(tests?|lint)([._-][\w-]+)?\.(ba)?sh`),
 		testCase:   anyOf(`^@test `),
 	},
-	{Extensions: strings.Fields(".c .h .cc .hh .cpp .hpp .cxx .hxx .m .mm .s .S"), caseFile: named(`(test_.*|.*_test)\.(c|cc|cpp)`)},
+	{Extensions: strings.Fields(".c .h .cc .hh .cpp .hpp .cxx .hxx .m .mm .s .S"), caseFile: named(`(tests?|test_.*|.*_tests?)\.(c|cc|cpp)`)},
 	{Extensions: []string{".swift"}, caseFile: named(`.*[a-z0-9]Tests?\.swift`)},
 	{Extensions: []string{".ex", ".exs"}, caseFile: named(`.*_test\.exs`)},
 	{Extensions: []string{".dart"}, caseFile: named(`.*_test\.dart`)},

@@ -31,6 +31,8 @@ type Guesser interface {
 type Installed struct {
 	Key  string   // changes when the dependencies do
 	Gaps []string // sentences on what was not fetched
+	// Failed lists what could not be installed, and is a failure unless it could not on the base either.
+	Failed []Fault
 	// Tools names the toolchains and package managers, with their versions, for the card.
 	Tools []string
 	// Enter adapts every command to the environment: the checks, setup and the builder alike.

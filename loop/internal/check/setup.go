@@ -21,7 +21,7 @@ type Setup struct {
 	// Regenerated lists the tracked files that the config's setup changed. They were
 	// put back, but what setup built from them was not built from the commit alone.
 	Regenerated []string
-	// Failed lists the environment's own scripts that failed.
+	// Failed lists the environment's own scripts and installations that failed.
 	Failed []Fault
 }
 
@@ -77,7 +77,7 @@ func (r *Runner) prepare(ctx context.Context, env *Env) error {
 	}
 	var scripts []Script
 	for _, part := range env.parts {
-		scripts = append(scripts, part.Scripts...)
+		scripts, r.setup.Failed = append(scripts, part.Scripts...), append(r.setup.Failed, part.Failed...)
 		if part.Enter != nil {
 			r.Workspace.Enter(part.Enter)
 		}

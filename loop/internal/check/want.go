@@ -28,13 +28,19 @@ func (w Want) Calling(dir string, programs ...string) []config.Check {
 }
 
 // Excuse turns the Fault of a project's installation into a gap, unless a check calls one of its programs there.
-// So a manifest that no check uses blocks nothing.
+// So a manifest that no check uses blocks nothing. If a script there may use it, a change must not be what breaks it.
 func (w Want) Excuse(err error, env *Installed, dir string, programs ...string) error {
 	fault, ok := errors.AsType[*Fault](err)
 	if !ok || len(w.Calling(dir, programs...)) > 0 {
 		return err
 	}
 	env.Gaps = append(env.Gaps, fault.What)
+	mayCall := func(c config.Check) bool {
+		return path.Clean(c.Dir) == dir && len(toolchain.Likely(c.Run)) > len(toolchain.Programs(c.Run))
+	}
+	if slices.ContainsFunc(w.Checks, mayCall) {
+		env.Failed = append(env.Failed, *fault)
+	}
 	return nil
 }
 

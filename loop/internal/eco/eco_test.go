@@ -20,6 +20,10 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 			"Cargo.toml": "[workspace]", "a/Cargo.toml": "[package]", "fuzz/Cargo.toml": "[workspace]", "Makefile": "test:",
 			ci: "jobs: {a: {steps: [{run: cargo test --all-features}]}}",
 		},
+		"test: cargo test": {
+			"Cargo.toml": "[package]", "src/lib.rs": `#![cfg_attr(feature = "fast", feature(specialization))]`,
+			ci: "jobs: {a: {steps: [{run: cargo test --all-features}]}}",
+		},
 		"test: mvn --fail-at-end test":           {"pom.xml": "", "core/pom.xml": ""},
 		"test in server: gradle --continue test": {"server/settings.gradle.kts": "", "server/app/build.gradle.kts": ""},
 		"test: make check":                       {"Makefile": "check: all", "a.c": "", "tools/gen.py": ""},

@@ -122,7 +122,7 @@ func (m *measurement) add(s script, origin *sourceMap) {
 	stripped := src.length + len("\n\n//# sourceURL=") + len(s.URL)
 	asWritten := len(spans) > 0 && spans[0].StartOffset == 0 && (spans[0].EndOffset == src.length || spans[0].EndOffset == stripped)
 	switch {
-	case origin != nil && origin.Data != nil && !(wanted && asWritten):
+	case origin != nil && origin.Data != nil && (!wanted || !asWritten):
 		m.addMapped(spans, *origin)
 	case !wanted:
 	case origin != nil || asWritten:

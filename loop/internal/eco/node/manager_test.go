@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"autonom/loop/config"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/workflow"
 )
@@ -94,6 +95,10 @@ func TestPinnedNodeIsFetchedOrNamed(t *testing.T) {
 	_, err := r.load(files{"package.json": `{"scripts": {"test": "node --test"}}`, ".nvmrc": "v97.2\r\n"})
 	if fault, is := errors.AsType[*check.Fault](err); !is || !strings.HasPrefix(fault.What, "`.nvmrc` asks for Node.js 97.2,") {
 		t.Errorf("got %#v", err)
+	}
+	r.Config.Checks = []config.Check{{Run: "make test"}}
+	if failed := r.mustLoad(files{"package.json": `{"dependencies": {"absent": "1"}}`}).Failed; len(failed) != 1 {
+		t.Errorf("a manifest that a script may use gave the failures %v", failed)
 	}
 	if gaps := r.mustLoad(files{"a.test.js": "require('node:test');", "site/package.json": `{"dependencies": {"absent": "1"}}`}).Gaps; len(gaps) != 1 {
 		t.Errorf("a manifest that no check uses gave the gaps %q", gaps)

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,14 +106,7 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 	}
 
 	v := venv{project: pr, at: path.Join(workspace.Envs, "python-"+workspace.Key(pr.dir)[:8])}
-	in, local, err := p.install(ctx, r, hasNeeds)
-	if first, failed := errors.AsType[*check.Fault](err); failed && fmt.Sprint(full) != fmt.Sprint(least) {
-		r.selection = least
-		if in, local, err = p.install(ctx, r, hasNeeds); err == nil {
-			env.Gaps = append(env.Gaps, fmt.Sprintf("Only the dependencies that the tests of `%s` need were installed, since the others failed: %s",
-				pr.dir, strings.ReplaceAll(report.LastLine(first.Log), "`", "'")))
-		}
-	}
+	in, local, err := p.installMost(ctx, &r, least, hasNeeds, env)
 	if err != nil {
 		return err
 	}
@@ -134,6 +128,41 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 		env.Scripts = append(env.Scripts, v.installOwn(want.Tree, place))
 	}
 	return nil
+}
+
+// installMost asks for less each time that the base cannot be installed, and says so in a gap.
+// A later commit is held to what the base got, so that a change cannot break an installation unseen.
+func (p *Python) installMost(ctx context.Context, r *resolution, least selection, hasNeeds bool, env *environment) (in workspace.Installation, local []string, err error) {
+	steps := []struct {
+		selection
+		unbuilt bool
+		gap     string
+	}{
+		{r.selection, false, ""},
+		{least, false, "Only the dependencies that the tests of `%s` need were installed, since the others failed: %s"},
+		{least, true, "The package in `%s` was not installed, and its own dependencies may be missing, since its build failed: %s"},
+	}
+	from, settled := p.stepOf[r.project.dir]
+	var first *check.Fault
+	for i, step := range steps[from:] {
+		r.selection, r.unbuilt = step.selection, step.unbuilt
+		in, local, err = p.install(ctx, *r, hasNeeds)
+		fault, failed := errors.AsType[*check.Fault](err)
+		if !failed || settled {
+			if err == nil && first != nil {
+				env.Gaps = append(env.Gaps, fmt.Sprintf(step.gap, r.project.dir, strings.ReplaceAll(report.LastLine(first.Log), "`", "'")))
+			}
+			p.stepOf[r.project.dir] = from + i
+			return in, local, err
+		}
+		first = cmp.Or(first, fault)
+		// Leaving the package out helps only if its own build code was at fault, and not one of its dependencies.
+		ownFault := r.lock == "" && strings.Contains(fault.Log, "for_build_editable")
+		if i > 0 && !ownFault {
+			break
+		}
+	}
+	return in, nil, first
 }
 
 // withManagers adds the directories of uv and, if the project uses it, of Poetry.

@@ -129,7 +129,7 @@ func TestRequirementsAreInstalledOnceAndAlike(t *testing.T) {
 func TestTheProjectIsBuiltAndInstalled(t *testing.T) {
 	serveIndex(t, map[string][]string{"alpha": {"1"}})
 	r := newRepo(t, `
--- go.mod --
+-- test_a.py --
 -- setup.py --
 import os, pathlib, setuptools
 pathlib.Path("python/shop/_version.py").write_text("version = 7; secrets = %r" % [v for v in os.environ.values() if "secret" in v])
@@ -142,6 +142,13 @@ def main(): print(version, secrets)
 `)
 	r.expectGaps()
 	r.prints("cd / && shop", "7 []")
+
+	if err := r.next(archiveOf("setup.py=from setuptools import Feature, setup\nsetup()")); err == nil {
+		t.Error("a change that breaks the build was installed")
+	}
+	if gaps := r.load().Gaps; len(gaps) != 1 || !strings.Contains(gaps[0], "`.` was not installed") {
+		t.Errorf("a base whose build is broken gave the gaps %q", gaps)
+	}
 }
 
 func TestLockfileDecidesAndMustAgreeWithItsManifest(t *testing.T) {

@@ -12,6 +12,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+// legacyBuilder builds a project that names no backend. Many such scripts need what later releases have dropped.
+const legacyBuilder = "setuptools<80"
+
 var (
 	separators  = regexp.MustCompile(`[-_.]+`)
 	setupPython = regexp.MustCompile(`python_requires *= *["']?([<>=!~][\d.*<>=!~, ]*[\d*])`)
@@ -43,7 +46,7 @@ func (m *manifest) installable() bool {
 func (m *manifest) buildRequirements() []string {
 	needs := slices.Clone(m.pyproject.Build.Requires)
 	if len(needs) == 0 {
-		needs = []string{"setuptools"}
+		needs = []string{legacyBuilder}
 	}
 	// Backends ask for these only once they run.
 	for sign, need := range map[string]string{"hatchling": "editables", "pdm": "editables", "use_scm_version": "setuptools-scm", "pbr=True": "pbr"} {
@@ -107,6 +110,14 @@ func (m *manifest) requires(name string) bool {
 			lines = append(lines, more...)
 		}
 	}
+	for group, entries := range m.pyproject.Groups {
+		for _, entry := range entries {
+			if line, ok := entry.(string); ok && (forTests.MatchString(group) || forLinters.MatchString(group) || group == "dev") {
+				lines = append(lines, line)
+			}
+		}
+	}
+	lines = append(lines, m.legacyGroup("dev")...)
 	return slices.ContainsFunc(lines, func(line string) bool {
 		return canonical(line[:strings.IndexAny(line+" ", " [(<>=!~;")]) == canonical(name)
 	})

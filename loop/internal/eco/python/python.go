@@ -36,14 +36,15 @@ type Python struct {
 	ready, served bool
 
 	first  map[string]firstResolution // of each directory, which is the base's
-	failed map[string]error           // environments, by key
+	stepOf map[string]int             // see installMost
+	failed map[string]error           // resolutions and environments, by key
 }
 
 type firstResolution struct{ key, pinned string }
 
 // New returns the ecosystem.
 func New(ws *workspace.Workspace, pins *pin.Chooser) *Python {
-	return &Python{ws: ws, pins: pins, first: map[string]firstResolution{}, failed: map[string]error{}}
+	return &Python{ws: ws, pins: pins, first: map[string]firstResolution{}, stepOf: map[string]int{}, failed: map[string]error{}}
 }
 
 // ownRunner matches the ways in which Django's projects start their tests, which pytest cannot stand in for.

@@ -32,6 +32,8 @@ type resolution struct {
 	python  pin.Chosen
 	lock    string // the name of the lockfile that counts, if any
 	selection
+	// unbuilt leaves the project itself out.
+	unbuilt bool
 	// preferred is the list of an earlier resolution, whose versions are kept where they still fit.
 	preferred string
 }
@@ -63,7 +65,7 @@ func (r resolution) requirementFiles() (files map[string]string, remote []string
 
 // key changes whenever the resolution could come out differently.
 func (r resolution) key() string {
-	parts := []string{installFormat, r.project.dir, r.python.String(), r.lock, fmt.Sprint(r.selection), r.preferred}
+	parts := []string{installFormat, r.project.dir, r.python.String(), r.lock, fmt.Sprint(r.selection, r.unbuilt), r.preferred}
 	for _, file := range r.want.Tree.Named("pyproject.toml", "setup.py", "setup.cfg", "uv.toml", "uv.lock", "poetry.lock") {
 		parts = append(parts, file, r.want.Tree.ObjectID(file))
 	}
@@ -77,6 +79,9 @@ func (r resolution) key() string {
 // resolve gives a requirements file in which every version is exact.
 func (p *Python) resolve(ctx context.Context, r resolution) (string, error) {
 	return p.ws.Note(r.key(), func() (pinned string, err error) {
+		if err := p.failed[r.key()]; err != nil {
+			return "", err
+		}
 		c, fault, err := p.resolver(ctx, r)
 		if err != nil {
 			return "", err
@@ -89,6 +94,7 @@ func (p *Python) resolve(ctx context.Context, r resolution) (string, error) {
 			return "", err
 		}
 		if err := check.Must(ctx, p.ws, c, fault); err != nil {
+			p.failed[r.key()] = err
 			return "", err
 		}
 		err = p.ws.ReadOut(pinnedFile, maxPinned, func(from io.Reader) error {
@@ -129,6 +135,10 @@ func (p *Python) resolver(ctx context.Context, r resolution) (c workspace.Comman
 		c.Shell += fmt.Sprintf(`cat %[1]s/%[2]s >"$AUTONOM_PINNED" && cat %[1]s/wanted.in >.wanted.in
 uv pip compile --no-config --no-header --no-annotate --quiet -o "$AUTONOM_PINNED" .wanted.in`, workspace.In, pinnedFile)
 		c.Shell += options("--group", slices.DeleteFunc(slices.Clone(r.groups), func(name string) bool { return r.project.manifest.pyproject.Groups[name] == nil }))
+		if m := r.project.manifest; m != nil && len(m.pyproject.Build.Requires) == 0 {
+			c.Offer("build.in", legacyBuilder)
+			c.Shell += " --build-constraint " + workspace.In + "/build.in"
+		}
 		fault = check.Fault{What: fmt.Sprintf("The Python dependencies of `%s` could not be resolved.", r.project.dir), Next: nextForIndex}
 	}
 	if bin != "" {
@@ -165,9 +175,9 @@ func (r resolution) inputs() []string {
 		return lines
 	}
 	switch {
-	case m.installable() && len(r.extras) > 0:
+	case !r.unbuilt && m.installable() && len(r.extras) > 0:
 		lines = append(lines, "-e .["+strings.Join(r.extras, ",")+"]")
-	case m.installable():
+	case !r.unbuilt && m.installable():
 		lines = append(lines, "-e .")
 	default:
 		lines = append(lines, m.pyproject.Project.Dependencies...)

@@ -81,9 +81,7 @@ func (*Rust) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 		if root.Workspace != nil {
 			run += " --workspace"
 		}
-		// Some features build only with a nightly compiler, and CI may not say which of its jobs has one.
-		text, _ := fs.ReadFile(tree, path.Join(root.dir, "Cargo.toml"))
-		if !unstableFeature.Match(text) && workflow.Read(tree).Find(root.dir, allFeatures) != "" {
+		if workflow.Read(tree).Find(root.dir, allFeatures) != "" && !hasUnstableFeature(tree) {
 			run += " --all-features"
 		}
 		checks = append(checks, check.Guess("test", run, root.dir))
@@ -91,7 +89,15 @@ func (*Rust) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 	return checks, nil
 }
 
-var unstableFeature = regexp.MustCompile(`nightly|unstable|rustc-dep-of-std`)
+var unstableFeature = regexp.MustCompile(`(?m)nightly|unstable|rustc-dep-of-std|^#!\[cfg_attr\([^\]]*feature *=[^\]]*feature\(`)
+
+// hasUnstableFeature reports whether some feature may need a nightly compiler, which CI may give to only one of its jobs.
+func hasUnstableFeature(tree *git.Tree) bool {
+	return slices.ContainsFunc(tree.Named("Cargo.toml", "lib.rs"), func(file string) bool {
+		text, _ := tree.ReadFile(file) // a link has none
+		return unstableFeature.Match(text)
+	})
+}
 
 // A project is a workspace that is ready to build.
 type project struct {
