@@ -50,8 +50,7 @@ func (j *JVM) enter(c *workspace.Command, k kit) {
 		repository = workspace.RegistryURL(j.registry.Name)
 	}
 	c.Path = slices.Concat(k.path, c.Path)
-	c.Default("JAVA_HOME="+k.javaHome, "AUTONOM_MAVEN="+repository, "AUTONOM_CACHE="+workspace.Cache, "GRADLE_USER_HOME="+workspace.Cache+"/gradle",
-		"MAVEN_OPTS=-XX:TieredStopAtLevel=1") // Maven is done before a better compiler would pay
+	c.Default("JAVA_HOME="+k.javaHome, "AUTONOM_MAVEN="+repository, "AUTONOM_CACHE="+workspace.Cache, "GRADLE_USER_HOME="+workspace.Cache+"/gradle")
 	for name, content := range map[string]string{"bin/mvn": mavenShim, "maven.xml": mavenSettings, "bin/gradle": gradleShim, "init.gradle": gradleSettings} {
 		c.Offer(name, content)
 	}
@@ -88,16 +87,18 @@ func oneTestEach(tree *git.Tree) map[string]string {
 }
 
 var (
-	unresolved = regexp.MustCompile(`Could not resolve (dependencies|all \w+ for)|dependencies could not be resolved|Non-resolvable|Plugin \[id: .* was not found`)
-	uncompiled = regexp.MustCompile(`COMPILATION ERROR|Compilation (failed|error)`)
+	unresolved  = regexp.MustCompile(`Could not resolve (dependencies|all \w+ for)|dependencies could not be resolved|Non-resolvable|Plugin \[id: .* was not found`)
+	mavenTooOld = regexp.MustCompile(`(?:is not in the allowed range \[?|requires Maven version )(3\.[\d.]*\d|4[\d.]*\d)`)
+	uncompiled  = regexp.MustCompile(`COMPILATION ERROR|Compilation (failed|error)`)
 	// errUnfinished keeps a rehearsal from being noted, since it did not get as far as the tests.
 	errUnfinished = errors.New("the build ended early")
 )
 
 // download rehearses the checks that call the build, unless that was done for the same build files.
-func (j *JVM) download(ctx context.Context, want check.Want, k kit) error {
+// If the build refuses this Maven, it gives the version that is asked for.
+func (j *JVM) download(ctx context.Context, want check.Want, k kit) (leastMaven string, err error) {
 	if err := j.serve(ctx, k); err != nil {
-		return err
+		return "", err
 	}
 	checks := want.Calling(k.dir, k.program)
 	if len(checks) == 0 {
@@ -109,31 +110,33 @@ func (j *JVM) download(ctx context.Context, want check.Want, k kit) error {
 		command := workspace.Command{Stage: workspace.Install, Shell: c.Run, Dir: c.Dir, Timeout: rehearsalTime}
 		command.Env = []string{narrowTo(slices.Sorted(maps.Values(classes))) + " -Dmaven.test.failure.ignore=true"}
 		j.enter(&command, k)
-		_, err := j.ws.Note("jvm-"+key, func() (string, error) { return "", j.rehearse(ctx, want.Commit, k, command) })
-		if err != nil && !errors.Is(err, errUnfinished) {
-			return err
+		leastMaven, err = j.ws.Note("jvm-"+key, func() (string, error) { return j.rehearse(ctx, want.Commit, k, command) })
+		if leastMaven != "" || err != nil && !errors.Is(err, errUnfinished) {
+			return leastMaven, err
 		}
 	}
-	return nil
+	return "", nil
 }
 
-func (j *JVM) rehearse(ctx context.Context, commit string, k kit, c workspace.Command) error {
+func (j *JVM) rehearse(ctx context.Context, commit string, k kit, c workspace.Command) (leastMaven string, err error) {
 	if err := j.ws.Checkout(ctx, commit); err != nil {
-		return err
+		return "", err
 	}
 	log := &report.Log{Limit: 64 << 10}
 	c.Stdout, c.Stderr = log, log
 	res, err := j.ws.Exec(ctx, c)
-	switch {
+	switch refusal := mavenTooOld.FindStringSubmatch(log.String()); {
 	case err != nil || res.Exit == 0:
-		return err
+		return "", err
+	case refusal != nil:
+		return refusal[1], nil
 	case unresolved.MatchString(log.String()):
-		return &check.Fault{
+		return "", &check.Fault{
 			What: fmt.Sprintf("`%s` could not download the dependencies of `%s`.", k.program, k.dir), Log: report.Clip(log.String(), 8<<10),
 			Next: "Check its build files, and that Maven Central or the mirror in the host's Maven settings serves them. No other repository is asked.",
 		}
 	case res.TimedOut || uncompiled.MatchString(log.String()) || k.program == "mvn":
-		return errUnfinished
+		return "", errUnfinished
 	}
-	return nil
+	return "", nil
 }

@@ -81,10 +81,7 @@ func (*JVM) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 func (j *JVM) Install(ctx context.Context, want check.Want) (env check.Installed, err error) {
 	var ready []kit
 	for _, b := range builds(want.Tree) {
-		k, err := j.equip(ctx, want.Tree, b)
-		if err == nil {
-			err = j.download(ctx, want, k)
-		}
+		k, err := j.provide(ctx, want, b)
 		if err == nil {
 			ready, env.Tools = append(ready, k), append(env.Tools, k.names...)
 		} else if err := want.Excuse(err, &env, b.dir, b.program); err != nil {
@@ -106,6 +103,22 @@ func (j *JVM) Install(ctx context.Context, want check.Want) (env check.Installed
 	return env, nil
 }
 
+// provide makes a build ready. Which Maven it needs may stand in a parent that has to be downloaded, so only a rehearsal tells.
+func (j *JVM) provide(ctx context.Context, want check.Want, b build) (kit, error) {
+	k, err := j.equip(ctx, want.Tree, b, "")
+	if err != nil {
+		return k, err
+	}
+	leastMaven, err := j.download(ctx, want, k)
+	if err != nil || leastMaven == "" {
+		return k, err
+	}
+	if k, err = j.equip(ctx, want.Tree, b, leastMaven); err == nil {
+		_, err = j.download(ctx, want, k)
+	}
+	return k, err
+}
+
 // A kit is a build with the programs that it runs on.
 type kit struct {
 	build
@@ -119,7 +132,7 @@ var (
 	wrapperVersion = regexp.MustCompile(`gradle-(\d+)\.[\d.]+-`)
 )
 
-func (j *JVM) equip(ctx context.Context, tree *git.Tree, b build) (k kit, err error) {
+func (j *JVM) equip(ctx context.Context, tree *git.Tree, b build, leastMaven string) (k kit, err error) {
 	need := pin.Read(tree, b.dir, []string{".java-version"}, "java").Numbered()
 	need.Versions, _, _ = strings.Cut(strings.TrimPrefix(need.Versions, "1."), ".") // vendors differ in the rest
 	for _, name := range buildFiles {
@@ -148,6 +161,9 @@ func (j *JVM) equip(ctx context.Context, tree *git.Tree, b build) (k kit, err er
 		if m := wrapperVersion.FindSubmatch(text); m != nil {
 			need = pin.Need{Versions: string(m[1]), From: wrapper}
 		}
+	} else if leastMaven != "" {
+		tool.OffPath, tool.Homes = true, append(pin.Managed("maven"), "~/.sdkman/candidates/maven/*/bin")
+		need = pin.Need{Versions: "^" + leastMaven, From: path.Join(b.dir, "pom.xml")}
 	} else if _, err := exec.LookPath("mvn"); err == nil && j.ws.Use(ctx, "mvn") {
 		k.names = append(k.names, "Maven") // it takes a second to tell its version
 		return k, nil
