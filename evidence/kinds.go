@@ -62,6 +62,7 @@ var FindingKinds = []FindingKind{
 	{"lfs_bypassed", Review, GateFail, "", "A file is committed whole, where `.gitattributes` keeps it in Git LFS."},
 	{"submodule_changed", Review, GateFail, "", "A submodule moves, and its content was not judged."},
 	{"protected_path", Block, GateFail, GrantPath, "A protected path changed."},
+	{"ci_upkeep", Review, GatePass, GrantPath, "In `verify`, with the default protected paths: a workflow only moves versions, or a file such as an issue template changed."},
 	{"secret", Block, GateFail, "", "The change adds what looks like a secret."},
 	{"unreadable_file", Block, GateFail, "", "A file cannot be searched for secrets."},
 	{"new_dependency", Block, GatePass, GrantDependency, "The change adds a dependency, and the config permits none."},

@@ -128,7 +128,7 @@ func isPermission(f evidence.Finding) bool {
 	if f.AcceptedBy != "" {
 		return true
 	}
-	return f.Kind == "protected_path" || f.Kind == "secret" || f.Kind == "new_dependency" || f.Kind == "unreadable_file"
+	return slices.Contains([]string{"protected_path", "ci_upkeep", "secret", "new_dependency", "unreadable_file"}, f.Kind)
 }
 
 // A log is output and the name of what wrote it.

@@ -12,7 +12,9 @@ import (
 
 // Policy is what a builder may change.
 type Policy struct {
-	Protected       []string // globs
+	Protected []string // globs
+	// ByDefault is set if those are the default ones, which nobody chose with this repository in mind.
+	ByDefault       bool
 	NewDependencies bool
 	Secrets         *redact.Redactor
 }

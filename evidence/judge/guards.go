@@ -13,7 +13,13 @@ import (
 
 // Forbid finds what a builder's change must not publish. An existing change is out already, so there it is for review.
 func Forbid(c Case, policy guard.Policy) []evidence.Finding {
-	return guard.Granted(c.overreach(guard.Forbidden(c.Own, policy)), c.Grants, c.Moves.Dependencies())
+	found := c.overreach(guard.Forbidden(c.Own, policy))
+	for i, f := range found {
+		if f.Kind == "protected_path" && c.Existing && policy.ByDefault && c.Own.IsUpkeep(f.File) {
+			found[i] = evidence.Find("ci_upkeep", "is protected by default, and its change adds or alters no step of CI").At(f.File, f.Line)
+		}
+	}
+	return guard.Granted(found, c.Grants, c.Moves.Dependencies())
 }
 
 // overreach takes findings that are all rules for builders. People may change what they like, but should hear of a secret.

@@ -183,7 +183,10 @@ func (p *Prover) open(ctx context.Context, spec evidence.Spec, commit string) (*
 	if s.Theirs, err = p.stillTheirs(ctx, commit); err != nil {
 		return nil, err
 	}
-	s.Forbidden = judge.Forbid(s.Case, guard.Policy{Protected: p.Config.Protected, NewDependencies: p.Config.NewDependencies, Secrets: p.Secrets})
+	s.Forbidden = judge.Forbid(s.Case, guard.Policy{
+		Protected: p.Config.Protected, ByDefault: slices.Equal(p.Config.Protected, config.Default().Protected),
+		NewDependencies: p.Config.NewDependencies, Secrets: p.Secrets,
+	})
 	return s, nil
 }
 

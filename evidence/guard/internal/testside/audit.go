@@ -104,7 +104,9 @@ func (a *audit) file(f *file) {
 		a.add(evidence.Find("test_unread", "cannot be parsed, so its tests were not compared").At(f.Path, f.Line))
 	case f.old != nil || f.now != nil:
 		for _, d := range a.each(f) {
-			a.compared(f, d)
+			if !onlyMeasures(d.Old) {
+				a.compared(f, d)
+			}
 		}
 		a.fileWide(f)
 		a.setUp(f)
@@ -113,6 +115,14 @@ func (a *audit) file(f *file) {
 	default:
 		a.data(f)
 	}
+}
+
+// onlyMeasures reports whether a unit is one of Go's benchmarks, which no test run starts.
+func onlyMeasures(u *suite.Unit) bool {
+	if u.File.Language != lang.Go || u.Kind != suite.Helper || !strings.HasPrefix(u.Title, "Benchmark") {
+		return false
+	}
+	return !slices.ContainsFunc(u.File.Units, func(other *suite.Unit) bool { return other != u && other.Names()[u.Title] })
 }
 
 func (a *audit) add(f evidence.Finding) *evidence.Finding {
