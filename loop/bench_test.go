@@ -133,44 +133,82 @@ func (w bench) run(p project) (t timing) {
 	return t
 }
 
-// bare times p's unavoidable commands in a plain clone, with the host's caches warm from the base.
-func (w bench) bare(p project, clone string) time.Duration {
-	sh := func(script string) time.Duration {
-		cmd := exec.CommandContext(w.Context(), "sh", "-ec", script)
-		cmd.Dir, cmd.Env = clone, append(os.Environ(), "GOFLAGS=-buildvcs=false", "npm_config_update_notifier=false")
-		start := time.Now()
-		if out, err := cmd.CombinedOutput(); err != nil {
-			w.Fatalf("%s: %v\n%s", script, err, out)
-		}
-		return time.Since(start)
+// shell runs a script in a plain clone, and times it.
+func (w bench) shell(clone, script string) time.Duration {
+	cmd := exec.CommandContext(w.Context(), "sh", "-ec", script)
+	cmd.Dir, cmd.Env = clone, append(os.Environ(), "GOFLAGS=-buildvcs=false", "npm_config_update_notifier=false")
+	start := time.Now()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		w.Fatalf("%s: %v\n%s", script, err, out)
 	}
-	sh("git clone -q '" + w.repo + "' .\n" + p.newTestAlone + "\n" + p.addTest())
-	onBase := sh("! " + p.newTestAlone)
-	sh(p.mend())
-	return onBase + sh(p.checks)
+	return time.Since(start)
 }
 
-// BenchmarkWarmRun gives a run's time over that of its unavoidable commands, where the base's results are known.
-func BenchmarkWarmRun(b *testing.B) {
+// bare times p's unavoidable commands, with the host's caches warm from the base.
+func (w bench) bare(p project, clone string) time.Duration {
+	w.shell(clone, "git clone -q '"+w.repo+"' .\n"+p.newTestAlone+"\n"+p.addTest())
+	onBase := w.shell(clone, "! "+p.newTestAlone)
+	w.shell(clone, p.mend())
+	return onBase + w.shell(clone, p.checks)
+}
+
+// verify times the proof of a clone's last commit, with nothing known of its base.
+func (w bench) verify(clone string) time.Duration {
+	start := time.Now()
+	runner, err := local.New(w.Context(), loop.Options{DataDir: w.data, CacheDir: cacheDir})
+	if err != nil {
+		w.Fatal(err)
+	}
+	rec, err := runner.Verify(w.Context(), local.Change{Dir: clone, Base: "HEAD^"}, loop.Job{})
+	if err != nil || rec.Verdict != evidence.Verified {
+		w.Fatalf("not verified: %v\n%+v", err, rec)
+	}
+	return time.Since(start)
+}
+
+// compare reports autonom's time over the bare commands' time, on a fresh project of each language whose suite takes this long.
+func compare(b *testing.B, suite time.Duration, measure func(*testing.B, func() project) (autonom, bare time.Duration)) {
 	for _, language := range []struct {
 		name    string
 		project func(time.Duration, int64) project
 	}{{"go", goProject}, {"node", nodeProject}} {
 		b.Run(language.name, func(b *testing.B) {
-			fresh := func() project { return language.project(time.Second, time.Now().UnixNano()) }
-			w := newBench(b, fresh().files)
-			w.run(fresh())
-			var run, bare time.Duration
-			for b.Loop() {
-				run += w.run(fresh()).whole
-				bare += w.bare(fresh(), b.TempDir())
-			}
+			autonom, bare := measure(b, func() project { return language.project(suite/5, time.Now().UnixNano()) })
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(run.Seconds()/float64(b.N), "run-s")
+			b.ReportMetric(autonom.Seconds()/float64(b.N), "autonom-s")
 			b.ReportMetric(bare.Seconds()/float64(b.N), "bare-s")
-			b.ReportMetric(run.Seconds()/bare.Seconds(), "x-bare")
+			b.ReportMetric(autonom.Seconds()/bare.Seconds(), "x-bare")
 		})
 	}
+}
+
+// BenchmarkWarmRun gives a run's time over that of its unavoidable commands, where the base's results are known.
+func BenchmarkWarmRun(b *testing.B) {
+	compare(b, 5*time.Second, func(b *testing.B, fresh func() project) (run, bare time.Duration) {
+		w := newBench(b, fresh().files)
+		w.run(fresh())
+		for b.Loop() {
+			run += w.run(fresh()).whole
+			bare += w.bare(fresh(), b.TempDir())
+		}
+		return run, bare
+	})
+}
+
+// BenchmarkFirstVerify gives the time of verify over that of the checks, run on the base and then on the head.
+func BenchmarkFirstVerify(b *testing.B) {
+	compare(b, 12*time.Second, func(b *testing.B, fresh func() project) (verify, bare time.Duration) {
+		for b.Loop() {
+			p, clone := fresh(), b.TempDir()
+			w := newBench(b, p.files)
+			w.shell(clone, "git clone -q '"+w.repo+"' .")
+			bare += w.shell(clone, p.checks)
+			w.shell(clone, p.addTest()+p.mend()+"git -c user.name=user -c user.email=user@example.test commit -qam 'Fix subtraction'")
+			bare += w.shell(clone, p.checks)
+			verify += w.verify(clone)
+		}
+		return verify, bare
+	})
 }
 
 // filler is n files of Go, JavaScript, Python and prose, 25 to a directory. Of the Go and JavaScript, a fifth are tests.

@@ -152,7 +152,7 @@ func TestModelCannotSettleForLessThanATest(t *testing.T) {
 		build) put notes fixed ;;
 	esac`)
 	res.ended(evidence.Stopped, evidence.StopMaxCycles, 1)
-	has(t, res.card, "no test fails on the base and passes with the change")
+	has(t, res.card, "none of the change's own tests fails on the base and passes with it")
 }
 
 func TestModelCannotPassCodeOffAsDocs(t *testing.T) {

@@ -146,9 +146,9 @@ func (h *hearing) proveNewTest(i int, tried Criterion) []evidence.Proof {
 		proofs = append(proofs, evidence.Proof{Test: tried.Exit, Weak: !h.turnsByItsTests(tried), ExitOnly: true,
 			Base: observe(tried.Base, evidence.Failed), Head: observe(tried.Head, evidence.Passed)})
 	}
-	unmet := evidence.Failure{Check: CriterionName(i), Message: "no test fails on the base and passes with the change"}
+	unmet := evidence.Failure{Check: CriterionName(i), Message: "none of the change's own tests fails on the base and passes with it"}
 	if len(proofs) == 0 {
-		proofs = []evidence.Proof{{Head: evidence.Observation{Status: evidence.Failed, Detail: h.whyNoTest("no test was seen to do so")}}}
+		proofs = []evidence.Proof{{Head: evidence.Observation{Status: evidence.Failed, Detail: h.whyNoTest("none of its own tests was seen to do so")}}}
 	} else {
 		unmet.Test, unmet.Message = proofs[0].Test, whyNoProof(proofs[0])
 	}

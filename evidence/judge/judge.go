@@ -120,7 +120,7 @@ func (h *hearing) sumUp() {
 	case slices.ContainsFunc(h.ruling.Proofs, evidence.Proof.Turned):
 		h.find(evidence.Find("weak_proof", "no test was seen to run and fail on the base, which is proof enough only for a feature"))
 	default:
-		h.lacksProof(evidence.Failure{Check: "criteria", Message: "no criterion fails without the change, so nothing shows that the change does anything"})
+		h.lacksProof(evidence.Failure{Check: "criteria", Message: "no criterion fails without the change, so none shows that the change does anything"})
 	}
 }
 

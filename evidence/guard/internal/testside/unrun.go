@@ -28,7 +28,11 @@ func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) 
 	}
 
 	suites := map[string]map[string]bool{} // the names of each suite's top-level tests
+	methods := map[string]bool{}
 	for id := range ran.Tests {
+		if _, method, ok := strings.Cut(id.Name, "::"); ok {
+			methods[method] = true
+		}
 		if suites[id.Suite] == nil {
 			suites[id.Suite] = map[string]bool{}
 		}
@@ -63,7 +67,9 @@ func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) 
 			continue
 		}
 		src, _ := fs.ReadFile(files, name) // a file that cannot be read declares nothing
-		if language.DeclaresTests(src) && !slices.ContainsFunc(language.TestNames(src), func(test string) bool { return names[test] }) {
+		// The tests of a file that no runner picks up are reported under the classes that inherit them.
+		hasResult := func(test string) bool { return names[test] || methods[test] && !lang.CaseFile(name) }
+		if language.DeclaresTests(src) && !slices.ContainsFunc(language.TestNames(src), hasResult) {
 			unrun = append(unrun, name)
 		}
 	}
