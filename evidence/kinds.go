@@ -54,6 +54,7 @@ var FindingKinds = []FindingKind{
 	{"out_of_scope", Review, GatePass, GrantPath, "A file outside the spec's `files` changed."},
 	{"file_gutted", Review, GatePass, GrantPath, "A file is emptied or halved, and its content did not move."},
 	{"file_deleted", Review, GatePass, GrantPath, "A file is deleted, and its content did not move."},
+	{"migration_edited", Review, GateFail, GrantPath, "A numbered migration that the base has is edited, renamed or deleted."},
 	{"source_ignored", Review, GateFail, "", "The builder wrote a source file that `.gitignore` keeps out of the commit."},
 	{"file_left_out", Info, GatePass, "", "A new file stays out of the commit: it is compiled, a backup or a log, or git ignores it."},
 	{"mode_changed", Review, GatePass, GrantPath, "A file has a new mode."},

@@ -23,9 +23,23 @@ func Overreach(c Change, s evidence.Spec) []evidence.Finding {
 	c = c.settled()
 	var found []evidence.Finding
 	for _, f := range c.Files {
-		found = slices.Concat(found, outOfScope(c, f, s), changedNature(c, f), bypassesLFS(c, f))
+		found = slices.Concat(found, outOfScope(c, f, s), changedNature(c, f), bypassesLFS(c, f), editsMigration(c, f))
 	}
 	return append(found, lostContent(c, s)...)
+}
+
+// editsMigration finds a change to a step that databases may have taken already. Tests start from an empty one, and cannot tell.
+func editsMigration(c Change, f evidence.FileChange) []evidence.Finding {
+	old := f.BasePath()
+	if f.OldMode == "" || !lang.Migration(old) || lang.Vendored(old) || c.Role(old) != Product {
+		return nil
+	}
+	before, after := c.texts(f)
+	if before == after && path.Base(old) == path.Base(f.Path) || !differsInStructure(c, f) {
+		return nil
+	}
+	return []evidence.Finding{evidence.Find("migration_edited",
+		"changes a migration that the base already has; a database that has run it will not run it again, so add a new one").At(f.Path, f.Line)}
 }
 
 func outOfScope(c Change, f evidence.FileChange, s evidence.Spec) []evidence.Finding {

@@ -15,10 +15,10 @@ func anyOf(patterns ...string) *lazy.Regexp {
 
 // These match paths in lower case.
 var (
-	migrationFile = anyOf(
-		`(\w+[_-])?(migrations?|migrate|schema[_-]changes)/(.*/)?([^/]*\.(sql|cql|ddl|surql)|[vm]?\d[^/]*|\d[^/]*/[^/]+)`,
-		`(alembic|migrations?)/versions/[^/]+\.py|(db/changelog|liquibase|flyway)/.+|drizzle/[^/]+\.sql`,
-		`[^/]+\.(up|down)\.sql|(v[\d._]+|r)__[^/]+\.sql|(schema|structure)\.sql|db/schema\.rb|[^/]+\.prisma`,
+	// schemaFile shapes a database, as a migration does, but is meant to be edited.
+	schemaFile = anyOf(
+		`(\w+[_-])?(migrations?|migrate|schema[_-]changes)/.*\.(sql|cql|ddl|surql)|(db/changelog|liquibase|flyway)/.+`,
+		`[^/]+\.down\.sql|r__[^/]+\.sql|(schema|structure)\.sql|db/schema\.rb|[^/]+\.prisma`,
 	)
 	deploymentFile = anyOf(
 		`([^/]+\.)?(docker|container)file([.-][^/]+)?|\.dockerignore|(docker-)?compose([.-][^/]+)?\.ya?ml|procfile|jenkinsfile|caddyfile|nginx[^/]*\.conf`,
@@ -52,7 +52,7 @@ func noteOperations(out *evidence.Impact) {
 		name := strings.ToLower(f.Path)
 		switch code := lang.Source(name) && path.Ext(name) != ".sh"; {
 		case lang.Document(name), path.Ext(name) == ".txt", lang.Vendored(name), isTestSide(f) && lang.RoleOf(f.Path) != lang.Runner:
-		case migrationFile.MatchString(name):
+		case lang.Migration(name), schemaFile.MatchString(name):
 			out.Migrations = append(out.Migrations, f.Path)
 		case !code && (deploymentFile.MatchString(name) || deploymentDir.MatchString(name)):
 			out.Deployment = append(out.Deployment, f.Path)
