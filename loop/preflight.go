@@ -78,7 +78,7 @@ func (r *run) readPolicy(ctx context.Context) error {
 	r.origin, r.rec.Limits = checkpoint{r.job.Base.Commit, r.baseTree}, *limits
 	// Code that the App pushes runs the repository's CI with its secrets, which a bump's own PR does not get.
 	r.rec.Permission.Protected, r.rec.Permission.NewDependencies = r.config.Protected, r.config.NewDependencies
-	r.facts = prompt.Facts{Task: r.task.Text, Config: r.config, Guide: prompt.Guide(tree),
+	r.facts = prompt.Facts{Task: r.task.Text, Config: r.config, Guide: prompt.Guide(tree, tree.Named(prompt.GuideNames...)),
 		Round: r.rec.Round, Grants: r.job.Round.Grants, RedCI: r.job.Round.RedCI, Optional: r.job.Optional}
 	if previous := r.job.Round.Previous; previous != nil && previous.Bump != nil {
 		r.facts.Probes = previous.Bump.Probes

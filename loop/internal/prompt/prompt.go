@@ -5,7 +5,6 @@
 package prompt
 
 import (
-	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -63,16 +62,6 @@ func (f Facts) FailsExam() bool {
 
 // Last is the cycle before it.
 func (f Facts) Last() evidence.Cycle { return f.Cycles[len(f.Cycles)-1] }
-
-// Guide reads the first file of advice to agents that tree has.
-func Guide(tree fs.FS) string {
-	for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"} {
-		if text, err := fs.ReadFile(tree, name); err == nil { // a link to the other name is no regular file
-			return string(text)
-		}
-	}
-	return ""
-}
 
 var (
 	escapes   = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]|\x00`)

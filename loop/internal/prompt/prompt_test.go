@@ -78,13 +78,25 @@ func TestCommandsReachTheBuilderAsWritten(t *testing.T) {
 	}
 }
 
-func TestGuideIsTheFirstFileOfAdvice(t *testing.T) {
-	tree := fstest.MapFS{"CLAUDE.md": {Data: []byte("second")}}
-	if got := Guide(tree); got != "second" {
-		t.Errorf("got %q from CLAUDE.md", got)
+func TestGuideHoldsEachPieceOfAdviceOnce(t *testing.T) {
+	tree := fstest.MapFS{}
+	for name, text := range map[string]string{
+		"AGENTS.md":                       "AGENTS\n" + strings.Repeat("Long advice.\n", 5000),
+		"CLAUDE.md":                       "CLAUDE @AGENTS.md, see @docs/style.md. Not `@unread.md`, me@unread.md or @../outside.md",
+		"docs/style.md":                   "STYLE @deep.md @../CLAUDE.md",
+		"docs/deep.md":                    "DEEP",
+		".github/copilot-instructions.md": "COPILOT",
+		"unread.md":                       "UNREAD",
+	} {
+		tree[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	tree["AGENTS.md"] = &fstest.MapFile{Data: []byte("first")}
-	if got := Guide(tree); got != "first" {
-		t.Errorf("got %q from both files", got)
+	got := Guide(tree, []string{"AGENTS.md", "CLAUDE.md", "vendor/x/AGENTS.md", "web/AGENTS.md"})
+	for text, want := range map[string]int{"AGENTS\n": 1, "CLAUDE @": 1, "STYLE": 1, "DEEP": 1, "COPILOT": 1, "web/AGENTS.md": 1, "UNREAD": 0, "vendor/": 0} {
+		if n := strings.Count(got, text); n != want {
+			t.Errorf("%q is there %d times, want %d", text, n, want)
+		}
+	}
+	if len(got) > 12<<10 {
+		t.Errorf("the advice has %d bytes", len(got))
 	}
 }
