@@ -125,6 +125,8 @@ func TestWhatCannotBeCheckedIsAQuestion(t *testing.T) {
 		strings.Repeat("é", MaxTask+1):                 "limit",
 		fenced("") + fenced(""):                        "2 spec blocks",
 		fenced("done: [a, b, c, d]"):                   `not "a"`,
+		"t\n" + fenced("paths: [a]"):                   `unknown key "paths"; the nearest known key is "files"`,
+		"t\n" + fenced("done: [{paths: a}]"):           `unknown key "paths"; the nearest known key is "file"`,
 		"t\n" + fenced("gaol: g"):                      `Line 3 of the task: unknown key "gaol"; the nearest known key is "goal"`,
 		fenced("done: ["):                              "invalid YAML",
 		fenced("kind: chore"):                          "one of fix",

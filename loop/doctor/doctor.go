@@ -91,7 +91,7 @@ func (d *doctor) sandbox(ctx context.Context) *loop.Runner {
 	runner, err := loop.New(ctx, o)
 	switch {
 	case errors.Is(err, loop.ErrNoSandbox):
-		what, advice, _ := strings.Cut(strings.ReplaceAll(err.Error(), loop.ErrNoSandbox.Error()+": ", ""), "\n")
+		what, advice, _ := strings.Cut(strings.TrimPrefix(err.Error(), loop.ErrNoSandbox.Error()+": "), "\n")
 		d.tell(Diagnosis{Subject: "sandbox", Health: Failure, What: what, Fix: advice})
 	case err != nil:
 		d.tell(Diagnosis{Subject: "settings", Health: Failure, What: err.Error()})

@@ -34,8 +34,19 @@ func (k Keys) Read(key string, n *yaml.Node) error {
 	return errors.Join(errs...)
 }
 
+// synonyms has other tools' words for keys, which no spelling would lead to.
+var synonyms = map[string][]string{
+	"path": {"file", "files", "protected"}, "paths": {"files", "file", "protected"}, "scope": {"files"},
+	"title": {"goal"}, "type": {"kind"}, "criteria": {"done"}, "acceptance": {"done"},
+}
+
 func (k Keys) nearest(key string) string {
 	key = strings.ToLower(key[:min(len(key), 60)])
+	for _, meant := range synonyms[key] {
+		if _, known := k[meant]; known {
+			return meant
+		}
+	}
 	distance := func(known string) int {
 		if slices.Equal(slices.Sorted(slices.Values([]byte(key))), slices.Sorted(slices.Values([]byte(known)))) {
 			return 0 // the same letters in another order

@@ -43,7 +43,7 @@ var (
 func (s *Sandbox) isolate(ctx context.Context) error {
 	var err error
 	if s.bwrap, err = exec.LookPath("bwrap"); err != nil {
-		return fmt.Errorf("no working sandbox: bubblewrap (bwrap) is not on PATH\n%s", advice)
+		return fmt.Errorf("bubblewrap (bwrap) is not on PATH\n%s", advice)
 	}
 	methods := userMethods
 	if s.uid == 0 {
@@ -57,7 +57,7 @@ func (s *Sandbox) isolate(ctx context.Context) error {
 			return cmp.Or(ctx.Err(), err)
 		}
 	}
-	return fmt.Errorf("no working sandbox: %w\n%s", err, advice)
+	return fmt.Errorf("%w\n%s", err, advice)
 }
 
 // shareBinary switches to a copy of this binary if only root may execute it.
