@@ -50,12 +50,14 @@ var claude = claudeOnPath()
 func withExam(write modeltest.Turn, build modeltest.Script) modeltest.Script {
 	exam := modeltest.Steps(write)
 	return func(r modeltest.Request) modeltest.Turn {
-		if strings.Contains(r.Prompt, "You are writing an exam") {
+		if isExam(r) {
 			return exam(r)
 		}
 		return build(r)
 	}
 }
+
+func isExam(r modeltest.Request) bool { return strings.Contains(r.Prompt, "You are writing an exam") }
 
 func TestSignedDeliveryBecomesAVerifiedDraftWithClaudeCode(t *testing.T) {
 	if _, err := os.Stat(claude); err != nil || !filepath.IsAbs(claude) {

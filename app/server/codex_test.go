@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,8 +62,10 @@ func TestSignedDeliveryBecomesAVerifiedDraftWithCodex(t *testing.T) {
 	requests := model.Requests()
 	w.equal("calls and tokens", []any{len(requests), rec.Spend.Calls, rec.Spend.InputTokens}, []int{6, 6, 6000})
 	w.equal("its default model has a price", rec.Spend.CostUSD >= 0.01, true)
-	w.contains(requests[0].Prompt, guide, "Double(5) is 7.")
-	w.contains(requests[1].Results[0].Text, "go version go1.", "OPENAI_API_KEY=autonom-")
+	// The examiner works beside the builder, so their requests come in any order.
+	built := slices.DeleteFunc(slices.Clone(requests), isExam)
+	w.contains(built[0].Prompt, guide, "Double(5) is 7.")
+	w.contains(built[1].Results[0].Text, "go version go1.", "OPENAI_API_KEY=autonom-")
 
 	var seen strings.Builder
 	for _, r := range requests {
