@@ -77,7 +77,7 @@ func (e *examiner) work(ctx context.Context, deadline time.Time) error {
 		return err
 	}
 	defer ws.Close()
-	e.prover.Repo, e.prover.Lab = mirror, lab.New(ws, eco.All(ws, r.opts.Local), r.config, &r.cores, func(string, string, report.Result) {})
+	e.prover.Repo, e.prover.Lab = mirror, lab.New(ws, eco.All(ws, r.opts.Local), r.config, &r.cores, func(lab.Experiment, report.Result) {})
 	defer e.prover.Close()
 	if err := e.prover.Rejoin(ctx); err != nil {
 		return err

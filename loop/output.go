@@ -13,6 +13,7 @@ import (
 	"autonom/evidence/card"
 	"autonom/evidence/report"
 	"autonom/loop/internal/builder"
+	"autonom/loop/internal/lab"
 )
 
 const (
@@ -74,19 +75,26 @@ func (t *transcript) built(phase builder.Phase, res builder.Result) {
 }
 
 // noteCheck keeps what one run of a check printed.
-func (r *run) noteCheck(name, commit string, res report.Result) {
-	t, place := r.transcript, fmt.Sprintf("at %.7s", commit)
+func (r *run) noteCheck(e lab.Experiment, res report.Result) {
+	t, place := r.transcript, fmt.Sprintf("at %.7s", e.Commit)
 	if t == nil || !res.Ran {
 		return
 	}
-	if commit == r.job.Base.Commit {
+	if e.Commit == r.job.Base.Commit {
 		place = "on the base"
+	}
+	name := fmt.Sprintf("%s %s: exit %d", e.Check.Name, place, res.Exit)
+	if e.Purpose != "" {
+		name += ". This is " + e.Purpose
+	}
+	if res.Challenge == evidence.Passed {
+		name += ". It has a failing test that autonom planted, to try the runner"
 	}
 	text := report.Clip(res.Log, maxOutput)
 	if t.checked += len(text); t.checked-len(text) >= maxCheckOutput {
 		text = "[not kept: earlier checks of this step printed more than 2 MiB]"
 	}
-	t.add(CheckOutput, fmt.Sprintf("%s %s: exit %d", name, place, res.Exit), text)
+	t.add(CheckOutput, name, text)
 }
 
 // pictured shows the characters by which a line of a diff could hide its text, or pass for two lines.
@@ -109,15 +117,34 @@ func (r *run) closeCycle(ctx context.Context, from string) {
 		t.pending = slices.DeleteFunc(t.pending, func(o Output) bool { return o.Kind == BuilderOutput })
 		t.add(DiffOutput, "Diff", "[not kept, nor is the builder's output: the change may hold a secret]")
 	default:
-		patch, err := r.job.Repo.Patch(ctx, from, c.Commit, maxOutput)
-		if err != nil {
-			patch = "[not kept: " + err.Error() + "]"
-		}
-		t.add(DiffOutput, "Diff", pictured.Replace(patch))
+		r.keepDiff(ctx, "Diff", from, c.Commit)
 	}
 	r.saveOutputs()
 	t.enter(0)
 }
+
+// keepWholeDiff keeps the change that the verdict is about. Only a change that was judged is known to hold no secret.
+func (r *run) keepWholeDiff(ctx context.Context) {
+	const name = "The whole change"
+	r.transcript.enter(0)
+	switch {
+	case r.transcript == nil || r.rec.Commit == "" || len(r.rec.Impact.Files) == 0:
+	case slices.ContainsFunc(r.rec.Findings, isSecret):
+		r.transcript.add(DiffOutput, name, "[not kept: the change may hold a secret]")
+	default:
+		r.keepDiff(ctx, name, r.job.Base.Commit, r.rec.Commit)
+	}
+}
+
+func (r *run) keepDiff(ctx context.Context, name, from, to string) {
+	patch, err := r.job.Repo.Patch(ctx, from, to, maxOutput)
+	if err != nil {
+		patch = "[not kept: " + err.Error() + "]"
+	}
+	r.transcript.add(DiffOutput, name, pictured.Replace(patch))
+}
+
+func isSecret(f evidence.Finding) bool { return f.Kind == "secret" || f.Kind == "unreadable_file" }
 
 func (r *run) mayHoldSecret(ctx context.Context, c evidence.Cycle) bool {
 	trial := r.held
@@ -127,7 +154,7 @@ func (r *run) mayHoldSecret(ctx context.Context, c evidence.Cycle) bool {
 			return true
 		}
 	}
-	return trial != nil && slices.ContainsFunc(trial.Findings, func(f evidence.Finding) bool { return f.Kind == "secret" || f.Kind == "unreadable_file" })
+	return trial != nil && slices.ContainsFunc(trial.Findings, isSecret)
 }
 
 // saveOutputs hands over what was gathered. A failure is told, but ends nothing.

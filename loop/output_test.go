@@ -3,6 +3,8 @@ package loop_test
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,6 +34,8 @@ func TestEachCycleLeavesItsDiffAndItsLogs(t *testing.T) {
 	named, all := w.outputs(res)
 	has(t, named["1 Diff"], "-41\n+40\n")
 	has(t, named["2 Diff"], "-40\n+42\n", "+a␍-b\n")
+	has(t, named["0 The whole change"], "-41\n+42\n")
+	has(t, strings.Join(slices.Collect(maps.Keys(named)), "\n"), "criterion 1 on the base: exit 1. This is the proof")
 	has(t, named["1 The builder: build"], "\n4500\n", "[redacted]\n\uFFFD[redacted]")
 	has(t, named["2 The builder: build"], "1\n2\n", "bytes left out]", "\n900000\n")
 	equal(t, "a long log is cut", len(named["2 The builder: build"]) < 1<<20+100, true)

@@ -11,6 +11,7 @@ import (
 	"net/http"
 
 	"autonom/app/internal/gh"
+	"autonom/app/internal/history"
 	"autonom/app/internal/intake"
 	"autonom/app/internal/store"
 	"autonom/app/internal/viewer"
@@ -111,7 +112,7 @@ func (s *Server) routes() http.Handler {
 	mux, w := http.NewServeMux(), s.worker
 	if !s.opts.Worker {
 		mux.Handle("POST /webhook", intake.Webhook(s.opts.WebhookSecret, w.Store, &w.Burst, w.Metrics, s.log))
-		viewer.Mount(mux, s.opts.viewerAccess(), w.Store, s.log)
+		viewer.Mount(mux, s.opts.viewerAccess(), history.New(w.Store, s.opts.DataDir), s.log)
 	}
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /readyz", s.ready)

@@ -42,7 +42,7 @@ func TestCardLinksToItsRunOnlyWithAPublicURL(t *testing.T) {
 	w.relabel()
 	body := w.repo.Pulls()[1].Body
 	w.contains(body, "Cycles, diffs and logs")
-	w.contains(w.page(links.FindStringSubmatch(body)[1]), "200 OK", w.records(2)[1].ID, "Verified", "&#43;hello", "the builder spoke", "cycle 1: no failures")
+	w.contains(w.page(links.FindStringSubmatch(body)[1]), "200 OK", w.records(2)[1].ID, "Verified", "&#43;hello", "the builder spoke", "cycle 1: no failures", "The whole change", "/pull/3")
 
 	w.repo.SetCheck(w.repo.Head(branch), githubtest.Check{Name: "ci", Conclusion: "success"})
 	w.settle()

@@ -29,7 +29,7 @@ func runsCommand() *cobra.Command {
 				return usageError{errors.New("--limit is the number of runs to list: give at least 1")}
 			}
 			return s.read(cmd, func(history *app.History) error {
-				runs, err := history.Runs(cmd.Context(), s.repo, evidence.Verdict(verdict), limit)
+				runs, err := history.Runs(cmd.Context(), app.Filter{Repo: s.repo, Verdict: evidence.Verdict(verdict)}, limit)
 				switch {
 				case err != nil:
 					return err

@@ -28,7 +28,8 @@ func showCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return s.read(cmd, func(history *app.History) error {
 				var outputs []loop.Output
-				rec, err := history.Record(cmd.Context(), args[0])
+				run, err := history.Run(cmd.Context(), args[0])
+				rec := run.Record
 				if err == nil && logs {
 					outputs, err = history.Outputs(cmd.Context(), args[0])
 					outputs = joinProgress(outputs)
@@ -54,7 +55,7 @@ func showCommand() *cobra.Command {
 		},
 	}
 	s.declare(cmd.Flags(), "print the record instead of the card")
-	cmd.Flags().BoolVar(&logs, "logs", false, "add the run's progress, each cycle's diff, and what the builder and the checks printed")
+	cmd.Flags().BoolVar(&logs, "logs", false, "add the run's progress, its diffs, and what the builder and the checks printed")
 	cmd.Flags().BoolVar(&exam, "exam", false, "print only the independent tests, as a patch for git apply")
 	return cmd
 }

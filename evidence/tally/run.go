@@ -3,6 +3,7 @@ package tally
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,6 +51,10 @@ type Run struct {
 	// Killed is set for a local run whose process died, and Stranded for one that left work that is on no branch.
 	Killed   bool `json:"killed,omitempty"`
 	Stranded bool `json:"stranded,omitempty"`
+	// Asked is when the run was asked for, which orders lists.
+	Asked time.Time `json:"-"`
+	// Why is what the stop reason leaves out: the red jobs of CI, or the first finding to judge.
+	Why string `json:"why,omitempty"`
 
 	bump, drafted bool
 	// These are the reasons for rework that the run shows.
@@ -62,7 +67,7 @@ func Summarise(repo string, rec *evidence.Record) Run {
 		ID: line(rec.ID), Repo: line(repo), Issue: rec.Source.Issue, Title: line(cmp.Or(rec.Source.Title, rec.Spec.Goal)),
 		Verdict: evidence.Verdict(line(string(VerdictOf(rec)))), StopReason: evidence.StopReason(line(string(rec.StopReason))),
 		Started: rec.Started, Ended: rec.Ended, Cycles: len(rec.Cycles), Cost: costOf(rec), Stale: rec.Publication.MovedTo != "",
-		Killed: rec.Killed, Stranded: rec.Stranded(),
+		Asked: rec.Started, Why: line(why(rec)), Killed: rec.Killed, Stranded: rec.Stranded(),
 		bump: rec.Source.Pull, drafted: rec.Publication.Kind == evidence.Draft,
 	}
 	if rec.Round.Number > 1 {
@@ -83,6 +88,25 @@ func Summarise(repo string, rec *evidence.Record) Run {
 		}
 	}
 	return r
+}
+
+func why(rec *evidence.Record) string {
+	serious := slices.DeleteFunc(slices.Clone(rec.Findings), func(f evidence.Finding) bool { return f.Severity == evidence.Info })
+	switch {
+	case rec.CI.Red():
+		return "CI is red: " + strings.Join(rec.CI.NewlyRed, ", ")
+	case rec.Verdict == evidence.Verified || len(serious) == 0:
+		return ""
+	}
+	return strings.TrimSpace(cmp.Or(serious[0].Symbol, serious[0].File) + " " + serious[0].Message)
+}
+
+// reason is the stop reason as a report counts it. A run that CI turned red afterwards is not done.
+func (r Run) reason() string {
+	if r.StopReason == evidence.StopDone && r.Verdict == evidence.Stopped && len(r.redJobs) > 0 {
+		return string(evidence.ByRedCI)
+	}
+	return cmp.Or(string(r.StopReason), unknown)
 }
 
 // Drafted reports whether the run's card was shown in a draft.

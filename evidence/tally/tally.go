@@ -153,7 +153,7 @@ func Of(tasks []Task) Report {
 				r.Unfinished++
 			default:
 				verdicts[string(run.Verdict)]++
-				reasons[cmp.Or(string(run.StopReason), unknown)]++
+				reasons[run.reason()]++
 			}
 		}
 	}

@@ -22,7 +22,8 @@ const batch = 100
 type Filter struct {
 	Repo    string // OWNER/NAME, in any case
 	Verdict evidence.Verdict
-	Before  string // a run; only older ones are picked
+	Before  string    // a run; only older ones are picked
+	Until   time.Time // if set, only those that were queued earlier are
 }
 
 // Repos lists the repositories that have had runs, by the names that their latest runs knew.
@@ -95,6 +96,9 @@ func (s *Store) List(ctx context.Context, f Filter, limit int) (runs []tally.Run
 	}
 	if f.Verdict != "" {
 		where.and(`verdict = ?`, f.Verdict)
+	}
+	if !f.Until.IsZero() {
+		where.and(`queued_at < ?`, f.Until.UnixNano())
 	}
 	err = s.each(ctx, where, f.Before, func(r *task.Run) bool {
 		runs = append(runs, r.Summary())

@@ -1,9 +1,12 @@
 package store
 
 import (
+	"context"
+	"encoding/json"
 	"log/slog"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 )
 
 // The queues. Long runs have their own, so that they delay neither a reaction nor a draft.
@@ -70,3 +73,20 @@ func (j PublishJob) About() slog.Attr { return slog.String("run", j.Run) }
 
 // InsertOpts chooses its queue.
 func (PublishJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: PublishQueue} }
+
+// PublishError returns why the last attempt to publish a run failed, if another is to come.
+func (s *Store) PublishError(ctx context.Context, run string) (string, error) {
+	const mostJobs = 1000
+	waiting, err := s.Queue.JobList(ctx, river.NewJobListParams().Kinds(PublishJob{}.Kind()).First(mostJobs).
+		States(rivertype.JobStateAvailable, rivertype.JobStateRetryable, rivertype.JobStateRunning, rivertype.JobStateScheduled))
+	if err != nil {
+		return "", err
+	}
+	for _, job := range waiting.Jobs {
+		var args PublishJob
+		if json.Unmarshal(job.EncodedArgs, &args) == nil && args.Run == run && len(job.Errors) > 0 {
+			return job.Errors[len(job.Errors)-1].Error, nil
+		}
+	}
+	return "", nil
+}

@@ -22,12 +22,12 @@ func (s *Store) AddRun(ctx context.Context, id, cause string, req task.Request, 
 	})
 }
 
-const selectRuns = `SELECT id, number, state, cause, cancelled, request, record, spent_at FROM runs `
+const selectRuns = `SELECT id, number, state, cause, cancelled, request, record, spent_at, queued_at FROM runs `
 
 func runFields(run **task.Run) []any {
 	r := new(task.Run)
 	*run = r
-	return []any{&r.ID, &r.Number, &r.State, &r.Cause, &r.Cancelled, decoded{&r.Request}, decoded{&r.Record}, &r.SavedAt}
+	return []any{&r.ID, &r.Number, &r.State, &r.Cause, &r.Cancelled, decoded{&r.Request}, decoded{&r.Record}, &r.SavedAt, &r.QueuedAt}
 }
 
 // Run returns one run.

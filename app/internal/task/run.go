@@ -30,7 +30,8 @@ type Run struct {
 	Cause     string
 	Cancelled bool
 	Record    *evidence.Record // nil until the first save
-	SavedAt   int64            // in Unix nanoseconds
+	// These are in Unix nanoseconds.
+	QueuedAt, SavedAt int64
 }
 
 // Worked is how long the run had gone on when it was last saved.
@@ -62,7 +63,7 @@ func (r *Run) Shown() *evidence.Record {
 // Summary is the run as a list shows it.
 func (r *Run) Summary() tally.Run {
 	summary := tally.Summarise(r.Repo.String(), r.Shown())
-	summary.ID, summary.Shadow = r.ID, r.Shadow
+	summary.ID, summary.Shadow, summary.Asked = r.ID, r.Shadow, time.Unix(0, r.QueuedAt)
 	return summary
 }
 

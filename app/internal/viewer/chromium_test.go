@@ -74,6 +74,9 @@ func (b *browser) read() (m message) {
 	switch m.Method {
 	case "Page.frameNavigated":
 		b.left = m.Params["frame"].(object)["url"] != "about:blank"
+		if m.Params["type"] == "BackForwardCacheRestore" { // which fires no load event
+			b.loads++
+		}
 	case "Page.loadEventFired":
 		if b.left {
 			b.loads++

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"autonom/app/internal/task"
 	"autonom/evidence/tally"
 )
 
@@ -17,14 +16,14 @@ var periods = []int{0, 7, 30, 90, 365}
 type reportPage struct {
 	Repo    string
 	Days    int
-	Repos   []task.Repository
+	Repos   []string
 	Periods []int
 	Report  tally.Report
 	Plot    *plot
 }
 
 func (v *viewer) report(in visit) (err error) {
-	p := reportPage{Repo: in.FormValue("repo"), Periods: periods}
+	p := reportPage{Periods: periods}
 	if days := in.FormValue("days"); days != "" {
 		if p.Days, err = strconv.Atoi(days); err != nil || !slices.Contains(periods, p.Days) {
 			return refusal{http.StatusBadRequest, fmt.Sprintf("The number of days must be one of %v.", periods)}
@@ -34,14 +33,12 @@ func (v *viewer) report(in visit) (err error) {
 	if p.Days > 0 {
 		since = time.Now().AddDate(0, 0, -p.Days)
 	}
-	if p.Repos, err = v.store.Repos(in.Context()); err != nil {
+	if p.Repos, p.Repo, err = v.repos(in); err != nil {
 		return err
 	}
-	tasks, err := v.store.Tasks(in.Context(), p.Repo, since)
-	if err != nil {
+	if p.Report, err = v.history.Report(in.Context(), p.Repo, since); err != nil {
 		return err
 	}
-	p.Report = tally.Of(tasks)
 	p.Plot = plotOf(p.Report.Weeks)
 	return in.show("report", "Report", p)
 }

@@ -8,20 +8,20 @@ import (
 	"strconv"
 	"strings"
 
-	"autonom/app/internal/store"
-	"autonom/app/internal/task"
+	"autonom/app/internal/history"
 	"autonom/evidence"
 	"autonom/evidence/card"
-	"autonom/evidence/tally"
+	"autonom/evidence/report"
 	"autonom/loop"
 )
 
-// maxInline is how many characters of one output a run's page shows. The whole text has a page of its own.
+// maxInline is how many bytes of one output a run's page shows. The whole text has a page of its own.
 const maxInline = 40_000
 
 type runPage struct {
-	tally.Run
+	history.Run
 	Card    template.HTML
+	Change  *output
 	Steps   []step
 	Outside []output // of the cycles
 	// Progress is empty for a run that has no outputs.
@@ -35,23 +35,28 @@ type step struct {
 	Outputs []output
 }
 
+// An output's Text is its start and its end, if it is long.
 type output struct {
-	store.Output
-	Whole string // the address of the whole text
+	loop.Output
+	Bytes int    // of the whole text
+	Whole string // its address
 }
 
 func (v *viewer) run(in visit) error {
-	run, err := v.store.Run(in.Context(), in.PathValue("run"))
+	run, err := v.history.Run(in.Context(), in.PathValue("run"))
 	if err != nil {
 		return err
 	}
-	outputs, err := v.store.Outputs(in.Context(), run.ID, maxInline)
+	outputs, err := v.history.Outputs(in.Context(), run.ID)
 	if err != nil {
 		return err
 	}
-	p, rec := runPage{Run: run.Summary()}, run.Shown()
-	// A card says where it was published, which is not known until the run is closed.
-	if run.State == task.Closed {
+	p, rec := runPage{Run: run}, run.Record
+	if in.Key != "" {
+		p.PublishError = "" // it is the server's business
+	}
+	// A card says where it was published, which is not known until then.
+	if !run.Unpublished {
 		if p.Card, err = markdown(card.Render(rec)); err != nil {
 			return err
 		}
@@ -59,14 +64,17 @@ func (v *viewer) run(in visit) error {
 	for _, c := range rec.Cycles {
 		p.Steps = append(p.Steps, step{Cycle: c, Kept: c.Number == rec.Kept})
 	}
-	for _, stored := range outputs {
-		o := output{stored, "./" + run.ID + "/" + strconv.Itoa(stored.Number)}
+	for n, stored := range outputs {
+		o := output{stored, len(stored.Text), "./" + run.ID + "/" + strconv.Itoa(n+1)}
+		o.Text = report.Clip(o.Text, maxInline)
 		if in.Key != "" {
 			o.Whole += "?key=" + in.Key
 		}
 		switch i := slices.IndexFunc(p.Steps, func(s step) bool { return s.Number == o.Cycle }); {
 		case o.Kind == loop.ProgressOutput:
 			p.Progress += o.Text
+		case o.Kind == loop.DiffOutput && o.Cycle == 0:
+			p.Change = &o
 		case i < 0:
 			p.Outside = append(p.Outside, o)
 		case o.Kind == loop.DiffOutput:
@@ -79,16 +87,17 @@ func (v *viewer) run(in visit) error {
 }
 
 func (v *viewer) output(in visit) error {
-	number, err := strconv.ParseInt(in.PathValue("output"), 10, 16)
+	outputs, err := v.history.Outputs(in.Context(), in.PathValue("run"))
 	if err != nil {
+		return err
+	}
+	number, err := strconv.Atoi(in.PathValue("output"))
+	if err != nil || number < 1 || number > len(outputs) {
 		return errNotFound
 	}
-	text, err := v.store.OutputText(in.Context(), in.PathValue("run"), int16(number))
-	if err == nil {
-		in.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		_, _ = io.WriteString(in.w, text) // the reader may have gone
-	}
-	return err
+	in.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(in.w, outputs[number-1].Text) // the reader may have gone
+	return nil
 }
 
 type diffLine struct{ Class, Text string }

@@ -4,8 +4,7 @@ import (
 	"net/http"
 	"slices"
 
-	"autonom/app/internal/store"
-	"autonom/app/internal/task"
+	"autonom/app/internal/history"
 	"autonom/evidence"
 	"autonom/evidence/tally"
 )
@@ -13,8 +12,8 @@ import (
 const pageSize = 50
 
 type runsPage struct {
-	store.Filter
-	Repos    []task.Repository
+	history.Filter
+	Repos    []string
 	Verdicts []evidence.Verdict
 	Runs     []tally.Run
 	Older    string // the last of Runs, if more follow
@@ -22,14 +21,14 @@ type runsPage struct {
 
 func (v *viewer) runs(in visit) (err error) {
 	p := runsPage{Verdicts: tally.Verdicts(),
-		Filter: store.Filter{Repo: in.FormValue("repo"), Verdict: evidence.Verdict(in.FormValue("verdict")), Before: in.FormValue("before")}}
+		Filter: history.Filter{Verdict: evidence.Verdict(in.FormValue("verdict")), Before: in.FormValue("before")}}
 	if p.Verdict != "" && !slices.Contains(p.Verdicts, p.Verdict) {
 		return refusal{http.StatusBadRequest, "There is no such verdict. Choose one from the list on the page of runs."}
 	}
-	if p.Repos, err = v.store.Repos(in.Context()); err != nil {
+	if p.Repos, p.Repo, err = v.repos(in); err != nil {
 		return err
 	}
-	if p.Runs, err = v.store.List(in.Context(), p.Filter, pageSize+1); err != nil {
+	if p.Runs, err = v.history.Runs(in.Context(), p.Filter, pageSize+1); err != nil {
 		return err
 	}
 	if len(p.Runs) > pageSize {

@@ -6,13 +6,14 @@ package viewer
 
 import (
 	"bytes"
+	"crypto/rand"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/base64"
 	"errors"
 	"html/template"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -20,7 +21,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"autonom/app/internal/store"
+	"autonom/app/internal/history"
 	"autonom/evidence"
 	"autonom/evidence/card"
 	"autonom/evidence/tally"
@@ -49,14 +50,15 @@ var style, policy = func() (template.CSS, string) {
 
 type viewer struct {
 	Access
-	store *store.Store
-	log   *slog.Logger
+	history *history.History
+	log     *slog.Logger
 }
 
 // A visit is a request that was let in.
 type visit struct {
 	*http.Request
-	w http.ResponseWriter
+	w      http.ResponseWriter
+	status int
 	// Key and Expires are those of the link that opened the page. They are zero for the operator.
 	Key     string
 	Expires time.Time
@@ -73,8 +75,8 @@ func (r refusal) Error() string { return r.text }
 var errNotFound = refusal{http.StatusNotFound, "There is no such page. Logs and diffs are kept for 30 days."}
 
 // Mount adds the viewer's pages to mux, unless nobody may look.
-func Mount(mux *http.ServeMux, access Access, s *store.Store, log *slog.Logger) {
-	v := &viewer{access, s, log}
+func Mount(mux *http.ServeMux, access Access, h *history.History, log *slog.Logger) {
+	v := &viewer{access, h, log}
 	if access.Token != "" {
 		mux.Handle("GET /{$}", v.guard(home))
 		mux.Handle("GET /runs", v.guard(v.runs))
@@ -98,21 +100,42 @@ func (v *viewer) guard(page func(visit) error) http.HandlerFunc {
 		if err == nil {
 			err = page(in)
 		}
-		if errors.Is(err, sql.ErrNoRows) {
+		if errors.Is(err, history.ErrNoRun) {
 			err = errNotFound
 		}
 		if no, ok := errors.AsType[refusal](err); ok {
-			http.Error(w, no.text, no.status)
+			v.refuse(in, no)
 		} else if err != nil && r.Context().Err() == nil {
 			v.log.Error("a page of the viewer failed", "page", r.Pattern, "error", err)
-			http.Error(w, "This page could not be made. The server's log says why.", http.StatusInternalServerError)
+			v.refuse(in, refusal{http.StatusInternalServerError, "This page could not be made. The server's log says why."})
 		}
 	}
 }
 
+// refuse gives a page that leads back, to a visitor who may see another.
+func (v *viewer) refuse(in visit, no refusal) {
+	in.status = no.status
+	if in.Key == "" && !v.isOperator(in.Request) || in.show("refusal", http.StatusText(no.status), no.text) != nil {
+		http.Error(in.w, no.text, no.status)
+	}
+}
+
+// repos lists the repositories to choose from, and spells the chosen one as the list does.
+func (v *viewer) repos(in visit) (all []string, chosen string, err error) {
+	all, err = v.history.Repos(in.Context())
+	if chosen = in.FormValue("repo"); err != nil || chosen == "" {
+		return all, "", err
+	}
+	i := slices.IndexFunc(all, func(name string) bool { return strings.EqualFold(name, chosen) })
+	if i < 0 {
+		return nil, "", refusal{http.StatusNotFound, "No repository of this name has had a run."}
+	}
+	return all, all[i], nil
+}
+
 // admit decides before anything is read, so a refusal does not tell whether a run exists.
 func (v *viewer) admit(w http.ResponseWriter, r *http.Request) (visit, error) {
-	in, run, key := visit{Request: r, w: w}, r.PathValue("run"), r.URL.Query().Get("key")
+	in, run, key := visit{Request: r, w: w, status: http.StatusOK}, r.PathValue("run"), r.URL.Query().Get("key")
 	switch expires := v.expiry(run, key); {
 	case !isText(run + r.FormValue("before")): // PostgreSQL would fail on it
 		return in, errNotFound
@@ -143,12 +166,17 @@ func home(in visit) error {
 func (in visit) show(name, title string, data any) error {
 	var page bytes.Buffer
 	if err := pages.ExecuteTemplate(&page, name+".html.tmpl", map[string]any{
-		"Name": name, "Title": title, "Style": style, "Key": in.Key, "Expires": in.Expires, "Page": data,
+		"Name": name, "Title": title, "Style": style, "Key": in.Key, "Expires": in.Expires, "Page": data, "Run": in.PathValue("run"),
 		"Root": strings.Repeat("../", strings.Count(in.Pattern, "/")-1),
 	}); err != nil {
 		return err
 	}
 	in.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if in.Key == "" {
+		// Going back, a browser shows a form as it was left, beside a list that it does not describe. A changed cookie makes it load the page again.
+		http.SetCookie(in.w, &http.Cookie{Name: "autonom-page", Value: rand.Text(), Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
+	}
+	in.w.WriteHeader(in.status)
 	_, _ = page.WriteTo(in.w) // the reader may have gone
 	return nil
 }

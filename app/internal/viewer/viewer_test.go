@@ -3,17 +3,21 @@ package viewer
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/riverqueue/river"
 
+	"autonom/app/internal/history"
 	"autonom/app/internal/store"
 	"autonom/app/internal/task"
 	"autonom/evidence"
@@ -44,9 +48,10 @@ func check(t *testing.T, err error) {
 }
 
 // seeded has the runs "plain" and "hostile", which are the newest, and as many others as asked for.
-func seeded(t *testing.T, others int) *store.Store {
-	ctx, now := t.Context(), time.Now()
-	s := must(store.Open(ctx, store.Options{Dir: t.TempDir(), Queue: &river.Config{}, Slots: 1}))
+// Among the others stand two local runs.
+func seeded(t *testing.T, others int) *history.History {
+	ctx, now, dir := t.Context(), time.Now(), t.TempDir()
+	s := must(store.Open(ctx, store.Options{Dir: dir, Queue: &river.Config{}, Slots: 1}))
 	t.Cleanup(func() { s.Close() })
 	issue := 0
 	add := func(id, text string, repo int64, reason evidence.StopReason, outcome task.Outcome, age int) {
@@ -85,23 +90,31 @@ func seeded(t *testing.T, others int) *store.Store {
 				{Kind: loop.BuilderOutput, Cycle: 1, Name: "The builder: build", Text: text}, {Kind: loop.CheckOutput, Cycle: 1, Name: text},
 				{Kind: loop.DiffOutput, Cycle: 2, Name: "Diff", Text: "diff --git a/price.go b/price.go\n--- a/price.go\n+++ b/price.go\n@@ -3,3 +3,3 @@\n" +
 					" func Discount(cents, percent int) int {\n--- " + text + "\n+\treturn (cents*(100-percent) + 50) / 100\n }\n"},
+				{Kind: loop.DiffOutput, Name: "The whole change", Text: "diff --git a/whole.go b/whole.go\n"},
 				{Kind: loop.ProgressOutput, Text: "10:00:00  cycle 1: building\n10:02:11  cycle 1: " + text + "\n"},
 			}))
 		}
 	}
 	reasons := []evidence.StopReason{evidence.StopDone, evidence.StopDone, evidence.StopQuestion, evidence.StopDone, evidence.StopBudget}
 	outcomes := []task.Outcome{task.Merged, task.MergedEdited, task.Merged, task.Dropped, task.Merged, "", task.Merged}
+	check(t, os.Mkdir(filepath.Join(dir, "runs"), 0o700))
 	for i := range others {
+		if i == 1 || i == others-pageSize+3 { // the second is the last of the first page
+			rec := evidence.Record{ID: fmt.Sprint("local-", i), Started: time.Now(), Verdict: evidence.NeedsReview, StopReason: evidence.StopDone,
+				Source:    evidence.Source{Checkout: "till"},
+				Judgement: evidence.Judgement{Findings: []evidence.Finding{evidence.Find("no_proof", "proves nothing").About("TestLocal")}}}
+			check(t, os.WriteFile(filepath.Join(dir, "runs", rec.ID+".json"), must(json.Marshal(rec)), 0o600))
+		}
 		add(fmt.Sprint("other-", i), fmt.Sprint("Show the total of order ", i%3), int64(1+i%2), reasons[i%len(reasons)], outcomes[i%len(outcomes)], 1+(others-i)*(others-i)/40)
 	}
 	add("hostile", hostile+strings.Repeat("wide", 99), 2, evidence.StopEnvironment, task.Merged, 0)
 	add("plain", "Round discounts to the nearest cent", 1, evidence.StopDone, "", 0)
-	return s
+	return history.New(s, dir)
 }
 
-func mounted(access Access, s *store.Store) http.Handler {
+func mounted(access Access, h *history.History) http.Handler {
 	mux := http.NewServeMux()
-	Mount(mux, access, s, slog.Default())
+	Mount(mux, access, h, slog.Default())
 	return mux
 }
 
@@ -121,6 +134,8 @@ func TestViewerOpensOnlyForTheTokenOrARunsOwnLink(t *testing.T) {
 		{"GET /runs", basic(token + ":"), "404 401 404 401"},
 		{"GET /runs?token=" + token, "", "404 401 404 401"},
 		{"GET /runs?verdict=fine", bearer, "404 400 404 400"},
+		{"GET /runs?repo=acme/none", bearer, "404 404 404 404"},
+		{"GET /runs?repo=ACME/shop", bearer, "404 200 404 200"},
 		{"GET /runs?before=%00", bearer, "404 404 404 404"},
 		{"GET /report", bearer[:len(bearer)-1], "404 401 404 401"},
 		{"GET /report", bearer, "404 200 404 200"},

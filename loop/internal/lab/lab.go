@@ -22,6 +22,8 @@ type Experiment struct {
 	Commit string
 	Check  config.Check
 	Select check.Selection
+	// Purpose tells a reader of the log why it ran, unless it is just the check.
+	Purpose string
 	// Attempts is 1 if it is not set. They end early at one that is cut short, since a hang would cost its time again.
 	Attempts int
 	// Challenge plants a test that must fail in each attempt.
@@ -54,7 +56,7 @@ type Lab struct {
 	repo       *git.Mirror
 	ecosystems check.Ecosystems
 	cores      *Cores
-	ran        func(name, commit string, res report.Result)
+	ran        func(Experiment, report.Result)
 
 	// The first bench is the run's own worktree, where packages are installed and the builder works.
 	benches  []*bench
@@ -64,7 +66,7 @@ type Lab struct {
 }
 
 // New returns a Lab. It tells ran of every attempt.
-func New(ws *workspace.Workspace, ecosystems check.Ecosystems, rules config.Config, cores *Cores, ran func(name, commit string, res report.Result)) *Lab {
+func New(ws *workspace.Workspace, ecosystems check.Ecosystems, rules config.Config, cores *Cores, ran func(Experiment, report.Result)) *Lab {
 	return &Lab{
 		repo: ws.Repo, ecosystems: ecosystems, cores: cores, ran: ran,
 		benches: []*bench{{Runner: &check.Runner{Workspace: ws, Config: rules}}},

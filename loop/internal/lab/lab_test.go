@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 }
 
 // newLab returns a lab, and two commits whose file "side" says which they are. Commands can see the directory signals.
-func newLab(t *testing.T, opts sandbox.Options, ran func(string, string, report.Result)) (l *lab.Lab, a, b, signals string) {
+func newLab(t *testing.T, opts sandbox.Options, ran func(lab.Experiment, report.Result)) (l *lab.Lab, a, b, signals string) {
 	repo := checktest.NewRepo(t, checktest.Files{"side": "a"})
 	a, b = repo.Commit("true"), repo.Commit("printf b >side")
 	ws := repo.Workspace(opts)
@@ -37,7 +37,7 @@ func newLab(t *testing.T, opts sandbox.Options, ran func(string, string, report.
 	return l, a, b, signals
 }
 
-func ignore(string, string, report.Result) {}
+func ignore(lab.Experiment, report.Result) {}
 
 func on(commit, shell string) lab.Experiment {
 	return lab.Experiment{Commit: commit, Check: config.Check{Name: "test", Run: shell, Timeout: time.Minute}}
@@ -60,7 +60,7 @@ func TestCommitsRunSideBySideOnlyInASandbox(t *testing.T) {
 func TestFailureThatOnlyCrowdingCausesIsReplaced(t *testing.T) {
 	var signals string
 	// The lab tells of attempts once their batch has ended, so the file appears when the machine is free.
-	l, a, b, signals := newLab(t, sandbox.Options{}, func(string, string, report.Result) { checktest.Files{"free": ""}.Write(t, signals) })
+	l, a, b, signals := newLab(t, sandbox.Options{}, func(lab.Experiment, report.Result) { checktest.Files{"free": ""}.Write(t, signals) })
 	shy, broken := on(a, fmt.Sprintf("test -e %s/free", signals)), on(b, "false")
 	shy.Settle, broken.Settle = true, true
 	outcomes, err := l.Run(t.Context(), shy, broken)

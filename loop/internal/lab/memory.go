@@ -77,7 +77,7 @@ func (l *Lab) Recall(ctx context.Context, commit string, checks []config.Check) 
 		l.builders.Store(name, true)
 	}
 	for _, c := range checks {
-		l.ran(c.Name, commit, m.Results[c.Name])
+		l.ran(Experiment{Commit: commit, Check: c}, m.Results[c.Name])
 	}
 	return m, nil
 }

@@ -99,7 +99,7 @@ func (l *Lab) run(ctx context.Context, es []Experiment, width int) ([]Outcome, e
 	workers.Wait()
 	for i, e := range es {
 		for _, res := range b.outcomes[i].Attempts {
-			l.ran(e.Check.Name, e.Commit, res)
+			l.ran(e, res)
 		}
 	}
 	return b.outcomes, context.Cause(ctx)

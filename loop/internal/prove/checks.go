@@ -112,7 +112,7 @@ func (p *Prover) noteSetup(ctx context.Context, s *subject, head check.Setup) er
 func (p *Prover) rerunSuspects(ctx context.Context, s *subject) error {
 	var round round
 	again := func(commit string, c config.Check, ids []report.ID) lab.Experiment {
-		return lab.Experiment{Commit: commit, Check: c, Select: check.Selection{Only: report.Suites(ids)}, Attempts: reruns}
+		return lab.Experiment{Commit: commit, Check: c, Select: check.Selection{Only: report.Suites(ids)}, Attempts: reruns, Purpose: toTellFlakes}
 	}
 	for i, c := range s.checks {
 		runs := &s.Checks[i]

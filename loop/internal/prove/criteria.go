@@ -16,7 +16,7 @@ import (
 )
 
 func criterionOn(commit string, i int, want evidence.Criterion) lab.Experiment {
-	return lab.Experiment{Commit: commit, Check: config.Check{Name: judge.CriterionName(i), Criterion: &want}, Challenge: true}
+	return lab.Experiment{Commit: commit, Check: config.Check{Name: judge.CriterionName(i), Criterion: &want}, Challenge: true, Purpose: toProve}
 }
 
 // criterionOnBase makes the first attempt at a criterion on the base, once in a run.
@@ -85,7 +85,7 @@ func (pl *plan) repeat(ctx context.Context, tried *judge.Criterion, without lab.
 	if first := tried.Base[0]; first.Ran && !first.OK() && first.Cut == "" {
 		pl.round.add(without, into(&tried.Base))
 	}
-	with := lab.Experiment{Commit: pl.commit, Check: without.Check, Challenge: true, Attempts: reruns}
+	with := lab.Experiment{Commit: pl.commit, Check: without.Check, Challenge: true, Attempts: reruns, Purpose: toProve}
 	pl.round.add(with, into(&tried.Head))
 	if err := pl.round.run(ctx, pl.Lab.Run); err != nil {
 		return err

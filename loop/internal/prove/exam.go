@@ -137,7 +137,7 @@ func (p *Prover) sit(ctx context.Context, s *subject) (err error) {
 		for i, c := range s.checks {
 			if only := selectionOf(s.Exam, paper, c.Name); len(only) > 0 {
 				sel := check.Selection{Only: only, Timeout: examTime(s.Checks[i].Head)}
-				es = append(es, lab.Experiment{Commit: commit, Check: c, Select: sel, Files: s.Exam.Papers[paper].Files, Prune: true, Challenge: true})
+				es = append(es, lab.Experiment{Commit: commit, Check: c, Select: sel, Files: s.Exam.Papers[paper].Files, Prune: true, Challenge: true, Purpose: toExamine})
 				s.Sittings = append(s.Sittings, judge.Sitting{Paper: paper, Check: c.Name})
 			}
 		}

@@ -98,7 +98,7 @@ func (pl *plan) try(criterion, i int, tests []report.ID) {
 	if len(tests) == len(pl.Checks[i].Head.Report.IDs()) {
 		sel.Only = nil
 	}
-	t := &tryout{judge.Tryout{Check: i, Tests: tests}, criterion, lab.Experiment{Commit: pl.without, Check: pl.checks[i], Select: sel, Prune: true}}
+	t := &tryout{judge.Tryout{Check: i, Tests: tests}, criterion, lab.Experiment{Commit: pl.without, Check: pl.checks[i], Select: sel, Prune: true, Purpose: toProve}}
 	pl.tryouts = append(pl.tryouts, t)
 	pl.Progress("on the base: running the change's tests")
 	pl.round.add(t.experiment, func(o lab.Outcome) {
@@ -192,7 +192,7 @@ func (pl *plan) tryExits(ctx context.Context, tried *judge.Criterion) error {
 		if !c.Head.OK() || knownToPass {
 			continue
 		}
-		e := lab.Experiment{Commit: pl.without, Check: pl.checks[i]}
+		e := lab.Experiment{Commit: pl.without, Check: pl.checks[i], Purpose: toProve}
 		var without []report.Result
 		pl.round.add(e, into(&without))
 		if err := pl.round.run(ctx, pl.Lab.Run); err != nil {
@@ -211,7 +211,7 @@ func (pl *plan) replay(i int, affected []report.ID) {
 	replay := &pl.Checks[i].Replay
 	replay.Tests = affected
 	pl.Progress("replaying the base's own tests on the change: %s", pl.checks[i].Describe())
-	e := lab.Experiment{Commit: pl.replayed, Check: pl.checks[i], Select: check.Selection{Only: affected}, Challenge: true, Settle: true}
+	e := lab.Experiment{Commit: pl.replayed, Check: pl.checks[i], Select: check.Selection{Only: affected}, Challenge: true, Settle: true, Purpose: toReplay}
 	pl.round.add(e, func(o lab.Outcome) {
 		replay.Attempts = o.Attempts
 		if o.Fault != nil {
@@ -224,7 +224,7 @@ func (pl *plan) rerunReplays(ctx context.Context) error {
 	for i, c := range pl.Checks {
 		broken := slices.DeleteFunc(c.BrokenOnReplay(), func(id report.ID) bool { return c.Replay.Attempts[0].Report.Get(id).Unloadable })
 		if len(broken) > 0 {
-			e := lab.Experiment{Commit: pl.replayed, Check: pl.checks[i], Select: check.Selection{Only: broken}, Attempts: reruns}
+			e := lab.Experiment{Commit: pl.replayed, Check: pl.checks[i], Select: check.Selection{Only: broken}, Attempts: reruns, Purpose: toReplay}
 			pl.round.add(e, into(&pl.Checks[i].Replay.Attempts))
 		}
 	}

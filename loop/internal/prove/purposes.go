@@ -1,0 +1,9 @@
+package prove
+
+// These tell a reader of the logs why an experiment ran.
+const (
+	toTellFlakes = "a rerun, to tell a flake from a failure"
+	toProve      = "the proof, which should fail without the change and pass with it"
+	toReplay     = "the base's version of the tests, on the change"
+	toExamine    = "the independent tests"
+)
