@@ -291,6 +291,7 @@ func TestEmptyProofIsCaughtAndBehaviourLetThrough(t *testing.T) {
 	const want = "review empty_proof"
 	checkPairs(t, guard.Runs{Proving: []report.ID{{Suite: "shop", Name: "TestNew"}, {Suite: jsTests, Name: "new"}, {Suite: pyTests, Name: "test_new"}}}, []pair{
 		{want, inGo("b, _ := os.ReadFile(\"pri\" + \"ce.go\")\nsame(t, len(b), 9)"), inGo("b, _ := os.ReadFile(\"testdata/price.go\")\nsame(t, Discount(len(b), 0), 9)")},
+		{want, inJS("/a/.test('a');"), inJS("test({ valid: ['a'] });").and(jsTests, "", "import test from './helper';\n")},
 		{want, inGo("f, _ := parser.ParseFile(nil, \"price.go\", nil, 0)\nsame(t, len(f.Decls), 4)"), inGo("same(t, Discount(1, 1), 0)")},
 		{want, inGo("if exec.Command(\"git\", \"diff\", \"HEAD~\").Run() != nil {\nt.Fail()\n}"), inGo("if exec.Command(\"git\", \"init\", t.TempDir()).Run() != nil {\nt.Fail()\n}")},
 		{want, inGo("_ = Fixed"), inGo("Discount(0, 0)")},
