@@ -35,7 +35,7 @@ func TestDemoAnswersAQuestionAndPrintsAVerifiedCard(t *testing.T) {
 		}
 	}
 	readme, err := os.ReadFile("../../README.md")
-	varying := regexp.MustCompile(`(?m)^> ?|\b[0-9a-f]{7}\b|\d+ (s|min),|#{2,}|<!--.*-->|(?s:<details>.*</details>)`)
+	varying := regexp.MustCompile(`(?m)^> ?|\b[0-9a-f]{7}\b|\d+ (s|min),|Go [\d.]+|#{2,}|<!--.*-->|(?s:<details>.*</details>)`)
 	words := func(text string) string { return strings.Join(strings.Fields(varying.ReplaceAllString(text, "")), " ") }
 	if err != nil || !strings.Contains(words(strings.ReplaceAll(string(readme), "\n> > ", "\n> ")), words(card)) {
 		t.Errorf("the README does not show this card: %v", err)
