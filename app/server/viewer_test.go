@@ -87,3 +87,15 @@ func TestDraftThatEndsWithItsBumpIsNoRejection(t *testing.T) {
 	report := w.report()
 	w.equal("drafts, and decisions", []any{report.Drafts, report.Decision.Drafts}, []any{tally.Drafts{Retired: 1}, 0})
 }
+
+func TestHistorySaysWhyARunIsNotPublished(t *testing.T) {
+	w := start(t, setup{builder: plainBuilder})
+	w.hub.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/pulls", Times: -1, Status: http.StatusBadGateway, Message: "out of order"})
+	w.ask(plainTask)
+	w.until(`EXISTS (SELECT 1 FROM river_job WHERE errors IS NOT NULL AND kind = 'publish')`)
+	history := must(app.OpenHistory(w.Context(), app.Database{DataDir: w.loop.DataDir}))
+	defer history.Close()
+	run := must(history.Run(w.Context(), must(history.Runs(w.Context(), app.Filter{}, 1))[0].ID))
+	w.equal("unpublished", run.Unpublished, true)
+	w.contains(run.PublishError, "out of order")
+}

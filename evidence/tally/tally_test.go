@@ -115,3 +115,10 @@ func TestUnknownIsNotZero(t *testing.T) {
 		}
 	}
 }
+
+func TestRunThatCITurnedRedIsNotCountedAsDone(t *testing.T) {
+	red := tally.Summarise("acme/shop", &evidence.Record{Verdict: evidence.Stopped, StopReason: evidence.StopDone,
+		CI: &evidence.CI{State: evidence.CINewlyRed, NewlyRed: []string{"lint", "e2e"}}})
+	equal(t, "why", red.Why, "CI is red: lint, e2e")
+	equal(t, "stop reasons", tally.Of([]tally.Task{{Runs: []tally.Run{red}}}).StopReasons, "[{red_ci 1}]")
+}
