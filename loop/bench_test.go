@@ -155,7 +155,7 @@ func (w bench) bare(p project, clone string) time.Duration {
 // verify times the proof of a clone's last commit, with nothing known of its base.
 func (w bench) verify(clone string) time.Duration {
 	start := time.Now()
-	runner, err := local.New(w.Context(), loop.Options{DataDir: w.data, CacheDir: cacheDir})
+	runner, err := local.New(w.Context(), loop.Options{DataDir: w.data, CacheDir: cacheDir, NoBuilder: true})
 	if err != nil {
 		w.Fatal(err)
 	}

@@ -97,7 +97,7 @@ func TestOversizedTestReportIsNoResult(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, shellRepo.with(files{configFile: "checks: [{name: unit, run: 'truncate -s 300M out.xml', junit: out.xml}]"}))
 	res := w.run(fixAnswer, "echo 42 >answer")
-	res.ended(evidence.Blocked, evidence.StopEnvironment, 0)
+	res.ended(evidence.NeedsReview, evidence.StopDone, 1)
 	has(t, res.card, "256 MiB")
 }
 
