@@ -203,7 +203,9 @@ func (t proofTest) idle() string {
 		return ""
 	}
 	assertions := slices.DeleteFunc(slices.Clone(t.steps), func(s *suite.Step) bool { return s.Kind != suite.Assertion })
-	isHelper := func(c suite.Call) bool { return len(c.Path) == 1 && strings.HasPrefix(t.unit.File.Imports[c.Path[0]], ".") }
+	isHelper := func(c suite.Call) bool {
+		return len(c.Path) == 1 && strings.HasPrefix(t.unit.File.Imports[c.Path[0]], ".")
+	}
 	switch {
 	case len(assertions) == 0 && slices.ContainsFunc(t.calls, isHelper): // whatever its name, it may assert
 	case len(assertions) == 0:
