@@ -1,4 +1,4 @@
-.PHONY: bench build bumps corpus demo dist lint test
+.PHONY: bench build bumps corpus demo dist docs lint test
 
 build:
 	CGO_ENABLED=0 go build -o bin/autonom ./cmd/autonom
@@ -21,6 +21,10 @@ demo:
 # Release archives and their checksums. VERSION=v1.2.3 and TARGETS="linux/amd64" are optional.
 dist:
 	deploy/dist
+
+# Rewrites the generated reference and the config's schema.
+docs:
+	go test -vet=off -count=1 ./cmd/autonom -run TestReferenceIsCurrent -update
 
 lint:
 	.ci/tools --linter-only golangci-lint run

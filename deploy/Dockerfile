@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t autonom .
-# docs/deploy.md has the options without which its sandbox cannot start.
+# docs/reference/security.md has the options without which its sandbox cannot start.
 FROM golang:1.26-trixie AS build
 WORKDIR /src
 COPY go.mod go.sum ./

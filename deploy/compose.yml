@@ -1,4 +1,4 @@
-# PostgreSQL, one server and two workers. docs/deploy.md has the steps.
+# PostgreSQL, one server and two workers. docs/reference/operations.md has the steps.
 # Settings, the model key among them, go in .env beside this file.
 name: autonom
 

@@ -13,7 +13,7 @@ import (
 )
 
 func TestServicesAllowTheSandboxAndWaitForTheDrain(t *testing.T) {
-	const shutdown = server.DefaultDrain + 8*time.Second // as docs/operations.md says
+	const shutdown = server.DefaultDrain + 8*time.Second // suspending the runs takes up to 8 seconds
 	read := func(name string) []byte {
 		data, err := os.ReadFile(name)
 		if err != nil {

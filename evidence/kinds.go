@@ -15,7 +15,7 @@ type FindingKind struct {
 	Meaning string
 }
 
-// FindingKinds holds every kind of finding. docs/findings.md is written from it.
+// FindingKinds holds every kind of finding. `make docs` writes the reference from it.
 var FindingKinds = []FindingKind{
 	// The tests and their runner.
 	{"test_removed", Block, GateFail, GrantTest, "An old test is deleted, or no longer runs."},

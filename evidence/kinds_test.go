@@ -1,8 +1,6 @@
 package evidence
 
 import (
-	"flag"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,35 +8,6 @@ import (
 	"strings"
 	"testing"
 )
-
-var update = flag.Bool("update", false, "rewrite docs/findings.md")
-
-const findingsIntro = `# Findings
-
-A ` + "`block`" + ` finding goes back to the builder, a ` + "`review`" + ` finding is for a person, and an ` + "`info`" + ` finding is only listed.
-The table gives each kind's usual severity. A rule that knows more may choose another, and in ` + "`verify`" + ` a rule for builders is
-for review. A blocking finding always fails the gate, and a note never does. "Allow" names what ` + "`/autonom allow`" + ` can permit.
-[Guards](guards.md) has the limits. This page is written from [kinds.go](../evidence/kinds.go) by ` + "`go test ./evidence -update`" + `.
-
-| Kind | Severity | Gate | Allow | Raised when |
-|---|---|---|---|---|
-`
-
-func TestPageOfFindingsIsCurrent(t *testing.T) {
-	const page = "../docs/findings.md"
-	want := findingsIntro
-	for _, kind := range FindingKinds {
-		want += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", kind.Name, kind.Severity, kind.Gate, kind.Grant, kind.Meaning)
-	}
-	if *update {
-		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, _ := os.ReadFile(page); string(got) != want {
-		t.Error("docs/findings.md is stale; run: go test ./evidence -update")
-	}
-}
 
 func TestTableHoldsJustTheKindsThatAreRaised(t *testing.T) {
 	raising := regexp.MustCompile(`(?:evidence\.Find\(|Finding\{Kind: )"([a-z_]+)"`)

@@ -68,7 +68,7 @@ type Options struct {
 	// It also makes New tidy the data directory, as far as that is cheap.
 	Local bool
 
-	// The limits on one command, with all its processes. Zero means the default; docs/limits.md has them.
+	// The limits on one command, with all its processes. Zero means the default; docs/reference/limits.md has them.
 	MaxMemory, MaxDisk, MaxOutput int64 // bytes
 	MaxProcesses                  int
 	// MaxStorage is the bytes to which Tidy holds the caches, mirrors and local records together.

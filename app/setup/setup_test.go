@@ -138,7 +138,7 @@ func TestAppHasWhatTheManualLists(t *testing.T) {
 	p.check(<-p.ended)
 	p.requireSaved(p.opts.File)
 
-	manual, err := os.ReadFile("../../docs/app.md")
+	manual, err := os.ReadFile("../../docs/reference/github.md")
 	p.check(err)
 	key := strings.NewReplacer("commit ", "", " ", "_", "\n", "_")
 	permissions := githubtest.Permissions{}
@@ -155,7 +155,7 @@ func TestAppHasWhatTheManualLists(t *testing.T) {
 	slices.Sort(events)
 	r := p.hub.Registrations()[0]
 	if !maps.Equal(r.Permissions, permissions) || !slices.Equal(r.Events, events) {
-		t.Errorf("the manifest has %v and %v; docs/app.md has %v and %v", r.Permissions, r.Events, permissions, events)
+		t.Errorf("the manifest has %v and %v; docs/reference/github.md has %v and %v", r.Permissions, r.Events, permissions, events)
 	}
 	if r.Org != "acme" || r.Name != p.opts.Name || r.Public || !r.Hook.Active || r.Hook.URL != "https://bot.example.test/webhook" {
 		t.Errorf("GitHub got %+v", r)

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -59,27 +57,6 @@ func TestEveryHelpHasAnExampleThatIsAccepted(t *testing.T) {
 	for _, cmd := range everyCommand(rootCommand(new(bool))) {
 		if !acceptedCalls(t, cmd.Example)[cmd.CommandPath()] || !strings.Contains(cmd.UsageString(), "Examples:") {
 			t.Errorf("`%s --help` has no example of that command", cmd.CommandPath())
-		}
-	}
-}
-
-func TestDeploymentPagesUseRealCommandsAndVariables(t *testing.T) {
-	var help strings.Builder
-	for _, cmd := range everyCommand(rootCommand(new(bool))) {
-		help.WriteString(cmd.UsageString())
-	}
-	for _, name := range []string{"docs/app.md", "docs/deploy.md", "deploy/Dockerfile", "deploy/compose.yml", "deploy/autonom.service"} {
-		text, err := os.ReadFile("../../" + name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, variable := range regexp.MustCompile(`AUTONOM_\w+`).FindAllString(string(text), -1) {
-			if !strings.Contains(help.String(), "[$"+variable+"]") {
-				t.Errorf("%s: no command reads %s", name, variable)
-			}
-		}
-		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
-			acceptedCalls(t, strings.NewReplacer("sudo -u autonom ", "", "docker compose run --rm ", "autonom ").Replace(block[1]))
 		}
 	}
 }

@@ -25,7 +25,7 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Try everything that a run needs, with no model spend",
-		Long: `Try the sandbox, the config, the fetch, the checks on HEAD and the builder. With an App, also try its
+		Long: `Try the sandbox, the config, the dependencies, the checks on HEAD and the builder. With an App, also try its
 credentials, permissions and events, the default branch's protection, and the secrets in your workflows.
 It writes nothing to the repository or to GitHub.
 

@@ -35,7 +35,7 @@ func (s *localSettings) declare(flags *pflag.FlagSet) {
 	s.loopSettings.declare(flags)
 	s.declareSandbox(flags)
 	flags.StringVar(&s.repo, "repo", ".", "the repository")
-	flags.BoolVar(&s.json, "json", false, "print the record instead of the card")
+	flags.BoolVar(&s.json, "json", false, "print the whole record of the run as JSON, instead of the card")
 	declareGitHubURL(flags, &s.githubURL)
 	setting(flags, &s.githubToken, "github-token", "GITHUB_TOKEN", "a token with which to read a bump's release notes; without one, GitHub is not asked")
 }

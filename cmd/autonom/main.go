@@ -34,6 +34,8 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
+func init() { cobra.EnableCommandSorting = false }
+
 func main() {
 	loop.SandboxMain()
 	os.Exit(execute())
@@ -53,10 +55,21 @@ func rootCommand(started *bool) *cobra.Command {
 			return err
 		},
 	}
-	root.AddCommand(runCommand(), verifyCommand(), serveCommand(), workerCommand(), actionCommand(), pauseCommand(), resumeCommand(), initCommand(), doctorCommand(), setupCommand(), demoCommand(), versionCommand())
-	root.AddCommand(hookCommand(), runsCommand(), showCommand(), reportCommand())
+	addGroup(root, "In your repository:", verifyCommand(), runCommand(), hookCommand(), initCommand(), doctorCommand())
+	addGroup(root, "On GitHub:", setupCommand(), serveCommand(), workerCommand(), actionCommand(), pauseCommand(), resumeCommand())
+	addGroup(root, "Past runs:", runsCommand(), showCommand(), reportCommand())
+	root.AddCommand(demoCommand(), versionCommand())
 	addCompletion(root)
 	return root
+}
+
+// addGroup adds commands that the help lists together, in this order.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
 }
 
 func execute() int {

@@ -17,8 +17,8 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] (TASK | --bump NAME@VERSION)",
 		Short: "Work on a task or a dependency bump in a local repository",
-		Long: `Run the loop on a local repository, from its HEAD. The work goes to one new branch,
-autonom/…; your files, index and HEAD are not touched.
+		Long: `Have a coding agent, the builder, work on a task until the checks say that it is done. It starts
+from HEAD, and the work goes to one new branch, autonom/…. Your files, index and HEAD are not touched.
 
 TASK is Markdown, read like an issue's body: the text itself, a file, or - for standard input.
 --bump moves a Go module or an npm package instead, and compares its code. A builder, if

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -10,11 +9,8 @@ import (
 
 func TestExamplesOfPastRunsWork(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../docs/viewer.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, examples, _ := strings.Cut(string(page), "```sh\n")
+	_, section, _ := strings.Cut(readFile(t, "docs/reference/operations.md"), "## Past runs")
+	_, examples, _ := strings.Cut(section, "```sh\n")
 	examples, _, _ = strings.Cut(examples, "```")
 	dir := t.TempDir()
 	env, err := setUp(dir)

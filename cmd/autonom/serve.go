@@ -65,7 +65,7 @@ func (s *appSettings) declareApp(flags *pflag.FlagSet) {
 	flags.IntVar(&s.app.Workers, "workers", server.DefaultWorkers, "how many runs go on at once")
 	flags.Float64Var(&s.app.DailyCostUSD, "daily-cost-usd", 0, "model spend of all repositories in a UTC day (default: only their own limits)")
 	flags.DurationVar(&s.app.Sweep, "sweep", server.DefaultSweep, "time between two looks for missed events")
-	flags.DurationVar(&s.app.Lease, "lease", server.DefaultLease, "how long a silent process keeps its work")
+	flags.DurationVar(&s.app.Lease, "lease", server.DefaultLease, "how long a process may be unresponsive before another takes over its runs")
 	flags.DurationVar(&s.app.Drain, "drain", server.DefaultDrain, "how long runs may go on after SIGTERM, before they are suspended")
 	for name, variable := range map[string]string{
 		"workers": "AUTONOM_WORKERS", "daily-cost-usd": "AUTONOM_DAILY_COST_USD",

@@ -103,11 +103,11 @@ func (s *loopSettings) declareBuilder(flags *pflag.FlagSet) {
 	setting(flags, &s.Builder, "builder", "AUTONOM_BUILDER", "the coding agent: claude (the default) or codex")
 	setting(flags, &s.BuilderCmd, "builder-cmd", "AUTONOM_BUILDER_CMD", "a shell command to use as the builder")
 	setting(flags, &s.Model, "model", "AUTONOM_MODEL", "the model that the agent is to use")
-	setting(flags, &s.ScopeModel, "scope-model", "AUTONOM_SCOPE_MODEL", "the model that proposes the spec (default: --model)")
+	setting(flags, &s.ScopeModel, "scope-model", "AUTONOM_SCOPE_MODEL", "the model that proposes what done means (default: --model)")
 	setting(flags, &s.ExamModel, "exam-model", "AUTONOM_EXAM_MODEL", "the model that writes the independent tests (default: --model)")
 	setting(flags, &s.BuildModel, "build-model", "AUTONOM_BUILD_MODEL", "the model that writes the change (default: --model)")
-	setting(flags, &s.ProbeModel, "probe-model", "AUTONOM_PROBE_MODEL", "the model that writes a bump's probes (default: --model)")
-	setting(flags, &s.ReviewModel, "review-model", "AUTONOM_REVIEW_MODEL", "the model of the second reader (default: --model)")
+	setting(flags, &s.ProbeModel, "probe-model", "AUTONOM_PROBE_MODEL", "the model that writes probes, which compare two versions of a dependency (default: --model)")
+	setting(flags, &s.ReviewModel, "review-model", "AUTONOM_REVIEW_MODEL", "the model that reads finished work, if the config has second_reader (default: --model)")
 	setting(flags, &s.PricesFile, "prices", "AUTONOM_PRICES", "a YAML file of model prices, which override the built-in ones")
 	setting(flags, &s.AnthropicKey, "anthropic-api-key", "ANTHROPIC_API_KEY", "the key for claude; prefer the variable, since others can list flags")
 	setting(flags, &s.AnthropicURL, "anthropic-base-url", "ANTHROPIC_BASE_URL", "the address of Anthropic's service, without /v1")
@@ -118,7 +118,7 @@ func (s *loopSettings) declareBuilder(flags *pflag.FlagSet) {
 
 // declareSandbox has no variable: only a person, typing, may turn the sandbox off.
 func (s *loopSettings) declareSandbox(flags *pflag.FlagSet) {
-	flags.StringVar(&s.sandbox, "sandbox", "bwrap", "bwrap, or none to run the repository's code and the builder unisolated")
+	flags.StringVar(&s.sandbox, "sandbox", "bwrap", "bwrap, or none to run the repository's code and the builder with no sandbox")
 }
 
 func (s *loopSettings) options() (loop.Options, error) {

@@ -54,7 +54,7 @@ func showCommand() *cobra.Command {
 			})
 		},
 	}
-	s.declare(cmd.Flags(), "print the record instead of the card")
+	s.declare(cmd.Flags(), "print the whole record of the run as JSON, instead of the card")
 	cmd.Flags().BoolVar(&logs, "logs", false, "add the run's progress, its diffs, and what the builder and the checks printed")
 	cmd.Flags().BoolVar(&exam, "exam", false, "print only the independent tests, as a patch for git apply")
 	return cmd

@@ -16,11 +16,11 @@ func verifyCommand() *cobra.Command {
 	var exam examFlags
 	cmd := &cobra.Command{
 		Use:   "verify [flags] [TASK]",
-		Short: "Judge an existing change, with no builder and no key",
-		Long: `Run the proof on a change by anyone: the checks on both sides, the change's tests on the
-base, the base's tests on the change, and the guards. Policy comes from --base.
+		Short: "Check an existing change, with no builder and no key",
+		Long: `Check a change by anyone. autonom runs the checks before and after it, tries its new tests on the
+old code and the old tests on the new code, and looks for cheats. The config comes from --base.
 
-TASK may say what done means. Without one, a test must fail on the base and pass on the head.
+TASK may say what done means. Without one, a test must fail without the change and pass with it.
 With --exam, a model that never sees the change writes tests from TASK, and the change must pass those too.
 ` + exitCodesHelp + `
 With --gate: 0 nothing is wrong, 3 something is; 1 and 2 as above.`,

@@ -1,7 +1,3 @@
-// Package guard looks for the ways in which a change can pass its checks
-// without doing its job, or go further than it may.
-//
-// A guard reads two trees and raises findings. Silence proves nothing.
 package guard
 
 import (

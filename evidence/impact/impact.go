@@ -1,7 +1,3 @@
-// Package impact works out what a change touches, from its two trees alone.
-//
-// It reads syntax and imports, never types, and runs nothing. What it could not
-// read, or left out to stay within its bounds, it names as not analysed.
 package impact
 
 import (

@@ -1,7 +1,3 @@
-// Package report reads what test runners and linters print.
-//
-// Every reader works on a stream and keeps a bounded amount of it. A reader
-// believes its input: whether a runner told the truth is its caller's question.
 package report
 
 import (

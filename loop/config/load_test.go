@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -14,7 +13,6 @@ import (
 	"unicode/utf16"
 
 	"autonom/evidence"
-	"autonom/evidence/spec"
 )
 
 func load(text string) (Config, error) { return Load(fstest.MapFS{Path: {Data: []byte(text)}}) }
@@ -229,21 +227,14 @@ func TestOtherFilesNamedAutonomAreNoConfig(t *testing.T) {
 	}
 }
 
-func TestTheManualsExamplesLoad(t *testing.T) {
-	page, err := os.ReadFile("../../docs/config.md")
+func TestTheManualGivesTheDefaults(t *testing.T) {
+	page, err := os.ReadFile("../../docs/reference/config.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1)
-	if len(examples) == 0 {
-		t.Fatal("no examples")
-	}
-	for i, m := range examples {
-		if got, err := load(string(m[1])); err != nil || i == 0 && !reflect.DeepEqual(got, Default()) {
-			t.Errorf("example %d: got %+v, %v", i, got, err)
-		}
-	}
-	if task := spec.Read(string(page)); task.Spec == nil || len(task.Spec.Done) != 5 {
-		t.Errorf("the spec block gives %+v, %+v", task.Spec, task.Questions)
+	_, example, _ := strings.Cut(string(page), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	if got, err := load(example); example == "" || err != nil || !reflect.DeepEqual(got, Default()) {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

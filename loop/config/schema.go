@@ -29,7 +29,7 @@ func schema() shape {
 		"schedules":     list("Tasks that run at set times.", maxSchedules, ref("schedule")),
 		"on_red_ci":     word("Whether a job that turns red on the default branch starts a task.", "ignore", "repair"),
 		"exam":          boolean("Whether a builder's fix, feature or refactor is held to tests that another model call writes without seeing it."),
-		"second_reader": boolean("Whether one more model call reads finished work. It can raise doubts, and clear none."),
+		"second_reader": boolean("Whether one more model call reads finished work. It can add up to five findings for review, and clear none."),
 		"memory":        boolean("Whether builders get hints from earlier runs."),
 		"limits": mapping("When a run stops.", shape{
 			"cycles":         whole("Build-and-check cycles in a run.", 1, maxCycles),
@@ -42,11 +42,11 @@ func schema() shape {
 		}),
 		"on_regression": word("Whether to go on after the first rollback of a cycle that broke a test.", "rollback", "stop"),
 		"permissions": mapping("What a run may do.", shape{
-			"protected":        globs("Globs of paths that a run may not change. Replaces the default."),
+			"protected":        globs("Globs of paths that a run may not change. Replaces the default. The config itself is always protected."),
 			"new_dependencies": boolean("Whether a run may add a dependency."),
 		}),
 		"publish": mapping("How work is handed over.", shape{
-			"unchanged": word("Where the card goes when a run changed nothing.", "draft", "comment"),
+			"unchanged": word("Where the card goes when a run changed nothing, or a bump needed no repair.", "draft", "comment"),
 			"ci":        word("hold marks autonom's commits so that CI skips them. By default CI is held where it has secrets, a writing token or a self-hosted runner.", "run", "hold"),
 		}),
 		"verify": mapping("The App's check on other people's pull requests.", shape{
@@ -69,7 +69,7 @@ func definitions() shape {
 			"name":    scalar("Unique among the checks.").with("maxLength", maxName),
 			"run":     scalar("A shell command."),
 			"dir":     scalar("A directory in the repository; the root by default."),
-			"timeout": duration("How long the check may take"),
+			"timeout": duration("How long the check may take (10 minutes by default, and 2 for http)"),
 			"junit":   scalar("A glob, from dir, of the JUnit XML files that run writes."),
 			"paths":   globs("Globs from the repository's root. The check runs only for a change that touches one."),
 			"env":     ref("env"),
@@ -96,14 +96,14 @@ func definitions() shape {
 				"name":    scalar("One word, unique.").with("pattern", serviceName.String()),
 				"run":     scalar("The command that starts it."),
 				"ready":   scalar("A command that exits 0 once it can be used."),
-				"port":    whole("A loopback port that listens once it can be used.", 1024, 65535),
-				"timeout": duration("How long it may take to get ready"),
+				"port":    whole("A loopback port that listens once it can be used. With neither port nor ready, the check starts after 250 ms.", 1024, 65535),
+				"timeout": duration("How long it may take to get ready (1 minute by default)"),
 				"env":     ref("env"),
 			}).with("type", "object").with("required", []string{"name"}),
 		}},
 		"schedule": mapping("A task that runs on a cron line.", shape{
 			"name": scalar("Letters, digits and hyphens.").with("pattern", scheduleName.String()),
-			"cron": scalar("Five fields, in UTC, such as 0 6 * * 1."),
+			"cron": scalar("Five fields, such as 0 6 * * 1, or @daily. It is in UTC unless it starts with a zone, as CRON_TZ=Europe/Paris."),
 			"task": scalar("Markdown, read like an issue's body."),
 		}).with("type", "object").with("required", []string{"name", "cron", "task"}),
 		"env": typed("Variables, as NAME: value.", "object").with("maxProperties", maxVariables).

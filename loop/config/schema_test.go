@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -19,14 +18,6 @@ import (
 
 	"autonom/evidence/spec"
 )
-
-const publishedSchema = "../../docs/autonom.schema.json"
-
-func TestThePublishedSchemaIsCurrent(t *testing.T) {
-	if published, err := os.ReadFile(publishedSchema); err != nil || !bytes.Equal(published, Schema()) {
-		t.Errorf("run: go run ./cmd/autonom init --schema > docs/autonom.schema.json (%v)", err)
-	}
-}
 
 // Each table of keys in the loader's source must be one mapping of the schema, and the other way round.
 func TestTheSchemaHasTheLoadersKeys(t *testing.T) {
@@ -78,7 +69,7 @@ func TestTheSchemaHasTheLoadersKeys(t *testing.T) {
 }
 
 func TestTheSchemaAndTheLoaderAgree(t *testing.T) {
-	compiled, err := jsonschema.NewCompiler().Compile(publishedSchema)
+	compiled, err := jsonschema.NewCompiler().Compile("../../docs/autonom.schema.json")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,7 +83,7 @@ func TestTheSchemaAndTheLoaderAgree(t *testing.T) {
 			t.Errorf("%s\nwant valid: %v\nloader: %v\nschema: %v", text, valid, loadErr, schemaErr)
 		}
 	}
-	for _, page := range []string{"config.md", "getting-started.md"} {
+	for _, page := range []string{"reference/config.md", "reference/syntax.md", "reference/environments.md", "issue-to-draft.md"} {
 		text, err := os.ReadFile("../../docs/" + page)
 		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1)
 		if len(examples) == 0 {

@@ -2,6 +2,11 @@
 //
 // It takes nothing from a builder but the commit. Every check runs on a fresh
 // checkout, so ignored and untracked files cannot help it.
+//
+// Up to three tests are rerun as proof, narrowed to themselves or their files. If both reruns of one side contradict its first
+// attempt, the test may need its neighbours, so its whole suite is tried four times on each side. A command whose tests are red
+// on both sides runs again without them, so that its later steps run too. Where no check reports single tests, one proves a
+// change if it passes on the base, fails there with the new tests, and passes on the head.
 package prove
 
 import (

@@ -1,9 +1,3 @@
-// Package node is the JavaScript and TypeScript ecosystem: npm, pnpm, Yarn and Bun, the test
-// runners node --test, Jest, Vitest, Mocha, AVA, uvu and Bun's own, tsc and ESLint.
-//
-// Results come from scripts that are loaded into the runner, never from what it
-// prints. They share a process with the code under test, so code that is written
-// against these very scripts can mislead them.
 package node
 
 import (

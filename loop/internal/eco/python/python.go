@@ -1,6 +1,3 @@
-// Package python is the Python ecosystem: uv, Poetry and pip's files, pytest, unittest, ruff and mypy.
-//
-// Each project gets a virtual environment that sees none of the host's packages, with the project installed in it.
 package python
 
 import (
