@@ -275,13 +275,26 @@ func TestRepairIsJudgedWhateverBytesANameHas(t *testing.T) {
 }
 
 func TestVersionOrder(t *testing.T) {
-	var last Version
-	for i, text := range []string{"v0.0.0-20240101000000-abcdef012345", "0.9", "1.0.0-rc.2", "v1.0.0-rc.10", "^1", "1.0.0.post1", "1.02", "v1.10.0+incompatible"} {
-		v, ok := ParseVersion(text)
-		if !ok || i > 0 && (last.Compare(v) >= 0 || v.Compare(last) <= 0) {
-			t.Errorf("%s is out of order", text)
+	for _, rising := range [][]string{
+		{"v0.0.0-20240101000000-abcdef012345", "0.9", "1.0.0-rc.2", "v1.0.0-rc.10", "^1", "1.0.0.post1", "1.02", "v1.10.0+incompatible"},
+		{"1.0.dev1", "1.0a1", "1.0b2", "1.0rc1", "1.0", "1.0.post1.dev1", "1.0.post1", "1.0.0.1", "2024.2.2", "1!0.1"},
+		{"5.6.9.Final", "5.6.15.Alpha1", "5.6.15.CR1", "5.6.15.Final", "5.6.15.SP1", "5.6.16"},
+		{"2.0.0-0", "2.0.0-alpha", "2.0.0-alpha.1", "2.0.0-canary.3", "2.0.0-next.1", "v2"},
+	} {
+		for i, text := range rising {
+			for _, earlier := range rising[:i] {
+				v, _ := ParseVersion(text)
+				w, _ := ParseVersion(earlier)
+				if w.Compare(v) >= 0 || v.Compare(w) <= 0 {
+					t.Errorf("%s does not come after %s", text, earlier)
+				}
+			}
 		}
-		last = v
+	}
+	for text, early := range map[string]bool{"1.0.dev1": true, "3.0.0-rc.1": true, "5.6.15.Final": false, "1.0.post1": false, "v4": false} {
+		if v, _ := ParseVersion(text); v.Early() != early {
+			t.Errorf("%s is early: %v", text, v.Early())
+		}
 	}
 	if _, ok := ParseVersion("11bd71901bbe"); ok {
 		t.Error("a commit is taken for a version")

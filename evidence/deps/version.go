@@ -1,65 +1,55 @@
 package deps
 
 import (
-	"cmp"
 	"slices"
 	"strings"
+
+	"deps.dev/util/semver"
 
 	"autonom/evidence/internal/lazy"
 )
 
 var (
-	versionText = lazy.Compile(`^[\^~<>=\s]*[vV]?(\d+(?:\.\d+)*)(?:\.[xX*])*([-.]?[A-Za-z0-9][\w.-]*)?(?:$|[\s,+@])`)
+	versionText = lazy.Compile(`^[\^~<>=\s]*[vV]?(\d+!)?(\d+(?:\.\d+)*)(?:\.[xX*])*([-.]?[A-Za-z0-9][\w.-]*)?(?:$|[\s,+@])`)
 	commitHash  = lazy.Compile(`^[0-9a-f]{7,64}$`)
-	versionPart = lazy.Compile(`\d+|[A-Za-z]+`)
 )
 
 // A Version is a version number of any ecosystem.
 type Version struct {
 	Numbers []string
 	Suffix  string // such as "-rc.1"
+
+	epoch string // Python's, such as "1!"
 }
 
 // ParseVersion reads a version, or the first bound of a range. A commit's hash is none.
 func ParseVersion(text string) (Version, bool) {
 	m := versionText.FindStringSubmatch(text)
-	if m == nil || commitHash.MatchString(text) && m[2] != "" {
+	if m == nil || commitHash.MatchString(text) && m[3] != "" {
 		return Version{}, false
 	}
-	return Version{strings.Split(m[1], "."), m[2]}, true
+	return Version{Numbers: strings.Split(m[2], "."), Suffix: m[3], epoch: m[1]}, true
 }
+
+func (v Version) String() string { return v.epoch + strings.Join(v.Numbers, ".") + v.Suffix }
 
 // Early reports whether v comes before the release with its numbers.
-func (v Version) Early() bool { return v.stage() < 0 }
-
-func (v Version) stage() int {
-	switch {
-	case v.Suffix == "":
-		return 0
-	case strings.HasPrefix(v.Suffix, ".post"):
-		return 1
-	}
-	return -1
+func (v Version) Early() bool {
+	release := v
+	release.Suffix = ""
+	return v.Compare(release) < 0
 }
 
-// Compare orders versions. Trailing zeros make no difference.
+// Compare orders versions by the strictest rules that allow both: semantic versioning, Python's, and last Maven's, which allow anything.
 func (v Version) Compare(w Version) int {
-	padded := func(numbers []string) []string {
-		return slices.Concat(numbers, slices.Repeat([]string{"0"}, max(len(v.Numbers), len(w.Numbers))-len(numbers)))
+	for _, system := range []semver.System{semver.Cargo, semver.PyPI} {
+		a, errA := system.Parse(v.String())
+		b, errB := system.Parse(w.String())
+		if errA == nil && errB == nil {
+			return a.Compare(b)
+		}
 	}
-	return cmp.Or(
-		slices.CompareFunc(padded(v.Numbers), padded(w.Numbers), compareParts),
-		cmp.Compare(v.stage(), w.stage()),
-		slices.CompareFunc(versionPart.FindAllString(v.Suffix, -1), versionPart.FindAllString(w.Suffix, -1), compareParts),
-	)
-}
-
-func compareParts(a, b string) int {
-	if a[0] > '9' || b[0] > '9' {
-		return strings.Compare(a, b)
-	}
-	a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
-	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
+	return semver.Maven.Compare(v.String(), w.String())
 }
 
 // several stands between the versions of a package that is installed or named more than once.
