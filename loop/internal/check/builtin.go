@@ -10,7 +10,7 @@ import (
 	"autonom/loop/internal/workspace"
 )
 
-// BuiltIn learns the registries that a tool uses when nothing is set. It runs c once for each host, in an empty directory
+// BuiltIn learns the registries that a tool uses when nothing is set. It runs c once for each repository, in an empty directory
 // with no network, and gives what the first group of address matches in its output.
 func BuiltIn(ctx context.Context, ws *workspace.Workspace, tool string, c workspace.Command, address *regexp.Regexp) ([]string, error) {
 	found, err := ws.Note("registries-"+workspace.Key(tool, c.Shell), func() (string, error) {

@@ -4,6 +4,8 @@ package proxy
 
 import (
 	"bytes"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"regexp"
@@ -38,6 +40,9 @@ func (d download) serveNPM() error {
 	if err != nil {
 		return err
 	}
+	if d.reg.Trimmed {
+		page = trim(page)
+	}
 	parts := bytes.Split(page, tarballKey)
 	for i, part := range parts[1:] {
 		if at := address.FindIndex(part); at != nil {
@@ -64,4 +69,28 @@ func (reg Registry) MoveTarballs(text, base string) string {
 		}
 		return link
 	})
+}
+
+// managedSpec matches what a package manager finds by itself, though it looks like an address.
+var managedSpec = regexp.MustCompile(`^(npm|workspace|catalog|patch|jsr):`)
+
+// OutsideRegistry reports whether a dependency is asked for by a URL, a path, a git address or the short form "owner/repository".
+func OutsideRegistry(spec string) bool {
+	return strings.ContainsAny(spec, ":/") && !managedSpec.MatchString(spec)
+}
+
+// trim takes those dependencies out of a package's page. A page that cannot be read is left to the client.
+func trim(page []byte) []byte {
+	var fields map[string]any
+	if json.Unmarshal(page, &fields) != nil {
+		return page
+	}
+	versions, _ := fields["versions"].(map[string]any)
+	for _, version := range versions {
+		manifest, _ := version.(map[string]any)
+		needs, _ := manifest["dependencies"].(map[string]any)
+		maps.DeleteFunc(needs, func(_ string, spec any) bool { return OutsideRegistry(fmt.Sprint(spec)) })
+	}
+	page, _ = json.Marshal(fields) // it was decoded from JSON
+	return page
 }

@@ -56,6 +56,8 @@ type Registry struct {
 	Scopes map[string]Source
 	// Verbatim leaves npm's addresses of packages as they are, for a lockfile that will be committed.
 	Verbatim bool
+	// Trimmed hides that npm's packages depend on anything outside the registries.
+	Trimmed bool
 	// Links are flat lists of a Python index's files, which count beside its Sources.
 	Links []Source
 	// Keep, if set, is a directory for the packages that pass. Each is then downloaded only once.

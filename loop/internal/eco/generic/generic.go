@@ -23,7 +23,7 @@ func (Generic) Detect(*git.Tree) ([]config.Check, []string) { return nil, nil }
 
 // Install has nothing to download.
 func (Generic) Install(context.Context, check.Want) (check.Installed, error) {
-	return check.Installed{Watch: watch}, nil
+	return check.Installed{Watch: watch, Prune: prune}, nil
 }
 
 // watch reads a report if no other ecosystem gave one: from the files that the
@@ -45,12 +45,17 @@ func watch(inv *check.Invocation) func(*report.Result) {
 			}
 		}
 		res.Report = cmp.Or(tests, cargo.Report(), tap.Report())
+		if res.Exit != 0 {
+			res.Diagnostics = append(res.Diagnostics, compileErrors(inv.Place, res.Log)...)
+		}
 		switch {
 		case res.Cut != "": // that is why the report is broken
 		case err != nil:
 			res.Unread, res.Cut = true, "left a JUnit report that cannot be read: "+err.Error()
 		case res.Report == nil && res.Exit == 0 && inv.Check.JUnit != "":
 			res.Unread, res.Cut = true, fmt.Sprintf("wrote no file that matches its `junit` pattern `%s`", inv.Check.JUnit)
+		case res.Report == nil && res.Exit == 0:
+			res.Unmet = admittedFailures(res.Log)
 		}
 	}
 }

@@ -39,8 +39,9 @@ beforeSettings { settings ->
 }
 allprojects { project -> [project, project.buildscript].each { redirect(it.repositories) } }
 `
-	shimStart  = "#!/bin/sh\nset -f\nPATH=$(printf %s \"$PATH\" | sed \"s|${0%/*}:||g\")\n"
-	mavenShim  = shimStart + `exec mvn --batch-mode --no-transfer-progress --settings "${0%/bin/*}/maven.xml" $AUTONOM_MAVEN_OPTIONS "$@"`
+	shimStart = "#!/bin/sh\nset -f\nPATH=$(printf %s \"$PATH\" | sed \"s|${0%/*}:||g\")\n"
+	// Maven's own process is short, so thorough compiling of it does not pay. Long chains of calls overflow javac's usual stack.
+	mavenShim  = shimStart + `MAVEN_OPTS="-Xss16m -XX:TieredStopAtLevel=1 $MAVEN_OPTS" exec mvn --batch-mode --no-transfer-progress --settings "${0%/bin/*}/maven.xml" $AUTONOM_MAVEN_OPTIONS "$@"`
 	gradleShim = shimStart + `exec gradle --no-daemon --no-build-cache --console=plain --init-script "${0%/bin/*}/init.gradle" "$@"`
 )
 

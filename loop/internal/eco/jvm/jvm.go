@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -164,9 +163,6 @@ func (j *JVM) equip(ctx context.Context, tree *git.Tree, b build, leastMaven str
 	} else if leastMaven != "" {
 		tool.OffPath, tool.Homes = true, append(pin.Managed("maven"), "~/.sdkman/candidates/maven/*/bin")
 		need = pin.Need{Versions: "^" + leastMaven, From: path.Join(b.dir, "pom.xml")}
-	} else if _, err := exec.LookPath("mvn"); err == nil && j.ws.Use(ctx, "mvn") {
-		k.names = append(k.names, "Maven") // it takes a second to tell its version
-		return k, nil
 	}
 	chosen, err := j.pins.Choose(ctx, tool, need)
 	if err != nil {

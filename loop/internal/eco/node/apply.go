@@ -217,7 +217,7 @@ func respec(manifest []byte, name string, change func(spec string) string) []byt
 		if field, _ := key.(string); m == nil || field == "peerDependencies" || !slices.Contains(dependencyFields, field) {
 			continue
 		}
-		if spec := string(value[m[4]:m[5]]); aliasPrefix.MatchString(spec) || !remoteSpec.MatchString(spec) {
+		if spec := string(value[m[4]:m[5]]); aliasPrefix.MatchString(spec) || !strings.ContainsAny(spec, ":/") {
 			out, done = append(append(out, manifest[done:from+m[4]]...), change(spec)...), from+m[5]
 		}
 	}

@@ -69,7 +69,7 @@ func (n *Node) Install(ctx context.Context, want check.Want) (check.Installed, e
 			pl.enter(c)
 			// The others would write the proxy's address into the lockfile.
 			if m := pl.manager.manager; c.Registries && (m == pnpm || m == berry) {
-				c.Default(m.registrySettings()...)
+				c.Default(m.registrySettings(ownRegistry)...)
 			}
 		}
 	}
@@ -107,6 +107,7 @@ func (n *Node) provide(ctx context.Context, want check.Want, p *project, env *en
 		if in, err = n.install(ctx, pl); err != nil {
 			return err
 		}
+		env.Gaps = append(env.Gaps, trimmedGaps(in.FS(), pl)...)
 		if names, _ := fs.ReadFile(in.FS(), unbuilt); len(names) > 0 {
 			listed := report.Clip(strings.Join(strings.Fields(string(names)), "`, `"), 4<<10)
 			env.Gaps = append(env.Gaps, fmt.Sprintf("The install scripts of `%s` failed; they reach nothing but the registries.", listed))
@@ -118,6 +119,11 @@ func (n *Node) provide(ctx context.Context, want check.Want, p *project, env *en
 	if pl.manager.manager == berry {
 		env.Attach[path.Join(p.dir, ".yarn")] = in.Sub(path.Join(p.dir, ".yarn"))
 		env.Scripts = append(env.Scripts, check.Script{Command: workspace.Command{Shell: "cp -R .yarn/root/. .", Dir: p.dir}})
+	}
+	for _, c := range want.Calling(p.dir, callers...) {
+		for _, step := range readProject(want.Tree, path.Clean(c.Dir)).audits(c.Run) {
+			env.Gaps = append(env.Gaps, fmt.Sprintf("`%s` was left out of `%s`, since checks have no network.", step, c.Name))
+		}
 	}
 	env.Scripts = append(env.Scripts, pl.ownScripts(len(want.Calling(p.dir, callers...)) > 0)...)
 	return nil
@@ -164,11 +170,20 @@ func (n *Node) fill(ctx context.Context, pl *plan, staged fs.FS) error {
 	if _, failed := errors.AsType[*check.Fault](err); !failed {
 		return err
 	}
-	if err := n.runManager(ctx, pl, pl.command()+" "+pl.manager.noScripts, fault); err != nil {
+	err = n.runManager(ctx, pl, pl.command()+" "+pl.manager.noScripts, fault)
+	// A lockfile is installed as it is, or not at all.
+	if again, failed := errors.AsType[*check.Fault](err); failed && wantsRemote.MatchString(again.Log) && !pl.locked() && !pl.trimmed {
+		pl.trimmed = true
+		return n.fill(ctx, pl, staged)
+	}
+	if err != nil {
 		return err
 	}
 	var script strings.Builder
-	for _, p := range withInstallScripts(staged, pl) {
+	for _, p := range allInstalled(staged, pl) {
+		if p.installScript() == "" {
+			continue
+		}
 		home := p.dir[:strings.LastIndex(p.dir, modules)]
 		fmt.Fprintf(&script, "npm rebuild --prefix \"$AUTONOM_ROOT\"/%s -- %s || echo %[2]s >>\"$AUTONOM_ROOT/%s\"\n",
 			check.Quote(home), check.Quote(p.dir[len(home+modules):]), unbuilt)
@@ -181,8 +196,8 @@ func (n *Node) fill(ctx context.Context, pl *plan, staged fs.FS) error {
 	return check.Must(ctx, n.ws, c, fault)
 }
 
-// withInstallScripts lists the installed packages that have one, also in the stores of pnpm, Bun and Yarn.
-func withInstallScripts(staged fs.FS, pl *plan) (found []*installed) {
+// allInstalled lists the packages, also those in the stores of pnpm, Bun and Yarn.
+func allInstalled(staged fs.FS, pl *plan) (found []*installed) {
 	dirs := slices.Clone(pl.dirs)
 	for _, pattern := range []string{"node_modules/.pnpm/*", "node_modules/.bun/*", ".yarn/unplugged/*"} {
 		stored, _ := fs.Glob(staged, path.Join(pl.owner.dir, pattern)) // a directory with an odd name has none
@@ -190,7 +205,7 @@ func withInstallScripts(staged fs.FS, pl *plan) (found []*installed) {
 	}
 	packages := list(staged, dirs).packages
 	for _, name := range slices.Sorted(maps.Keys(packages)) {
-		found = append(found, slices.DeleteFunc(packages[name], func(p *installed) bool { return p.installScript() == "" })...)
+		found = append(found, packages[name]...)
 	}
 	return found
 }
@@ -218,6 +233,10 @@ func (n *Node) runManager(ctx context.Context, pl *plan, command string, fault c
 		c.Shell += command
 	}
 	pl.enter(&c)
-	c.Default(pl.manager.registrySettings()...)
+	registry := ownRegistry
+	if pl.trimmed {
+		registry, c.Shell = trimmedRegistry, `: >"$AUTONOM_ROOT/`+trimmed+`"`+"\n"+c.Shell
+	}
+	c.Env = append(c.Env, pl.manager.registrySettings(registry)...)
 	return check.Must(ctx, n.ws, c, fault)
 }

@@ -79,6 +79,9 @@ func (g *registry) publishFiles(name, version, installScript string, content fil
 	if installScript != "" {
 		manifest["scripts"] = map[string]string{"postinstall": installScript}
 	}
+	if own := content["package.json"]; own != "" {
+		ok(json.Unmarshal([]byte(own), &manifest))
+	}
 	g.files[file] = tarball(content.with(files{"package.json": string(must(json.Marshal(manifest)))}))
 	sum := sha512.Sum512(g.files[file])
 	manifest["dist"] = map[string]string{"tarball": g.url + file, "integrity": "sha512-" + base64.StdEncoding.EncodeToString(sum[:])}
@@ -205,4 +208,25 @@ func TestInstallScriptCannotAttachAHostDirectory(t *testing.T) {
 	ok(os.WriteFile(filepath.Join(private, "secret"), nil, 0o644))
 	newRegistry(t).publish("swap", "1.0.0", "cd ../.. && mv node_modules old && ln -s "+private+" node_modules")
 	loaded(t, files{"package.json": `{"dependencies": {"swap": "1"}}`}).wantOutput("ls node_modules", "")
+}
+
+func TestWhatNeedsMoreThanTheRegistryIsLeftOutAndNamed(t *testing.T) {
+	g := newRegistry(t)
+	g.publish("pad", "1.0.0", "")
+	g.publishFiles("tool", "1.0.0", "", files{"package.json": `{"dependencies": {"pad": "1", "fork": "git+https://git.invalid/fork.git"}}`})
+	r := newRig(t).start()
+	gaps := r.mustLoad(files{
+		"package.json": `{"devDependencies": {"tool": "1"}, "scripts": {"test": "node a.js", "posttest": "npm audit --omit=dev"}}`,
+		"a.js":         "require('pad');",
+	}).Gaps
+	want := unfetched("fork") + "`npm audit --omit=dev` was left out of `test`, since checks have no network."
+	if got := strings.Join(gaps, ""); got != want {
+		t.Errorf("got the gaps %q", gaps)
+	}
+	if res := r.run("npm test", check.Selection{}); !res.OK() {
+		t.Errorf("the check failed:\n%s", res.Log)
+	}
+	if r.run("npm run posttest", check.Selection{}).OK() {
+		t.Error("a check that is only an audit passed")
+	}
 }

@@ -17,10 +17,11 @@ import (
 	"autonom/loop/internal/workspace"
 )
 
-// The names under which the proxy serves the host's registries. See proxy.Registry.Verbatim.
+// The names under which the proxy serves the host's registries. See proxy.Registry.
 const (
 	ownRegistry      = "npm"
 	verbatimRegistry = "npm-verbatim"
+	trimmedRegistry  = "npm-trimmed"
 )
 
 var errNoNpm = &check.Fault{What: "This repository needs npm, and there is no working `npm` on the host's PATH.", Next: "Install npm where autonom runs."}
@@ -57,9 +58,9 @@ func (n *Node) download(ctx context.Context, shell, dir string) (workspace.Comma
 	}, n.serveRegistries(ctx)
 }
 
-// registrySettings lead the manager to the proxy.
-func (m *manager) registrySettings() []string {
-	address := workspace.RegistryURL(ownRegistry) + "/"
+// registrySettings lead the manager to one of the proxy's registries.
+func (m *manager) registrySettings(registry string) []string {
+	address := workspace.RegistryURL(registry) + "/"
 	switch m {
 	case berry:
 		return []string{"YARN_NPM_REGISTRY_SERVER=" + strings.TrimSuffix(address, "/")}
@@ -102,8 +103,11 @@ func (n *Node) serveRegistries(ctx context.Context) error {
 	}
 	n.registry = registry
 	n.ws.Serve(registry)
-	registry.Name, registry.Verbatim = verbatimRegistry, true
-	n.ws.Serve(registry)
+	verbatim, trimmed := registry, registry
+	verbatim.Name, verbatim.Verbatim = verbatimRegistry, true
+	trimmed.Name, trimmed.Trimmed = trimmedRegistry, true
+	n.ws.Serve(verbatim)
+	n.ws.Serve(trimmed)
 	return nil
 }
 

@@ -2,7 +2,6 @@ package node
 
 import (
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -12,6 +11,7 @@ import (
 
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/proxy"
 	"autonom/loop/internal/workspace"
 )
 
@@ -28,6 +28,8 @@ type plan struct {
 	gaps []string
 	// flat asks for a plain tree of node_modules, to be read and not run.
 	flat bool
+	// trimmed leaves out what its dependencies would take from outside the registries.
+	trimmed bool
 }
 
 var (
@@ -37,9 +39,6 @@ var (
 	hostSetting = regexp.MustCompile(`(?mi)^\s*"?(//|(@[\w.-]+:)?registry\b|_auth|(https?-)?proxy|cache\b|store-dir|use-node-version).*$`)
 	berryServer = regexp.MustCompile(`(?m)^(\s*npmRegistryServer:).*$`)
 	localSpec   = regexp.MustCompile(`^(?:(?:file|link|portal):(.*)|(\.\.?(?:/.*)?))$`)
-	// remoteSpec matches a URL, a git address or the short form "owner/repository", unless managedSpec does.
-	remoteSpec  = regexp.MustCompile(`[:/]`)
-	managedSpec = regexp.MustCompile(`^(npm|workspace|catalog|patch|jsr):`)
 )
 
 func newPlan(tree *git.Tree, owner *project, k kit) *plan {
@@ -109,7 +108,7 @@ func (pl *plan) add(p *project) {
 			}
 			delete(table, name)
 			manifest[field], _ = json.Marshal(table) // strings cannot fail
-			pl.gaps = append(pl.gaps, fmt.Sprintf("The dependency `%s` was not fetched: it is neither in a registry nor in the repository.", name))
+			pl.gaps = append(pl.gaps, unfetched(name))
 		}
 	}
 	// pnpm copies such a member of the workspace, where it would otherwise link to it.
@@ -143,7 +142,7 @@ func (pl *plan) addPrograms(p *project) {
 func (pl *plan) provide(p *project, spec string) bool {
 	m := localSpec.FindStringSubmatch(spec)
 	if m == nil {
-		return managedSpec.MatchString(spec) || !remoteSpec.MatchString(spec)
+		return !proxy.OutsideRegistry(spec)
 	}
 	file := path.Join(p.dir, m[1]+m[2])
 	info, err := fs.Stat(pl.tree, file)

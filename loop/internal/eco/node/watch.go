@@ -41,6 +41,7 @@ type settings struct {
 	Alone    []report.ID `json:"alone"`
 	Skip     []report.ID `json:"skip"`
 	Linters  []linter    `json:"linters"`
+	Audits   []string    `json:"audits"`
 }
 
 // watch reads the test runners, tsc and ESLint wherever the command calls them.
@@ -57,7 +58,9 @@ func (n *Node) watch(inv *check.Invocation, env *environment) func(*report.Resul
 		s.Only = append(s.Only, id.Suite)
 	}
 	s.Only, s.Alone = slices.Compact(s.Only), inv.Select.Only
-	inv.Steps = readProject(inv.Tree, path.Clean(inv.Check.Dir)).expand(inv.Steps, map[string]bool{})
+	p := readProject(inv.Tree, path.Clean(inv.Check.Dir))
+	s.Audits = p.audits(inv.Check.Run)
+	inv.Steps = slices.DeleteFunc(p.expand(inv.Steps, map[string]bool{}), auditStep.MatchString)
 	cover := slices.DeleteFunc(slices.Clone(inv.Select.Cover), func(file string) bool { return !javaScript.MatchString(file) })
 	if len(cover) > 0 && !onlyComplains(inv.Check.Run) {
 		s.Coverage, s.Cover = path.Join(out, coverageDir), cover

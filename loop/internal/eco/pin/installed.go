@@ -1,8 +1,10 @@
 package pin
 
 import (
+	"archive/zip"
 	"context"
 	"encoding/json"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,12 +83,31 @@ func askVersion(ctx context.Context, file, program string) string {
 	if jars, _ := filepath.Glob(filepath.Join(prefix, "lib", program+"-launcher-*.jar")); len(jars) > 0 {
 		return filepath.Base(jars[0])
 	}
+	if version := mavenVersion(prefix); program == "mvn" && version != "" {
+		return version
+	}
 	ctx, cancel := context.WithTimeout(ctx, askTime)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, file, "--version")
 	cmd.Dir = "/"
 	out, _ := cmd.Output() // a failure prints no version
 	return string(out)
+}
+
+// mavenVersion looks inside Maven's core, since Debian leaves the version out of its name.
+func mavenVersion(prefix string) string {
+	jars, _ := filepath.Glob(filepath.Join(prefix, "lib", "maven-core-*.jar")) // a directory with an odd name has none
+	if len(jars) == 0 {
+		return ""
+	}
+	jar, err := zip.OpenReader(jars[0])
+	if err != nil {
+		return ""
+	}
+	defer jar.Close()
+	properties, _ := fs.ReadFile(jar, "META-INF/maven/org.apache.maven/maven-core/pom.properties") // then Maven is asked
+	_, version, _ := strings.Cut(string(properties), "version=")
+	return version
 }
 
 var versionNumber = regexp.MustCompile(`\d+(\.\d+){0,2}`)

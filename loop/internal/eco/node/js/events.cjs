@@ -17,6 +17,7 @@ const { stringify } = JSON;
  * @property {?{Suite: string, Name: string}[]} alone the only tests to run in those files
  * @property {?{Suite: string, Name: string}[]} skip
  * @property {?{program: string, text: string}[]} linters commands to leave out of the test script
+ * @property {?string[]} audits its steps that need the network, which are left out too
  *
  * @typedef {object} Event
  * @property {'start'|'end'|'run'|'result'|'canary'|'unmeasured'} type

@@ -11,6 +11,10 @@ if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThr
   if (settings.linters?.some((linter) => (linter.program === program || entry.includes(`/node_modules/${linter.program}/`)) && script.includes(linter.text))) {
     process.exit(0); // it is a check of its own
   }
+  const audits = process.argv.slice(1).some((word) => ['aud', 'audit', 'audit-ci'].includes(path.basename(word)));
+  if (audits && settings.audits?.some((step) => script.includes(step))) {
+    process.exit(0); // the card names it as left out
+  }
 
   if (/\/node_modules\/vitest\/(vitest\.mjs|dist\/cli[\w-]*\.m?js)$/.test(entry)) {
     require('./vitest.cjs').watch();
