@@ -37,6 +37,11 @@ func VerifyPull(ctx context.Context, j Job) (*evidence.Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, commit := range []string{req.Base.Commit, req.Check.Head} {
+		if err := h.repo.Mirror.FetchParts(ctx, h.repo.Remote(), commit); err != nil {
+			h.Log.Warn("submodules or Git LFS files were not fetched", "error", err) // The card names them.
+		}
+	}
 	return j.Runner.Run(ctx, loop.Job{
 		Repo: h.repo.Mirror, Base: req.Base, Head: req.Check.Head, Policy: policy.Base.Commit, Task: req.Text(),
 		Releases: h.repos.Releases(h.repo.Repo()),

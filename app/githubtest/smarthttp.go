@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-var gitPath = regexp.MustCompile(`^/([^/]+/[^/]+)\.git/(info/refs|git-upload-pack|git-receive-pack)$`)
+var gitPath = regexp.MustCompile(`^/([^/]+/[^/]+)\.git/(info/refs|info/lfs/objects/batch|git-upload-pack|git-receive-pack)$`)
 
 const flushPacket = "0000"
 
@@ -18,6 +18,9 @@ func packet(data string) string { return fmt.Sprintf("%04x%s", len(data)+4, data
 
 // serveGit speaks git's smart HTTP protocol.
 func (c *call) serveGit(fullName, endpoint string) reply {
+	if endpoint == "info/lfs/objects/batch" {
+		return plain(http.StatusNotFound, "Nothing is stored in Git LFS.")
+	}
 	service, method := endpoint, http.MethodPost
 	if endpoint == "info/refs" {
 		service, method = c.req.URL.Query().Get("service"), http.MethodGet

@@ -3,6 +3,7 @@ package server_test
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -148,19 +149,24 @@ func TestUnusualNamesReachTheDraft(t *testing.T) {
 	w.equal("file", must(w.repo.File(branch, file)), "odd\n")
 }
 
-func TestSubmodulesAndLFSPointersAreKeptAndListed(t *testing.T) {
+func TestSubmodulesAndLFSPointersAreKeptAndFetchedOrListed(t *testing.T) {
 	pointer := "version https://git-lfs.github.com/spec/v1\noid sha256:" + strings.Repeat("a", 64) + "\nsize 9\n"
 	w := start(t, setup{repo: githubtest.RepoSpec{Files: map[string]string{
-		".gitattributes": "*.bin filter=lfs\n", "logo.bin": pointer, ".gitmodules": "[submodule \"ui\"]\npath = ui\nurl = ../ui\n",
+		".gitattributes": "*.bin filter=lfs\n", ".gitmodules": "[submodule \"ui\"]\npath = ui\nurl = ../ui\n[submodule \"self\"]\npath = self\nurl = ./\n",
 	}}})
 	work := t.TempDir()
 	w.git("clone", "--quiet", w.repo.GitDir, work)
 	clone := []string{"--git-dir", filepath.Join(work, ".git"), "--work-tree", work, "-c", "user.name=maintainer", "-c", "user.email=m@example.com"}
-	w.git(append(clone, "update-index", "--add", "--cacheinfo", "160000,"+w.repo.Head("main")+",ui")...)
+	w.git(append(clone, "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("b", 40)+",ui")...)
+	w.git(append(clone, "update-index", "--add", "--cacheinfo", "160000,"+w.repo.Head("main")+",self")...)
+	if err := os.WriteFile(filepath.Join(work, "logo.bin"), []byte(pointer), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w.git(append(clone, "add", ":/logo.bin")...)
 	w.git(append(clone, "commit", "--quiet", "--message", "Add a submodule")...)
 	w.git("fetch", "--quiet", work, "main:main")
 	w.finish()
-	w.contains(w.draft().Body, "**Verified", "Submodules were not fetched", "`ui`", "`logo.bin`")
+	w.contains(w.draft().Body, "**Verified", "Submodules were not fetched (1): `ui`", "`logo.bin`")
 	w.equal("changed files", w.git("diff", "--name-only", "main", branch), "greeting.txt")
 }
 

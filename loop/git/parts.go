@@ -1,14 +1,14 @@
 package git
 
 // This file gives a worktree what a tree only points to: the files of its submodules, and those in Git LFS.
-// They are taken from the user's checkout, as far as it has them.
+// They are taken from the user's checkout, as far as it has them, or else by FetchParts.
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,8 +18,6 @@ const partRefs = "refs/autonom/parts/"
 
 // maxNesting bounds submodules inside submodules.
 const maxNesting = 5
-
-var lfsObject = regexp.MustCompile(`(?m)^oid sha256:([0-9a-f]{64})\r?$`)
 
 // part gives the object that stands in for id in a worktree, or "".
 func (m *Mirror) part(id string) string {
@@ -52,21 +50,12 @@ func (m *Mirror) importParts(ctx context.Context, c *Checkout, rev string, depth
 			return fmt.Errorf("the submodule %s: %w", path, err)
 		}
 	}
-	for _, path := range tree.Unfetched(tree.LFSPointers()) {
-		pointer, _ := tree.ReadFile(path) // it has just been read
-		oid := lfsObject.FindStringSubmatch(string(pointer))
-		if oid == nil {
-			continue
-		}
-		file := filepath.Join(lfs, oid[1][:2], oid[1][2:4], oid[1])
-		if !exists(file) {
-			continue
-		}
-		blob, err := m.repo.run(ctx, "hash-object", "-w", "--no-filters", "--", file)
+	for _, o := range tree.missingLFS() {
+		file, err := os.Open(filepath.Join(lfs, o.OID[:2], o.OID[2:4], o.OID))
 		if err != nil {
-			return err
+			continue // the checkout lacks it too
 		}
-		if _, err := m.repo.run(ctx, "update-ref", partRefs+tree.ObjectID(path), blob); err != nil {
+		if err := errors.Join(m.keepLFS(ctx, o, file), file.Close()); err != nil {
 			return err
 		}
 	}
@@ -89,9 +78,16 @@ func (m *Mirror) importSubmodule(ctx context.Context, dir, commit string, depth 
 	if err := m.importParts(ctx, sub, tree, depth+1); err != nil {
 		return err
 	}
-	if tree, _, err = m.expand(ctx, tree); err == nil {
-		_, err = m.repo.run(ctx, "update-ref", partRefs+commit, tree)
+	return m.keepSubmodule(ctx, commit, tree)
+}
+
+// keepSubmodule lets a tree, with its own parts, stand in for a submodule's commit.
+func (m *Mirror) keepSubmodule(ctx context.Context, commit, tree string) error {
+	expanded, _, err := m.expand(ctx, tree)
+	if err != nil {
+		return err
 	}
+	_, err = m.repo.run(ctx, "update-ref", partRefs+commit, expanded)
 	return err
 }
 

@@ -43,6 +43,9 @@ func (x *Executor) prepare(runCtx context.Context, run *task.Run) (job loop.Job,
 		return job, nil, err
 	}
 	job = x.jobOf(runCtx, run, keeper)
+	if err := x.fetchParts(ctx, run, keeper.Mirror); err != nil {
+		x.Log.Warn("submodules or Git LFS files were not fetched", "run", run.ID, "error", err) // The card names them.
+	}
 	if err := x.addHistory(ctx, &job, run, t); err != nil {
 		return job, nil, err
 	}

@@ -67,9 +67,8 @@ func (n *Node) Install(ctx context.Context, want check.Want) (check.Installed, e
 	env.Enter = func(c *workspace.Command) {
 		if pl := env.planFor(c.Dir); pl != nil {
 			pl.enter(c)
-			// The others would write the proxy's address into the lockfile.
-			if m := pl.manager.manager; c.Registries && (m == pnpm || m == berry) {
-				c.Default(m.registrySettings(ownRegistry)...)
+			if c.Registries {
+				n.letDownload(pl, c)
 			}
 		}
 	}

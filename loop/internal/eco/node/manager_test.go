@@ -12,6 +12,7 @@ import (
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/workflow"
+	"autonom/loop/internal/workspace"
 )
 
 func TestManagerIsChosenAsTheRepositoryDoes(t *testing.T) {
@@ -77,11 +78,25 @@ func TestEachManagerInstallsItsFrozenLockfile(t *testing.T) {
 			if got := strings.Join(g.fetched, " "); got != "pad-1.0.0.tgz" {
 				t.Errorf("the downloads were %s", got)
 			}
+			r.wantBuilderToAdd("@shop/extra", repo)
 			_, err := r.load(repo.with(manifest(`, "@shop/extra": "1"`)))
 			if fault, is := errors.AsType[*check.Fault](err); !is || !strings.Contains(strings.ToLower(fault.Log), "lockfile") {
 				t.Errorf("with a stale lockfile, got %#v", err)
 			}
 		})
+	}
+}
+
+// wantBuilderToAdd has a builder add a package with the repository's manager. The lockfile must keep to its own registry.
+func (r *rig) wantBuilderToAdd(name string, repo files) {
+	r.t.Helper()
+	_, tree := r.commit(repo)
+	c := chooseManager(tree, projects(tree)[0], workflow.Hints{})
+	var out strings.Builder
+	res := must(r.Workspace.Exec(r.t.Context(), workspace.Command{Stage: workspace.Build, Registries: true, Stdout: &out, Stderr: &out, Shell: c.program + " add " + name}))
+	lock := string(must(os.ReadFile(filepath.Join(r.Workspace.Worktree.Dir, c.lockfile))))
+	if res.Exit != 0 || !strings.Contains(lock, name) || strings.Contains(lock, "127.0.0.1") {
+		r.t.Errorf("the builder's manager said\n%s\nand wrote\n%s", &out, lock)
 	}
 }
 

@@ -65,7 +65,7 @@ func (m *manager) registrySettings(registry string) []string {
 	case berry:
 		return []string{"YARN_NPM_REGISTRY_SERVER=" + strings.TrimSuffix(address, "/")}
 	case yarn:
-		return []string{"YARN_REGISTRY=" + address}
+		return []string{"YARN_REGISTRY=" + address, "npm_config_registry=" + address}
 	}
 	return []string{"npm_config_registry=" + address, "pnpm_config_registry=" + address, "BUN_CONFIG_REGISTRY=" + address}
 }
