@@ -22,8 +22,13 @@ type Member struct {
 	// Analysed is set when both versions' code was compared. Otherwise Why, a phrase written by code, says why not.
 	Analysed bool   `json:"analysed"`
 	Why      string `json:"why,omitempty"`
-	// Tool is set when no code of the repository imports it, but its scripts or config may run it.
+	// Tool is set when no shipped code imports it, but the repository's scripts, config or tests may run it.
 	Tool bool `json:"tool,omitempty"`
+	// UsedBy names the checks that use a Tool, and HeldBy those of them that ran and held.
+	UsedBy []string `json:"used_by,omitempty"`
+	HeldBy []string `json:"held_by,omitempty"`
+	// OtherPlatform is set for a package that others need only on another system, so that nothing of it was read.
+	OtherPlatform bool `json:"other_platform,omitempty"`
 	// Used counts the symbols through which the repository reaches it.
 	Used int `json:"used"`
 	// Uses are those of them that changed, the gravest first, and MoreUses counts the ones left out.
@@ -31,8 +36,10 @@ type Member struct {
 	MoreUses int   `json:"more_uses,omitempty"`
 
 	Licence Shift `json:"licence"`
-	// Runtime is the Go or Node version that it requires. It counts as changed only when raised.
+	// Runtime is the version of its language that it requires. It counts as changed only when raised.
 	Runtime Shift `json:"runtime"`
+	// Promised is the range of such versions on which the base says that it works, or empty.
+	Promised string `json:"promised,omitempty"`
 	// InstallScript counts as changed when one is new or different.
 	InstallScript Shift `json:"install_script"`
 	// Retracted and Deprecated are Failed, with the reason, if the new version is so. NotRun means unknown.
@@ -40,6 +47,12 @@ type Member struct {
 	Deprecated Observation `json:"deprecated"`
 	// WasDeprecated is set when the old version is deprecated too, so that the bump is not to blame.
 	WasDeprecated bool `json:"was_deprecated,omitempty"`
+
+	// StaleBundle is a committed file that still holds the old version's code, or empty.
+	StaleBundle string `json:"stale_bundle,omitempty"`
+	// Bisected is set for a direct member of a group that breaks the checks. It is Passed for those that
+	// hold together, Failed for one that breaks them, and NotRun, with the reason, if that is not known.
+	Bisected Observation `json:"bisected,omitzero"`
 
 	// Source is the address of its repository, if that is known.
 	Source string `json:"source,omitempty"`
@@ -60,12 +73,22 @@ type Use struct {
 	Change UseChange `json:"change"`
 	Sites  []Site    `json:"sites"`  // at least one, those outside tests first
 	Places []Place   `json:"places"` // the nearest first
+	// MoreSites and MorePlaces are set when some were left out.
+	MoreSites  bool `json:"more_sites,omitempty"`
+	MorePlaces bool `json:"more_places,omitempty"`
 
-	// SiteRun is Passed if a test ran the first site, Failed if none did, and NotRun if that was not measured.
+	// SiteRun is Passed if a test ran any site, Failed if none did, and NotRun if that is not known of every site.
 	SiteRun Status `json:"site_run"`
 	// ChangedLines counts the changed lines of code behind it that were measured, and ChangedLinesRun those that a test ran.
 	ChangedLines    int `json:"changed_lines"`
 	ChangedLinesRun int `json:"changed_lines_run"`
+	// Tested is set when tests that all passed ran the call and all the code that changed behind it.
+	Tested bool `json:"tested,omitempty"`
+}
+
+// Shipped reports whether code outside the tests has the use.
+func (u Use) Shipped() bool {
+	return slices.ContainsFunc(u.Sites, func(s Site) bool { return !s.Test })
 }
 
 // UseChange is the way in which a used symbol differs.
@@ -105,6 +128,10 @@ type Place struct {
 	// CoverKey names the file to its ecosystem's coverage, and Lines are its changed lines in the new version.
 	CoverKey string `json:"-"`
 	Lines    []int  `json:"-"`
+	// Inert is set for a declaration that does nothing by itself: one that is gone, or a new type or field.
+	Inert bool `json:"-"`
+	// Subtle is set when running its changed lines shows too little, as for a changed value.
+	Subtle bool `json:"-"`
 }
 
 // Notes are what the release notes say of the versions in a bump's range.
@@ -112,6 +139,8 @@ type Notes struct {
 	Versions []string `json:"versions,omitempty"` // after the old one, up to the new one, as far as they are known
 	Missing  []string `json:"missing,omitempty"`  // those for which none were found
 	Quotes   []Quote  `json:"quotes,omitempty"`   // the most telling first
+	// Sought is set when a pull request or the project's releases were read, and not only the package's own files.
+	Sought bool `json:"sought,omitempty"`
 }
 
 // A Quote is a line of release notes that names a used symbol, or warns of something.

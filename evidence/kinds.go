@@ -96,7 +96,7 @@ var FindingKinds = []FindingKind{
 	// Dependencies.
 	{"bump_not_alone", Review, GatePass, "", "A bump does more than move versions."},
 	{"bump_undone", Block, GateFail, "", "A repair takes the bump back."},
-	{"dependency_code", Review, GatePass, "", "A symbol in use runs changed code."},
+	{"dependency_code", Review, GatePass, "", "A symbol in use runs changed code. It is a note if passing tests run the call and every changed line, or only tests use the symbol."},
 	{"dependency_default", Review, GatePass, "", "A symbol in use has a changed default or constant."},
 	{"dependency_signature", Review, GatePass, "", "A symbol in use has a new signature."},
 	{"dependency_symbol_removed", Review, GateFail, "", "A symbol in use is removed."},
@@ -107,7 +107,11 @@ var FindingKinds = []FindingKind{
 	{"dependency_licence", Review, GateFail, "", "The licence changed."},
 	{"dependency_install_script", Review, GateFail, "", "The new version has a new or changed install script."},
 	{"dependency_title", Info, GatePass, "", "The pull request's title names another version than its files."},
-	{"dependency_runtime", Info, GatePass, "", "The new version needs a newer Go or Node."},
+	{"dependency_runtime", Review, GatePass, "", "The bump needs a newer Go, Node, Python or Rust than the repository promises. Within the promise, or for a tool, it is a note."},
+	{"dependency_tool_not_run", Review, GatePass, "", "A development tool or a package of types moves, and no check that held uses it."},
+	{"dependency_stale_bundle", Review, GatePass, "", "A committed bundle, such as `dist/index.js`, still holds the old version's code."},
+	{"bump_upgrades_nothing", Review, GatePass, "", "A range moves, and the lockfile keeps the version that it had."},
+	{"lockfile_left_behind", Review, GateFail, "", "A manifest asks for a newer version than its lockfile holds."},
 	{"dependency_note", Info, GatePass, "", "Release notes warn about a symbol in use, in whose code no change was found."},
 }
 

@@ -56,8 +56,9 @@ func (r *run) hints() (h prove.Hints) {
 	}
 	h.Releases = func(ctx context.Context, source string) map[string]string {
 		releases, err := r.job.Releases(ctx, source)
-		if err != nil { // the card lists the notes as missing
+		if err != nil { // the card lists the notes as not fetched
 			r.progress("the releases of %s could not be read: %v", source, err)
+			return nil
 		}
 		notes := map[string]string{}
 		for _, release := range releases {
@@ -72,7 +73,7 @@ func (r *run) hints() (h prove.Hints) {
 // A stable difference is a question. No difference clears nothing.
 func (r *run) probe(ctx context.Context) error {
 	if !slices.ContainsFunc(r.best.Members, func(m evidence.Member) bool {
-		return slices.ContainsFunc(m.Uses, func(u evidence.Use) bool { return len(u.Sites) > 0 && !u.Sites[0].Test })
+		return slices.ContainsFunc(m.Uses, func(u evidence.Use) bool { return u.Shipped() && !u.Tested })
 	}) {
 		return nil
 	}

@@ -146,6 +146,8 @@ func TestWhatNeedsAReview(t *testing.T) {
 	use := func(change evidence.UseChange, inTest bool) []evidence.Use {
 		return []evidence.Use{{Symbol: "parse", Change: change, Sites: []evidence.Site{{File: "a.js", Line: 7, Test: inTest}}}}
 	}
+	tested, raised := use(evidence.UseCode, false), evidence.Shift{Known: true, Changed: true, New: ">=20"}
+	tested[0].Tested = true
 	for _, c := range []struct {
 		want string
 		edit func(*member)
@@ -159,13 +161,23 @@ func TestWhatNeedsAReview(t *testing.T) {
 		{"review dependency_signature a.js:7", func(m *member) { m.Uses = use(evidence.UseSignature, false) }},
 		{"review dependency_default a.js:7", func(m *member) { m.Uses = use(evidence.UseDefault, false) }},
 		{"info dependency_code a.js:7", func(m *member) { m.Uses = use(evidence.UseCode, true) }},
-		{"review dependency_more package.json:3; info dependency_code a.js:7", func(m *member) { m.Uses, m.MoreUses = use(evidence.UseCode, true), 2 }},
+		{"info dependency_code a.js:7; info dependency_more package.json:3", func(m *member) { m.Uses, m.MoreUses = use(evidence.UseCode, true), 2 }},
+		{"info dependency_code a.js:7", func(m *member) { m.Uses = tested }},
+		{"review dependency_more package.json:3; info dependency_code a.js:7", func(m *member) { m.Uses, m.MoreUses = tested, 2 }},
+		{"review dependency_code a.js:7", func(m *member) { m.Uses, m.Notes.Quotes = tested, []evidence.Quote{{Warns: true, Symbol: "parse"}} }},
+		{"review dependency_stale_bundle dist/index.js:0", func(m *member) { m.StaleBundle = "dist/index.js" }},
+		{"info dependency_deprecated package.json:3", func(m *member) { m.Deprecated, m.Direct = failed, false }},
+		{"", func(m *member) { m.Tool, m.Analysed, m.HeldBy = true, false, []string{"lint"} }},
+		{"", func(m *member) { m.OtherPlatform, m.Analysed = true, false }},
+		{"review dependency_runtime package.json:3", func(m *member) { m.Runtime, m.Promised = raised, ">=18" }},
+		{"info dependency_runtime package.json:3", func(m *member) { m.Runtime, m.Promised = raised, ">=22" }},
+		{"info dependency_runtime package.json:3", func(m *member) { m.Runtime, m.Promised, m.Tool, m.HeldBy = raised, ">=18", true, []string{"test"} }},
 		{"review dependency_licence package.json:3", func(m *member) { m.Licence = changed }},
 		{"review dependency_retracted package.json:3", func(m *member) { m.Retracted = failed }},
 		{"review dependency_deprecated package.json:3", func(m *member) { m.Deprecated = failed }},
 		{"review dependency_install_script package.json:3", func(m *member) { m.InstallScript = changed }},
 		{"review dependency_not_analysed package.json:3", func(m *member) { m.Analysed = false }},
-		{"review dependency_not_analysed package.json:3", func(m *member) { m.Tool = true }},
+		{"review dependency_tool_not_run package.json:3", func(m *member) { m.Tool, m.UsedBy = true, []string{"lint"} }},
 		{"info dependency_runtime package.json:3", func(m *member) { m.Runtime = changed }},
 		{"info dependency_note package.json:3", func(m *member) { m.Notes.Quotes = []evidence.Quote{{Warns: true, Symbol: "parse"}} }},
 	} {
@@ -194,7 +206,7 @@ func TestFindingSaysWhatTheTestsRan(t *testing.T) {
 		"no test runs this call":                                    {"a.js": {7: false}},
 		"a test runs this call, and tests run 1 of 2 changed lines": {"a.js": {7: true}, "kit/lib.js": {3: true, 4: false, 9: true}},
 	} {
-		Measure(members, covered)
+		Measure(members, covered, true)
 		found, _ := Findings(members, "")
 		if want = "`parse` runs changed code in `@x/kit` 1.2.0 (`trim` at lib.js:2); " + want; found[0].Message != want || found[0].Symbol != "parse" {
 			t.Errorf("got %+v, want %s", found[0], want)

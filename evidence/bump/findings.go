@@ -12,15 +12,18 @@ import (
 // inspected and measured, and what could not be found out. It never blocks.
 // title is that of the bump's pull request, or empty.
 func Findings(members []evidence.Member, title string) (findings []evidence.Finding, gaps []string) {
-	var unread []evidence.Member // indirect, and so told of together
+	var unread, untried []evidence.Member // each told of together
 	for _, m := range members {
 		findings = append(findings, changedUses(m)...)
 		if m.To == "" {
 			continue
 		}
 		findings = append(findings, facts(m)...)
+		findings = append(findings, requirement(m)...)
 		switch {
-		case m.Analysed && !m.Tool:
+		case m.Tool && len(m.HeldBy) == 0:
+			untried = append(untried, m)
+		case m.Tool || m.Analysed || m.OtherPlatform:
 		case m.Direct:
 			findings = append(findings, notAnalysed(m))
 		default:
@@ -30,6 +33,9 @@ func Findings(members []evidence.Member, title string) (findings []evidence.Find
 	}
 	if len(unread) > 0 {
 		findings = append(findings, notAnalysed(unread...))
+	}
+	if len(untried) > 0 {
+		findings = append(findings, toolsNotRun(untried))
 	}
 	findings = append(findings, titleMismatch(members, title)...)
 	slices.SortStableFunc(findings, func(a, b evidence.Finding) int { return a.Severity.Compare(b.Severity) })
@@ -73,17 +79,26 @@ func changedUses(m evidence.Member) []evidence.Finding {
 			f.Message += ")"
 		}
 		// A test that fails is a failure of its own. One that needs a removed symbol and does not fail was not run.
-		onlyTests := len(u.Sites) > 0 && !slices.ContainsFunc(u.Sites, func(s evidence.Site) bool { return !s.Test })
-		if onlyTests && u.SiteRun != evidence.Failed && u.Change != evidence.UseRemoved {
+		onlyTests := len(u.Sites) > 0 && !u.Shipped() && u.Change != evidence.UseRemoved
+		warned := slices.ContainsFunc(m.Notes.Quotes, func(q evidence.Quote) bool { return q.Warns && concerns(q, u) })
+		switch {
+		case onlyTests:
 			f.Severity = evidence.Info
 			f.Message += "; only tests use it"
-		} else {
+		case u.Tested && !warned:
+			f.Severity = evidence.Info
+			f.Message += "; passing tests run the call and every changed line"
+		default:
 			f.Message += "; " + tested(u)
 			rest = evidence.Info
 		}
 		found = append(found, f)
 	}
 	if m.MoreUses > 0 {
+		// Uses outside the tests are listed first.
+		if n := len(m.Uses); n > 0 && !m.Uses[n-1].Shipped() && m.Uses[n-1].Change.Compare(evidence.UseSignature) > 0 {
+			rest = evidence.Info
+		}
 		found = append(found, about(m, "dependency_more", rest, "%s changes %d more of the symbols that this repository uses", release(m), m.MoreUses))
 	}
 	return found
@@ -125,35 +140,46 @@ func facts(m evidence.Member) []evidence.Finding {
 	shift(m.Licence, "dependency_licence", evidence.Review, fmt.Sprintf("changes its licence from %s to %s", plain(m.Licence.Old), plain(m.Licence.New)))
 	shift(m.InstallScript, "dependency_install_script", evidence.Review, "has a new or changed install script: "+code(m.InstallScript.New))
 	withdrawn(m.Deprecated, "dependency_deprecated", "deprecated")
-	if m.WasDeprecated && m.Deprecated.Status == evidence.Failed {
+	// The repository cannot replace a package that only others ask for.
+	if m.Deprecated.Status == evidence.Failed && (m.WasDeprecated || !m.Direct) {
 		found[len(found)-1].Severity = evidence.Info
 	}
-	runtime := "Node"
-	if m.Ecosystem == "go" {
-		runtime = "Go"
+	if m.StaleBundle != "" {
+		f := about(m, "dependency_stale_bundle", evidence.Review, "%s still holds the code of %s %s, so the bump ships only once that is built again",
+			code(m.StaleBundle), code(m.Name), plain(m.From))
+		found = append(found, f.At(m.StaleBundle, 0))
 	}
-	shift(m.Runtime, "dependency_runtime", evidence.Info, fmt.Sprintf("raises its %s requirement to %s", runtime, code(m.Runtime.New)))
 	return found
 }
 
 func notAnalysed(members ...evidence.Member) evidence.Finding {
 	m := members[0]
 	why := m.Why
-	if m.Tool && why == "" {
-		why = "it is run as a tool, and no code imports it"
-	}
 	if why != "" {
 		why = " (" + why + ")"
 	}
 	return about(m, "dependency_not_analysed", evidence.Review, "the code of %s was not analysed%s. Unknown is not low risk", listed(members, release), why)
 }
 
+// toolsNotRun names the direct ones, if there are any: the others come with them.
+func toolsNotRun(tools []evidence.Member) evidence.Finding {
+	if direct := slices.DeleteFunc(slices.Clone(tools), func(m evidence.Member) bool { return !m.Direct }); len(direct) > 0 {
+		tools = direct
+	}
+	return about(tools[0], "dependency_tool_not_run", evidence.Review,
+		"no check that held uses %s, which only the repository's tools load. Add a check that does, or try it by hand", listed(tools, release))
+}
+
+// concerns reports whether a line of the notes names the symbol of a use.
+func concerns(q evidence.Quote, u evidence.Use) bool {
+	return q.Symbol != "" && (strings.HasSuffix("."+u.Symbol, "."+q.Symbol) || strings.HasSuffix(q.Symbol, "."+u.Symbol))
+}
+
 // warnings gives the first warning in the notes about a used symbol in which no change was found.
 func warnings(m evidence.Member) []evidence.Finding {
 	for _, q := range m.Notes.Quotes {
-		if q.Warns && q.Symbol != "" && m.Analysed && m.MoreUses == 0 && !slices.ContainsFunc(m.Uses, func(u evidence.Use) bool {
-			return strings.HasSuffix("."+u.Symbol, "."+q.Symbol) || strings.HasSuffix(q.Symbol, "."+u.Symbol)
-		}) {
+		changed := m.MoreUses > 0 || slices.ContainsFunc(m.Uses, func(u evidence.Use) bool { return concerns(q, u) })
+		if q.Warns && q.Symbol != "" && m.Analysed && !changed {
 			f := about(m, "dependency_note", evidence.Info, "the notes of %s %s warn about %s, in whose code no change was found: %s",
 				code(m.Name), plain(q.Version), code(q.Symbol), code(q.Text))
 			return []evidence.Finding{f}
@@ -171,15 +197,18 @@ func unknowns(members []evidence.Member) []string {
 			gaps = append(gaps, fmt.Sprintf(format, listed(some, name)))
 		}
 	}
+	missing := func(m evidence.Member) bool { return m.Direct && len(m.Notes.Missing) > 0 }
 	gap("No release notes were found for %s.", func(m evidence.Member) string {
 		if len(m.Notes.Missing) == 1 {
 			return code(m.Name) + " " + plain(m.Notes.Missing[0])
 		}
 		return fmt.Sprintf("%d versions of %s", len(m.Notes.Missing), code(m.Name))
-	}, func(m evidence.Member) bool { return m.Direct && len(m.Notes.Missing) > 0 })
-	gap("Licences were not compared for %s.", release, func(m evidence.Member) bool { return m.From != "" && !m.Licence.Known })
+	}, func(m evidence.Member) bool { return missing(m) && m.Notes.Sought })
+	gap("Release notes were not fetched for %s.", release, func(m evidence.Member) bool { return missing(m) && !m.Notes.Sought })
+	gap("Licences were not compared for %s.", release, func(m evidence.Member) bool { return m.From != "" && !m.Licence.Known && !m.OtherPlatform })
 	gap("Retraction or deprecation was not checked for %s.", release, func(m evidence.Member) bool {
-		return m.Retracted.Status == evidence.NotRun && (m.Ecosystem == "go" || m.Deprecated.Status == evidence.NotRun)
+		asked := m.Retracted.Status != evidence.NotRun || m.Ecosystem != "go" && m.Deprecated.Status != evidence.NotRun
+		return !asked && !m.OtherPlatform
 	})
 	return gaps
 }

@@ -31,34 +31,58 @@ func ToCover(members []evidence.Member) []string {
 	return slices.Compact(files)
 }
 
-// Measure notes in each use whether the tests ran its first site and the changed lines behind it.
-func Measure(members []evidence.Member, covered report.Coverage) {
+// Measure notes in each use whether the tests ran its sites and the changed lines behind it.
+// green is set if none of those tests failed.
+func Measure(members []evidence.Member, covered report.Coverage, green bool) {
 	for _, m := range members {
 		for i := range m.Uses {
 			u := &m.Uses[i]
-			u.SiteRun, u.ChangedLines, u.ChangedLinesRun = evidence.NotRun, 0, 0
-			if len(u.Sites) > 0 {
-				if ran, measured := covered[u.Sites[0].File][u.Sites[0].Line]; ran {
-					u.SiteRun = evidence.Passed
-				} else if measured {
-					u.SiteRun = evidence.Failed
-				}
+			u.SiteRun = siteRun(*u, covered)
+			whole := countLines(u, covered)
+			allRun := u.ChangedLines > 0 && u.ChangedLinesRun == u.ChangedLines
+			called := u.Change == evidence.UseCode && u.SiteRun == evidence.Passed
+			u.Tested = green && called && whole && allRun
+		}
+	}
+}
+
+func siteRun(u evidence.Use, covered report.Coverage) evidence.Status {
+	known := u.Shipped() && !u.MoreSites
+	for _, site := range u.Sites {
+		ran, measured := covered[site.File][site.Line]
+		if ran {
+			return evidence.Passed
+		}
+		known = known && (measured || site.Test)
+	}
+	if known {
+		return evidence.Failed
+	}
+	return evidence.NotRun
+}
+
+// countLines counts the changed lines behind a use, and reports whether they stand for all that changed.
+func countLines(u *evidence.Use, covered report.Coverage) (whole bool) {
+	whole = !u.MorePlaces
+	var behind report.Coverage // places may share a line
+	for _, p := range u.Places {
+		seen := false
+		for _, line := range p.Lines {
+			if ran, measured := covered[p.CoverKey][line]; measured {
+				behind.Mark(p.CoverKey, line, ran)
+				seen = true
 			}
-			var behind report.Coverage // places may share a line
-			for _, p := range u.Places {
-				for _, line := range p.Lines {
-					if ran, measured := covered[p.CoverKey][line]; measured {
-						behind.Mark(p.CoverKey, line, ran)
-					}
-				}
-			}
-			for _, lines := range behind {
-				for _, ran := range lines {
-					if u.ChangedLines++; ran {
-						u.ChangedLinesRun++
-					}
-				}
+		}
+		whole = whole && (p.Inert || seen && !p.Subtle)
+	}
+	u.ChangedLines, u.ChangedLinesRun = 0, 0
+	for _, lines := range behind {
+		for _, ran := range lines {
+			u.ChangedLines++
+			if ran {
+				u.ChangedLinesRun++
 			}
 		}
 	}
+	return whole
 }

@@ -19,7 +19,7 @@ type NoteSources struct {
 	Symbols    []string // those that the repository uses
 	PullBody   string
 	Alone      bool              // the pull request moves no other direct dependency
-	Releases   map[string]string // each release's text, by its tag
+	Releases   map[string]string // each release's text, by its tag; nil if they were not read
 }
 
 // A section is what one source says of one version.
@@ -35,10 +35,11 @@ func ReadNotes(in NoteSources) evidence.Notes {
 	if d.From == "" || d.To == "" {
 		return evidence.Notes{}
 	}
+	sought := in.Releases != nil || in.PullBody != ""
 	low, _, lowKnown := deps.Span(d.From)
 	_, target, ok := deps.Span(d.To)
 	if !ok {
-		return evidence.Notes{Versions: []string{d.To}, Missing: []string{d.To}}
+		return evidence.Notes{Versions: []string{d.To}, Missing: []string{d.To}, Sought: sought}
 	}
 	high := target
 	if lowKnown && low.Compare(high) > 0 { // a rollback loses what these versions brought
@@ -76,7 +77,7 @@ func ReadNotes(in NoteSources) evidence.Notes {
 	}
 	last := note(high, strings.Join(high.Numbers, ".")+high.Suffix)
 
-	var notes evidence.Notes
+	notes := evidence.Notes{Sought: sought}
 	names := symbolNames(in.Symbols)
 	seen := map[string]bool{}
 	for _, s := range slices.Concat(changelogs(in.Package, d.Name), released(d, in.Releases), pullNotes(in, last.name)) {

@@ -19,6 +19,9 @@ import (
 // maxBytes bounds a card. GitHub takes 65,536 characters in a body, which leaves room for a person's text.
 const maxBytes = 60_000
 
+// maxBumpLines is more lines than the card of a bump has.
+const maxBumpLines = 500
+
 // parsed waits for its first use, since each sandbox starts this program again.
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(budgets[0].funcs()).ParseFS(templates.FS, "card/*.tmpl"))
@@ -27,10 +30,15 @@ var parsed = sync.OnceValue(func() *template.Template {
 // Render gives the card of any record, between its markers, in at most 60,000 bytes.
 func Render(r *evidence.Record) string {
 	v := newView(r)
+	name := "card.tmpl"
+	if v.Harmless() {
+		name = "harmless.tmpl"
+	}
 	var card string
 	for _, b := range budgets {
-		card = beginMarker + "\n" + execute("card.tmpl", v, b) + "\n" + endMarker + "\n"
-		if len(card) <= maxBytes {
+		card = beginMarker + "\n" + execute(name, v, b) + "\n" + endMarker + "\n"
+		tooLong := v.Bump != nil && strings.Count(card, "\n") >= maxBumpLines
+		if len(card) <= maxBytes && !tooLong {
 			break
 		}
 	}

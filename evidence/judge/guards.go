@@ -90,6 +90,13 @@ func (m Moves) Dependencies() (all []evidence.Dependency) {
 	return all
 }
 
+// weighLockfiles needs no result, so it also explains an installation that failed.
+func (h *hearing) weighLockfiles() {
+	if h.Spec.Kind == evidence.Bump {
+		h.ruling.Findings = append(h.ruling.Findings, deps.Unmoved(h.Change.Base, h.Change.Head, h.Moves.Changes)...)
+	}
+}
+
 // weighMoves turns what is known of the dependencies into findings.
 func (h *hearing) weighMoves() {
 	m := h.Moves
@@ -98,6 +105,7 @@ func (h *hearing) weighMoves() {
 	if h.Spec.Kind != evidence.Bump {
 		return
 	}
+	h.ruling.Findings = append(h.ruling.Findings, bump.OwnRequirement(h.Change.Base, h.Change.Head, h.Change.Files, findings)...)
 	if m.OnBump {
 		h.ruling.Findings = append(h.ruling.Findings, deps.Undone(m.Given, m.Changes, h.Own.Base, h.Own.Head, h.Own.Files)...)
 	}

@@ -31,6 +31,7 @@ type hearing struct {
 // Judge rules on a change.
 func Judge(c Case) Ruling {
 	h := open(c)
+	h.weighLockfiles()
 	if !h.ruling.Held && c.Fault == nil {
 		h.compareChecks()
 		h.weighMoves()

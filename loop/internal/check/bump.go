@@ -3,9 +3,14 @@ package check
 import (
 	"context"
 	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
 
 	"autonom/evidence"
 	"autonom/evidence/deps"
+	"autonom/loop/config"
 	"autonom/loop/git"
 )
 
@@ -36,4 +41,41 @@ type Inspected struct {
 	Published []string
 	// Symbols names every symbol of it that the repository uses, changed or not.
 	Symbols []string
+	// Serves tells whether a check uses a member that is a Tool. Without it, none does.
+	Serves func(config.Check) bool
+	// Checks are further commands of the repository's CI that use it. They run where checks are detected.
+	Checks []config.Check
+}
+
+var commandWord = regexp.MustCompile(`[\w@][\w@./:-]*`)
+
+// Words lists the words of a command, and of the shell scripts and the targets of a Makefile that it calls in dir.
+func Words(tree fs.FS, dir, command string) []string {
+	words := commandWord.FindAllString(strings.Join(append(stepsOf(tree, dir, command), command), "\n"), -1)
+	if !slices.Contains(words, "make") {
+		return words
+	}
+	makefile, _ := fs.ReadFile(tree, path.Join(dir, "Makefile")) // without one, the check fails
+	rules := makeRule.FindAllStringSubmatch(string(makefile), -1)
+	if len(rules) > 0 && strings.TrimSpace(command) == "make" {
+		words = append(words, rules[0][1])
+	}
+	for i := 0; i < len(words); i++ {
+		for _, rule := range rules {
+			if rule[1] == words[i] && !slices.Contains(words[:i], words[i]) {
+				words = append(words, commandWord.FindAllString(rule[2], -1)...)
+			}
+		}
+	}
+	return words
+}
+
+// makeRule matches a target, and then its prerequisites with its recipe.
+var makeRule = regexp.MustCompile(`(?m)^(\w[\w./-]*) *:((?:[^=\n].*)?(?:\n\t.*)*)`)
+
+// Calls reports whether a check names one of the programs.
+func Calls(tree fs.FS, c config.Check, programs ...string) bool {
+	return slices.ContainsFunc(Words(tree, c.Dir, c.Run), func(word string) bool {
+		return slices.Contains(programs, word) || slices.Contains(programs, path.Base(word))
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"autonom/evidence/bump"
 	"autonom/evidence/deps"
 	"autonom/evidence/judge"
+	"autonom/evidence/report"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 )
@@ -106,6 +107,7 @@ func (p *Prover) describeMoves(ctx context.Context, s *subject) ([]evidence.Memb
 				Why: "only the code of installed Go modules and npm packages is compared"}})
 		}
 	}
+	p.adoptChecks(found)
 	var direct, indirect []evidence.Member
 	alone := len(slices.DeleteFunc(slices.Clone(found), func(i check.Inspected) bool { return !i.Direct })) <= 1
 	for _, one := range found {
@@ -122,6 +124,11 @@ func (p *Prover) describeMoves(ctx context.Context, s *subject) ([]evidence.Memb
 // annotate adds what a dependency's licence and release notes say.
 func (p *Prover) annotate(ctx context.Context, one check.Inspected, alone, lookUp bool) evidence.Member {
 	m := one.Member
+	for _, c := range p.base.checks {
+		if m.Tool && one.Serves != nil && one.Serves(c) {
+			m.UsedBy = append(m.UsedBy, c.Name)
+		}
+	}
 	if m.From == "" || m.To == "" {
 		return m
 	}
@@ -134,4 +141,32 @@ func (p *Prover) annotate(ctx context.Context, one check.Inspected, alone, lookU
 	}
 	m.Notes = bump.ReadNotes(sources)
 	return m
+}
+
+// adoptChecks adds, to checks that were detected, the commands by which CI runs a tool that no check uses.
+func (p *Prover) adoptChecks(found []check.Inspected) {
+	if len(p.Config.Checks) > 0 {
+		return
+	}
+	for _, one := range found {
+		if len(one.Checks) > 0 && one.Serves != nil && !slices.ContainsFunc(p.base.checks, one.Serves) {
+			p.base.checks = distinct(append(p.base.checks, one.Checks[0]))
+		}
+	}
+}
+
+// measureMoves notes in each member what the checks showed of it.
+func (s *subject) measureMoves(coverage report.Coverage) {
+	green := true
+	held := map[string]bool{}
+	for _, c := range s.Checks {
+		green = green && (c.Head.Green() || len(c.Head.Coverage) == 0)
+		// Tests that fail on both sides say nothing against a runner that ran the others.
+		ranTests := c.Head.Cut == "" && len(c.Head.Report.With(evidence.Passed)) > 0
+		held[c.Name] = c.Head.OK() || ranTests && !c.Base.OK()
+	}
+	bump.Measure(s.Moves.Members, coverage, green)
+	for i, m := range s.Moves.Members {
+		s.Moves.Members[i].HeldBy = slices.DeleteFunc(slices.Clone(m.UsedBy), func(name string) bool { return !held[name] })
+	}
 }

@@ -18,7 +18,6 @@ import (
 	"sync"
 
 	"autonom/evidence"
-	"autonom/evidence/bump"
 	"autonom/evidence/deps"
 	"autonom/evidence/guard"
 	"autonom/evidence/impact"
@@ -94,7 +93,7 @@ func (p *Prover) Judge(ctx context.Context, spec evidence.Spec, commit string, l
 		}
 	}
 	coverage := s.coverage()
-	bump.Measure(s.Moves.Members, coverage)
+	s.measureMoves(coverage)
 	ruling := judge.Judge(s.Case)
 	// Each failure that a builder is shown costs the exam a blind test, so it waits until nothing else fails.
 	if p.Exam != nil && len(ruling.Failures) == 0 {
