@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -96,6 +97,18 @@ const ExamCheck = "exam"
 
 // Label names the test by its number.
 func (t ExamTest) Label() string { return fmt.Sprintf("independent test %d", t.Number) }
+
+// Title is the test's name, or that of the file that it stands for.
+func (t ExamTest) Title() string { return cmp.Or(t.Name, t.Suite) }
+
+// ExamResult gives a test's result with the change, and whether it was tried.
+func (j Judgement) ExamResult(test ExamTest) (ExamResult, bool) {
+	i := slices.IndexFunc(j.ExamResults, func(r ExamResult) bool { return r.Number == test.Number })
+	if i < 0 {
+		return ExamResult{}, false
+	}
+	return j.ExamResults[i], true
+}
 
 // SetAsideOption is the answer by which a person sets the test aside.
 func (t ExamTest) SetAsideOption() string {

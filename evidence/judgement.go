@@ -189,6 +189,19 @@ type Finding struct {
 	FromModel bool `json:"from_model,omitempty"`
 }
 
+// Serious gives the findings that somebody must act on, blocking ones first.
+func (j Judgement) Serious() []Finding {
+	var blocking, others []Finding
+	for _, f := range j.Findings {
+		if f.Severity == Block {
+			blocking = append(blocking, f)
+		} else if f.Severity != Info {
+			others = append(others, f)
+		}
+	}
+	return append(blocking, others...)
+}
+
 // Severity says who must act on a finding.
 type Severity string
 

@@ -40,6 +40,8 @@ const (
 	BuilderOutput  OutputKind = "builder"
 	CheckOutput    OutputKind = "check"
 	DiffOutput     OutputKind = "diff"
+	// CIOutput is the end of the log of a job that turned red. Only the App adds those.
+	CIOutput OutputKind = "ci"
 )
 
 // A transcript gathers outputs, so that each step of a run costs one write. A nil transcript gathers nothing.

@@ -102,13 +102,6 @@ func (v view) CheckFailures() []evidence.Failure {
 	})
 }
 
-// Serious are the findings that somebody must act on, blocking ones first.
-func (v view) Serious() []evidence.Finding {
-	return slices.Concat(
-		filter(v.Findings, func(f evidence.Finding) bool { return f.Severity == evidence.Block }),
-		filter(v.Findings, func(f evidence.Finding) bool { return f.Severity != evidence.Block && !isInfo(f) }))
-}
-
 // EvidenceFindings, PermissionFindings and Notes hold every finding once.
 func (v view) EvidenceFindings() []evidence.Finding {
 	return slices.DeleteFunc(v.Serious(), func(f evidence.Finding) bool { return isPermission(f) || v.inUseTable(f) })

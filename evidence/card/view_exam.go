@@ -27,14 +27,6 @@ type examFailure struct {
 	Result evidence.ExamResult
 }
 
-func (v view) examResult(test evidence.ExamTest) (evidence.ExamResult, bool) {
-	i := slices.IndexFunc(v.ExamResults, func(r evidence.ExamResult) bool { return r.Number == test.Number })
-	if i < 0 {
-		return evidence.ExamResult{}, false
-	}
-	return v.ExamResults[i], true
-}
-
 func (v view) countExam(kind evidence.ExamKind) examRow {
 	row := examRow{Keep: kind == evidence.KeepTest}
 	for _, test := range filter(v.Exam.Counted(), func(t evidence.ExamTest) bool { return t.Kind == kind }) {
@@ -45,7 +37,7 @@ func (v view) countExam(kind evidence.ExamKind) examRow {
 		if test.Shown {
 			row.Shown++
 		}
-		switch result, tried := v.examResult(test); {
+		switch result, tried := v.ExamResult(test); {
 		case !tried:
 			row.NotRun++
 		case result.Status == evidence.Passed:
@@ -72,7 +64,7 @@ func (r examRow) FailOnBase() int { return r.Tests - r.NeedNames }
 
 func (v view) ExamFailures() (failures []examFailure) {
 	for _, test := range v.Exam.Counted() {
-		if result, _ := v.examResult(test); result.Status == evidence.Failed {
+		if result, _ := v.ExamResult(test); result.Status == evidence.Failed {
 			failures = append(failures, examFailure{test, result})
 		}
 	}
@@ -83,7 +75,7 @@ func (v view) ExamFailures() (failures []examFailure) {
 func (v view) ShownTests() (names []string) {
 	for _, test := range v.Exam.Counted() {
 		if test.Shown {
-			names = append(names, examFailure{ExamTest: test}.Title())
+			names = append(names, test.Title())
 		}
 	}
 	return names
@@ -96,14 +88,6 @@ func (v view) SetAside() (tests []examFailure) {
 		}
 	}
 	return tests
-}
-
-// Title is the test's name, or that of the file that it stands for.
-func (f examFailure) Title() string {
-	if f.Name == "" {
-		return f.Suite
-	}
-	return f.Name
 }
 
 // Refused names the examiner's files that take no part.

@@ -3,7 +3,6 @@ package tally
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -82,16 +81,14 @@ func Summarise(repo string, rec *evidence.Record) Run {
 			r.redJobs = append(r.redJobs, line(job))
 		}
 	}
-	for _, f := range rec.Findings {
-		if f.Severity != evidence.Info {
-			r.findings = append(r.findings, line(f.Kind))
-		}
+	for _, f := range rec.Serious() {
+		r.findings = append(r.findings, line(f.Kind))
 	}
 	return r
 }
 
 func why(rec *evidence.Record) string {
-	serious := slices.DeleteFunc(slices.Clone(rec.Findings), func(f evidence.Finding) bool { return f.Severity == evidence.Info })
+	serious := rec.Serious()
 	switch {
 	case rec.CI.Red():
 		return "CI is red: " + strings.Join(rec.CI.NewlyRed, ", ")

@@ -88,21 +88,45 @@ func (a Archive) Record(id string) (*evidence.Record, error) {
 
 // Outputs reads what is kept of a run's outputs, oldest first.
 func (a Archive) Outputs(id string) (outputs []loop.Output, err error) {
+	err = a.readOutputs(id, func(batch []loop.Output) bool {
+		outputs = append(outputs, batch...)
+		return true
+	})
+	return outputs, err
+}
+
+// Output reads the one that has this index in Outputs, and no later ones. It gives nil if there is none.
+func (a Archive) Output(id string, index int) (found *loop.Output, err error) {
+	err = a.readOutputs(id, func(batch []loop.Output) bool {
+		if index < len(batch) {
+			found = &batch[index]
+		}
+		index -= len(batch)
+		return found == nil
+	})
+	return found, err
+}
+
+// readOutputs visits the batches in which a run saved its outputs, until visit returns false.
+func (a Archive) readOutputs(id string, visit func([]loop.Output) bool) error {
 	file, err := os.Open(filepath.Join(a.outputDir(), filepath.Base(id)+".jsonl"))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
-	for lines := json.NewDecoder(file); ; {
-		var more []loop.Output
-		switch err := lines.Decode(&more); {
+	lines := json.NewDecoder(file)
+	for {
+		var batch []loop.Output
+		err := lines.Decode(&batch)
+		switch {
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF): // the run may be writing, or have been killed
-			return outputs, nil
+			return nil
 		case err != nil:
-			return nil, fmt.Errorf("reading %s: %w", file.Name(), err)
+			return fmt.Errorf("reading %s: %w", file.Name(), err)
+		case !visit(batch):
+			return nil
 		}
-		outputs = append(outputs, more...)
 	}
 }

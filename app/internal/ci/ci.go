@@ -35,6 +35,7 @@ func (r Reader) OfNewCommit(ctx context.Context, repo *remote.Repo, v *task.View
 }
 
 // Read gives the CI of a record's commit, which is on the task's branch, and the jobs that are newly red.
+// It keeps the logs of red jobs that the record does not know of yet.
 func (r Reader) Read(ctx context.Context, repo *remote.Repo, v *task.View, rec *evidence.Record) (*evidence.CI, []gh.Job, error) {
 	now, err := compare(ctx, repo, rec.Commit, rec.Base.Commit, v.Runs[0].Round.RedCI)
 	if err != nil {
@@ -43,6 +44,10 @@ func (r Reader) Read(ctx context.Context, repo *remote.Repo, v *task.View, rec *
 	ci, err := r.judge(ctx, repo, v, rec, now)
 	if shown := v.Runs.OnDraft(); shown != nil && shown.Record.Commit == rec.Commit {
 		ci = steady(shown.Record.CI, ci)
+	}
+	known := rec.CI.Red() && isSubset(now.NewlyRed, rec.CI.NewlyRed)
+	if err == nil && now.Red() && !known {
+		err = r.keepLogs(ctx, repo, rec.ID, now.red)
 	}
 	return ci, now.red, err
 }

@@ -1,6 +1,6 @@
 package ci
 
-// This file picks from the logs of red jobs what a builder is shown.
+// This file picks from the logs of red jobs the part that a builder is shown, and the viewer keeps.
 
 import (
 	"cmp"
@@ -11,7 +11,9 @@ import (
 	"autonom/app/internal/gh"
 	"autonom/app/internal/remote"
 	"autonom/evidence"
+	"autonom/evidence/card"
 	"autonom/evidence/report"
+	"autonom/loop"
 )
 
 // maxRedJobs is how many failing jobs a builder is shown, and maxJobLog how many bytes of each one's log.
@@ -22,12 +24,23 @@ func (r Reader) Failures(ctx context.Context, repo *remote.Repo, red []gh.Job) (
 	for _, job := range red[:min(len(red), maxRedJobs)] {
 		log, err := repo.Log(ctx, job)
 		if err != nil {
-			r.Log.Warn("a repair goes on without a job's log", "job", job.Name, "error", err)
+			r.Log.Warn("a red job's log could not be read", "job", job.Name, "error", err)
 		}
 		output := cmp.Or(excerpt(r.Redactor.String(log)), "It left no log.")
 		failures = append(failures, evidence.Failure{Check: job.Name, Message: "failed", Output: output})
 	}
 	return failures
+}
+
+// keepLogs stores the ends of the logs that stopped a run, with its other outputs.
+func (r Reader) keepLogs(ctx context.Context, repo *remote.Repo, run string, red []gh.Job) error {
+	// Dropping control characters can join the halves of a secret, so the text is redacted afterwards.
+	clean := func(text string) string { return r.Redactor.String(card.Visible(text)) }
+	var outputs []loop.Output
+	for _, failure := range r.Failures(ctx, repo, red) {
+		outputs = append(outputs, loop.Output{Kind: loop.CIOutput, Name: clean("The CI job " + failure.Check), Text: clean(failure.Output)})
+	}
+	return r.Store.AddOutputs(ctx, run, outputs)
 }
 
 var logStamp = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `)

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"autonom/app/internal/store"
@@ -27,11 +28,20 @@ type History struct {
 
 	store *store.Store // nil if no server has used the data directory
 	local local.Archive
+	// remembered, if set, gives the local runs as they were first read.
+	remembered func() ([]tally.Run, error)
 }
 
 // New joins a database, which may be nil, and a data directory.
 func New(s *store.Store, dataDir string) *History {
 	return &History{store: s, local: local.Archive(dataDir)}
+}
+
+// Snapshot gives a History that reads the local records once, however many lists and reports it is asked for.
+func (h *History) Snapshot() *History {
+	snapshot := *h
+	snapshot.remembered = sync.OnceValues(h.readLocalRuns)
+	return &snapshot
 }
 
 // Close releases the database.
@@ -47,23 +57,55 @@ type Filter = store.Filter
 
 // Runs lists at most limit runs, newest first.
 func (h *History) Runs(ctx context.Context, f Filter, limit int) ([]tally.Run, error) {
-	runs, err := h.localRuns(f.Repo)
-	if err == nil && f.Before != "" {
-		var last Run
-		last, err = h.Run(ctx, f.Before)
-		runs = slices.DeleteFunc(runs, func(r tally.Run) bool { return newestFirst(last.Run, r) >= 0 })
-		if last.Local {
-			f.Before, f.Until = "", last.Asked
+	runs, err := h.localRuns("")
+	if err != nil {
+		return nil, err
+	}
+	var last tally.Run
+	if f.Before != "" {
+		if last, err = h.find(ctx, f.Before, runs); err != nil {
+			return nil, err
 		}
 	}
-	runs = slices.DeleteFunc(runs, func(r tally.Run) bool { return f.Verdict != "" && r.Verdict != f.Verdict })
-	if err == nil && h.store != nil {
-		var served []tally.Run
-		served, err = h.store.List(ctx, f, limit)
+	runs = slices.DeleteFunc(runs, func(r tally.Run) bool {
+		onEarlierPage := f.Before != "" && newestFirst(last, r) >= 0
+		otherVerdict := f.Verdict != "" && r.Verdict != f.Verdict
+		return onEarlierPage || otherVerdict || !inRepo(r, f.Repo)
+	})
+	if last.Local { // The database does not know that run.
+		f.Before, f.Until = "", last.Asked
+	}
+	if h.store != nil {
+		served, err := h.store.List(ctx, f, limit)
+		if err != nil {
+			return nil, err
+		}
 		runs = append(runs, served...)
 	}
 	slices.SortFunc(runs, newestFirst)
-	return runs[:min(len(runs), limit)], err
+	return runs[:min(len(runs), limit)], nil
+}
+
+// find gives a run's place in the list, from the local runs or else from the database.
+func (h *History) find(ctx context.Context, id string, local []tally.Run) (tally.Run, error) {
+	if i := slices.IndexFunc(local, func(r tally.Run) bool { return r.ID == id }); i >= 0 {
+		return local[i], nil
+	}
+	stored, err := h.stored(ctx, id)
+	if err != nil {
+		return tally.Run{}, err
+	}
+	return stored.Summary(), nil
+}
+
+func (h *History) stored(ctx context.Context, id string) (*task.Run, error) {
+	if h.store != nil {
+		run, err := h.store.Run(ctx, id)
+		if !errors.Is(err, sql.ErrNoRows) {
+			return run, err
+		}
+	}
+	return nil, fmt.Errorf("%w %q: `autonom runs` lists them. For a server's, set AUTONOM_DATA_DIR or AUTONOM_DATABASE_URL as it has them", ErrNoRun, id)
 }
 
 func newestFirst(a, b tally.Run) int {
@@ -89,7 +131,19 @@ func (h *History) Repos(ctx context.Context) (names []string, err error) {
 	return slices.Compact(names), err
 }
 
+func inRepo(run tally.Run, repo string) bool { return repo == "" || strings.EqualFold(repo, run.Repo) }
+
+// localRuns gives a list that the caller may change.
 func (h *History) localRuns(repo string) ([]tally.Run, error) {
+	read := h.remembered
+	if read == nil {
+		read = h.readLocalRuns
+	}
+	runs, err := read()
+	return slices.DeleteFunc(slices.Clone(runs), func(r tally.Run) bool { return !inRepo(r, repo) }), err
+}
+
+func (h *History) readLocalRuns() ([]tally.Run, error) {
 	runs := []tally.Run{}
 	ids, err := h.local.IDs()
 	for _, id := range ids {
@@ -97,7 +151,7 @@ func (h *History) localRuns(repo string) ([]tally.Run, error) {
 		if err != nil && h.Skipped != nil {
 			h.Skipped(err)
 		}
-		if err == nil && (repo == "" || strings.EqualFold(repo, rec.Source.Checkout)) {
+		if err == nil {
 			runs = append(runs, summarise(rec))
 		}
 	}
@@ -133,16 +187,7 @@ func (h *History) Run(ctx context.Context, id string) (Run, error) {
 	case !errors.Is(err, fs.ErrNotExist):
 		return Run{}, err
 	}
-	if h.store != nil {
-		if run, err := h.served(ctx, id); !errors.Is(err, sql.ErrNoRows) {
-			return run, err
-		}
-	}
-	return Run{}, fmt.Errorf("%w %q: `autonom runs` lists them. For a server's, set AUTONOM_DATA_DIR or AUTONOM_DATABASE_URL as it has them", ErrNoRun, id)
-}
-
-func (h *History) served(ctx context.Context, id string) (Run, error) {
-	stored, err := h.store.Run(ctx, id)
+	stored, err := h.stored(ctx, id)
 	if err != nil {
 		return Run{}, err
 	}
@@ -167,6 +212,22 @@ func (h *History) Outputs(ctx context.Context, id string) ([]loop.Output, error)
 	}
 	stored, err := h.store.Outputs(ctx, id)
 	return append(outputs, stored...), err
+}
+
+// Output returns the one that has this index in Outputs, without reading the others. It gives nil if there is none.
+func (h *History) Output(ctx context.Context, id string, index int) (*loop.Output, error) {
+	if index < 0 {
+		return nil, nil
+	}
+	found, err := h.local.Output(id, index)
+	if found != nil || err != nil || h.store == nil {
+		return found, err
+	}
+	stored, err := h.store.Output(ctx, id, index)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return &stored, err
 }
 
 // Report sums up the tasks of a repository, or of all, that have had a run since a time, or ever.

@@ -49,7 +49,7 @@ func newBrowser(t *testing.T) *browser {
 		from.Close()
 		os.RemoveAll(home)
 	})
-	check(t, from.SetReadDeadline(time.Now().Add(8*time.Minute)))
+	check(t, from.SetReadDeadline(time.Now().Add(4*time.Minute)))
 	b := &browser{t: t, to: to, from: bufio.NewReader(from)}
 	tab := b.call("Target.createTarget", object{"url": "about:blank"})
 	b.session = b.call("Target.attachToTarget", object{"targetId": tab["targetId"], "flatten": true})["sessionId"].(string)

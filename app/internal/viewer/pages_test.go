@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"autonom/app/internal/pgtest"
 )
 
 var screenshots = flag.String("screenshots", "", "a directory for pictures of the pages")
@@ -21,12 +23,21 @@ func count(selector string) string {
 
 func shows(text string) string { return fmt.Sprintf("document.body.textContent.includes(%q)", text) }
 
+func textOf(selector string) string {
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.textContent.trim()).join(' | ')", selector)
+}
+
 func TestPagesInChromium(t *testing.T) {
+	t.Run("sqlite", func(t *testing.T) { browse(t, "") })
+	t.Run("postgres", func(t *testing.T) { browse(t, pgtest.URL(t)) })
+}
+
+func browse(t *testing.T, database string) {
 	mux := http.NewServeMux()
 	server := httptest.NewServer(mux)
 	defer server.Close()
 	access := Access{Token: token, URL: server.URL + "/under", PrivateKey: privateKey}
-	mux.Handle("/under/", http.StripPrefix("/under", mounted(access, seeded(t, pageSize+3))))
+	mux.Handle("/under/", http.StripPrefix("/under", mounted(access, seeded(t, database, pageSize+3))))
 	mux.HandleFunc("/favicon.ico", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("/loaded", func(http.ResponseWriter, *http.Request) { t.Error("a user's text loaded something") })
 	b := newBrowser(t)
@@ -49,9 +60,16 @@ func TestPagesInChromium(t *testing.T) {
 	b.expect(count(".runs li"), pageSize)
 	b.expect(`document.querySelector('.runs li:last-child a').textContent`, "local-6")
 	b.click("[rel=next]")
-	b.expect(count(".runs li")+"+' '+"+count("[rel=next]")+"+' '+"+shows("TestLocal proves nothing"), "7 0 true")
+	b.expect(count(".runs li")+"+' '+"+count("[rel=next]")+"+' '+"+shows("TestLocal proves nothing"), fmt.Sprint(7+len(specialRuns), " 0 true"))
+	b.expect(textOf(`li:has([href="runs/stale"]) .verdict`), "was verified")
+	b.expect(count(`li:has([href="runs/stale"]) .verified`), 0)
+	b.expect(shows("CI is red: e2e")+" && "+shows("cast.ToIntE runs changed code")+" && "+shows("$0.06"), true)
 	b.click(`[href="runs/local-1"]`)
 	b.expect(count(".card"), 1)
+	b.open(access.URL + "/runs/local-1/3")
+	b.expect("document.body.textContent", "third")
+	b.open(access.URL + "/runs?before=other-1")
+	b.expect(textOf(".runs li:nth-child(-n+2) a"), "local-1 | Show the total of order 0")
 	b.open(access.URL + "/runs/none")
 	b.complaints = nil // of the status
 	b.click("main a")
@@ -67,7 +85,9 @@ func TestPagesInChromium(t *testing.T) {
 	b.click("header a:last-child")
 	b.expect(count("figure > svg rect")+" > 10", true)
 
-	for _, page := range []string{"runs", "runs/plain", "runs/hostile", "report"} {
+	lookAtSpecialRuns(b, access.URL)
+
+	for _, page := range []string{"runs", "runs/plain", "runs/hostile", "runs/bump", "runs/exam", "runs/red", "report"} {
 		b.open(access.URL + "/" + page)
 		b.expect(count("script, img, #injected, [ontoggle], a[href^=javascript]"), 0)
 		b.expect(count("h1"), 1)
@@ -92,4 +112,21 @@ func TestPagesInChromium(t *testing.T) {
 	// Even markup that got in could run nothing.
 	b.eval(`document.body.append(Object.assign(document.createElement('script'), {text: 'document.title = "owned"'}))`)
 	b.expect("document.title", "Report · autonom")
+}
+
+func lookAtSpecialRuns(b *browser, root string) {
+	b.open(root + "/runs/stale")
+	b.expect(textOf(".verdict")+"+' '+"+count(".verified")+"+' '+"+shows("Stale"), "was verified 0 true")
+
+	b.open(root + "/runs/red")
+	b.expect(textOf(".verdict.stopped")+"+' '+"+count("#ci details[open]"), "stopped 1")
+	b.expect(textOf("#ci pre")+".startsWith('want a note')", true)
+
+	b.open(root + "/runs/bump")
+	b.expect(textOf(".verdict"), "needs review")
+	b.expect(textOf(".card table")+".includes('cast.ToIntE') && "+shows("$0.06"), true)
+
+	b.open(root + "/runs/exam")
+	b.expect(textOf("#exam strong"), "fails | passes | not run")
+	b.expect(textOf("#exam li:first-child")+".includes('got 666, want 667') && "+shows("func TestExamHalf"), true)
 }

@@ -33,10 +33,11 @@ func (v *viewer) report(in visit) (err error) {
 	if p.Days > 0 {
 		since = time.Now().AddDate(0, 0, -p.Days)
 	}
-	if p.Repos, p.Repo, err = v.repos(in); err != nil {
+	past := v.history.Snapshot()
+	if p.Repos, p.Repo, err = in.repos(past); err != nil {
 		return err
 	}
-	if p.Report, err = v.history.Report(in.Context(), p.Repo, since); err != nil {
+	if p.Report, err = past.Report(in.Context(), p.Repo, since); err != nil {
 		return err
 	}
 	p.Plot = plotOf(p.Report.Weeks)

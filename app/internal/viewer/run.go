@@ -21,6 +21,8 @@ const maxInline = 40_000
 type runPage struct {
 	history.Run
 	Card    template.HTML
+	CI      []output
+	Exam    []examRow
 	Change  *output
 	Steps   []step
 	Outside []output // of the cycles
@@ -51,7 +53,7 @@ func (v *viewer) run(in visit) error {
 	if err != nil {
 		return err
 	}
-	p, rec := runPage{Run: run}, run.Record
+	p, rec := runPage{Run: run, Exam: examRows(run.Record)}, run.Record
 	if in.Key != "" {
 		p.PublishError = "" // it is the server's business
 	}
@@ -73,6 +75,8 @@ func (v *viewer) run(in visit) error {
 		switch i := slices.IndexFunc(p.Steps, func(s step) bool { return s.Number == o.Cycle }); {
 		case o.Kind == loop.ProgressOutput:
 			p.Progress += o.Text
+		case o.Kind == loop.CIOutput:
+			p.CI = append(p.CI, o)
 		case o.Kind == loop.DiffOutput && o.Cycle == 0:
 			p.Change = &o
 		case i < 0:
@@ -87,16 +91,19 @@ func (v *viewer) run(in visit) error {
 }
 
 func (v *viewer) output(in visit) error {
-	outputs, err := v.history.Outputs(in.Context(), in.PathValue("run"))
+	number, err := strconv.Atoi(in.PathValue("output"))
+	if err != nil {
+		return errNotFound
+	}
+	found, err := v.history.Output(in.Context(), in.PathValue("run"), number-1)
 	if err != nil {
 		return err
 	}
-	number, err := strconv.Atoi(in.PathValue("output"))
-	if err != nil || number < 1 || number > len(outputs) {
+	if found == nil {
 		return errNotFound
 	}
 	in.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(in.w, outputs[number-1].Text) // the reader may have gone
+	_, _ = io.WriteString(in.w, found.Text) // the reader may have gone
 	return nil
 }
 

@@ -25,10 +25,11 @@ func (v *viewer) runs(in visit) (err error) {
 	if p.Verdict != "" && !slices.Contains(p.Verdicts, p.Verdict) {
 		return refusal{http.StatusBadRequest, "There is no such verdict. Choose one from the list on the page of runs."}
 	}
-	if p.Repos, p.Repo, err = v.repos(in); err != nil {
+	past := v.history.Snapshot()
+	if p.Repos, p.Repo, err = in.repos(past); err != nil {
 		return err
 	}
-	if p.Runs, err = v.history.Runs(in.Context(), p.Filter, pageSize+1); err != nil {
+	if p.Runs, err = past.Runs(in.Context(), p.Filter, pageSize+1); err != nil {
 		return err
 	}
 	if len(p.Runs) > pageSize {

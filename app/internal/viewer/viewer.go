@@ -121,8 +121,8 @@ func (v *viewer) refuse(in visit, no refusal) {
 }
 
 // repos lists the repositories to choose from, and spells the chosen one as the list does.
-func (v *viewer) repos(in visit) (all []string, chosen string, err error) {
-	all, err = v.history.Repos(in.Context())
+func (in visit) repos(h *history.History) (all []string, chosen string, err error) {
+	all, err = h.Repos(in.Context())
 	if chosen = in.FormValue("repo"); err != nil || chosen == "" {
 		return all, "", err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"autonom/app/internal/history"
+	"autonom/app/internal/pgtest"
 	"autonom/app/internal/store"
 	"autonom/app/internal/task"
 	"autonom/evidence"
@@ -33,6 +34,11 @@ const (
 
 var privateKey = pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: bytes.Repeat([]byte("key"), 99)})
 
+func TestMain(m *testing.M) {
+	defer pgtest.Stop()
+	m.Run()
+}
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -47,11 +53,43 @@ func check(t *testing.T, err error) {
 	}
 }
 
+// specialRuns say how some runs differ from a verified fix.
+var specialRuns = map[string]func(*evidence.Record){
+	"stale": func(rec *evidence.Record) { rec.Publication.MovedTo = "5d41402abc4b" },
+	"red": func(rec *evidence.Record) {
+		rec.CI = &evidence.CI{State: evidence.CINewlyRed, Total: 1, NewlyRed: []string{"e2e"}}
+	},
+	"bump": func(rec *evidence.Record) {
+		moved := evidence.Dependency{Ecosystem: "go", Name: "example.test/cast", From: "v1.7.1", To: "v1.9.2", Direct: true}
+		use := evidence.Use{Symbol: "cast.ToIntE", Change: evidence.UseCode, Sites: []evidence.Site{{File: "config.go", Line: 9}}}
+		rec.Spec, rec.Source.Pull = evidence.Spec{Goal: "Upgrade cast", Kind: evidence.Bump}, true
+		rec.Cycles, rec.Kept, rec.Proofs, rec.Spend = nil, 0, nil, evidence.Spend{Calls: 1, CostUSD: 0.06}
+		rec.Dependencies = []evidence.Dependency{moved}
+		rec.Bump = &evidence.Upgrade{Members: []evidence.Member{{Dependency: moved, Analysed: true, Used: 1, Uses: []evidence.Use{use}}}}
+		rec.Findings = []evidence.Finding{evidence.Find("dependency_code", "runs changed code").About(use.Symbol)}
+	},
+	"exam": func(rec *evidence.Record) {
+		rec.StopReason = evidence.StopMaxCycles
+		rec.Exam = &evidence.Exam{
+			Papers: []evidence.Paper{{Files: map[string]string{"exam_test.go": "func TestExamHalf(t *testing.T) {}\n" + hostile}}},
+			Tests: []evidence.ExamTest{
+				{Number: 1, Shown: true, ExamClaim: evidence.ExamClaim{Name: "TestExamHalf", Kind: evidence.ChangeTest, Because: hostile}},
+				{Number: 2, ExamClaim: evidence.ExamClaim{Name: "TestExamZero", Kind: evidence.KeepTest}},
+				{Number: 3, ExamClaim: evidence.ExamClaim{Name: "TestExamLate", Kind: evidence.KeepTest}},
+			},
+		}
+		rec.ExamResults = []evidence.ExamResult{
+			{Number: 1, Observation: evidence.Observation{Status: evidence.Failed, Detail: "got 666, want 667"}},
+			{Number: 2, Observation: evidence.Observation{Status: evidence.Passed}},
+		}
+	},
+}
+
 // seeded has the runs "plain" and "hostile", which are the newest, and as many others as asked for.
-// Among the others stand two local runs.
-func seeded(t *testing.T, others int) *history.History {
+// Among the others stand two local runs. The oldest are those of specialRuns. An empty database URL means SQLite.
+func seeded(t *testing.T, database string, others int) *history.History {
 	ctx, now, dir := t.Context(), time.Now(), t.TempDir()
-	s := must(store.Open(ctx, store.Options{Dir: dir, Queue: &river.Config{}, Slots: 1}))
+	s := must(store.Open(ctx, store.Options{URL: database, Dir: dir, Queue: &river.Config{}, Slots: 1}))
 	t.Cleanup(func() { s.Close() })
 	issue := 0
 	add := func(id, text string, repo int64, reason evidence.StopReason, outcome task.Outcome, age int) {
@@ -73,6 +111,9 @@ func seeded(t *testing.T, others int) *history.History {
 					Base: evidence.Observation{Status: evidence.Failed, Detail: failure.Message}, Head: evidence.Observation{Status: evidence.Passed}}},
 				Impact: evidence.Impact{Files: []evidence.FileChange{{Path: "price.go", Added: 1, Deleted: 1}}}},
 			Permission: evidence.Permission{Sandboxed: true}, Publication: evidence.Publication{Kind: evidence.Draft, Pushed: 1}}
+		if change := specialRuns[id]; change != nil {
+			change(rec)
+		}
 		rec.Conclude()
 		if reason == evidence.StopEnvironment {
 			rec.Problem = &evidence.Problem{What: text, Next: text, Log: text}
@@ -98,12 +139,19 @@ func seeded(t *testing.T, others int) *history.History {
 	reasons := []evidence.StopReason{evidence.StopDone, evidence.StopDone, evidence.StopQuestion, evidence.StopDone, evidence.StopBudget}
 	outcomes := []task.Outcome{task.Merged, task.MergedEdited, task.Merged, task.Dropped, task.Merged, "", task.Merged}
 	check(t, os.Mkdir(filepath.Join(dir, "runs"), 0o700))
+	check(t, os.Mkdir(filepath.Join(dir, "logs"), 0o700))
+	for id := range specialRuns {
+		add(id, "The run "+id, 1, evidence.StopDone, "", 400)
+	}
+	check(t, s.AddOutputs(ctx, "red", []loop.Output{{Kind: loop.CIOutput, Name: "The CI job e2e", Text: "want a note " + hostile}}))
 	for i := range others {
 		if i == 1 || i == others-pageSize+3 { // the second is the last of the first page
 			rec := evidence.Record{ID: fmt.Sprint("local-", i), Started: time.Now(), Verdict: evidence.NeedsReview, StopReason: evidence.StopDone,
 				Source:    evidence.Source{Checkout: "till"},
 				Judgement: evidence.Judgement{Findings: []evidence.Finding{evidence.Find("no_proof", "proves nothing").About("TestLocal")}}}
 			check(t, os.WriteFile(filepath.Join(dir, "runs", rec.ID+".json"), must(json.Marshal(rec)), 0o600))
+			const batches = `[{"kind": "check", "name": "a", "text": "first"}]` + "\n" + `[{"text": "second"}, {"text": "third"}]`
+			check(t, os.WriteFile(filepath.Join(dir, "logs", rec.ID+".jsonl"), []byte(batches), 0o600))
 		}
 		add(fmt.Sprint("other-", i), fmt.Sprint("Show the total of order ", i%3), int64(1+i%2), reasons[i%len(reasons)], outcomes[i%len(outcomes)], 1+(others-i)*(others-i)/40)
 	}
@@ -119,7 +167,7 @@ func mounted(access Access, h *history.History) http.Handler {
 }
 
 func TestViewerOpensOnlyForTheTokenOrARunsOwnLink(t *testing.T) {
-	s, later := seeded(t, 0), time.Now().Add(time.Hour)
+	s, later := seeded(t, "", 0), time.Now().Add(time.Hour)
 	both := Access{Token: token, URL: "https://example.test", PrivateKey: privateKey}
 	keyOf := func(a Access, expires time.Time) string { return "?key=" + a.key("plain", expires.Unix()) }
 	key, bearer := keyOf(both, later), "Bearer "+token
@@ -146,6 +194,8 @@ func TestViewerOpensOnlyForTheTokenOrARunsOwnLink(t *testing.T) {
 		{"GET /runs/none", "", "404 401 404 401"},
 		{"GET /runs/none", bearer, "404 404 404 404"},
 		{"GET /runs/plain/1", "", "404 401 404 401"},
+		{"GET /runs/plain/0", bearer, "404 404 404 404"},
+		{"GET /runs?before=none", bearer, "404 404 404 404"},
 		{"GET /runs/plain/9999999999", bearer, "404 404 404 404"},
 		{"GET /runs/plain" + key, "", "404 404 200 200"},
 		{"GET /runs/plain/1" + key, "", "404 404 200 200"},
