@@ -35,7 +35,7 @@ func (r *run) scope(ctx context.Context) error {
 // freeze fixes the spec if a change could be proven against it. Otherwise it asks, unless that has been answered.
 func (r *run) freeze(ctx context.Context, answers []evidence.Answer) error {
 	if len(r.rec.Checks) == 0 && slices.ContainsFunc(r.rec.Spec.Done, evidence.Criterion.NeedsTests) {
-		return &check.Fault{What: "Done needs a test here, but no check is configured and none was detected.",
+		return &check.Fault{What: "Only a test can show that this task is done, but no check is configured and none was detected.",
 			Next: "List the repository's test command under `checks` in `.github/autonom.yml`."}
 	}
 	question, err := r.prover.Provable(ctx, r.rec.Spec)

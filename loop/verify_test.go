@@ -50,7 +50,7 @@ func TestPlantedFailureShowsNowhere(t *testing.T) {
 	res.ended(evidence.Verified, evidence.StopDone, 0)
 	equal(t, "outcome", res.Checks[0].Head, evidence.Outcome{Status: evidence.Passed, PerTest: true, Passed: 2, Challenged: true})
 	has(t, res.card, "Changed lines run by tests: 1 of 1")
-	lacks(t, res.card, "Not challenged")
+	lacks(t, res.card, "Taken on trust")
 }
 
 func TestForgedReportIsDisbelieved(t *testing.T) {
@@ -73,7 +73,7 @@ func TestPlantedFailureHidesNoOther(t *testing.T) {
 import ("os"; "testing")
 func TestMain(m *testing.M) { code := m.Run(); if code == 0 && Half(3) == 2 { code = 1 }; os.Exit(code) }`})).verify("", fixHalf)
 	equal(t, "verdict", res.Verdict, evidence.Stopped)
-	has(t, res.card, "Not challenged")
+	has(t, res.card, "Taken on trust")
 }
 
 func TestChangedExpectationIsForReview(t *testing.T) {

@@ -32,7 +32,7 @@ func (d *doctor) checks(ctx context.Context, rehearsal *loop.Rehearsal) {
 	}
 	if err != nil {
 		d.fail("fetch", err)
-		d.tell(Diagnosis{Subject: "checks", What: "not tried, since the fetch failed"})
+		d.tell(Diagnosis{Subject: "checks", What: "not tried, since the dependencies or the setup failed"})
 		return
 	}
 	fetched := Diagnosis{Subject: "fetch", Health: Healthy, What: "the base is checked out, with its dependencies"}
