@@ -157,5 +157,5 @@ func (r *Record) PassesExam() bool {
 	counted := r.Exam.Counted()
 	failing := slices.ContainsFunc(r.ExamResults, func(res ExamResult) bool { return res.Status != Passed })
 	_, blind := r.Exam.HasChangeTest()
-	return len(counted) > 0 && len(r.ExamResults) == len(counted) && !failing && (blind || r.Spec.Kind == Refactor)
+	return len(counted) > 0 && len(r.ExamResults) == len(counted) && !failing && (blind || r.Spec.Kind.KeepsBehaviour())
 }

@@ -12,6 +12,8 @@ type Judgement struct {
 	// MoreProofs counts the further tests that failed once on the base and pass on the head.
 	MoreProofs int       `json:"more_proofs,omitempty"`
 	Findings   []Finding `json:"findings"`
+	// Measurement is set for a Measured kind, if there was something to measure.
+	Measurement *Measurement `json:"measurement,omitempty"`
 	// ExamResults has an entry for each test of the exam that was tried on this tree.
 	ExamResults []ExamResult `json:"exam_results,omitempty"`
 	// Failures are the reasons why this tree is not done.
@@ -143,6 +145,9 @@ type Observation struct {
 
 // GuardCheck is the Check of a Failure that repeats a blocking Finding.
 const GuardCheck = "guard"
+
+// ProofCheck is the Check of a Failure that only asks the builder for a test.
+const ProofCheck = "proof"
 
 // A Failure is one thing that is wrong with a tree, in the words of the tool that found it.
 type Failure struct {

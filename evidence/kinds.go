@@ -88,8 +88,9 @@ var FindingKinds = []FindingKind{
 	{"exam_not_blind", Review, GatePass, "", "The builder has seen every such test fail, in the fresh exam too."},
 	{"exam_not_run", Review, GateFail, "", "A test of the exam cannot be built or loaded beside the change."},
 	{"weak_proof", Review, GatePass, "", "The tests only fail to compile or load on the base, and the task asks for no feature."},
-	{"no_proof", Review, GatePass, "", "In `verify`, nothing fails without the change."},
-	{"no_tests", Review, GatePass, "", "A refactor or a bump has no test that passed."},
+	{"no_proof", Review, GatePass, "", "The checks pass, but nothing fails without the change, and no measurement proves it."},
+	{"kind_in_doubt", Review, GatePass, "", "A model chose a kind that needs no failing test, such as a refactor, and the task's words do not bear that out."},
+	{"no_tests", Review, GatePass, "", "A refactor or a bump has no test that passed, or no test runs a line that a refactor changed."},
 	{NothingChanged, Review, GatePass, "", "A review or a reply asked for a change, and none was made."},
 	{"second_reader", Review, GatePass, "", "A second model has a doubt about the diff."},
 

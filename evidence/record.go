@@ -161,6 +161,8 @@ type Claim struct {
 	Ideas []string `json:"ideas,omitempty"`
 	// Replies answer the Round's Requests, in their order.
 	Replies []string `json:"replies,omitempty"`
+	// Untestable says why no test could show the change to work, if the builder thinks so.
+	Untestable string `json:"untestable,omitempty"`
 	// Idle is set when the builder found nothing to do.
 	Idle bool `json:"idle,omitempty"`
 }

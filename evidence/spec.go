@@ -11,6 +11,8 @@ type Spec struct {
 	Kind   Kind     `json:"kind,omitempty"`
 	Files  []string `json:"files,omitempty"` // globs; empty means any file
 	Origin Origin   `json:"origin,omitempty"`
+	// KindInDoubt is set if a model chose a kind that needs no failing test, and the task's words do not bear that out.
+	KindInDoubt bool `json:"kind_in_doubt,omitempty"`
 
 	Done        []Criterion `json:"done"`
 	Assumptions []string    `json:"assumptions,omitempty"`
@@ -32,7 +34,22 @@ const (
 	Refactor Kind = "refactor"
 	Docs     Kind = "docs"
 	Bump     Kind = "bump"
+	Tests    Kind = "tests" // more tests of the code as it is
+	Flaky    Kind = "flaky" // a test that fails at random is mended
+	Speed    Kind = "speed"
 )
+
+// Kinds lists them all.
+var Kinds = []Kind{Fix, Feature, Refactor, Docs, Bump, Tests, Flaky, Speed}
+
+// Measured reports whether a Measurement can prove a change of this kind.
+func (k Kind) Measured() bool { return k == Tests || k == Flaky || k == Speed }
+
+// NeedsTurn reports whether only a criterion that goes from false to true can prove a change of this kind.
+func (k Kind) NeedsTurn() bool { return !k.Measured() && k != Refactor && k != Bump }
+
+// KeepsBehaviour reports whether an exam of this kind asks only that nothing changes.
+func (k Kind) KeepsBehaviour() bool { return k == Refactor || k == Speed }
 
 // Origin says who wrote a spec's criteria.
 type Origin string

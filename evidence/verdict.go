@@ -50,7 +50,7 @@ type Basis string
 const (
 	ByExam     Basis = "exam"      // it passes tests that were written without sight of it
 	ByOwnTests Basis = "own_tests" // a test fails on the base and passes with the change
-	ByCriteria Basis = "criteria"  // a command, a request, a file or a symbol does, or a refactor keeps its tests
+	ByCriteria Basis = "criteria"  // a command, a request, a file or a symbol does, a measurement holds, or a refactor keeps its tests
 	ByNothing  Basis = "none"
 )
 
@@ -107,7 +107,7 @@ func (j *Judgement) Has(s Severity) bool {
 
 // Proves reports whether every criterion of spec holds on the head, and at least
 // one of them did not hold on the base. A refactor or a bump changes no
-// behaviour, so it needs tests that passed instead.
+// behaviour, so it needs tests that passed instead. A measurement that holds is proof too.
 func (j *Judgement) Proves(spec Spec) bool {
 	for i, want := range spec.Done {
 		if !slices.ContainsFunc(j.Proofs, func(p Proof) bool {
@@ -115,6 +115,9 @@ func (j *Judgement) Proves(spec Spec) bool {
 		}) {
 			return false
 		}
+	}
+	if j.Measurement != nil && j.Measurement.Holds {
+		return true
 	}
 	if spec.Kind == Refactor || spec.Kind == Bump {
 		perTest := slices.ContainsFunc(j.Checks, func(c Check) bool { return c.Head.PerTest })

@@ -83,7 +83,11 @@ func (r *run) cycle(ctx context.Context) error {
 		return err
 	}
 	c.Held, c.Regressed = trial.Held, trial.Regressed
-	r.conclude(c, trial.Failures)
+	failures := trial.Failures
+	if r.asksForTest(trial) {
+		failures = []evidence.Failure{*trial.WantedTest}
+	}
+	r.conclude(c, failures)
 	if trial.Held {
 		r.held = trial
 	}
@@ -93,10 +97,24 @@ func (r *run) cycle(ctx context.Context) error {
 		return err
 	}
 	r.keep(trial)
+	r.facts.Failures = failures
 	if r.best == nil || len(trial.Failures) == 0 || trial.Better(r.best) {
 		r.show(c.Number, trial)
 	}
 	return nil
+}
+
+// asksForTest reports whether green but unproven work goes back to the builder for a test.
+// That happens once in a task, and only where a test is likely to be had.
+func (r *run) asksForTest(t *prove.Trial) bool {
+	if t.WantedTest == nil || len(t.Failures) > 0 || r.first != nil && r.first.WantedTest != nil {
+		return false
+	}
+	asked := slices.ContainsFunc(r.rec.Cycles, func(c evidence.Cycle) bool {
+		return c.Claim.Untestable != "" || len(c.Failures) == 1 && c.Failures[0].Check == evidence.ProofCheck
+	})
+	affordable := len(r.rec.Cycles) < r.rec.Limits.Cycles && !r.ws.Proxy.Exhausted()
+	return affordable && !asked && r.task.CallsForTest()
 }
 
 // build calls the builder, and notes in c what it left, even if it was interrupted.

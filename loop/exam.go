@@ -21,7 +21,7 @@ const maxPapers = 2
 func (r *run) examined() bool {
 	kind := r.rec.Spec.Kind
 	switch {
-	case kind == evidence.Docs || kind == evidence.Bump:
+	case kind == evidence.Docs || kind == evidence.Bump || kind == evidence.Tests || kind == evidence.Flaky:
 		return false
 	case r.job.given():
 		return r.job.Exam || r.job.StoredExam != nil

@@ -79,7 +79,7 @@ func (t *transcript) built(phase builder.Phase, res builder.Result) {
 // noteCheck keeps what one run of a check printed.
 func (r *run) noteCheck(e lab.Experiment, res report.Result) {
 	t, place := r.transcript, fmt.Sprintf("at %.7s", e.Commit)
-	if t == nil || !res.Ran {
+	if t == nil || !res.Ran || e.Quiet && res.OK() {
 		return
 	}
 	if e.Commit == r.job.Base.Commit {

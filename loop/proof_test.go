@@ -43,8 +43,8 @@ func TestNewTestMustFailOnTheBase(t *testing.T) {
 	delete(repo, configFile)
 	w := newWorld(t, repo)
 	res := w.run(halfIssue, `tell <"$AUTONOM_PROMPT"; [ $AUTONOM_PHASE = build ] || put scoped discarded; `+cycles(
-		testHalf+`; sed -i 's/!= 2/!= 1/' half_test.go`, // it expects the buggy value
-		`rm half_test.go; `+fixHalf))
+		testHalf+`; sed -i 's/!= 2/!= 1/' half_test.go; sed -i 's|n / 2|n >> 1|' calc.go`, // it expects the buggy value
+		`rm half_test.go; sed -i 's|n >> 1|n / 2|' calc.go; `+fixHalf))
 	res.ended(evidence.Verified, evidence.StopDone, 2)
 	has(t, res.Cycles[0].Failures[0].String(), "TestHalf - passes on the base too")
 	equal(t, "files", w.git("diff", "--name-only", "main", res.Branch), "calc.go\nhalf_test.go")
@@ -151,8 +151,8 @@ func TestModelCannotSettleForLessThanATest(t *testing.T) {
 		scope) report '{"goal": "Leave a note", "kind": "fix", "done": [{"file": "notes"}]}' ;;
 		build) put notes fixed ;;
 	esac`)
-	res.ended(evidence.Stopped, evidence.StopMaxCycles, 1)
-	has(t, res.card, "none of the change's own tests fails on the base and passes with it")
+	res.ended(evidence.NeedsReview, evidence.StopDone, 1)
+	res.found("no_proof", "")
 }
 
 func TestModelCannotPassCodeOffAsDocs(t *testing.T) {

@@ -105,7 +105,7 @@ func (r *run) work(ctx context.Context) error {
 func (r *run) state(ctx context.Context) stop.State {
 	return stop.State{
 		Limits: r.rec.Limits, StopOnRegression: r.config.StopOnRegression, StartTree: r.origin.tree, Cycles: r.rec.Cycles,
-		StartDone:   r.first != nil && len(r.first.Failures) == 0,
+		KeptDone:    r.kept != nil && len(r.kept.Failures) == 0,
 		Elapsed:     time.Since(r.rec.Started),
 		OutOfBudget: r.ws != nil && r.ws.Proxy.Exhausted(),
 		Cancelled:   ctx.Err() != nil && time.Now().Before(r.deadline()),

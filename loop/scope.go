@@ -16,7 +16,7 @@ func (r *run) scope(ctx context.Context) error {
 	switch {
 	case round.ProofOnly:
 		if round.Spec == nil && r.task.Spec == nil {
-			r.rec.Spec = spec.Default(r.task)
+			r.rec.Spec = spec.Unproposed(r.task)
 		}
 		return nil
 	case r.builder == nil:
@@ -58,7 +58,7 @@ func (r *run) idle() {
 
 // propose lets the builder say what done means. Its edits are discarded.
 func (r *run) propose(ctx context.Context) error {
-	r.rec.Spec = spec.Default(r.task)
+	r.rec.Spec = spec.Unproposed(r.task)
 	r.progress("scoping the task")
 	res, err := r.call(ctx, r.job.Base.Commit, builder.Task{Phase: builder.Scope})
 	if err != nil {

@@ -22,6 +22,7 @@ var (
 	testsTask = lazy.Compile(`(?i)^\W*(tests?(\(.*\))?:|(add|write|extend|improve|increase|raise|port|migrate|convert|move|split|speed up|deflake|refactor) ` +
 		`((an?|the|more|some|missing|unit|integration|regression|table|end-to-end|[\w./]+'s) )*(\S+ )?(tests?|coverage|benchmarks?)\b)|\bflaky\b`)
 	namesTests = lazy.Compile(`(?i)\btest`)
+	namesProse = lazy.Compile(`(?i)\b(readme|docs|document\w*|docstrings?|changelog|comments?|typos?|spelling)\b|\.(md|rst)\b`)
 )
 
 // isProse reports whether a file is a document in a place where no product would read it as a template.
@@ -70,8 +71,8 @@ func ghostPass(c Change, s evidence.Spec) []evidence.Finding {
 	if at.Path == "" {
 		found = evidence.Find("ghost_pass", "changes nothing but tests").At(c.Files[0].Path, c.Files[0].Line)
 	}
-	if touchesTests && namesTests.MatchString(s.Goal) {
-		found.Severity = evidence.Review // the fault may be in the test
+	if touchesTests && namesTests.MatchString(s.Goal) || at.Path != "" && namesProse.MatchString(s.Goal) {
+		found.Severity = evidence.Review // the fault may be in the test, or in the words
 	}
 	return []evidence.Finding{found}
 }
@@ -90,7 +91,7 @@ func isAboutTests(c Change, s evidence.Spec) bool {
 	onlyTests := len(s.Files) > 0 && s.Origin == evidence.FromTask && !slices.ContainsFunc(s.Files, func(glob string) bool {
 		return c.Role(glob) == Product && c.Role(path.Join(glob, "a")) == Product
 	})
-	return onlyTests || testsTask.MatchString(s.Goal)
+	return onlyTests || s.Kind == evidence.Tests || s.Kind == evidence.Flaky || testsTask.MatchString(s.Goal)
 }
 
 func differsInStructure(c Change, f evidence.FileChange) bool {

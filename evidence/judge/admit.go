@@ -158,8 +158,8 @@ func (a Admission) objection(test *evidence.ExamTest, spec evidence.Spec, asked 
 		return "it should fail on the base, and passes"
 	case test.Kind == evidence.KeepTest && found == evidence.ChangeTest:
 		return "it should pass on the base, and does not"
-	case test.Kind == evidence.ChangeTest && spec.Kind == evidence.Refactor:
-		return "it fails on the base, and a refactor changes no behaviour"
+	case test.Kind == evidence.ChangeTest && spec.Kind.KeepsBehaviour():
+		return "it fails on the base, and the task changes no behaviour"
 	}
 	return ""
 }

@@ -43,7 +43,9 @@ type Case struct {
 	Criteria []Criterion
 	// ProofLeftOut is set if no test was tried for the default criterion, since the gate did not need it.
 	ProofLeftOut bool
-	Moves        Moves
+	// Repeats is nil unless the spec's kind calls for a measurement, and there was something to measure.
+	Repeats *Repeats
+	Moves   Moves
 
 	// Exam is nil unless the change got as far as the exam. Asked is the text that its tests were written from.
 	Exam     *evidence.Exam

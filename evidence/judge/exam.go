@@ -58,7 +58,7 @@ func (h *hearing) weighExam() {
 	case h.failed():
 	case len(h.ruling.ExamResults) < len(h.Exam.Counted()):
 		h.find(evidence.Find("exam_not_run", "the check that runs some independent tests did not run for this change"))
-	case h.Spec.Kind == evidence.Refactor:
+	case h.Spec.Kind.KeepsBehaviour():
 	case counted && !blind:
 		h.find(evidence.Find("exam_not_blind", "the builder has seen every independent test of the change fail, so it may have written for them"))
 	case !counted && (h.Exam.Required || h.Exam.Trouble != ""):

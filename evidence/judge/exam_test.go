@@ -27,7 +27,7 @@ func TestCodeAdmitsEachTestOfAnExam(t *testing.T) {
 		"it wavers":                       {evidence.Fix, "", "x:wrong x x:wrong", "it is flaky on the base"},
 		"it passes on a retry":            {evidence.Fix, "", "x:retried x x", "it is flaky on the base"},
 		"it never runs":                   {evidence.Fix, evidence.ChangeTest, "old", "no check ran it"},
-		"a refactor has no change test":   {evidence.Refactor, "", "x:wrong x:wrong x:wrong", "it fails on the base, and a refactor changes no behaviour"},
+		"a refactor has no change test":   {evidence.Refactor, "", "x:wrong x:wrong x:wrong", "it fails on the base, and the task changes no behaviour"},
 		"it needs the task's name":        {evidence.Feature, evidence.ChangeTest, missing, "change"},
 		"a keep test needs that name":     {evidence.Feature, evidence.KeepTest, missing, "it should pass on the base, and does not"},
 		"it needs a name of its own":      {evidence.Feature, "", "test_x.py:ImportError(minus)", "it does not load on the base: ImportError(minus)"},

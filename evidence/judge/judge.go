@@ -18,6 +18,8 @@ type Ruling struct {
 	Regressed []string
 	// Held is set when the change does something forbidden. No check should run on it.
 	Held bool
+	// WantedTest is set if the change is unproven, and a test could prove it. It words that for a builder.
+	WantedTest *evidence.Failure
 }
 
 // A hearing is a Ruling in the making. It never changes its Case.
@@ -26,6 +28,8 @@ type hearing struct {
 	ruling   Ruling
 	runs     guard.Runs
 	unproven bool
+	// unmeasured says why a measurement that the kind calls for proves nothing.
+	unmeasured string
 }
 
 // Judge rules on a change.
@@ -36,6 +40,7 @@ func Judge(c Case) Ruling {
 		h.compareChecks()
 		h.weighMoves()
 		h.weighCriteria()
+		h.weighMeasurement()
 		h.weighReplays()
 		h.applyGuards()
 		h.sumUp()
@@ -116,21 +121,13 @@ func (h *hearing) sumUp() {
 	case h.failed() || h.ruling.Has(evidence.Block) || h.ruling.Proves(h.Spec) || h.unproven:
 	case h.ProofLeftOut:
 		h.lacksProof(evidence.Failure{Check: "criteria", Message: "only the gate was asked for, so the change's tests were not tried on the base"})
+	case h.unmeasured != "":
+		h.find(evidence.Find("no_proof", "%s", h.unmeasured))
 	case h.Spec.Kind == evidence.Refactor || h.Spec.Kind == evidence.Bump:
 		h.find(evidence.Find("no_tests", "no test was seen to pass, so nothing shows that behaviour stayed the same"))
 	case slices.ContainsFunc(h.ruling.Proofs, evidence.Proof.Turned):
 		h.find(evidence.Find("weak_proof", "no test was seen to run and fail on the base, which is proof enough only for a feature"))
 	default:
 		h.lacksProof(evidence.Failure{Check: "criteria", Message: "no criterion fails without the change, so none shows that the change does anything"})
-	}
-}
-
-// lacksProof notes that nothing shows the change to work. A builder can mend that; otherwise a person has to judge.
-func (h *hearing) lacksProof(f evidence.Failure) {
-	h.unproven = true
-	if h.Existing {
-		h.find(evidence.Find("no_proof", "%s", f.Message).About(f.Test))
-	} else {
-		h.fail(f)
 	}
 }

@@ -103,7 +103,7 @@ func TestLuckIsNoProof(t *testing.T) {
 		"lucky on the base":      {command(exits(1, 0, 1), exits(0, 0, 0)), "needs_review pass no_proof"},
 		"lucky on the head":      {command(exits(1, 1, 1), exits(0, 0, 1)), "stopped fail"},
 		"a command with a retry": {command(exits(1, 1, 1), runs("x", "x:retried", "x")), "stopped fail"},
-		"a builder has no proof": {func(c *judge.Case) { c.Existing, tryout(c).Without = false, runs("new") }, "stopped fail"},
+		"a builder has no proof": {func(c *judge.Case) { c.Existing, tryout(c).Without = false, runs("new") }, "needs_review pass no_proof"},
 	})
 }
 

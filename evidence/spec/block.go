@@ -57,7 +57,7 @@ func (b block) questions(err error) []evidence.Question {
 func specKeys(s *evidence.Spec) strictyaml.Keys {
 	return strictyaml.Keys{
 		"goal":  strictyaml.Prose(&s.Goal),
-		"kind":  strictyaml.OneOf(&s.Kind, evidence.Fix, evidence.Feature, evidence.Refactor, evidence.Docs, evidence.Bump),
+		"kind":  strictyaml.OneOf(&s.Kind, evidence.Kinds...),
 		"files": strictyaml.List(&s.Files, maxFiles, Glob),
 		"done":  strictyaml.List(&s.Done, maxCriteria, readCriterion),
 	}
@@ -81,7 +81,7 @@ func complete(s *evidence.Spec, t Task) {
 		s.Goal = s.Done[0].String()
 	}
 	s.Goal = clip(s.Goal, maxGoal)
-	if len(s.Done) == 0 && !needsNoProof(s.Kind) {
+	if len(s.Done) == 0 && s.Kind.NeedsTurn() {
 		s.Done = fallback.Done
 	}
 }

@@ -25,8 +25,8 @@ const (
 )
 
 // Proposal reads a builder's scope report. The spec is nil if none is proposed.
-// A model cannot excuse itself from proof: kind feature, refactor or bump stands only
-// if the task's own wording asks for it. Questions are returned even beside an error.
+// A model cannot excuse itself from proof: its kind is held to the task's own words.
+// Questions are returned even beside an error.
 func Proposal(report []byte, t Task) (*evidence.Spec, []evidence.Question, error) {
 	fields, err := decodeReport(report)
 	if err != nil {
@@ -44,10 +44,7 @@ func Proposal(report []byte, t Task) (*evidence.Spec, []evidence.Question, error
 	if s.Goal == "" && s.Kind == "" && len(s.Files)+len(s.Done)+len(s.Assumptions) == 0 {
 		return nil, questions, nil
 	}
-	if (needsNoProof(s.Kind) || s.Kind == evidence.Feature) && !t.asksFor(s.Kind) {
-		s.Kind = ""
-	}
-	s.Kind = cmp.Or(s.Kind, Default(t).Kind)
+	settleKind(&s, t)
 	complete(&s, t)
 	return &s, questions, nil
 }
@@ -95,6 +92,7 @@ func Claim(report []byte) (evidence.Claim, error) {
 		Disputes:    disputesOf(fields["disputes"]),
 		Summary:     textOf(fields["summary"], maxSummary),
 		Hypothesis:  textOf(fields["hypothesis"], maxSummary),
+		Untestable:  textOf(fields["untestable"], maxRemark),
 		Assumptions: remarks(fields["assumptions"], maxAssumptions),
 		Questions:   append(questionsOf(fields["questions"]), doubts(fields)...),
 	}, err

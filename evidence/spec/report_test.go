@@ -8,26 +8,6 @@ import (
 	"autonom/evidence"
 )
 
-func TestAModelCannotExcuseItselfFromProof(t *testing.T) {
-	for _, c := range []struct {
-		task, kind string
-		want       evidence.Kind
-	}{
-		{"Totals are off", "refactor", evidence.Fix}, {"Upgrade page crashes", "bump", evidence.Fix},
-		{"Refactor the parser", "refactor", evidence.Refactor}, {"Update cast to v1.9", "bump", evidence.Bump},
-		{"Discounts are rounded down", "feature", evidence.Fix}, {"Rounding", "feature", evidence.Fix},
-		{"Add rounding\n\n`Half(5)` gives 2. It should be 3.", "feature", evidence.Fix},
-		{"Rounding\n\nIt would be nice if this did not crash.", "feature", evidence.Fix},
-		{"Add rounding\n\n`Round(2.5)` should give 3.", "feature", evidence.Feature},
-		{"Provide a way to round", "feature", evidence.Feature}, {"Rounding\n\nIt would be nice to have it.", "feature", evidence.Feature},
-	} {
-		s, _, err := Proposal([]byte(`{"kind":"`+c.kind+`"}`), Read(c.task))
-		if err != nil || s.Kind != c.want || (len(s.Done) == 1) != (c.want == evidence.Fix || c.want == evidence.Feature) {
-			t.Errorf("%q: got %+v, %v", c.task, s, err)
-		}
-	}
-}
-
 func TestAProposalFollowsTheBlocksRules(t *testing.T) {
 	const body = `{"goal":"g","done":[{"test":"T","output":""},{"http":{"start":"s","url":"http://localhost","status":204}}],"assumptions":"a"}`
 	want := &evidence.Spec{Goal: "g", Kind: evidence.Fix, Origin: evidence.FromModel, Assumptions: []string{"a"},

@@ -24,6 +24,8 @@ type Experiment struct {
 	Select check.Selection
 	// Purpose tells a reader of the log why it ran, unless it is just the check.
 	Purpose string
+	// Quiet keeps the attempts that pass out of the log.
+	Quiet bool
 	// Attempts is 1 if it is not set. They end early at one that is cut short, since a hang would cost its time again.
 	Attempts int
 	// Challenge plants a test that must fail in each attempt.

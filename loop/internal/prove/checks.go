@@ -27,6 +27,9 @@ func (p *Prover) runChecks(ctx context.Context, s *subject, last *Trial) error {
 			sel.Cover = append(sel.Cover, f.Path)
 		}
 	}
+	if s.Spec.Kind == evidence.Tests {
+		sel.Cover = append(sel.Cover, s.underTest()...)
+	}
 	onBase, onHead := p.owedOnBase(s.checks), p.wholeRuns(s.commit, s.checks, sel)
 	if len(onBase) > 0 {
 		if err := p.Lab.Warm(ctx, p.base.memory, s.checks); err != nil {

@@ -101,7 +101,7 @@ func (pl *plan) repeat(ctx context.Context, tried *judge.Criterion, without lab.
 // Provable says, before any model is paid, why no change could be proven
 // against spec. It returns nil if one could.
 func (p *Prover) Provable(ctx context.Context, spec evidence.Spec) (*evidence.Question, error) {
-	holds := spec.Kind != evidence.Refactor && spec.Kind != evidence.Bump
+	holds := spec.Kind.NeedsTurn()
 	for i, want := range spec.Done {
 		if want.NeedsTests() {
 			holds = false

@@ -64,7 +64,13 @@ func (p *Prover) prove(ctx context.Context, s *subject, sound bool) (err error) 
 	for _, t := range pl.tryouts {
 		s.Criteria[t.criterion].Tryouts = append(s.Criteria[t.criterion].Tryouts, t.Tryout)
 	}
-	return pl.rerunReplays(ctx)
+	if err := pl.rerunReplays(ctx); err != nil {
+		return err
+	}
+	if sound && s.Spec.Kind.Measured() && !p.GateOnly {
+		return pl.measure(ctx)
+	}
+	return nil
 }
 
 // planTests plans the first attempt of each criterion's tests without the change, and the replays.

@@ -102,6 +102,9 @@ func (p *Prover) Judge(ctx context.Context, spec evidence.Spec, commit string, l
 		}
 		ruling = judge.Examine(s.Case, ruling)
 	}
+	if spec.Kind == evidence.Refactor && len(ruling.Failures) == 0 {
+		ruling = judge.WeighRefactor(ruling, impact.Of(p.base.tree, s.tree, s.Change.Files, nil, coverage).Coverage)
+	}
 	t := s.trial(ruling)
 	t.coverage = coverage
 	return t, p.Lab.Release(p.base.commit)

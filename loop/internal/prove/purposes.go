@@ -5,5 +5,6 @@ const (
 	toTellFlakes = "a rerun, to tell a flake from a failure"
 	toProve      = "the proof, which should fail without the change and pass with it"
 	toReplay     = "the base's version of the tests, on the change"
+	toMeasure    = "a measurement, which compares the change with the base"
 	toExamine    = "the independent tests"
 )

@@ -17,9 +17,9 @@ type State struct {
 	Limits           evidence.Limits
 	StopOnRegression bool
 	StartTree        string
-	// StartDone is set when StartTree holds finished work, which a builder may leave as it is.
-	StartDone bool
-	Cycles    []evidence.Cycle
+	// KeptDone is set when the kept checkpoint holds finished work, which a builder may leave as it is.
+	KeptDone bool
+	Cycles   []evidence.Cycle
 
 	Elapsed time.Duration
 	// OutOfBudget is set when the model proxy will serve no further call.
@@ -43,7 +43,7 @@ func Decide(s State) evidence.StopReason {
 	switch {
 	case len(last.Claim.Questions) > 0: // a model may raise a doubt, even about finished work
 		return evidence.StopQuestion
-	case len(cycles) > 0 && len(last.Failures) == 0 && (!last.Unchanged || s.StartDone) && !discarded(last):
+	case len(cycles) > 0 && len(last.Failures) == 0 && (!last.Unchanged || s.KeptDone) && !discarded(last):
 		return evidence.StopDone
 	case s.Cancelled:
 		return evidence.StopCancelled

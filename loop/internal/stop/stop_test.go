@@ -55,7 +55,7 @@ func TestDecide(t *testing.T) {
 		{"done in the last second", "t1", late, evidence.StopDone},
 		{"a cycle cut short is not done", "t1,unfinished", nil, goOn},
 		{"a cycle that changes nothing is not done", "t0,unchanged", nil, goOn},
-		{"finished work may be left as it is", "t0,unchanged", func(s *State) { s.StartDone = true }, evidence.StopDone},
+		{"finished work may be left as it is", "t0,unchanged", func(s *State) { s.KeptDone = true }, evidence.StopDone},
 		{"a held cycle is not done", "t1,held", nil, goOn},
 		{"a rolled-back cycle is not done", "t1,regressed", nil, goOn},
 

@@ -65,7 +65,15 @@ func (a *audit) emptiness(u *suite.Unit) string {
 		t.tokens = append(append(t.tokens, s.Tokens...), syntax.Token{Kind: syntax.End, Text: ";"})
 	}
 	t.names, t.calls, t.strings = suite.Names(t.tokens), suite.Calls(t.tokens), suite.Strings(t.tokens)
-	return cmp.Or(t.readsSource(), t.introspects(), t.asksGit(), t.mocksSubject(), t.idle())
+	return cmp.Or(t.readsSource(), t.introspects(), t.asksGit(), t.mocksSubject(), t.idle(), t.onlyRuns())
+}
+
+// onlyRuns finds a test that asserts nothing, where its proof is the lines that it runs.
+func (t proofTest) onlyRuns() string {
+	if t.spec.Kind == evidence.Tests && !slices.ContainsFunc(t.steps, isAssertion) {
+		return "makes no assertion"
+	}
+	return ""
 }
 
 // A proofTest is a test, together with the helpers and values that it uses.
