@@ -133,8 +133,8 @@ func TestCardSaysOnlyWhatIsSo(t *testing.T) {
 		spoil      func(*judge.Case)
 		has, lacks string
 	}{
-		"a new test":                          {func(*judge.Case) {}, "The new test fails on the base and passes here. No new failures.", "(edited)"},
-		"an old test":                         {func(c *judge.Case) { c.Checks[0].Base = run("old new") }, "`test_new` (edited)", "`test_new` (new)"},
+		"a new test":                          {func(*judge.Case) {}, "The new test fails on the base and passes here. No new failures.", "(existing)"},
+		"an old test":                         {func(c *judge.Case) { c.Checks[0].Base = run("old new") }, "`test_new` (existing)", "`test_new` (new)"},
 		"a test in a suite that did not load": {func(c *judge.Case) { c.Checks[0].Base = run("old test_new.py:missing") }, "`test_new`", "`test_new` (new)"},
 		"more tests than are shown": {func(c *judge.Case) {
 			all, failing := "new a b c d", "new:wrong a:wrong b:wrong c:wrong d:wrong"

@@ -68,7 +68,8 @@ func (c Case) look(t Tryout) (looks []firstLook) {
 			Base: evidence.Observation{Status: test.Status, Detail: test.Message}, Head: evidence.Observation{Status: evidence.Passed}}
 		switch {
 		case test.Status == evidence.Failed:
-			p.Weak, p.Base.Detail = c.needsChange(test), cmp.Or(first.Cut, test.Message)
+			step := firstFailingStep(first.Report, id)
+			p.Weak, p.Base.Detail = c.needsChange(step), cmp.Or(first.Cut, test.Message, step.Message)
 		case test.Status == evidence.NotRun && suite.Status == evidence.Failed:
 			p.Weak, p.Base = true, evidence.Observation{Status: evidence.Failed, Detail: suite.Message}
 			if p.Edited { // an old test says nothing for itself here, but an edit somewhere in its suite needs the change

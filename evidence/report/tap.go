@@ -73,7 +73,7 @@ var (
 	tapPlan      = lazy.Compile(`^1\.\.(\d{1,9})\s*(#.*)?$`)
 	tapFile      = lazy.Compile(`^(?:\[[\d:]+\] )?(\S+\.\w+) \.\.+ *$`) // as prove -v announces one
 	tapDirective = lazy.Compile(`^\s*(?i:(skip|todo)\S*\s*(.*)|time=\S+( \{)?)$`)
-	tapMessage   = lazy.Compile(`(?m)^( *)(?:message|error): *([|>][-+]?$)?(.*)`)
+	tapMessage   = lazy.Compile(`(?m)^( *)(?:message|error|diff): *([|>][-+]?$)?(.*)`)
 	tapLocation  = lazy.Compile(`(?m)^ *(?:location|at): .*?([^\s'"(]+):(\d+):\d+|file: (\S+)\n *line: (\d+)|\(in test file (\S+), line (\d+)\)`)
 	tapEscapes   = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 )

@@ -6,13 +6,21 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"autonom/loop/config"
+	"autonom/loop/internal/check"
 	"autonom/loop/internal/check/checktest"
 	"autonom/loop/internal/eco"
 	"autonom/loop/internal/eco/pin"
 	"autonom/loop/internal/eco/workflow"
+	"autonom/loop/internal/sandbox"
 )
 
 const ci = ".github/workflows/ci.yml"
+
+func TestMain(m *testing.M) {
+	sandbox.Main()
+	m.Run()
+}
 
 func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 	for want, files := range map[string]checktest.Files{
@@ -60,6 +68,26 @@ jobs:
 	got := fmt.Sprintln(workflow.Read(tree).Versions, rules.Services[0].Name, rules.Services[0].Port, len(rules.Setup), rules.Env, missing)
 	if want := "map[python:[3.9 3.10 3.13]] postgres 5433 2 [DATABASE_URL=postgres://shop@localhost:5433/shop] []\n"; got != want {
 		t.Errorf("got  %swant %s", got, want)
+	}
+}
+
+func TestRedisOfCIAnswersTheChecks(t *testing.T) {
+	repo := checktest.NewRepo(t, checktest.Files{ci: `
+jobs:
+  test:
+    services: {cache: {image: "redis:7-alpine", ports: ["6380:6379"]}}
+    env: {REDIS_URL: "redis://127.0.0.1:6380"}
+    steps: [{run: make test}]
+`})
+	commit := repo.Commit("true")
+	r := checktest.NewRunner(repo.Workspace(sandbox.Options{}))
+	r.Config, _ = eco.FromCI(repo.Tree(commit), nil)
+	if _, err := r.Load(t.Context(), commit, repo.Tree(commit)); err != nil {
+		t.Fatal(err)
+	}
+	res, err := r.Run(t.Context(), config.Check{Run: `redis-cli -u "$REDIS_URL" ping`}, check.Selection{})
+	if err != nil || res.Log != "PONG\n" {
+		t.Errorf("got %#v and %q", err, res.Log)
 	}
 }
 

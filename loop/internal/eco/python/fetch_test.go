@@ -134,14 +134,19 @@ func TestTheProjectIsBuiltAndInstalled(t *testing.T) {
 import os, pathlib, setuptools
 pathlib.Path("python/shop/_version.py").write_text("version = 7; secrets = %r" % [v for v in os.environ.values() if "secret" in v])
 setuptools.setup(name="shop", version="7", package_dir={"": "python"}, packages=["shop"], install_requires=["alpha"],
-    entry_points={"console_scripts": ["shop = shop:main"]})
+    ext_modules=[setuptools.Extension("shop.fast", ["fast.c"])], entry_points={"console_scripts": ["shop = shop:main"]})
+-- fast.c --
+#include <Python.h>
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, "fast", "compiled"};
+PyMODINIT_FUNC PyInit_fast(void) { return PyModuleDef_Init(&module); }
 -- python/shop/__init__.py --
 import alpha
+from . import fast
 from ._version import secrets, version
-def main(): print(version, secrets)
+def main(): print(version, secrets, fast.__doc__)
 `)
 	r.expectGaps()
-	r.prints("cd / && shop", "7 []")
+	r.prints("cd / && shop", "7 [] compiled")
 
 	if err := r.next(archiveOf("setup.py=from setuptools import Feature, setup\nsetup()")); err == nil {
 		t.Error("a change that breaks the build was installed")
