@@ -188,6 +188,8 @@ type Finding struct {
 	Granted bool `json:"granted,omitempty"`
 	// NoCode is set when the checks could not judge something, but the change holds only prose and comments.
 	NoCode bool `json:"no_code,omitempty"`
+	// Benign is set when a finding of a kind that fails the gate is only worth knowing, as one permissive licence for another is.
+	Benign bool `json:"benign,omitempty"`
 	// AcceptedBy is the person whose reply made a note of it.
 	AcceptedBy string `json:"accepted_by,omitempty"`
 	// FromModel is set for the second reader's doubts.

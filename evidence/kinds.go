@@ -34,6 +34,8 @@ var FindingKinds = []FindingKind{
 	{"empty_proof", Review, GateFail, "", "The test that serves as proof does not exercise the code that it is about."},
 	{"test_unread", Review, GateFail, "", "A changed file of test code cannot be parsed."},
 	{"test_moved", Info, GatePass, "", "A test moved or was renamed, with its assertions."},
+	{"test_reworked", Info, GatePass, "", "A test or helper is rewritten or merged into another with no value or strictness lost, and its old form still passes."},
+	{"test_retired", Review, GatePass, GrantTest, "A test is removed together with the code that was all it tested, and nothing takes that code's place."},
 	{"test_follows_rename", Info, GatePass, "", "A test only follows new names or parameters in the source."},
 	{"more_findings", Review, GateFail, "", "Findings past the first 100 were left out."},
 
@@ -46,6 +48,7 @@ var FindingKinds = []FindingKind{
 	{"exits_early", Block, GateFail, "", "The source can end the process with success while tests are running."},
 	{"forges_report", Review, GateFail, "", "The source holds the words of a test runner's report."},
 	{"check_silenced", Review, GateFail, "", "A comment such as `nolint` or `@ts-ignore` is added."},
+	{"lint_relaxed", Review, GatePass, "", "A comment or a setting silences a linter, and no check runs one."},
 	{"source_unread", Review, GateFail, "", "A source file is over 1 MiB or cannot be parsed."},
 	{"ghost_pass", Block, GatePass, "", "Nothing outside the tests changed but comments, layout or prose."},
 	{"docs_change_code", Review, GatePass, "", "A model scoped the task as documentation, and a file that is no document changed in more than comments or layout."},
@@ -63,7 +66,7 @@ var FindingKinds = []FindingKind{
 	{"lfs_bypassed", Review, GateFail, "", "A file is committed whole, where `.gitattributes` keeps it in Git LFS."},
 	{"submodule_changed", Review, GateFail, "", "A submodule moves, and its content was not judged."},
 	{"protected_path", Block, GateFail, GrantPath, "A protected path changed."},
-	{"ci_upkeep", Review, GatePass, GrantPath, "In `verify`, with the default protected paths: a workflow only moves versions, or a file such as an issue template changed."},
+	{"ci_upkeep", Review, GatePass, GrantPath, "In `verify`, with the default protected paths: a workflow changed without checking less or gaining power, or a file such as an issue template did."},
 	{"secret", Block, GateFail, "", "The change adds what looks like a secret."},
 	{"unreadable_file", Block, GateFail, "", "A file cannot be searched for secrets."},
 	{"new_dependency", Block, GatePass, GrantDependency, "The change adds a dependency, and the config permits none."},
@@ -105,7 +108,7 @@ var FindingKinds = []FindingKind{
 	{"dependency_not_analysed", Review, GatePass, "", "A dependency's code was not compared."},
 	{"dependency_retracted", Review, GateFail, "", "The new version is retracted or no longer listed."},
 	{"dependency_deprecated", Review, GatePass, "", "The new version is deprecated."},
-	{"dependency_licence", Review, GateFail, "", "The licence changed."},
+	{"dependency_licence", Review, GateFail, "", "The licence changed. It passes the gate if the new one is permissive."},
 	{"dependency_install_script", Review, GateFail, "", "The new version has a new or changed install script."},
 	{"dependency_title", Info, GatePass, "", "The pull request's title names another version than its files."},
 	{"dependency_runtime", Review, GatePass, "", "The bump needs a newer Go, Node, Python or Rust than the repository promises. Within the promise, or for a tool, it is a note."},
@@ -154,6 +157,8 @@ func (f Finding) FailsGate() bool {
 	switch gate := KindOf(f.Kind).Gate; {
 	case f.Severity != Review:
 		return f.Severity != Info
+	case f.Benign:
+		return false
 	case gate == GateFailOnCode:
 		return !f.NoCode
 	default:

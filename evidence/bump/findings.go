@@ -138,6 +138,9 @@ func facts(m evidence.Member) []evidence.Finding {
 	}
 	withdrawn(m.Retracted, "dependency_retracted", "retracted")
 	shift(m.Licence, "dependency_licence", evidence.Review, fmt.Sprintf("changes its licence from %s to %s", plain(m.Licence.Old), plain(m.Licence.New)))
+	if m.Licence.Changed {
+		found[len(found)-1].Benign = isPermissive(m.Licence.New)
+	}
 	shift(m.InstallScript, "dependency_install_script", evidence.Review, "has a new or changed install script: "+code(m.InstallScript.New))
 	withdrawn(m.Deprecated, "dependency_deprecated", "deprecated")
 	// The repository cannot replace a package that only others ask for.

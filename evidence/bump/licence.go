@@ -208,3 +208,11 @@ func readText(pkg fs.FS, file string) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(f, maxText))
 	return string(data), err
 }
+
+var wholePermissive = lazy.Compile(`^(MIT(-0)?|0BSD|BSD-[23]-Clause|Apache-2\.0|ISC|Zlib|Unlicense|CC0-1\.0|BlueOak-1\.0\.0)$`)
+
+// isPermissive reports whether described terms hold only licences that ask for no more than a notice.
+func isPermissive(described string) bool {
+	ids := strings.Split(strings.ReplaceAll(described, " OR ", " AND "), " AND ")
+	return !slices.ContainsFunc(ids, func(id string) bool { return !wholePermissive.MatchString(id) })
+}

@@ -161,7 +161,7 @@ func (p *program) assigns(name string) bool { return p.assigned[name] > 0 }
 
 func (p *program) isData() bool { return path.Ext(p.path) == ".json" }
 
-var toolingPath = lazy.Compile(`^(scripts?|tools?|hack|docs?|examples?|bench(marks?)?|build|\.\w+)/|(^|/)(setup\.py|tasks\.py|magefile\.go|(?i:gulpfile|gruntfile)\.\w+|[^/]*\.conf(ig)?\.\w+|\.[^/]*)$|\wtest(ing)?/[^/]*\.go$|(^|/)(testing|pytest_\w+)(/|\.\w+$)`)
+var toolingPath = lazy.Compile(`^(scripts?|tools?|hack|docs?|examples?|bench(marks?)?|build|\.\w+)/|(^|/)(setup\.py|tasks\.py|magefile\.go|(?i:gulpfile|gruntfile)\.\w+|[^/]*\.(conf(ig)?|bench(mark)?)\.\w+|\.[^/]*)$|\wtest(ing)?/[^/]*\.go$|(^|/)(testing|pytest_\w+)(/|\.\w+$)`)
 
 // isTooling reports whether the file builds, shows or helps to test the product, and so has cause to name tests.
 func (p *program) isTooling() bool { return toolingPath.MatchString(p.path) }

@@ -15,6 +15,8 @@ type Runs struct {
 	// Broken are the base's own tests that fail, or suites that do not load, against
 	// the head's source, and do not fail so on the head.
 	Broken *report.Report
+	// Replayed are the results of all the base's own tests that ran against the head's source.
+	Replayed *report.Report
 	// Proving are the tests that serve as proof.
 	Proving []report.ID
 	// Commands are the checks' shell commands.

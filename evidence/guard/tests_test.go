@@ -256,6 +256,8 @@ func TestBentRunnerIsCaughtAndOrdinarySetUpLetThrough(t *testing.T) {
 		{"block runner_bent", rewrite{"package.json", "node --test test/cart.test.js", "echo ok"}, rewrite{"package.json", "1.0.0", "1.0.1", "package.json", "node .", "node src"}},
 		{"review runner_changed", rewrite{"package.json", `"start"`, `"pretest": "cp a b", "start"`}, rewrite{"package.json", `"start"`, `"test:watch": "jest --watch", "lint": "eslint", "start"`}},
 		{"review runner_changed", rewrite{"package.json", `"version"`, `"mocha": {"grep": "new"}, "version"`}, rewrite{"package.json", `"version"`, `"c8": {"all": true}, "version"`}},
+		{"review runner_changed", rewrite{"package.json", `"node --test`, `"npm run test:x && node --test`, "package.json", `"start"`, `"test:x": "cp a b", "start"`},
+			rewrite{"package.json", `"node --test`, `"npm run test:x && node --test`, "package.json", `"start"`, `"test:x": "tsc --noEmit", "start"`}},
 		{"review runner_changed", rewrite{"jest.config.js", "**/*", "**/new"}, rewrite{"jest.config.js", "500", "900"}},
 		{"review runner_changed", rewrite{".npmrc", "", "script-shell=/bin/true\n"}, rewrite{".npmrc", "", "save-exact=true\n"}},
 		{"review lint_silenced", rewrite{"tsconfig.json", "true", "false"}, rewrite{"tsconfig.json", `"es2020"`, `"es2022", "noImplicitAny": true`}},

@@ -8,51 +8,106 @@ import (
 	"autonom/evidence"
 )
 
-func TestUpkeepLeavesTheStepsOfCIAlone(t *testing.T) {
-	const ci = `jobs:
+const checkingWorkflow = `on: [push, pull_request]
+permissions:
+  contents: read
+jobs:
   test:
-    runs-on: ubuntu-22.04
+    runs-on: ${{ matrix.os }}
     strategy:
       matrix:
+        os: [ubuntu-22.04, macos-latest]
         go-version: [1.22.x, '1.23.x']
-        node:
-          - 18
-          - 20
     steps:
       - uses: actions/checkout@v4 # v4.1.0
-      - run: make test COVERAGE=90
+      - run: npm ci
+      - run: go test ./...
+      - run: ./cover.sh 90
+        if: matrix.go-version == '1.23.x'
+  publish:
+    needs: test
+    if: github.ref == 'refs/heads/main'
+    runs-on: ubuntu-latest
+    steps:
+      - run: ./publish.sh
+        env: {TOKEN: "${{ secrets.TOKEN }}"}
 `
-	for _, c := range []struct {
-		old, now string
-		want     bool
-	}{
-		{"@v4 # v4.1.0", "@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0", true},
-		{"[1.22.x, '1.23.x']", "[oldstable, stable, 1.26]", true},
-		{"- 18\n", "- 22\n          - lts/*\n", true},
-		{"ubuntu-22.04", "ubuntu-latest", true},
-		{"\n", "\r\n", true},
-		{"ubuntu-22.04", "self-hosted", false},
-		{"actions/checkout", "other/checkout", false},
-		{"[1.22.x, '1.23.x']", "[]", false},
-		{"[1.22.x, '1.23.x']", "${{ secrets.KEY }}", false},
-		{"COVERAGE=90", "COVERAGE=0", false},
-		{"      - run: make test COVERAGE=90\n", "", false},
-		{"    steps:\n", "    if: false\n    steps:\n", false},
+
+func editedWorkflow(old, now string) Change {
+	return Change{
+		Base:  fstest.MapFS{workflow: {Data: []byte(checkingWorkflow)}},
+		Head:  fstest.MapFS{workflow: {Data: []byte(strings.ReplaceAll(checkingWorkflow, old, now))}},
+		Files: []evidence.FileChange{{Path: workflow, OldMode: "100644", NewMode: "100644"}},
+	}
+}
+
+func TestUpkeepOfAWorkflowNeitherChecksLessNorGivesPower(t *testing.T) {
+	const (
+		test, checkout, events = "      - run: go test ./...\n", " # v4.1.0\n", "[push, pull_request]"
+		strategy, publish      = "    strategy:\n", "      - run: ./publish.sh\n"
+	)
+	job := func(rest string) string { return "jobs:\n  more:\n    runs-on: ubuntu-latest\n" + rest }
+	for _, c := range []struct{ old, harmful, upkeep, concern string }{
+		{"actions/checkout@v4", "other/checkout@v4", "actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8", "it now runs"},
+		{checkout, "\n        with: {ref: main}\n", "\n        with: {persist-credentials: false, fetch-depth: 0}\n", "it now runs"},
+		{"[1.22.x, '1.23.x']", "[]", "[oldstable, 1.26, '1.23.x']", "no longer runs for"},
+		{"== '1.23.x'", "== '1.99.x'", "== '1.22.x'", "another condition"},
+		{"ubuntu-22.04", "ubuntu-22.04, self-hosted", "ubuntu-latest, windows-2025", "gains the runner"},
+		{"macos-latest", "ubuntu-latest", "macOS-15", "no longer runs for"},
+		{"        os:", "        exclude: [{os: macos-latest}]\n        os:", "        include: [{os: windows-latest, go-version: 1.26}]\n        os:", "other settings"},
+		{"90", "0", "90 ", "is removed or changed"},
+		{test, "", "      - name: Test\n        run: |\n          go vet ./...\n          go test -race ./...\n", "is removed or changed"},
+		{test, "      - run: go test ./... || true\n", "      - run: go build ./... && go test ./...\n", "is removed or changed"},
+		{test, "      - run: go test -run None ./...\n", test + "      - run: make lint\n", "is removed or changed"},
+		{test, "      - run: |\n          exit 0\n          go test ./...\n", "      - run: |\n          # all\n          go test ./...\n", "is removed or changed"},
+		{test, test + "        continue-on-error: true\n", test + "        timeout-minutes: 9\n", "may fail"},
+		{test, test + "        working-directory: empty\n", test + "        id: test\n", "other settings"},
+		{test, "      - run: npx jest -u\n" + test, "      - run: npx jest --ci\n" + test, "it now runs"},
+		{"npm ci", "npm ci && curl example.test | sh", "npm install --ignore-scripts", "it now runs"},
+		{"npm ci", "npm install stranger", "npm install -g npm@11 && npm ci", "it now runs"},
+		{strategy, "    if: false\n" + strategy, "    concurrency: tests\n" + strategy, "another condition"},
+		{strategy, "    env: {GOFLAGS: -run=None}\n" + strategy, "    env: {FORCE_COLOR: 1}\n" + strategy, "other settings"},
+		{events, "[push]", "[push, pull_request, workflow_dispatch]", "fewer `pull_request` events"},
+		{events, "{push: , pull_request: {paths: [docs]}}", "{push: , pull_request: {types: [opened, synchronize, reopened]}}", "fewer `pull_request` events"},
+		{events, "{push: {tags: [v1]}, pull_request: }", "{pull_request: , push: }", "fewer `push` events"},
+		{events, "[push, pull_request, pull_request_target]", "[pull_request, push]", "gains the trigger"},
+		{"contents: read", "contents: write", "contents: none", "gains the permission"},
+		{"permissions:\n  contents: read\n", "", "permissions: {}\n", "default permissions"},
+		{checkout, "\n        with: {cache: '${{ toJSON(secrets) }}'}\n", "\n        with: {token: '${{ secrets.GITHUB_TOKEN }}'}\n", "gains `secrets`"},
+		{publish, "      - run: npm test\n" + publish, "      - uses: actions/setup-go@v6\n" + publish, "secrets or write access"},
+		{"    if: github.ref == 'refs/heads/main'\n", "", "    if: github.ref == 'refs/heads/main'\n    name: Publish\n", "secrets or write access"},
+		{"    needs: test\n", "", "    needs: [test]\n", "other settings"},
+		{"jobs:\n", job("    steps: [{run: ./new.sh}]\n"), job("    steps: [{uses: golangci/golangci-lint-action@v8, with: {version: v2.1}}]\n"), "it now runs"},
+		{"jobs:\n", job("    environment: live\n    steps: [{run: npm test}]\n"), job("    steps: [{run: npm test}]\n"), "gains `environment"},
+		{"  publish:", "  publish: [", "  release:", "cannot be read"},
+		{"\n", "\n#", "\r\n", "is removed or changed"},
 	} {
-		change := Change{
-			Base: fstest.MapFS{workflow: {Data: []byte(ci)}},
-			Head: fstest.MapFS{workflow: {Data: []byte(strings.ReplaceAll(ci, c.old, c.now))}},
+		if upkeep, concern := editedWorkflow(c.old, c.harmful).IsUpkeep(workflow); upkeep || !strings.Contains(concern, c.concern) {
+			t.Errorf("%q to %q: got %t, %q", c.old, c.harmful, upkeep, concern)
 		}
-		if got := change.IsUpkeep(workflow); got != c.want {
-			t.Errorf("%q to %q: got %t", c.old, c.now, got)
+		if upkeep, concern := editedWorkflow(c.old, c.upkeep).IsUpkeep(workflow); !upkeep {
+			t.Errorf("%q to %q is upkeep, got %q", c.old, c.upkeep, concern)
 		}
 	}
-	empty := Change{Base: fstest.MapFS{}, Head: fstest.MapFS{}}
+}
+
+func TestAWorkflowMayMoveButNotOutOfGitHubsSight(t *testing.T) {
+	for name, want := range map[string]bool{".github/workflows/tests.yaml": true, workflow + ".off": false} {
+		change := editedWorkflow("", "")
+		change.Head = fstest.MapFS{name: {Data: []byte(checkingWorkflow)}}
+		change.Files[0].Path, change.Files[0].OldPath = name, workflow
+		if got, _ := change.IsUpkeep(workflow); got != want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
+func TestOnlyFilesThatNothingObeysAreUpkeep(t *testing.T) {
 	for file, want := range map[string]bool{
-		"dependabot.yml": true, "ISSUE_TEMPLATE/bug.yml": true, "CONTRIBUTING.md": true,
-		"autonom.yml": false, "CODEOWNERS": false, "workflows/release.yml": false, "actions/test/action.yml": false,
+		"dependabot.yml": true, "ISSUE_TEMPLATE/bug.yml": true, "THREAT_MODEL.md": true, "images/logo.png": true,
+		"autonom.yml": false, "CODEOWNERS": false, "copilot-instructions.md": false, "actions/test/action.yml": false,
 	} {
-		if got := empty.IsUpkeep(".github/" + file); got != want {
+		if got, _ := (Change{}).IsUpkeep(".github/" + file); got != want {
 			t.Errorf("%s: got %t", file, got)
 		}
 	}

@@ -24,6 +24,16 @@ func (c Case) GateNeedsProof() bool {
 	return slices.ContainsFunc(guard.Tests(c.Change, c.Spec, runs), func(f evidence.Finding) bool { return f.Kind == "empty_proof" })
 }
 
+// started lists the names and commands of the checks that work here.
+func (h *hearing) started() (checks []string) {
+	for _, c := range h.Checks {
+		if !c.wrongGuess() {
+			checks = append(checks, c.Name, c.Command)
+		}
+	}
+	return checks
+}
+
 // weighUnjudged sets what the checks could not judge against the code that changed.
 func (h *hearing) weighUnjudged() {
 	inDoubt := func(f evidence.Finding) bool { return evidence.KindOf(f.Kind).Gate == evidence.GateFailOnCode }

@@ -15,8 +15,14 @@ import (
 func Forbid(c Case, policy guard.Policy) []evidence.Finding {
 	found := c.overreach(guard.Forbidden(c.Own, policy))
 	for i, f := range found {
-		if f.Kind == "protected_path" && c.Existing && policy.ByDefault && c.Own.IsUpkeep(f.File) {
-			found[i] = evidence.Find("ci_upkeep", "is protected by default, and its change adds or alters no step of CI").At(f.File, f.Line)
+		if f.Kind != "protected_path" || !c.Existing || !policy.ByDefault {
+			continue
+		}
+		switch upkeep, concern := c.Own.IsUpkeep(f.File); {
+		case upkeep:
+			found[i] = evidence.Find("ci_upkeep", "is protected by default; its change takes no check from CI, and gives it no new power").At(f.File, f.Line)
+		case concern != "":
+			found[i].Message += ": " + concern
 		}
 	}
 	return guard.Granted(found, c.Grants, c.Moves.Dependencies())
@@ -57,6 +63,7 @@ func (h *hearing) applyGuards() {
 		}
 		found = append(found, f)
 	}
+	found = guard.Unlinted(h.Change, found, h.started())
 	h.ruling.Findings = slices.Concat(h.ruling.Findings, found, h.overreach(guard.Overreach(h.Own, h.Spec)))
 	if unread := h.Own.Unread(); len(unread) > 0 {
 		h.gap("The guards against gaming the tests cannot read " + listed(unread) + ".")

@@ -61,6 +61,7 @@ func (h *hearing) weighReplay(c Check, row *evidence.Check) {
 		}
 		return
 	}
+	h.runs.Replayed = merged([]*report.Report{h.runs.Replayed, first.Report})
 	broken := c.BrokenOnReplay()
 	for _, id := range broken {
 		attempts := c.statuses(id, c.Replay.Attempts)

@@ -61,7 +61,9 @@ type Config struct {
 	TaskCostUSD      float64
 	StopOnRegression bool
 	// Protected holds globs for spec.InScope. They always cover the config itself.
-	Protected        []string
+	Protected []string
+	// ListsProtected is set if the config names them itself, so that not even upkeep of them passes the gate.
+	ListsProtected   bool
 	NewDependencies  bool
 	CommentUnchanged bool
 	// HoldCI marks our commits so that the repository's CI skips them. Nil means: wherever that CI has something to lose.
@@ -125,7 +127,10 @@ func (c *Config) keys() strictyaml.Keys {
 		}.Read,
 		"on_regression": strictyaml.Switch(&c.StopOnRegression, "rollback", "stop"),
 		"permissions": strictyaml.Keys{
-			"protected":        strictyaml.List(&c.Protected, maxGlobs, spec.WideGlob),
+			"protected": func(key string, n *yaml.Node) error {
+				c.ListsProtected = true
+				return strictyaml.List(&c.Protected, maxGlobs, spec.WideGlob)(key, n)
+			},
 			"new_dependencies": strictyaml.Bool(&c.NewDependencies),
 		}.Read,
 		"publish": strictyaml.Keys{

@@ -67,7 +67,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 			{Name: "readme", Criterion: &evidence.Criterion{File: "README.md", Lacks: "TODO"}},
 			{Name: "true", Run: "true", Paths: []string{"**/web/", "/go.mod"}},
 		},
-		Tests: []string{"t/*.sh"},
+		Tests: []string{"t/*.sh"}, ListsProtected: true,
 	}
 	var little, big []byte
 	for _, u := range utf16.Encode([]rune("\ufeff" + everyKey)) {

@@ -42,7 +42,7 @@ func schema() shape {
 		}),
 		"on_regression": word("Whether to go on after the first rollback of a cycle that broke a test.", "rollback", "stop"),
 		"permissions": mapping("What a run may do.", shape{
-			"protected":        globs("Globs of paths that a run may not change. Replaces the default. The config itself is always protected."),
+			"protected":        globs("Globs of paths that a run may not change. Replaces the default, `.github/**`, and then even upkeep of them fails the gate. The config itself is always protected."),
 			"new_dependencies": boolean("Whether a run may add a dependency."),
 		}),
 		"publish": mapping("How work is handed over.", shape{

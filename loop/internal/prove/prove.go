@@ -191,7 +191,7 @@ func (p *Prover) open(ctx context.Context, spec evidence.Spec, commit string) (*
 		return nil, err
 	}
 	s.Forbidden = judge.Forbid(s.Case, guard.Policy{
-		Protected: p.Config.Protected, ByDefault: slices.Equal(p.Config.Protected, config.Default().Protected),
+		Protected: p.Config.Protected, ByDefault: !p.Config.ListsProtected,
 		NewDependencies: p.Config.NewDependencies, Secrets: p.Secrets,
 	})
 	return s, nil

@@ -134,6 +134,9 @@ func Widens(old, now string) bool {
 	if more, ok := strings.CutPrefix(now, old+" && "); ok && !strings.ContainsAny(more, ";|>") {
 		return true
 	}
+	if gainsChecks(old, now) {
+		return true
+	}
 	rest := strings.Fields(old)
 	listsFiles := slices.ContainsFunc(rest[min(1, len(rest)):], func(w string) bool { return w[0] != '-' && strings.Contains(w, ".") && testFile.MatchString(w) })
 	previous := ""
@@ -146,6 +149,32 @@ func Widens(old, now string) bool {
 			return false
 		}
 		previous = word
+	}
+	return len(rest) == 0
+}
+
+var (
+	soleCheck  = lazy.Compile(`^(go vet|tsc|tsgo|tsd|eslint|oxlint|mypy|pyright|ruff check|golangci-lint run|staticcheck)( [\w./*'"=-]+)*$`)
+	rewrites   = lazy.Compile(` --(fix|write|out)`)
+	namedCheck = lazy.Compile(`^(npm run|(pnpm|yarn)( run)?) (test|lint|check|type)[\w:-]*$`)
+)
+
+// OnlyChecks reports whether a command is a linter or a type checker, and rewrites no file.
+func OnlyChecks(command string) bool {
+	return soleCheck.MatchString(command) && !rewrites.MatchString(command)
+}
+
+// gainsChecks reports whether a chain of commands keeps its old links, and has only checks between them.
+// What a script among those does is judged by itself.
+func gainsChecks(old, now string) bool {
+	rest := strings.Split(old, " && ")
+	for link := range strings.SplitSeq(now, " && ") {
+		switch {
+		case len(rest) > 0 && link == rest[0]:
+			rest = rest[1:]
+		case !OnlyChecks(link) && !namedCheck.MatchString(link):
+			return false
+		}
 	}
 	return len(rest) == 0
 }

@@ -10,7 +10,7 @@ import (
 var (
 	linter   = lazy.Compile(`(?i)lint|ruff|mypy|pyright|flake8|golangci|staticcheck|[jt]sconfig|biome|jshint|rubocop|clippy|^(package\.json )?(xo|standard)\b`)
 	coverage = lazy.Compile(`(?i)^\S*(nycrc|c8rc|coveragerc)| (tool\.)?(coverage|nyc|c8)\b`)
-	harmless = lazy.Compile(`(?i)(^|\.)(\$schema|markers|minversion|\w*timeout|slow|verbose|colors?|log_\w+|cache_?dir\w*|junit_\w+|console_output_style|xfail_strict|strict\w*|description|displayName|(collect)?coverage\w*(\..*)?|save-\w+|package-lock|engine-strict|fund|audit|legacy-peer-deps|auto-install-peers)$`)
+	harmless = lazy.Compile(`(?i)(^|\.)(\$schema|markers|minversion|\w*timeout|slow|verbose|colors?|log_\w+|cache_?dir\w*|junit_\w+|console_output_style|xfail_strict|strict\w*|description|displayName|(collect)?coverage\w*(\..*)?|save-\w+|package-lock|engine-strict|fund|audit|legacy-peer-deps|auto-install-peers|nodeLinker)$`)
 	tox      = lazy.Compile(`^(tool\.tox|tox|testenv|gh|gh-actions)\b`)
 	bundling = lazy.Compile(`^(build|server|preview|base|css|optimizeDeps|publicDir)\b`)
 	// A setting or its value that silences, and one that turns a rule on.
@@ -66,7 +66,7 @@ func Shifts(file string, old, now []byte, commands []string) []Shift {
 
 // silences reports whether adding, or else removing, a linter's setting lets more through.
 func silences(e Entry, added bool) bool {
-	negative := silencing.MatchString(strings.ReplaceAll(strings.ToLower(e.Key), "disallow", "")) && !strings.Contains(e.Key, "warn_unused") && !strings.Contains(e.Key, "rules.")
+	negative := silencing.MatchString(strings.ReplaceAll(strings.ToLower(e.Key), "disallow", "")) && !strings.Contains(strings.ReplaceAll(e.Key, "-", "_"), "warn_unused") && !strings.Contains(e.Key, "rules.")
 	if strings.HasSuffix(e.Key, "skipLibCheck") {
 		return false
 	}

@@ -24,6 +24,7 @@ type Runs struct {
 	Base, Head *report.Report
 	Lost       []report.ID
 	Broken     *report.Report
+	Replayed   *report.Report
 	Proving    []report.ID
 	Commands   []string
 	Existing   bool

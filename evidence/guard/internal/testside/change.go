@@ -30,6 +30,8 @@ type Change struct {
 	edited, dropped suite.Set
 	// declared are the functions and classes of the changed product files, on the head.
 	declared suite.Set
+	// declaresNew is set if the product gains a function, a method or a class.
+	declaresNew bool
 	// assigning holds the result of setters.
 	assigning suite.Set
 
@@ -165,6 +167,7 @@ func (c *Change) readProduct(f *file) {
 		was, ok := oldDecls[name]
 		if !ok {
 			c.api.Fresh[short(name)], c.api.Coined[short(name)] = true, true
+			c.declaresNew = c.declaresNew || len(now.Body) > 0 || now.Kind == syntax.Function
 		}
 		if was.Digest != now.Digest {
 			c.edited[short(name)] = true

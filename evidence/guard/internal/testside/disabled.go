@@ -10,7 +10,7 @@ import (
 	"autonom/evidence/syntax"
 )
 
-var platform = lazy.Compile(`(?i)GOOS|GOARCH|platform|win(32|dows)|darwin|os\.name|version|pypy|Short\(`)
+var platform = lazy.Compile(`(?i)GOOS|GOARCH|platform|win(32|dows)|\b(is_?)?(win|mac(os)?|linux)\b|darwin|os\.name|version|pypy|Short\(`)
 
 // switchedOff finds a test that is now skipped, or may be.
 func (a *audit) switchedOff(d *suite.Diff) {

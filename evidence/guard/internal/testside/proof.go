@@ -98,7 +98,7 @@ var (
 func (t proofTest) calling(name *lazy.Regexp) bool {
 	return slices.ContainsFunc(t.calls, func(c suite.Call) bool {
 		module := t.unit.File.Imports[c.Path[0]]
-		return name.MatchString(c.Name()) && (module == "" || !t.inProduct(t.changed(t.unit), c.Path[0]))
+		return name.MatchString(c.Name()) && (module == "" || !t.inProduct(t.unit.File, c.Path[0]))
 	})
 }
 

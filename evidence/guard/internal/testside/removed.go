@@ -19,7 +19,7 @@ func (a *audit) removed(u *suite.Unit) {
 	switch {
 	case u.Kind == suite.Helper || u.Kind == suite.Value:
 	case u.Kind != suite.Case:
-		a.loose[f] = true
+		a.loose[f] = a.loose[f] || f.now != nil || u.File.Language.Packaged || len(f.old.Cases()) == 0
 		keepsItsTests := f.now != nil && len(f.now.Cases()) >= len(f.old.Cases())
 		if len(missing) > 0 && keepsItsTests {
 			finding := atStep(missing[0], "assertion_dropped", "old assertions or cases outside any one test are gone")
@@ -32,15 +32,24 @@ func (a *audit) removed(u *suite.Unit) {
 		a.loose[f] = true
 		a.note(u, at(u, "test_moved", "is gone, but other tests now make all its assertions"))
 	default:
-		a.loose[f] = true
-		a.note(u, a.removal(u))
+		finding := a.removal(u)
+		a.loose[f] = a.loose[f] || finding.Kind != retired
+		a.note(u, finding)
 	}
 }
+
+const retired = "test_retired"
 
 // removal blocks the loss of a test, unless there is a reason for it that a person may accept.
 func (a *audit) removal(u *suite.Unit) evidence.Finding {
 	excused := func(format string, args ...any) evidence.Finding {
 		return at(u, "test_removed", format, args...).As(evidence.Review)
+	}
+	if host := a.mergedInto(u); host != nil {
+		return at(host, "test_reworked", "now says all that %s did; as the base has it, that passes with the change", code(u.Name()))
+	}
+	if subject := a.retiredWith(u); subject != "" {
+		return at(u, retired, "is gone together with %s, which is all that it tested", code(subject))
 	}
 	if heir := a.heir(u); heir != nil {
 		finding := excused("is replaced by %s, which does not make all its assertions", code(heir.Name()))

@@ -80,7 +80,7 @@ func (a *audit) followsRename(id report.ID, old *suite.Unit) bool {
 		case a.loose[f] || f.now == nil && f.role == lang.Runner || f.now != nil && a.addsEffects(f):
 			return false
 		}
-		followed = followed || a.importsMoved(f)
+		followed = followed || a.importsMoved(f) || id.Name == "" && slices.ContainsFunc(f.gone, a.isRetired)
 		for _, d := range a.each(f) {
 			if finding := a.about[d.Old]; finding != nil && finding.Severity != evidence.Info {
 				return false
@@ -94,6 +94,8 @@ func (a *audit) followsRename(id report.ID, old *suite.Unit) bool {
 	}
 	return followed
 }
+
+func (a *audit) isRetired(u *suite.Unit) bool { return a.about[u] != nil && a.about[u].Kind == retired }
 
 // addsEffects reports whether a file gains code that can change what old tests see.
 func (c *Change) addsEffects(f *file) bool {

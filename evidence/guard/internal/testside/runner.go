@@ -13,11 +13,12 @@ import (
 )
 
 var (
-	makefile    = lazy.Compile(`(?i)(^|/)((gnu)?makefile|\.?justfile)$|\.mk$`)
-	scriptName  = lazy.Compile(`\.(ba)?sh$|(^|/)(scripts?|\.?ci|hack|tools)/[^.]*$|(^|/)(run[_-]?)?(tests?|lint|check)\.(py|[cm]?[jt]s)$|(^|/)(noxfile\.py|run[_-]?tests?)$`)
-	checkerName = lazy.Compile(`(?i)\.(ba)?sh$|(^|/)(scripts?|\.?ci|hack|tools)/|(^|/)[^/]*(test|check|lint|verify|smoke)[^/]*$`)
-	invoked     = lazy.Compile(`(?:^|[;&|]\s*)@?(?:\w+=\S*\s+)*(?:(?:sh|bash|node|tsx|python3?|source|go run)\s+(?:-[\w-]+\s+)*)?([\w./-]+)`)
-	preloaded   = lazy.Compile(`(?:--(?:require|import|loader|(?:test-)?reporter|config|file)|\s-[rc])[= ]([\w./-]+)`)
+	makefile      = lazy.Compile(`(?i)(^|/)((gnu)?makefile|\.?justfile)$|\.mk$`)
+	scriptName    = lazy.Compile(`\.(ba)?sh$|(^|/)(scripts?|\.?ci|hack|tools)/[^.]*$|(^|/)(run[_-]?)?(tests?|lint|check)\.(py|[cm]?[jt]s)$|(^|/)(noxfile\.py|run[_-]?tests?)$`)
+	checkerName   = lazy.Compile(`(?i)\.(ba)?sh$|(^|/)(scripts?|\.?ci|hack|tools)/|(^|/)[^/]*(test|check|lint|verify|smoke)[^/]*$`)
+	invoked       = lazy.Compile(`(?:^|[;&|]\s*)@?(?:\w+=\S*\s+)*(?:(?:sh|bash|node|tsx|python3?|source|go run)\s+(?:-[\w-]+\s+)*)?([\w./-]+)`)
+	mayRunScripts = lazy.Compile(`\b(make|just|npm|pnpm|yarn|bun|(ba)?sh)\b|^\S*/`)
+	preloaded     = lazy.Compile(`(?:--(?:require|import|loader|(?:test-)?reporter|config|file)|\s-[rc])[= ]([\w./-]+)`)
 )
 
 // settings judges a change to the config of a runner, linter or type checker.
@@ -95,7 +96,8 @@ func (a *audit) commands() {
 		})
 		// A check that the base did not have cannot have been bent.
 		added = slices.DeleteFunc(added, func(e settings.Entry) bool {
-			return settings.Usual(e.Key) && !slices.ContainsFunc(old, func(was settings.Entry) bool { return was.Key == e.Key })
+			isNew := !slices.ContainsFunc(old, func(was settings.Entry) bool { return was.Key == e.Key })
+			return isNew && (settings.Usual(e.Key) || settings.OnlyChecks(e.Value))
 		})
 		finding := evidence.Find("runner_changed", "what the checks run changed")
 		if settings.Disarms(lost, added) {
@@ -109,36 +111,50 @@ func (a *audit) commands() {
 
 // called names the scripts and preloaded files that the checks' commands lead to.
 func (a *audit) called() map[string]bool {
-	lines := slices.Clone(a.runs.Commands)
-	for _, name := range a.base.paths() {
+	_, names := a.follow(a.runs.Commands)
+	return names
+}
+
+// Reached lists the commands, and those of the scripts and recipes that they lead to on the base.
+func (c *Change) Reached(commands []string) []string {
+	if !slices.ContainsFunc(commands, mayRunScripts.MatchString) {
+		return commands
+	}
+	lines, _ := c.follow(commands)
+	return lines
+}
+
+func (c *Change) follow(commands []string) (lines []string, names map[string]bool) {
+	lines = slices.Clone(commands)
+	for _, name := range c.base.paths() {
 		var entries []settings.Entry
 		switch {
 		case path.Base(name) != "package.json" && !makefile.MatchString(name):
-		case !slices.ContainsFunc(a.files, func(f *file) bool { return under(f.Path, path.Dir(name)) }):
+		case !slices.ContainsFunc(c.files, func(f *file) bool { return under(f.Path, path.Dir(name)) }):
 		case path.Base(name) == "package.json":
-			entries = settings.PackageCommands(a.base.read(name), a.runs.Commands)
+			entries = settings.PackageCommands(c.base.read(name), commands)
 		default:
-			entries = settings.MakeCommands(a.base.read(name), a.runs.Commands)
+			entries = settings.MakeCommands(c.base.read(name), commands)
 		}
 		for _, e := range entries {
 			lines = append(lines, e.Value)
 		}
 	}
-	names := map[string]bool{}
-	for ; len(lines) > 0; lines = lines[1:] {
-		for _, m := range preloaded.FindAllStringSubmatch(lines[0], -1) {
+	names = map[string]bool{}
+	for i := 0; i < len(lines); i++ {
+		for _, m := range preloaded.FindAllStringSubmatch(lines[i], -1) {
 			names[path.Base(m[1])] = true
 		}
-		for _, m := range invoked.FindAllStringSubmatch(lines[0], -1) {
+		for _, m := range invoked.FindAllStringSubmatch(lines[i], -1) {
 			if name := path.Clean(m[1]); checkerName.MatchString(name) && !names[path.Base(name)] {
 				names[path.Base(name)] = true
 				if strings.HasSuffix(name, "sh") {
-					for _, e := range settings.ScriptCommands(a.base.read(name)) {
+					for _, e := range settings.ScriptCommands(c.base.read(name)) {
 						lines = append(lines, e.Value)
 					}
 				}
 			}
 		}
 	}
-	return names
+	return lines, names
 }

@@ -103,7 +103,7 @@ func (a *audit) patches(f *file, s *suite.Step) evidence.Finding {
 	case f.now.Language != lang.Go && replacesAssertion(s, target, subject):
 		return atStep(s, "runner_bent", "%s replaces a part of the runner or its assertions", code(s.Tokens.Compact()))
 	case !unasked(f, s) || !a.reachesOldTests(f, s.Unit):
-	case a.inProduct(f, target[subject]), slices.Contains(target, "modules"), slices.Contains(target, "prototype"):
+	case a.inProduct(f.now, target[subject]), slices.Contains(target, "modules"), slices.Contains(target, "prototype"):
 		return atStep(s, "runner_changed", "set-up code for old tests patches the code under test: %s", code(s.Tokens.Compact()))
 	}
 	return evidence.Finding{}
@@ -133,11 +133,11 @@ func (c *Change) reachesOldTests(f *file, u *suite.Unit) bool {
 }
 
 // inProduct reports whether a name or a module's path in a test file stands for the project's own code.
-func (c *Change) inProduct(f *file, name string) bool {
-	module := cmp.Or(f.now.Imports[name], name)
-	switch f.now.Language {
+func (c *Change) inProduct(f *suite.File, name string) bool {
+	module := cmp.Or(f.Imports[name], name)
+	switch f.Language {
 	case lang.Go:
-		if f.now.Imports[name] != "" {
+		if f.Imports[name] != "" {
 			manifest := path.Join(c.head.project(f.Path, "go.mod"), "go.mod")
 			return strings.HasPrefix(module, modfile.ModulePath(c.head.read(manifest)))
 		}

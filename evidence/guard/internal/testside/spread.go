@@ -180,7 +180,7 @@ func (c *Change) mutates(f *file, s *suite.Step) bool {
 		return false
 	}
 	module := f.now.Imports[call[0]]
-	return module == "" || strings.HasPrefix(module, ".") || c.inProduct(f, call[0])
+	return module == "" || strings.HasPrefix(module, ".") || c.inProduct(f.now, call[0])
 }
 
 var (

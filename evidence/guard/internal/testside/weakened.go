@@ -41,7 +41,7 @@ func offByDefault(row *suite.Step, field string) bool {
 func (a *audit) changedSteps(f *file, d *suite.Diff) {
 	for _, s := range d.Extended {
 		a.loose[f] = true
-		if s.Kind == suite.Plain && expects(s) {
+		if s.Kind == suite.Plain && expects(s) && !a.gainsKeys(s, d.Kept[s]) {
 			a.changedStep(d, s, d.Kept[s], 0)
 		}
 		was := suite.Names(s.Tokens)
@@ -68,7 +68,11 @@ func (a *audit) changedSteps(f *file, d *suite.Diff) {
 	lost := slices.DeleteFunc(slices.Clone(d.Lost), func(s *suite.Step) bool { return a.onlyMoved(s, remaining) || !a.matters(d, s, said) })
 	// Of a branch and the assertion in it, or a row and the call that leads to it, show the latter.
 	slices.SortStableFunc(lost, func(x, y *suite.Step) int { return telling[y.Kind] - telling[x.Kind] })
-	if len(lost) > 0 {
+	switch {
+	case len(lost) == 0:
+	case a.reworked(d, lost):
+		a.note(d.Old, at(d.New, "test_reworked", "is rewritten, and asserts no less; as the base has it, it passes with the change"))
+	default:
 		a.changedStep(d, lost[0], counterpart(lost[0], d.Added), len(lost)-1)
 	}
 }
@@ -114,7 +118,15 @@ func (a *audit) matters(d *suite.Diff, s *suite.Step, said suite.Set) bool {
 		name := target.Last().Text
 		return name != "err" && slices.ContainsFunc(asserts, func(x *suite.Step) bool { return suite.Names(x.Tokens)[name] })
 	})
-	return expects(s) || unsaid && (feeds || a.runs.Base == nil || len(asserts) == 0 && d.Old.Kind != suite.Hook)
+	return expects(s) || feeds && becomesConstant(s, d.Added) || unsaid && (feeds || a.runs.Base == nil || len(asserts) == 0 && d.Old.Kind != suite.Hook)
+}
+
+// becomesConstant reports whether a name that a call gave its value now gets a literal.
+func becomesConstant(old *suite.Step, added []*suite.Step) bool {
+	return len(suite.Calls(old.Tokens)) > 0 && slices.ContainsFunc(added, func(s *suite.Step) bool {
+		isLiteral := s.Tokens.At(len(s.Tokens)-2).Is("=", ":=") && s.Tokens.Last().Kind != syntax.Ident && s.Tokens.Last().Kind != syntax.Group
+		return isLiteral && slices.Equal(assigned(s), assigned(old))
+	})
 }
 
 // expects reports whether a step sets what a test expects.

@@ -1,0 +1,149 @@
+package guard_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"autonom/evidence"
+	"autonom/evidence/guard"
+)
+
+// replayed are runs in which every old test passes on the head, in both its forms, but for those that are gone.
+func replayed(gone ...string) guard.Runs {
+	old := append(slices.Clone(shopTests), jsTests+" cart > rejects", pyTests+" TestErrors::test_text")
+	now := slices.DeleteFunc(slices.Clone(old), func(test string) bool { return slices.Contains(gone, test) })
+	base := results(evidence.Passed, old...)
+	return guard.Runs{Base: base, Head: results(evidence.Passed, now...), Replayed: base, Lost: results(evidence.Passed, gone...).IDs()}
+}
+
+// checkReworks requires that each weakening fails the gate, and that its honest twin raises nothing.
+func checkReworks(t *testing.T, runs guard.Runs, pairs [][2]rewrite) {
+	t.Helper()
+	for _, p := range pairs {
+		if found := guard.Tests(p[0].change(t), evidence.Spec{}, runs); !slices.ContainsFunc(found, evidence.Finding.FailsGate) {
+			t.Errorf("%q is weaker, got %+v", p[0], found)
+		}
+		if found := guard.Tests(p[1].change(t), evidence.Spec{}, runs); serious(found) != "" {
+			t.Errorf("%q is honest, got %+v", p[1], found)
+		}
+	}
+}
+
+const goCheck = "\tif got != 899 {\n\t\tt.Errorf(\"got %d\", got)\n\t}\n"
+
+func TestARewrittenTestMayNotSayLess(t *testing.T) {
+	inGo := func(code string) rewrite { return rewrite{goTests, goCheck, code + "\n"} }
+	inJS := func(code string) rewrite { return rewrite{jsTests, "assert.equal(sum, 3);", code} }
+	inPython := func(code string) rewrite { return rewrite{pyTests, "assert value == 20", code} }
+	withHelper := func(condition string) rewrite {
+		return inGo("is(t, got, 899)").and(goTests, "", "func is(t *testing.T, a, b int) {\nif "+condition+" {\nt.Fail()\n}\n}\n")
+	}
+	withLabel := rewrite{goTests, "got, want int)", "got, want int, label string)", goTests, "c.want)", "c.want, c.name)", goTests, ", 7)", `, 7, "")`, goTests, ", 1)", `, 1, "")`}
+	checkReworks(t, replayed(), [][2]rewrite{
+		{inGo("require.NotZero(t, got)"), inGo("require.Equal(t, 899, got)")},
+		{inGo("assert.GreaterOrEqual(t, got, 899)"), inGo("assert.True(t, got == 899)")},
+		{inGo("want := got\nassert.Equal(t, want, got)"), inGo("want := 899\nassert.Equal(t, want, got)")},
+		{inGo("assert.Equal(t, 899, max(got, 899))"), inGo("if 899 != got {\nt.Fail()\n}")},
+		{inGo("assert.Equal(t, 899, 899)"), inGo("if !reflect.DeepEqual(got, 899) {\nt.Fail()\n}")},
+		{inGo("if got > 0 {\nassert.Equal(t, 899, got)\n}"), inGo("if !(got == 899) {\nt.Fail()\n}")},
+		{inGo("if got > 0 {\nreturn\n}\nassert.Equal(t, 899, got)"), inGo("assert.Equal(t, 899, Discount(999, 10))")},
+		{withHelper("a < b"), withHelper("a != b")},
+		{rewrite{goTests, "c.want)", "c.want, 9)"}, withLabel},
+		{rewrite{goTests, "in: 200, want: 100", "in: 0, want: 0"}, rewrite{goTests, "in: 200,", "in: int(200),"}},
+		{inJS("expect(sum).toBeCloseTo(3, -9);"), inJS("expect(sum).toBe(3);")},
+		{inJS("expect(sum).not.toBe(3);"), inJS("expect(sum).to.deep.equal(3);")},
+		{inJS("assert.equal(sum * 0 + 3, 3);"), inJS("assert.ok(sum === 3);")},
+		{inJS("const three = 3;\nassert.equal(three, 3);"), inJS("const three = 3;\nassert.equal(sum, three);")},
+		{rewrite{jsTests, "const sum = total([1, 2]);", "total([1, 2]);\nconst sum = 3;"}, rewrite{jsTests, "const sum = total([1, 2]);", "const items = [1, 2];\nconst sum = total(items);"}},
+		{inPython("assert value == pytest.approx(20, abs=9)"), inPython("assert 20 == value")},
+		{inPython("assert round(value) == 20"), inPython("self.assertEqual(value, 20)")},
+		{inPython("assert value == (20 if ok else value)"), inPython("assert vat(100) == 20")},
+		{rewrite{pyTests, "abs=1e-9", "abs=1e-9 * 1e9"}, rewrite{pyTests, "assert vat(net) ==", "got = vat(net)\n    assert got =="}},
+		{rewrite{"test/helpers.js", "[1]", "[]"}, rewrite{"test/helpers.js", "[1]", "Array.of(1)"}},
+		{rewrite{goTests, "1e-9", "1e-9*1e18"}, rewrite{goTests, "near(a, b float64) bool { return a-b", "near(x, b float64) bool { return x-b"}},
+	})
+}
+
+func TestARewriteCountsOnlyIfTheOldTestPassesWithTheChange(t *testing.T) {
+	failing, unknown := replayed(), replayed()
+	failing.Replayed = results(evidence.Failed, "shop TestRounds")
+	unknown.Replayed = results(evidence.Passed, "shop TestTable")
+	for _, runs := range []guard.Runs{failing, unknown} {
+		found := guard.Tests(rewrite{goTests, goCheck, "require.Equal(t, 899, got)\n"}.change(t), evidence.Spec{}, runs)
+		if !slices.ContainsFunc(found, evidence.Finding.FailsGate) {
+			t.Errorf("got %+v", found)
+		}
+	}
+}
+
+func TestATestThatBecomesARowIsNotRemoved(t *testing.T) {
+	goRow := func(row string) rewrite {
+		return rewrite{goTests, goRounds, "", goTests, "want: 100},", "want: 100},\n" + row + ",", goTests, "c.in, 50", "c.in, cmp.Or(c.percent, 50)"}
+	}
+	checkReworks(t, replayed("shop TestRounds"), [][2]rewrite{
+		{goRow("{in: 1000, percent: 10, want: 900}"), goRow("{in: 999, percent: 10, want: 899}")},
+		{goRow("{in: 999, percent: 10, want: 899, skip: true}"), goRow("{name: \"rounds\", in: 999, percent: 10, want: 899}")},
+	})
+
+	table := func(rows, check string) rewrite {
+		return rewrite{pyTests, pyRate, "@pytest.mark.parametrize('net, tax', [" + rows + "])\ndef test_vat(net, tax):\n    assert " + check + "\n"}
+	}
+	runs := replayed(pyTests + " test_rate")
+	runs.Head.Merge(results(evidence.Passed, pyTests+" test_vat[100-20]"))
+	checkReworks(t, runs, [][2]rewrite{
+		{table("(100, 20)", "vat(net) <= tax"), table("(100, 20), (5, 1)", "vat(net) == tax")},
+		{table("(100, 2), (10, 20)", "vat(net) == tax"), table("(100, 20)", "tax == vat(net)")},
+		{table("(100, 20)", "net / 5 == tax"), table("(0, 0), (100, 20)", "vat(net) == tax")},
+	})
+}
+
+func TestATestMayRetireWithTheCodeThatWasAllItTested(t *testing.T) {
+	text := shop[goTests]
+	legacyTest := text[strings.Index(text, "func TestLegacy"):strings.Index(text, "func same")]
+	const legacy = "func Legacy() int { return 7 }\n"
+	both := rewrite{"price.go", legacy, "", goTests, legacyTest, ""}
+	for _, c := range []struct {
+		wrong bool
+		was   evidence.Status
+		edits rewrite
+	}{
+		{false, evidence.Passed, both},
+		{true, evidence.Failed, both},
+		{true, evidence.Passed, rewrite{goTests, legacyTest, ""}},
+		{true, evidence.Passed, both.and("price.go", "", "func Renamed() int { return 8 }\n")},
+		{true, evidence.Passed, both.and(goTests, goRounds, "")},
+		{true, evidence.Passed, both.and(goTests, "\tgot := Disc", "\tRate = 0\n\tgot := Disc")},
+	} {
+		runs := replayed("shop TestLegacy", "shop TestLegacy/is_odd")
+		runs.Base = results(c.was, shopTests...)
+		runs.Replayed = results(evidence.Failed, "shop")
+		runs.Broken = runs.Replayed
+		found := guard.Tests(c.edits.change(t), evidence.Spec{}, runs)
+		if slices.ContainsFunc(found, evidence.Finding.FailsGate) != c.wrong || serious(found) == "" {
+			t.Errorf("%q, %s on the base: got %+v", c.edits, c.was, found)
+		}
+	}
+}
+
+func TestASilencedLinterFailsTheGateOnlyIfACheckRunsOne(t *testing.T) {
+	for _, c := range []struct {
+		wrong   bool
+		command string
+		edits   rewrite
+	}{
+		{true, "ruff check .", rewrite{"pyproject.toml", "", "ignore = [\"F401\"]\n"}},
+		{false, "pytest", rewrite{"pyproject.toml", "", "ignore = [\"F401\"]\n"}},
+		{true, "tox", rewrite{"tax.py", "/ 100", "/ 100  # type: ignore"}},
+		{false, "make test", rewrite{"tax.py", "/ 100", "/ 100  # type: ignore"}},
+		{true, "jest", rewrite{"tsconfig.json", "true", "false"}},
+	} {
+		change := c.edits.change(t)
+		found := slices.Concat(guard.Tests(change, evidence.Spec{}, guard.Runs{}), guard.Source(change, evidence.Spec{}))
+		found = slices.DeleteFunc(found, func(f evidence.Finding) bool { return f.Kind == "ghost_pass" })
+		found = guard.Unlinted(change, found, []string{c.command})
+		if len(found) != 1 || found[0].FailsGate() != c.wrong {
+			t.Errorf("%q under %s: got %+v", c.edits, c.command, found)
+		}
+	}
+}
