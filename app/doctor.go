@@ -57,7 +57,8 @@ func (d *inspection) credentials(ctx context.Context, o server.Options) (app gh.
 		d.say("app", doctor.Failure, what, "Set "+fix+".")
 		return app, false
 	}
-	switch app, err = d.github.Access(ctx); {
+	app, err = d.github.Access(ctx)
+	switch {
 	case gh.Unauthorised(err):
 		d.say("app", doctor.Failure, fmt.Sprintf("GitHub does not accept App %d with this key: %s", o.AppID, gh.Reason(err)),
 			"Check AUTONOM_APP_ID, AUTONOM_PRIVATE_KEY_FILE and AUTONOM_GITHUB_URL against the App's settings page, and this machine's clock.")
@@ -126,7 +127,8 @@ func (d inspection) access(app, granted gh.Access) {
 		if rank(granted.Permissions[name]) >= rank(level) {
 			continue
 		}
-		if missing = append(missing, name+": "+level); !slices.Contains(optionalPermissions, name) {
+		missing = append(missing, name+": "+level)
+		if !slices.Contains(optionalPermissions, name) {
 			health = doctor.Failure
 		}
 		if rank(app.Permissions[name]) < rank(level) {
@@ -166,7 +168,8 @@ func (d inspection) protection(ctx context.Context, session *gh.Session) (branch
 	}
 	var found gh.Protection
 	repo, err := session.Repository(ctx)
-	if branch = repo.DefaultBranch; err == nil {
+	branch = repo.DefaultBranch
+	if err == nil {
 		found, err = session.Protection(ctx, branch)
 	}
 	const fix = "Add a ruleset that requires an approving review on the default branch, and keep the App off its bypass list."

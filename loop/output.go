@@ -93,7 +93,8 @@ func (r *run) noteCheck(e lab.Experiment, res report.Result) {
 		name += ". It has a failing test that autonom planted, to try the runner"
 	}
 	text := report.Clip(res.Log, maxOutput)
-	if t.checked += len(text); t.checked-len(text) >= maxCheckOutput {
+	t.checked += len(text)
+	if t.checked-len(text) >= maxCheckOutput {
 		text = "[not kept: earlier checks of this step printed more than 2 MiB]"
 	}
 	t.add(CheckOutput, name, text)

@@ -38,7 +38,8 @@ func (r *run) resumeCycles(ctx context.Context) error {
 		case c.Tree == r.origin.tree || c.Tree == r.baseTree:
 			kept = 0
 		default:
-			if kept = c.Number; best != r.job.Resume.Record.Kept {
+			kept = c.Number
+			if best != r.job.Resume.Record.Kept {
 				best = c.Number
 			}
 		}

@@ -66,7 +66,8 @@ func (s *doctorSettings) run(cmd *cobra.Command, _ []string) error {
 
 	counts := map[doctor.Health]int{}
 	tell := func(d doctor.Diagnosis) {
-		if counts[d.Health]++; ctx.Err() == nil {
+		counts[d.Health]++
+		if ctx.Err() == nil {
 			printDiagnosis(cmd.OutOrStdout(), d)
 		}
 	}

@@ -104,7 +104,8 @@ func (s *appSettings) appOptions(cmd *cobra.Command) (server.Options, error) {
 	if err != nil {
 		return opts, err
 	}
-	switch opts.DataDir = loopOpts.DataDir; s.logFormat {
+	opts.DataDir = loopOpts.DataDir
+	switch s.logFormat {
 	case "text":
 		opts.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	case "json":

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"autonom/app/setup"
 	"autonom/deploy"
+	"autonom/evidence/shellword"
 )
 
 type setupSettings struct {
@@ -56,7 +56,8 @@ func (s *setupSettings) run(cmd *cobra.Command, _ []string) error {
 	if s.flow.File, err = filepath.Abs(cmp.Or(s.flow.File, setup.DefaultFile(opts.DataDir))); err != nil {
 		return err
 	}
-	if s.flow.Out = cmd.OutOrStdout(); s.noBrowser {
+	s.flow.Out = cmd.OutOrStdout()
+	if s.noBrowser {
 		s.flow.Pasted = cmd.InOrStdin()
 	}
 	created, err := setup.Run(cmd.Context(), s.flow)
@@ -66,7 +67,7 @@ func (s *setupSettings) run(cmd *cobra.Command, _ []string) error {
 	serve := "autonom serve"
 	for _, name := range []string{"data-dir", "app-file"} {
 		if flag := cmd.Flag(name); flag.Changed {
-			serve += fmt.Sprintf(" --%s '%s'", name, strings.ReplaceAll(flag.Value.String(), "'", `'\''`))
+			serve += " --" + name + " " + shellword.Quote(flag.Value.String())
 		}
 	}
 	fmt.Fprintf(s.flow.Out, "\nThe App is created. Its credentials are in %s; back that file up.\n\n"+

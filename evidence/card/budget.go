@@ -8,6 +8,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/internal/brief"
+	"autonom/evidence/shellword"
 )
 
 // A budget says how much of a record one attempt at a card shows.
@@ -43,7 +44,7 @@ func (b budget) funcs() template.FuncMap {
 		"brief":    func(s string) string { return cut(oneLine(s), maxBrief) },
 		"mention":  mention,
 		"cell":     cell,
-		"shell":    shellWord,
+		"shell":    shellword.Readable,
 		"short":    func(commit string) string { return fmt.Sprintf("%.7s", oneLine(commit)) },
 		"describe": func(c evidence.Criterion) string { return c.Describe(code) },
 		"fenced":   func(log string) string { return block(log, b.log) },

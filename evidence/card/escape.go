@@ -115,13 +115,3 @@ func block(log string, n int) string {
 	log = apply(lookalikes, cutMiddle(strings.Trim(Visible(log), "\n"), n))
 	return fence + "\n" + activeLine.ReplaceAllString(log, "· $0") + "\n" + fence
 }
-
-var shellSafe = lazy.Compile(`^\w[\w./+-]*$`)
-
-// shellWord keeps a name one argument of a command that a reader may paste.
-func shellWord(s string) string {
-	if shellSafe.MatchString(s) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-}

@@ -89,7 +89,8 @@ func (c Case) tally(runs []report.Result) (series evidence.Series, failure *evid
 		}
 		for _, id := range r.Tests {
 			own := c.Checks[r.Check].statuses(id, []report.Result{res})
-			if statuses = append(statuses, own...); slices.Contains(own, evidence.Failed) {
+			statuses = append(statuses, own...)
+			if slices.Contains(own, evidence.Failed) {
 				found = testFailure("repeats", id, res.Report.Get(id))
 			}
 		}

@@ -19,7 +19,8 @@ func spellings(secret string) []string {
 	values := []string{strings.TrimSpace(secret)}
 	for line := range strings.Lines(secret) {
 		// The armour lines of a key are the same in every key.
-		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "-----") {
+		line = strings.TrimSpace(line)
+		if !strings.HasPrefix(line, "-----") {
 			values = append(values, line)
 		}
 	}

@@ -41,7 +41,8 @@ func (p Place) Rel(file string) string {
 
 // Diagnostic reads one line of the tool's output.
 func (p Place) Diagnostic(line string) (Diagnostic, bool) {
-	if line = line[:min(len(line), maxName)]; strings.Contains(line, "\x1b") {
+	line = line[:min(len(line), maxName)]
+	if strings.Contains(line, "\x1b") {
 		line = colour.ReplaceAllString(line, "")
 	}
 	if !strings.Contains(line, ": ") {

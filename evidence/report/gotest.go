@@ -72,7 +72,8 @@ func (g *GoTest) line(line []byte) {
 	_, _ = io.WriteString(g.text, e.Output)
 	if strings.HasPrefix(e.Test, "Benchmark") {
 		// One that succeeds gets no result, so benchmarks count as part of their package.
-		if e.Test = ""; e.Action != "output" {
+		e.Test = ""
+		if e.Action != "output" {
 			return
 		}
 	}
@@ -136,7 +137,8 @@ func (g *GoTest) start(id ID) {
 		g.running[id.Suite] = map[string]*runningTest{}
 	}
 	if tests := g.running[id.Suite]; tests != nil && (tests[id.Name] != nil || g.held < maxAllText/2) {
-		if g.events++; tests[id.Name] == nil {
+		g.events++
+		if tests[id.Name] == nil {
 			g.held += len(id.Name) + entrySize
 		}
 		tests[id.Name] = &runningTest{resumed: g.events}

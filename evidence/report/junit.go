@@ -79,7 +79,8 @@ func (j *JUnit) ReadFile(file io.Reader, source Source) error {
 	p, before := j.parser(source), j.documents
 	p.wholeFile = true
 	_, err = io.Copy(p, text)
-	switch err = cmp.Or(err, p.err()); {
+	err = cmp.Or(err, p.err())
+	switch {
 	case err != nil || j.documents > before:
 		return err
 	case p.otherRoot != "":

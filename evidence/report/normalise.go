@@ -54,7 +54,8 @@ func Normalise(text string) []string {
 		for _, value := range values {
 			line = strings.Replace(line, mark, value, 1)
 		}
-		if line = strings.Join(strings.Fields(line), " "); line != "" {
+		line = strings.Join(strings.Fields(line), " ")
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -27,8 +27,10 @@ func (e *perlErrors) line(line []byte) {
 		e.open = nil
 	case starts:
 		key := strings.TrimSuffix(strings.TrimPrefix(string(name), " '"), "'")
-		if e.open = nil; len(e.byName) < maxOpenOutputs && len(key) <= maxName && e.byName[key] == nil {
-			if e.open = (&Log{Limit: maxName}); e.byName == nil {
+		e.open = nil
+		if len(e.byName) < maxOpenOutputs && len(key) <= maxName && e.byName[key] == nil {
+			e.open = (&Log{Limit: maxName})
+			if e.byName == nil {
 				e.byName = map[string]*Log{}
 			}
 			e.byName[key] = e.open

@@ -68,7 +68,8 @@ func walk(n ast.Node, visit func(ast.Node) bool) {
 func (d *document) title() string {
 	prose, code := d.lines()
 	for _, line := range append(prose, code...) {
-		if line = oneLine(visible(line)); line != "" {
+		line = oneLine(visible(line))
+		if line != "" {
 			return clip(line, maxTitle)
 		}
 	}

@@ -61,7 +61,8 @@ func (c *Check) read(key string, n *yaml.Node) error {
 	own := slices.Collect(maps.Keys(keys))
 	var criterionKey string
 	for _, k := range spec.CriterionKeys() {
-		if keys[k] = nil; criterionKey == "" && strictyaml.Has(n, k) {
+		keys[k] = nil
+		if criterionKey == "" && strictyaml.Has(n, k) {
 			criterionKey = k
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence/shellword"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -28,7 +30,7 @@ func Script(shell string) string {
 		script = "set -e; " + countEach(shell, file.Stmts)
 	}
 	// Debian's sh has no pipefail, and takes `if [[ … ]]` for false.
-	quoted := "'" + strings.ReplaceAll(script, "'", `'\''`) + "'"
+	quoted := shellword.Quote(script)
 	switch {
 	case has(file, endsInDisplay):
 		return "bash -o pipefail -c " + quoted

@@ -59,7 +59,8 @@ type doctor struct {
 func Examine(ctx context.Context, o loop.Options, dir string, tell func(Diagnosis)) Visit {
 	secrets := o.Redactor()
 	d := &doctor{opts: o, Visit: Visit{Config: config.Default()}, tell: func(found Diagnosis) {
-		if found.What, found.Log, found.Fix = secrets.String(found.What), secrets.String(found.Log), secrets.String(found.Fix); ctx.Err() == nil {
+		found.What, found.Log, found.Fix = secrets.String(found.What), secrets.String(found.Log), secrets.String(found.Fix)
+		if ctx.Err() == nil {
 			tell(found)
 		}
 	}}
@@ -70,7 +71,8 @@ func Examine(ctx context.Context, o loop.Options, dir string, tell func(Diagnosi
 	}
 	var rehearsal *loop.Rehearsal
 	if runner != nil {
-		if rehearsal = d.equip(ctx, runner); rehearsal != nil {
+		rehearsal = d.equip(ctx, runner)
+		if rehearsal != nil {
 			defer rehearsal.Close()
 		}
 	}

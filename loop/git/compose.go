@@ -90,7 +90,8 @@ func (d *draft) put(path string, file *entry) {
 		if !isDir {
 			d.edited[name] = &draft{entry: &entry{mode: modeDir}}
 		}
-		if d.edited[name].put(rest, file); len(d.edited[name].edited) == 0 {
+		d.edited[name].put(rest, file)
+		if len(d.edited[name].edited) == 0 {
 			delete(d.edited, name)
 		}
 	}

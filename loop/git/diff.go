@@ -74,7 +74,8 @@ func readRaw(r *bufio.Reader) (changes []evidence.FileChange, err error) {
 		if fields[4][0] == 'R' {
 			change.OldPath, change.Path = change.Path, next()
 		}
-		if changes = append(changes, change); len(changes) > maxDiffFiles {
+		changes = append(changes, change)
+		if len(changes) > maxDiffFiles {
 			return nil, ErrDiffTooLarge
 		}
 	}

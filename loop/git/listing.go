@@ -29,7 +29,8 @@ func (l *listing) find(name string) *entry {
 		return e
 	}
 	for part := range strings.SplitSeq(name, "/") {
-		if e = e.byName[part]; e == nil {
+		e = e.byName[part]
+		if e == nil {
 			break
 		}
 	}
@@ -96,7 +97,8 @@ func (t *Tree) fill(dir, known *entry, budget *int) error {
 			changed = append(changed, e)
 		}
 	}
-	if *budget -= len(changed); *budget < 0 && len(changed) > 0 {
+	*budget -= len(changed)
+	if *budget < 0 && len(changed) > 0 {
 		return t.readDir(dir, "-r", "-t")
 	}
 	for _, e := range changed {

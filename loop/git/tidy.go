@@ -69,7 +69,8 @@ func (w *Worktree) inspect(ctx context.Context, only map[string]bool, visit visi
 		} else if errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
-		if dir.Close(); err != nil {
+		dir.Close()
+		if err != nil {
 			return in, err
 		}
 	}

@@ -67,7 +67,8 @@ func (m *Mirror) Tree(ctx context.Context, rev string) (*Tree, error) {
 // Paths lists every file, link and submodule, sorted.
 func (t *Tree) Paths() []string {
 	l, err := t.list()
-	if t.fail(err); err != nil {
+	t.fail(err)
+	if err != nil {
 		return nil
 	}
 	return slices.Clone(l.paths())
@@ -76,7 +77,8 @@ func (t *Tree) Paths() []string {
 // Named lists the paths of the files and links that have one of these names, sorted. It is far quicker than Paths.
 func (t *Tree) Named(names ...string) (paths []string) {
 	l, err := t.list()
-	if t.fail(err); err != nil {
+	t.fail(err)
+	if err != nil {
 		return nil
 	}
 	for _, dir := range l.dirs() {
@@ -125,7 +127,8 @@ func (t *Tree) LFSPointers() []string {
 
 func (t *Tree) paths(match func(*entry) bool) []string {
 	l, err := t.list()
-	if t.fail(err); err != nil {
+	t.fail(err)
+	if err != nil {
 		return nil
 	}
 	return l.matching(match)

@@ -176,7 +176,8 @@ func (w *Worktree) touched(in inspection) []string {
 // hands the tracked paths over. After a failure, the next Checkout trusts nothing.
 func (w *Worktree) reset(ctx context.Context, commit string, before inspection, remove []string, isTracked func(string) bool) (err error) {
 	defer func() {
-		if w.commit = commit; err != nil {
+		w.commit = commit
+		if err != nil {
 			w.commit, w.tracked = "", nil
 		}
 	}()
@@ -292,7 +293,8 @@ func (w *Worktree) removePaths(paths []string) error {
 	// A parent sorts first, so a link in a directory's place is gone before the paths below it.
 	removed := map[string]bool{}
 	for _, path := range slices.Sorted(slices.Values(paths)) {
-		if removed[path] = true; removed[filepath.Dir(path)] {
+		removed[path] = true
+		if removed[filepath.Dir(path)] {
 			continue
 		}
 		if err := root.RemoveAll(path); err != nil {

@@ -86,7 +86,8 @@ func flow(c config.Check) string {
 	if len(c.Name) <= 50 { // the config takes no longer one, and needs none
 		fields = append(fields, "name: "+quoted(c.Name))
 	}
-	if fields = append(fields, "run: "+quoted(c.Run)); c.Dir != "" {
+	fields = append(fields, "run: "+quoted(c.Run))
+	if c.Dir != "" {
 		fields = append(fields, "dir: "+quoted(c.Dir))
 	}
 	return "{" + strings.Join(fields, ", ") + "}"

@@ -71,7 +71,8 @@ func (s *Store) inRepo(ctx context.Context, name string) (where conditions, err 
 
 // newest returns at most limit runs that meet where and are older than the run before, newest first.
 func (s *Store) newest(ctx context.Context, where conditions, before string, limit int) (task.Runs, error) {
-	if where.text, where.args = slices.Clip(where.text), slices.Clip(where.args); before != "" {
+	where.text, where.args = slices.Clip(where.text), slices.Clip(where.args)
+	if before != "" {
 		where.and(`(queued_at, id) < (SELECT queued_at, id FROM runs WHERE id = ?)`, before)
 	}
 	return list(ctx, s, runFields, fmt.Sprintf(`%s%s ORDER BY queued_at DESC, id DESC LIMIT %d`, selectRuns, &where, limit), where.args...)

@@ -23,7 +23,8 @@ func (w *workload) track(ctx context.Context, job *rivertype.JobRow, work func(c
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		delete(w.missed, job.ID)
-		if w.working[job.ID] += change; w.working[job.ID] == 0 {
+		w.working[job.ID] += change
+		if w.working[job.ID] == 0 {
 			delete(w.working, job.ID)
 		}
 	}

@@ -59,7 +59,8 @@ func plotOf(weeks []tally.Week) *plot {
 		b := bar{Week: week.Start.Format("Jan 2"), X: slot * (float64(i) + 0.15), Middle: slot * (float64(i) + 0.5), Width: slot * 0.7,
 			Top: plotFloor, Labelled: i%3 == 1}
 		for _, part := range partsOf(week.Drafts) {
-			if b.Total += part.Count; part.Count > 0 {
+			b.Total += part.Count
+			if part.Count > 0 {
 				part.Y = plotFloor - height(b.Total)
 				part.Height, b.Top = b.Top-part.Y, part.Y
 				b.Parts = append(b.Parts, part)

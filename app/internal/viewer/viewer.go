@@ -123,7 +123,8 @@ func (v *viewer) refuse(in visit, no refusal) {
 // repos lists the repositories to choose from, and spells the chosen one as the list does.
 func (in visit) repos(h *history.History) (all []string, chosen string, err error) {
 	all, err = h.Repos(in.Context())
-	if chosen = in.FormValue("repo"); err != nil || chosen == "" {
+	chosen = in.FormValue("repo")
+	if err != nil || chosen == "" {
 		return all, "", err
 	}
 	i := slices.IndexFunc(all, func(name string) bool { return strings.EqualFold(name, chosen) })

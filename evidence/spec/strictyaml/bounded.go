@@ -25,7 +25,8 @@ func (b *Bounded) UnmarshalYAML(n *yaml.Node) error {
 
 // expand charges only what aliases add, so a long plain file passes.
 func (b *budget) expand(n *yaml.Node, depth int, aliased bool) bool {
-	if aliased = aliased || n.Kind == yaml.AliasNode; aliased {
+	aliased = aliased || n.Kind == yaml.AliasNode
+	if aliased {
 		b.values, b.text = b.values+1, b.text+len(resolve(n).Value)
 	}
 	if depth > maxForeignDepth || b.values > maxValues || b.text > maxText {

@@ -69,7 +69,8 @@ type entry struct{ key, value *yaml.Node }
 
 // entriesOf lists a mapping's own entries, then those that its merge key adds.
 func entriesOf(key string, n *yaml.Node) ([]entry, error) {
-	if n = resolve(n); isNull(n) {
+	n = resolve(n)
+	if isNull(n) {
 		return nil, nil
 	}
 	if n.Kind != yaml.MappingNode {

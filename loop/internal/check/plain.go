@@ -3,6 +3,8 @@ package check
 import (
 	"strings"
 
+	"autonom/evidence/shellword"
+
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -39,7 +41,7 @@ func Plain(shell string) (env, argv []string, ok bool) {
 func Quote(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		quoted[i] = shellword.Quote(word)
 	}
 	return strings.Join(quoted, " ")
 }

@@ -29,7 +29,8 @@ const (
 
 // measure makes the runs that the spec's kind calls for.
 func (pl *plan) measure(ctx context.Context) error {
-	if pl.Repeats = pl.ToMeasure(); pl.Repeats == nil {
+	pl.Repeats = pl.ToMeasure()
+	if pl.Repeats == nil {
 		return nil
 	}
 	e := lab.Experiment{Commit: pl.commit, Purpose: toMeasure, Quiet: true}

@@ -90,10 +90,12 @@ func (d *diskWatch) look(ctx context.Context) Excess {
 	if ctx.Err() != nil {
 		return ""
 	}
-	if d.atMost = written.total; written.blind { // a command that hides its files answers for everyone's
+	d.atMost = written.total
+	if written.blind { // a command that hides its files answers for everyone's
 		d.atMost = max(d.atMost, now.takenSince(d.first))
 	}
-	if d.nextWalk = time.Now().Add(max(walkPause, 100*time.Since(start))); d.atMost > left {
+	d.nextWalk = time.Now().Add(max(walkPause, 100*time.Since(start)))
+	if d.atMost > left {
 		return d.limits.tooMuchDisk()
 	}
 	return ""

@@ -48,7 +48,8 @@ func (o *output) write(w io.Writer, p []byte) {
 	}
 	o.left -= int64(len(p))
 	if w != nil && o.err == nil && len(p) > 0 {
-		if _, o.err = w.Write(p); o.err != nil {
+		_, o.err = w.Write(p)
+		if o.err != nil {
 			o.stop(o.err)
 		}
 	}

@@ -91,7 +91,8 @@ func (c *client) ask(ctx context.Context, cs *children, server *child) *Answer {
 		if answer == nil || last != nil && ctx.Err() != nil {
 			return gone
 		}
-		if last = answer; first.IsZero() {
+		last = answer
+		if first.IsZero() {
 			first = time.Now()
 		}
 		return gone || !again || time.Since(first) > warmTime

@@ -145,7 +145,8 @@ func (s *Sandbox) execute(ctx context.Context, l *launch, c Command) (Result, er
 	cause := context.Cause(running)
 	timedOut := errors.Is(cause, errTimedOut) && last.Exit == nil
 	excess, _ := errors.AsType[Excess](cause)
-	if excess = cmp.Or(excess, last.Excess); out.flooded {
+	excess = cmp.Or(excess, last.Excess)
+	if out.flooded {
 		excess = out.excess
 	} else if excess == "" && last.Exit != nil {
 		excess = disk.look(ctx)

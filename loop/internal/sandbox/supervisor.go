@@ -117,7 +117,8 @@ func (sp *spec) run(ctx context.Context, cs *children, w *watch) status {
 func (sp *spec) runCommand(ctx context.Context, cs *children, w *watch) (exit *int, answer *Answer) {
 	var asker *client
 	if sp.Request != nil {
-		if asker, answer = newClient(ctx, *sp.Request); answer != nil {
+		asker, answer = newClient(ctx, *sp.Request)
+		if answer != nil {
 			return new(exitCannotRun), answer
 		}
 	}
@@ -136,7 +137,8 @@ func (sp *spec) runCommand(ctx context.Context, cs *children, w *watch) (exit *i
 		cs.await(ctx, command)
 		return command.exit, nil
 	}
-	if answer = asker.ask(ctx, cs, command); ctx.Err() != nil {
+	answer = asker.ask(ctx, cs, command)
+	if ctx.Err() != nil {
 		return nil, nil
 	}
 	return cmp.Or(command.exit, new(0)), answer

@@ -56,7 +56,8 @@ func (f *finder) follow(path string) (target string, aliases []string) {
 			target = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", nil
 		}
 		if len(rest) == 0 {

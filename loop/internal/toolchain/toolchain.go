@@ -111,10 +111,12 @@ func (f *finder) addExtra(path string) bool {
 func (f *finder) addNamed(ctx context.Context, name string) bool {
 	p, ok := f.named[name]
 	if !ok {
-		if p.dir = lookUp(f.search, name); p.dir == "" {
+		p.dir = lookUp(f.search, name)
+		if p.dir == "" {
 			return false
 		}
-		if p.file = unshim(ctx, filepath.Join(p.dir, name), f.search); p.file == "" {
+		p.file = unshim(ctx, filepath.Join(p.dir, name), f.search)
+		if p.file == "" {
 			return false
 		}
 		f.named[name] = p

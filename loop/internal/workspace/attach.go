@@ -124,7 +124,8 @@ func inside(top, name string) (file string, info fs.FileInfo) {
 			return filepath.Join(top, name), nil
 		}
 		file = filepath.Join(file, part)
-		if info, _ = os.Lstat(file); info == nil {
+		info, _ = os.Lstat(file)
+		if info == nil {
 			return filepath.Join(top, name), nil
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/bump/jsreach"
 	"autonom/evidence/deps"
+	"autonom/evidence/shellword"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 )
@@ -214,20 +215,11 @@ func (b *bump) rollback(m evidence.Member) string {
 	if alias := aliasPrefix.FindString(spec); alias != "" {
 		version = alias + version
 	}
-	command := strings.Join(words, " ") + " " + shellWord(m.Name+"@"+version)
+	command := strings.Join(words, " ") + " " + shellword.Readable(m.Name+"@"+version)
 	if dir := packages[i].dir; dir != "." {
-		command = "cd " + shellWord(dir) + " && " + command
+		command = "cd " + shellword.Readable(dir) + " && " + command
 	}
 	return command
-}
-
-var plainWord = regexp.MustCompile(`^[\w@][\w@:/.+-]*$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return check.Quote(word)
 }
 
 // spec gives the version that a project's own manifest asks for, or "".
