@@ -49,6 +49,9 @@ type Record struct {
 	Idle bool `json:"idle,omitempty"`
 	CI   *CI  `json:"ci,omitempty"` // nil unless Commit is a draft's head
 
+	// Inquiry is set for a run that only replies to a person's question.
+	Inquiry *Inquiry `json:"inquiry,omitempty"`
+
 	Dependencies []Dependency `json:"dependencies"`
 	Bump         *Upgrade     `json:"bump,omitempty"`
 	Questions    []Question   `json:"questions,omitempty"` // at most three
@@ -178,6 +181,8 @@ type Question struct {
 	Drop    int `json:"drop,omitempty"`
 	// FromModel is set when the builder wrote the text and the options.
 	FromModel bool `json:"from_model,omitempty"`
+	// Permits are the permissions that its options need.
+	Permits []Permit `json:"permits,omitempty"`
 }
 
 // A Problem says why a run could not go on, and what to do about it.

@@ -42,6 +42,8 @@ type Answer struct {
 	Option   string `json:"option,omitempty"` // the chosen option's text
 	Words    string `json:"words,omitempty"`  // the person's own
 	By       string `json:"by"`
+	// Grants came with the option, and hold as long as it stays chosen.
+	Grants []Grant `json:"grants,omitempty"`
 }
 
 // A Request is one comment of a review that asks for changes.

@@ -58,6 +58,9 @@ const (
 // nobody's word for "done": the proofs and findings in the record must bear it out.
 func (r *Record) Conclude() {
 	r.Verdict, r.Gate, r.Proof = r.verdict(), r.gate(), r.basis()
+	if r.Inquiry != nil {
+		r.Verdict, r.Gate = Replied, ""
+	}
 }
 
 // gate fails for a run that did not get to its end, since what is unknown is never a pass.

@@ -22,6 +22,8 @@ type Call struct {
 	Report  string `json:"report,omitempty"`
 	Trouble string `json:"trouble,omitempty"`
 	Log     string `json:"log,omitempty"`
+	// Said is the last message of an agent that was asked a question.
+	Said string `json:"said,omitempty"`
 	// Commit and Tree hold its edits, in a phase whose edits count.
 	Commit string `json:"commit,omitempty"`
 	Tree   string `json:"tree,omitempty"`
@@ -56,6 +58,9 @@ func (r *run) call(ctx context.Context, commit string, task builder.Task) (c Cal
 	r.transcript.built(task.Phase, res)
 	err = cmp.Or(err, ctx.Err())
 	c = Call{Phase: string(task.Phase), Cycle: task.Cycle, Report: string(res.Report), Trouble: res.Trouble, Log: res.Log}
+	if task.Phase == builder.Answer {
+		c.Said = r.redactor.String(res.Said)
+	}
 	if res.Started && (task.Phase == builder.Build || task.Phase == builder.Probe) {
 		err = cmp.Or(err, r.commit(context.WithoutCancel(ctx), &c))
 	}

@@ -40,6 +40,7 @@ func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
 		r.progress("handing over: %v", err)
 	}
 	r.nameLeftOut()
+	r.notePermits()
 	r.keepWholeDiff(ctx)
 	if r.ws != nil {
 		rec.Spend, rec.Permission.BlockedHosts = r.ws.Proxy.Spend(), r.ws.Proxy.BlockedHosts()

@@ -33,6 +33,8 @@ type Job struct {
 
 	// Round places the run in its task's conversation.
 	Round Round
+	// Inquiry, if set, is a question to reply to. The run then builds and judges nothing.
+	Inquiry *Inquiry
 	// Lessons are the repository's, newest first.
 	Lessons []evidence.Lesson
 	// Optional marks a task that may turn out to need nothing. Its record is then Idle.

@@ -106,7 +106,7 @@ func New(ctx context.Context, o Options) (*Runner, error) {
 		r.builder.Pause = cmp.Or(o.RetryPause, 10*time.Second)
 		r.builder.Models = map[builder.Phase]string{
 			builder.Scope: cmp.Or(o.ScopeModel, o.Model), builder.Build: cmp.Or(o.BuildModel, o.Model),
-			builder.Exam:  cmp.Or(o.ExamModel, o.Model),
+			builder.Exam: cmp.Or(o.ExamModel, o.Model), builder.Answer: cmp.Or(o.ReviewModel, o.Model),
 			builder.Probe: cmp.Or(o.ProbeModel, o.Model), builder.Review: cmp.Or(o.ReviewModel, o.Model),
 		}
 		// An agent's sandbox cannot spend the other service's key.

@@ -24,10 +24,14 @@ import (
 // start makes a run and the first form of its record, from the job alone.
 func (r *Runner) start(job Job) *run {
 	job.ID, job.Author = cmp.Or(job.ID, NewID()), cmp.Or(job.Author, prove.Author)
+	job.Round.Grants = job.Round.allGrants()
 	rec := &evidence.Record{
 		Version: evidence.Version, ID: job.ID, Branch: job.Branch, Base: job.Base, Source: job.Source, Round: job.Round.Round,
 		Exam: job.earlierExam(), Started: time.Now(), Limits: config.Default().Limits,
 		Permission: evidence.Permission{Sandboxed: !r.opts.Unsandboxed, Grants: job.Round.Grants},
+	}
+	if job.Inquiry != nil {
+		rec.Inquiry = new(job.Inquiry.Inquiry)
 	}
 	if from := job.Resume; from != nil {
 		rec.Started, rec.Spend, rec.Hints, rec.Resumed = rec.Started.Add(-from.Worked), from.Record.Spend, from.Record.Hints, from.Record.Resumed+1

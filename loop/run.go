@@ -57,6 +57,9 @@ func (r *run) work(ctx context.Context) error {
 	if err := r.readPolicy(ctx); err != nil {
 		return err
 	}
+	if r.job.Inquiry != nil {
+		return r.reply(ctx)
+	}
 	ctx, cancel := context.WithDeadline(ctx, r.deadline())
 	defer r.joinExaminer(ctx) //nolint:errcheck // it ends with ctx
 	defer cancel()

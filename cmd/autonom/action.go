@@ -122,7 +122,7 @@ func (s *actionSettings) newJob(cmd *cobra.Command) (action.Job, error) {
 func summarise(cmd *cobra.Command, records ...*evidence.Record) error {
 	var cards, verdict string
 	for i, rec := range records {
-		if !rec.Idle && len(records)-i <= maxSummary {
+		if !rec.Idle && rec.Inquiry == nil && len(records)-i <= maxSummary {
 			cards, verdict = cards+card.Render(rec)+"\n", "verdict="+string(rec.Verdict)+"\n"
 			title, _ := card.Summary(rec)
 			fmt.Fprintf(cmd.OutOrStdout(), "Run %s: %s\n", rec.ID, title)

@@ -27,7 +27,8 @@ jobs:
       github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' ||
       (github.event_name == 'issues' && (contains(github.event.issue.labels.*.name, 'autonom') || github.event.label.name == 'autonom')) ||
       (github.event_name == 'issue_comment' && github.event.sender.type != 'Bot' &&
-        (contains(github.event.comment.body, '/auto') || github.event.issue.user.type == 'Bot' || contains(github.event.issue.labels.*.name, 'autonom'))) ||
+        (contains(github.event.comment.body, '/auto') || contains(github.event.comment.body, '@autonom') ||
+          github.event.issue.user.type == 'Bot' || contains(github.event.issue.labels.*.name, 'autonom'))) ||
       (github.event.pull_request.head.repo.full_name == github.repository && github.event.pull_request.user.type == 'Bot' &&
         (github.event.action != 'labeled' || github.event.label.name == 'autonom'))
     # Give it no `concurrency`, under which GitHub cancels jobs that wait. autonom's jobs take turns by themselves.

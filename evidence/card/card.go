@@ -28,8 +28,12 @@ var parsed = sync.OnceValue(func() *template.Template {
 })
 
 // Render gives the card of any record, between its markers, in at most 60,000 bytes.
+// A run that has only replied to a question has that reply in place of a card.
 func Render(r *evidence.Record) string {
 	v := newView(r)
+	if v.Verdict == evidence.Replied {
+		return execute("answer.tmpl", v, budgets[0])
+	}
 	name := "card.tmpl"
 	if v.Harmless() {
 		name = "harmless.tmpl"

@@ -7,6 +7,9 @@ const (
 	endMarker   = "<!-- autonom:end -->"
 )
 
+// In reports whether a pull request's body holds a card.
+func In(body string) bool { return strings.Contains(body, beginMarker) }
+
 // Splice puts card, as Render gave it, in place of the last card in a pull
 // request's body, and keeps all other text. A marker counts only at the start
 // of a line, so a quoted one is a person's text. Without a whole pair of markers

@@ -66,9 +66,11 @@ func (v view) Doubted() bool {
 	return slices.ContainsFunc(v.Findings, func(f evidence.Finding) bool { return f.FromModel })
 }
 
-// Wanted is the first thing that blocks the change and that a person can allow.
-func (v view) Wanted() string {
-	for _, f := range v.Findings {
+func (v view) Wanted() string { return Wanted(v.Record) }
+
+// Wanted is the first thing that blocks a record's change and that a person can allow.
+func Wanted(r *evidence.Record) string {
+	for _, f := range r.Findings {
 		if grant, ok := guard.GrantFor(f); ok && f.Severity == evidence.Block && !strings.HasPrefix(f.File, ".github/workflows/") {
 			return grant.Name
 		}

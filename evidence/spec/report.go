@@ -159,7 +159,7 @@ func questionsOf(value any) []evidence.Question {
 		fields, _ := item.(map[string]any)
 		if text := textOf(item, maxRemark); text != "" && len(questions) < maxQuestions {
 			questions = append(questions, evidence.Question{Text: text, Options: remarks(fields["options"], maxOptions),
-				Proposal: textOf(fields["proposal"], maxRemark), FromModel: true})
+				Proposal: textOf(fields["proposal"], maxRemark), FromModel: true, Permits: declaredPermits(fields["options"])})
 		}
 	}
 	return questions

@@ -19,7 +19,7 @@ const (
 
 // Verdicts lists all that a Run's Verdict can be.
 func Verdicts() []evidence.Verdict {
-	return []evidence.Verdict{evidence.Verified, evidence.NeedsReview, evidence.NeedsDecision, evidence.Stopped, evidence.Blocked, Idle, Unfinished}
+	return []evidence.Verdict{evidence.Verified, evidence.NeedsReview, evidence.NeedsDecision, evidence.Stopped, evidence.Blocked, Idle, Unfinished, evidence.Replied}
 }
 
 // VerdictOf gives a record's verdict, or why it has none.
@@ -68,6 +68,9 @@ func Summarise(repo string, rec *evidence.Record) Run {
 		Started: rec.Started, Ended: rec.Ended, Cycles: len(rec.Cycles), Cost: costOf(rec), Stale: rec.Publication.MovedTo != "",
 		Asked: rec.Started, Why: line(why(rec)), Killed: rec.Killed, Stranded: rec.Stranded(),
 		bump: rec.Source.Pull, drafted: rec.Publication.Kind == evidence.Draft,
+	}
+	if rec.Inquiry != nil {
+		r.Title = line("Question: " + rec.Inquiry.Question)
 	}
 	if rec.Round.Number > 1 {
 		r.triggers = []string{line(cmp.Or(string(rec.Round.Trigger), unknown))}

@@ -44,9 +44,13 @@ func (r Report) Tables() (tables []Table) {
 		Rows: [][]string{{"median", r.Decision.Median.String()}, {"longest", r.Decision.Longest.String()}}})
 	add(Table{Title: "Cost", Note: "The cost for each merged PR includes the runs that led to none, but no local or shadow runs.",
 		Rows: [][]string{{"all runs", r.Cost.String()}, {"for each merged PR", r.CostPerMerge.String()}}})
-	add(Table{Title: "Runs", Rows: [][]string{
-		{"with a verdict", n(r.Runs - r.Idle - r.Unfinished)}, {"found nothing to do", n(r.Idle)}, {"unfinished", n(r.Unfinished)},
-	}})
+	runs := [][]string{
+		{"with a verdict", n(r.Runs - r.Idle - r.Unfinished - r.Replies)}, {"found nothing to do", n(r.Idle)}, {"unfinished", n(r.Unfinished)},
+	}
+	if r.Replies > 0 {
+		runs = append(runs, []string{"replied to a question", n(r.Replies)})
+	}
+	add(Table{Title: "Runs", Rows: runs})
 	counts("Verdicts", "Verdict", "Runs", r.Verdicts, Words)
 	counts("Stop reasons", "Reason", "Runs", r.StopReasons, Words)
 	counts("Rework: triggers", "Trigger", "Tasks", r.Rework.Triggers, Words)

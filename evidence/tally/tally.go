@@ -53,10 +53,11 @@ type Ending struct {
 
 // A Report is the sum of some tasks.
 type Report struct {
-	// Runs counts all. Those that are Idle or Unfinished are in neither Verdicts nor StopReasons.
+	// Runs counts all. Those that are Idle, Unfinished or Replies are in neither Verdicts nor StopReasons.
 	Runs        int     `json:"runs"`
 	Idle        int     `json:"idle"`
 	Unfinished  int     `json:"unfinished"`
+	Replies     int     `json:"replies,omitempty"`
 	Verdicts    []Count `json:"verdicts"`
 	StopReasons []Count `json:"stop_reasons"`
 
@@ -149,6 +150,8 @@ func Of(tasks []Task) Report {
 			switch run.Verdict {
 			case Idle:
 				r.Idle++
+			case evidence.Replied:
+				r.Replies++
 			case Unfinished:
 				r.Unfinished++
 			default:

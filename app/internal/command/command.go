@@ -36,7 +36,9 @@ const (
 	Status   Verb = "status"
 	Help     Verb = "help"
 
-	Answer   Verb = "answer" // options, words of one's own, or both
+	Answer   Verb = "answer"  // options, words of one's own, or both
+	Ask      Verb = "ask"     // a question, which wants words and no work
+	Mention  Verb = "mention" // other words to @autonom
 	Merge    Verb = "merge"
 	Mistyped Verb = "mistyped"
 )
@@ -48,7 +50,9 @@ type Command struct {
 	Verb    Verb
 	Cycles  int      // for Continue; 0 leaves it to the config
 	Choices []Choice // for Answer
-	Words   string   // for Answer
+	Words   string   // for Answer, Ask and Mention
+	// Overheard is set for a question that does not name autonom.
+	Overheard bool
 	// Plain is set for an answer that is only options, with no /autonom before them.
 	Plain bool
 	// Grants are for Allow. Their Kind is empty unless it was spelled out.
@@ -86,6 +90,9 @@ func Parse(body string) (commands []Command) {
 		return !l.code && m != nil && levenshtein.ComputeDistance(strings.ToLower(m[1]), "autonom") <= 2 && !strings.EqualFold(m[1], "automod")
 	}
 	if !slices.ContainsFunc(lines, starts) {
+		if c, named := mention(body); named {
+			return []Command{c}
+		}
 		if c := answer(join(lines)); len(c.Choices) > 0 && c.Words == "" && !slices.ContainsFunc(lines, func(l line) bool { return l.code }) {
 			c.Plain = true
 			return []Command{c}
@@ -134,6 +141,8 @@ func read(first, below string) Command {
 		return whole
 	case first == "" && below == "":
 		return Command{Verb: Help}
+	case below == "" && updating.MatchString(bare):
+		return Command{Verb: Update}
 	case merging.MatchString(bare):
 		return Command{Verb: Merge}
 	case addingExam.MatchString(bare):
@@ -156,6 +165,9 @@ func read(first, below string) Command {
 	}
 	if meant := nearest(verb); meant != "" && (len(args) == 0 || len(args) == 1 && (meant != Update || verb != Update)) {
 		return Command{Verb: Mistyped, Meant: meant}
+	}
+	if isQuestion(whole.Words) {
+		whole.Verb = Ask
 	}
 	return whole
 }

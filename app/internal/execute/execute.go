@@ -181,7 +181,7 @@ func withEarlierWork(saved, rec *evidence.Record) *evidence.Record {
 // overspent says which budget the runs of all workers have used up, if any.
 // A worker that has lost its lease, or the database, may spend nothing: its run goes on elsewhere.
 func (x *Executor) overspent(ctx context.Context, run *task.Run, rules config.Config) *evidence.Problem {
-	spent, err := x.Store.Spent(context.WithoutCancel(ctx), run.Task(), time.Now())
+	spent, err := x.Store.Spent(context.WithoutCancel(ctx), run.Payer(), time.Now())
 	switch {
 	case err != nil || store.Held(ctx) != nil:
 		x.Active.end(errSuspended, func(id string) bool { return id == run.ID })

@@ -103,11 +103,15 @@ func (x *Executor) addHistory(ctx context.Context, job *loop.Job, run *task.Run,
 	if job.Lessons, err = x.Store.Lessons(ctx, run.Repo.ID); err != nil {
 		return err
 	}
-	spent, err := x.Store.Spent(ctx, run.Task(), time.Now())
+	spent, err := x.Store.Spent(ctx, run.Payer(), time.Now())
 	if err != nil {
 		return err
 	}
 	job.SpentTodayUSD = max(spent.RepoToday-task.Runs{run}.CostUSD(), 0)
+	job.Round.EarlierCostUSD = max(spent.Task-task.Runs{run}.CostUSD(), job.Round.EarlierCostUSD)
+	if run.Kind == task.ForInquiry {
+		return x.addInquiry(ctx, job, run)
+	}
 	if run.Check.KeepExam {
 		return x.addExam(ctx, job, run)
 	}
@@ -171,7 +175,7 @@ func onLatestPolicy(ctx context.Context, repo *remote.Repo, req task.Request) (t
 	policy, err := repo.Policy(ctx)
 	fresh := req
 	policy.Pin(&fresh)
-	if req.Kind == task.ForBump {
+	if req.Kind == task.ForBump || req.Kind == task.ForInquiry {
 		fresh.Base = req.Base
 	}
 	return fresh, err

@@ -159,10 +159,14 @@ func (p *payload) issue(e *task.Event) bool {
 }
 
 func (p *payload) comment(e *task.Event) bool {
-	if !p.is("created") || p.Issue.GetNumber() <= 0 || !p.commands(p.Comment.Body) {
+	if !p.is("created") || p.Issue.GetNumber() <= 0 {
 		return false
 	}
 	e.Action, e.Issue.Number, e.Pull = task.Commented, p.Issue.GetNumber(), p.Issue.IsPullRequest()
+	if !p.commands(p.Comment.Body) {
+		e.Plain = true
+		return p.mayBeOverheard()
+	}
 	e.Plain = command.Parse(p.Comment.Body)[0].Plain
 	return true
 }
@@ -180,12 +184,12 @@ func (p *payload) pull(e *task.Event) bool {
 
 func (p *payload) review(e *task.Event) bool {
 	requestsChanges := !e.ByBot && strings.EqualFold(p.Review.State, "changes_requested")
-	asks := p.is("submitted") && (requestsChanges || p.commands(p.Review.Body))
+	asks := p.is("submitted") && (requestsChanges || p.speaks(p.Review.Body))
 	return asks && p.fromOwnBranch() && aboutDraft(e, p.Pull.GetHead().GetRef())
 }
 
 func (p *payload) reviewComment(e *task.Event) bool {
-	asks := p.is("created") && p.commands(p.Comment.Body)
+	asks := p.is("created") && p.speaks(p.Comment.Body)
 	return asks && p.fromOwnBranch() && aboutDraft(e, p.Pull.GetHead().GetRef())
 }
 

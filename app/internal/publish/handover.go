@@ -69,6 +69,8 @@ func (h *handover) close(ctx context.Context) (err error) {
 	h.rec.Publication.Kind = evidence.Shadowed // until the card is somewhere
 	switch {
 	case run.Shadow || h.rec.Idle:
+	case run.Kind == task.ForInquiry:
+		err = h.toAnswer(ctx)
 	case run.Kind.OnlyChecks():
 		err = h.toCheck(ctx)
 	case h.try.Crashing:

@@ -122,6 +122,9 @@ func (r *Reconciler) cancel(ctx context.Context, run *task.Run) error {
 
 // routeCommand takes a command that was not written on a task's source to the task whose draft it is on.
 func (r *Reconciler) routeCommand(ctx context.Context, e *task.Event) error {
+	if e.Plain && !e.Pull {
+		return nil
+	}
 	repo, err := r.Repos.Open(ctx, e.Repo, gh.ToTalk)
 	if err != nil {
 		return err

@@ -55,11 +55,19 @@ func (v *visit) readComments(ctx context.Context, number int) error {
 		if c.Created.Before(v.Runs[0].Issue.Updated) { // It was said before there was a task.
 			continue
 		}
-		if err := v.runCommands(ctx, number, c, command.Parse(c.Body)); err != nil {
+		if err := v.respond(ctx, number, c); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (v *visit) respond(ctx context.Context, number int, c gh.Comment) error {
+	commands := v.commandsIn(c)
+	if len(commands) == 0 {
+		return v.overhear(ctx, number, c)
+	}
+	return v.runCommands(ctx, number, c, commands)
 }
 
 // runCommands acts on the commands of one comment, and then stores that it has.
@@ -73,15 +81,22 @@ func (v *visit) runCommands(ctx context.Context, number int, c gh.Comment, comma
 	}
 	allowed, err := v.mayCommand(ctx, c)
 	switch {
-	case err != nil, !allowed && plain:
+	case err != nil, !allowed && (plain || commands[0].Overheard):
 		return err
 	case !allowed:
 		return v.reply(ctx, number, "", task.NotAWriter)
 	}
+	if err := v.readInquiries(ctx); err != nil {
+		return err
+	}
 	v.out.AcknowledgeComment(ctx, c)
 	for _, cmd := range commands {
 		cmd.Words = v.Redactor.String(cmd.Words)
-		err := v.runCommand(ctx, task.Said{Command: cmd, By: c.Author, At: c.Created, On: number})
+		if onlyTalks(cmd) {
+			err = v.talk(ctx, number, c, cmd)
+		} else {
+			err = v.runCommand(ctx, task.Said{Command: cmd, By: c.Author, At: c.Created, On: number})
+		}
 		if err := v.unlessRefused(err); err != nil {
 			return err
 		}

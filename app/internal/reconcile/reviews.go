@@ -37,6 +37,9 @@ func (v *visit) readReviews(ctx context.Context) error {
 		if err := v.readReview(ctx, name, review, notes); err != nil {
 			return err
 		}
+		if err := v.overhearReview(ctx, review, threads); err != nil {
+			return err
+		}
 		// This comes last, since a command in the review stores the task before its order is there.
 		v.Task.ReadReviews = append(v.Task.ReadReviews, name)
 	}
@@ -52,12 +55,14 @@ func (v *visit) readReview(ctx context.Context, name string, review gh.Review, n
 	allCount := review.RequestsChanges
 	var addressed []gh.Comment
 	for _, c := range append([]gh.Comment{summary}, notes...) {
-		commands := slices.DeleteFunc(command.Parse(c.Body), func(cmd command.Command) bool { return cmd.Plain })
+		commands := slices.DeleteFunc(v.commandsIn(c), func(cmd command.Command) bool {
+			return cmd.Plain || allCount && cmd.Verb == command.Mention
+		})
 		words, others := ownWords(commands)
 		if err := v.runCommands(ctx, v.Pull.Number, c, others); err != nil {
 			return err
 		}
-		if len(commands) > 0 {
+		if slices.ContainsFunc(commands, func(cmd command.Command) bool { return !onlyTalks(cmd) }) {
 			order.Review = 0
 		}
 		if words != "" {
@@ -82,7 +87,7 @@ func (v *visit) readReview(ctx context.Context, name string, review gh.Review, n
 		v.out.AcknowledgeComment(ctx, c)
 	}
 	v.Task.Waiting = append(v.Task.Waiting, order)
-	return nil
+	return v.hintIfReady(ctx, order)
 }
 
 // ownWords takes the free text out of a comment's commands.

@@ -60,10 +60,10 @@ func (s *Store) Amend(ctx context.Context, run *task.Run, t task.Task) error {
 // Spent is what runs have cost, on all workers and including those in progress.
 type Spent struct{ Task, RepoToday, Today float64 }
 
-// Spent sums the cost of a task, and of the runs that were at work on the UTC day of now.
+// Spent sums the cost of a task with its questions, and of the runs that were at work on the UTC day of now.
 func (s *Store) Spent(ctx context.Context, id task.ID, now time.Time) (spent Spent, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT (SELECT COALESCE(SUM(cost_usd), 0) FROM runs WHERE repo_id = $1 AND issue = $2),
+	err = s.db.QueryRowContext(ctx, `SELECT (SELECT COALESCE(SUM(cost_usd), 0) FROM runs WHERE repo_id = $1 AND issue IN ($2, $4)),
 		COALESCE(SUM(cost_usd) FILTER (WHERE repo_id = $1), 0), COALESCE(SUM(cost_usd), 0) FROM runs WHERE spent_at >= $3`,
-		id.Repo, id.Key, now.UTC().Truncate(24*time.Hour).UnixNano()).Scan(&spent.Task, &spent.RepoToday, &spent.Today)
+		id.Repo, id.Key, now.UTC().Truncate(24*time.Hour).UnixNano(), id.Inquiries().Key).Scan(&spent.Task, &spent.RepoToday, &spent.Today)
 	return spent, err
 }

@@ -157,7 +157,7 @@ func (o *Order) bind(answer command.Command, questions []evidence.Question) (dro
 		}
 		drops = drops || choice.Option == q.Drop && words == ""
 		o.Confirms = o.Confirms && choice.Option == q.Confirm
-		o.Answers = append(o.Answers, evidence.Answer{Question: q.Text, Option: q.Options[choice.Option-1], By: o.By})
+		o.Answers = append(o.Answers, q.Choose(choice.Option, o.By))
 	}
 	o.Answers[len(o.Answers)-1].Words = words
 	o.Confirms = o.Confirms && len(o.Answers) == len(questions)

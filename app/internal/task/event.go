@@ -63,7 +63,7 @@ type Event struct {
 
 	// Check is set if the event may matter to the check of a pull request.
 	Check *CheckHint `json:"check,omitempty"`
-	// Plain is set when the comment of a Commented event is only an option.
+	// Plain is set when the comment of a Commented event is only an option, or holds no command.
 	Plain bool `json:"plain,omitempty"`
 	// Repos are the IDs of those that were Uninstalled.
 	Repos []int64 `json:"repos,omitempty"`

@@ -15,6 +15,7 @@ const (
 	help = "| Reply | To |\n|---|---|\n" +
 		"| `/autonom A`, `/autonom 1A 2B` | answer the questions on the card |\n" +
 		"| `/autonom` and your own words | answer, or ask for a change |\n" +
+		"| `/autonom` and a question | have a model explain; nothing changes |\n" +
 		"| `/autonom add exam` | add the independent tests to the draft |\n" +
 		"| `/autonom continue [N]` | go on, for N more cycles |\n" +
 		"| `/autonom stop` | cancel the run in progress |\n" +
@@ -133,5 +134,5 @@ func (v *View) status() string {
 	if n := len(v.Task.Waiting); n > 0 {
 		text += fmt.Sprintf(" Waiting for the next run: %d.", n)
 	}
-	return text + fmt.Sprintf(" This task has cost $%.2f.", v.Runs.CostUSD())
+	return text + fmt.Sprintf(" This task has cost $%.2f.", v.Runs.CostUSD()+v.Inquiries.CostUSD())
 }

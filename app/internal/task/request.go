@@ -39,6 +39,8 @@ type Request struct {
 	Bump Bump `json:"bump,omitzero"`
 	// Check is for the kinds ForPull and ForQueue.
 	Check Check `json:"check,omitzero"`
+	// Inquiry is for the kind ForInquiry.
+	Inquiry Inquiry `json:"inquiry,omitzero"`
 	// Name and Series are for a task that has no source. Name ends its branch's name,
 	// and of one Series at most one draft is open.
 	Name   string `json:"name,omitempty"`
@@ -103,6 +105,8 @@ func (r *Request) Task() ID {
 	switch {
 	case r.Kind.HasSource():
 		return ID{Repo: r.Repo.ID, Key: r.Issue.Number}
+	case r.Kind == ForInquiry:
+		return r.Payer().Inquiries()
 	case r.Kind == ForPull:
 		return ID{Repo: r.Repo.ID, Key: KeyOfCheck(r.Check.Pull)}
 	case r.Kind == ForQueue:
@@ -116,7 +120,7 @@ func (r *Request) Origin() string { return cmp.Or(r.Round.Start, r.Bump.Head, r.
 
 // CommitsOnGitHub lists the commits of the run that can be fetched.
 func (r *Request) CommitsOnGitHub() []string {
-	commits := []string{r.Base.Commit, r.Policy, r.Round.Tip, r.Check.Head}
+	commits := []string{r.Base.Commit, r.Policy, r.Round.Tip, r.Check.Head, r.Inquiry.Commit}
 	ownMerge := r.Round.Start != r.Round.Tip && r.Bump.Head == r.Round.Start
 	if !ownMerge {
 		commits = append(commits, r.Bump.Head)

@@ -45,7 +45,7 @@ func (r *Run) Closed() bool { return r.State == Closed }
 
 // Failed reports whether the run was blocked, or could not be published as it was meant to be.
 func (r *Run) Failed() bool {
-	return r.Closed() && (r.Record.Verdict == evidence.Blocked || r.Record.Publication.Problem != nil)
+	return r.Closed() && r.Kind != ForInquiry && (r.Record.Verdict == evidence.Blocked || r.Record.Publication.Problem != nil)
 }
 
 // Shown is the run's record or, before it has one, as much as is known. It names no branch until the run is published.
@@ -77,6 +77,9 @@ func (r *Run) EndAsSaved(reason evidence.StopReason, problem *evidence.Problem, 
 	}
 	if r.Record != nil {
 		rec = *r.Record
+	}
+	if r.Kind == ForInquiry {
+		rec.Inquiry = &r.Inquiry.Inquiry
 	}
 	rec.Ended, rec.StopReason, rec.Problem = now, reason, problem
 	rec.Conclude()

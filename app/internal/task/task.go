@@ -25,6 +25,7 @@ const (
 	ForRedCI    Kind = "red_ci"   // CI turned red on the default branch
 	ForPull     Kind = "pull"     // somebody's pull request is to be checked
 	ForQueue    Kind = "queue"    // so is its commit in a merge queue
+	ForInquiry  Kind = "question" // a person asked something about another task's work
 )
 
 // HasSource reports whether such a task has an issue or a pull request that it was made from.
@@ -74,6 +75,8 @@ type Conversation struct {
 	LastComment map[int]int64 `json:"heard,omitempty"`
 	// ReadReviews are the reviews that were read. Their IDs do not rise with time.
 	ReadReviews []string `json:"seen,omitempty"`
+	// Hints identify the mentions that have had a reply since the latest run began.
+	Hints []string `json:"hints,omitempty"`
 	// Waiting are the orders for the next run, and Recent those that runs of the last day took.
 	Waiting []Order `json:"waiting,omitempty"`
 	Recent  []Taken `json:"recent,omitempty"`

@@ -10,10 +10,12 @@ import (
 
 // A View is a task that has had a run, together with what GitHub says of it now.
 type View struct {
-	Task  Task
-	Runs  Runs
-	Issue Issue // the source; zero if the task has none, or it is gone
-	Pull  *Pull // the branch's open pull request, or else its last one, or nil
+	Task Task
+	Runs Runs
+	// Inquiries are the runs that answer questions about it. They are read with the first command of a visit.
+	Inquiries Runs
+	Issue     Issue // the source; zero if the task has none, or it is gone
+	Pull      *Pull // the branch's open pull request, or else its last one, or nil
 }
 
 // Kind is the task's kind.

@@ -62,6 +62,7 @@ const (
 	Build  Phase = "build"
 	Probe  Phase = "probe"
 	Review Phase = "review"
+	Answer Phase = "answer"
 )
 
 // A Task is one call of a builder.
@@ -83,6 +84,8 @@ type Result struct {
 	Trouble string
 	// Output is the start and the end of what it printed, 1 MiB in all, and Log a few lines of that.
 	Output, Log string
+	// Said is an agent's last message, if its output tells that from the rest.
+	Said string
 
 	cut bool // by one of the sandbox's limits
 }

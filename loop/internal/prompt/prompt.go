@@ -44,6 +44,8 @@ type Facts struct {
 	Paper int
 	// Diff is the change that the second reader is shown.
 	Diff string
+	// Inquiry is the question that is to be answered.
+	Inquiry Inquiry
 
 	Cycles []evidence.Cycle // the earlier ones
 	// Failures are those of the worktree as the builder will find it.
