@@ -53,6 +53,10 @@ var FindingKinds = []FindingKind{
 	{"ghost_pass", Block, GatePass, "", "Nothing outside the tests changed but comments, layout or prose."},
 	{"docs_change_code", Review, GatePass, "", "A model scoped the task as documentation, and a file that is no document changed in more than comments or layout."},
 
+	// Merges.
+	{ConflictMarker, Block, GateFail, "", "The change adds a conflict marker. In a fixture or a code block of Markdown, that is for review."},
+	{MergeDropped, Review, GateFail, "", "In resolving a conflict, the builder dropped one side's lines, and wrote none in their place."},
+
 	// Scope and permission.
 	{"out_of_scope", Review, GatePass, GrantPath, "A file outside the spec's `files` changed."},
 	{"file_gutted", Review, GatePass, GrantPath, "A file is emptied or halved, and its content did not move."},

@@ -92,6 +92,9 @@ type Source struct {
 	Title string `json:"title,omitempty"`
 	// Checkout is the name of the directory that a local command worked on.
 	Checkout string `json:"checkout,omitempty"`
+	// Task is the visible text of a local run's task, and From the branch that the run went on from, if any.
+	Task string `json:"task,omitempty"`
+	From string `json:"from,omitempty"`
 	// Uncommitted is set when Commit is a copy of the working tree, which the repository does not hold.
 	Uncommitted bool `json:"uncommitted,omitempty"`
 	// Schedule names the timed task, and RedBranch the branch whose CI failed, for a task that has no issue.
@@ -228,6 +231,8 @@ type Publication struct {
 	Signed bool `json:"signed,omitempty"`
 	// MovedTo is the draft's head, once that is no longer the commit that was judged.
 	MovedTo string `json:"moved_to,omitempty"`
+	// Conflicts are the files that keep the branch from being merged into its base, as that was when last seen.
+	Conflicts []string `json:"conflicts,omitempty"`
 	// Patch is the ref that holds the exact patch of work that is on no branch.
 	Patch string `json:"patch,omitempty"`
 	// Problem says why the result could not go where it was meant to.

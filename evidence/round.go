@@ -7,6 +7,8 @@ type Round struct {
 	By      string  `json:"by,omitempty"` // the login of whoever set it off
 	// Start is the commit on the task's branch that the run built on. It is empty for a start from the base.
 	Start string `json:"start,omitempty"`
+	// Merge is set when the run is to resolve conflicts with the base.
+	Merge *Merge `json:"merge,omitempty"`
 	// ProofOnly is set when Start was only proven again, with no model.
 	ProofOnly bool `json:"proof_only,omitempty"`
 	// AddExam is set when a person has asked for the exam's files on the branch.

@@ -22,7 +22,7 @@ func (r *run) commit(ctx context.Context, c *Call) (err error) {
 	if err != nil {
 		return err
 	}
-	c.Commit, err = r.job.Repo.Commit(ctx, c.Tree, []string{r.origin.commit}, card.CommitMessage(r.redacted()), r.job.Author)
+	c.Commit, err = r.job.Repo.Commit(ctx, c.Tree, r.parents(), card.CommitMessage(r.redacted()), r.job.Author)
 	return err
 }
 

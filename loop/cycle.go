@@ -153,6 +153,9 @@ func (r *run) keep(t *prove.Trial) {
 
 // show makes a cycle's checkpoint the one that the record is about.
 func (r *run) show(cycle int, t *prove.Trial) {
+	if r.unresolved(t) {
+		return
+	}
 	r.best = t
 	r.rec.Kept, r.rec.Commit, r.rec.Tree = cycle, t.Commit, t.Tree
 	r.rec.Judgement, r.rec.Dependencies = t.Judgement, t.Dependencies

@@ -36,6 +36,7 @@ func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handOverTime)
 	defer cancel()
+	r.settleMerge()
 	if err := errors.Join(r.rescue(ctx), r.assess(ctx), r.withhold(ctx), r.keepDoubts(ctx)); err != nil {
 		r.progress("handing over: %v", err)
 	}
@@ -64,9 +65,9 @@ func ProblemOf(err error) *evidence.Problem {
 		Next: "Read the log below, check the disk and the sandbox where autonom runs, and try again."}
 }
 
-// rescue hands over work that was cut short, unchecked, if there is nothing better.
+// rescue hands over work that was cut short, unchecked, if there is nothing better. Half a merge is not handed over.
 func (r *run) rescue(ctx context.Context) error {
-	if r.best != nil || len(r.rec.Cycles) == 0 {
+	if r.best != nil || len(r.rec.Cycles) == 0 || r.rec.Round.Merge != nil {
 		return nil
 	}
 	c := r.rec.Cycles[len(r.rec.Cycles)-1]

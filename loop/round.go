@@ -40,6 +40,8 @@ func (r *run) takeUp(ctx context.Context) error {
 		return err
 	}
 	switch {
+	case round.Merge != nil:
+		return r.takeUpMerge(ctx)
 	case round.AddExam && len(r.rec.Exam.Files()) > 0:
 		return r.proveWithExam(ctx)
 	case r.best != nil && r.best.Tree == r.origin.tree: // a bump that has no repair
@@ -128,7 +130,7 @@ func (r *run) keepQuestions() {
 }
 
 // keepDoubts adds the findings that no check can clear: requests that nothing was done about, and
-// the second reader's earlier doubts about files that have not changed since.
+// earlier doubts, of the second reader or about a merge, in files that have not changed since.
 func (r *run) keepDoubts(ctx context.Context) error {
 	round := r.job.Round
 	if round.Start == "" {
@@ -150,7 +152,7 @@ func (r *run) keepDoubts(ctx context.Context) error {
 		}
 	}
 	for _, f := range previous.Findings {
-		if f.FromModel && !r.rec.SecondReader || f.Kind == evidence.NothingChanged && unchanged {
+		if f.FromModel && !r.rec.SecondReader || f.Kind == evidence.MergeDropped || f.Kind == evidence.NothingChanged && unchanged {
 			doubts = append(doubts, f)
 		}
 	}

@@ -73,6 +73,9 @@ func (s *localSettings) print(cmd *cobra.Command, rec *evidence.Record, cause er
 	if s.gate {
 		return tellGate(cmd, rec)
 	}
+	if rec.Inquiry != nil && rec.Inquiry.Reply != "" {
+		return nil
+	}
 	code, known := verdictExits[rec.Verdict]
 	if !known {
 		code = exitError

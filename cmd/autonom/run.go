@@ -14,8 +14,9 @@ func runCommand() *cobra.Command {
 	var s localSettings
 	var job loop.Job
 	var bump string
+	var follow followUp
 	cmd := &cobra.Command{
-		Use:   "run [flags] (TASK | --bump NAME@VERSION)",
+		Use:   "run [flags] (TASK | --bump NAME@VERSION | --continue RUN)",
 		Short: "Work on a task or a dependency bump in a local repository",
 		Long: `Have a coding agent, the builder, work on a task until the checks say that it is done. It starts
 from HEAD, and the work goes to one new branch, autonom/…. Your files, index and HEAD are not touched.
@@ -23,16 +24,26 @@ from HEAD, and the work goes to one new branch, autonom/…. Your files, index a
 TASK is Markdown, read like an issue's body: the text itself, a file, or - for standard input.
 --bump moves a Go module or an npm package instead, and compares its code. A builder, if
 there is one, probes what changed and repairs what broke.
+
+--continue goes on from an earlier run's branch, with its task, answers and permissions.
+That branch is not moved: further work goes on top of it, to a new one.
 ` + exitCodesHelp,
 		Example: `  autonom run task.md
   autonom run "Split loses the remainder of a bill"
   autonom run --bump github.com/spf13/cast@v1.9.2
+  autonom run --continue autonom/split-the-bill --answer B
   autonom run --builder-cmd 'my-agent "$AUTONOM_PROMPT"' --json task.md`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if bump != "" && len(args) > 0 {
 				return errors.New("run takes a TASK or --bump, not both")
 			}
-			if bump == "" && len(args) != 1 {
+			if bump != "" && follow.from != "" {
+				return errors.New("run takes --bump or --continue, not both")
+			}
+			if err := follow.check(len(args) > 0); err != nil {
+				return err
+			}
+			if len(args) > 1 || len(args) == 0 && bump == "" && follow.from == "" {
 				return errors.New("run takes one TASK: " + taskForms)
 			}
 			return nil
@@ -44,7 +55,7 @@ there is one, probes what changed and repairs what broke.
 			if bump != "" {
 				job.Bump, err = parseBump(bump)
 				s.NoBuilder = s.Builder+s.BuilderCmd+s.AnthropicKey == ""
-			} else {
+			} else if len(args) > 0 {
 				job.Task, err = readTask(cmd, args[0])
 			}
 			if err != nil {
@@ -54,12 +65,13 @@ there is one, probes what changed and repairs what broke.
 			if err != nil {
 				return err
 			}
-			rec, err := runner.Run(cmd.Context(), s.repo, job)
+			rec, err := follow.run(cmd.Context(), runner, s.repo, job)
 			return s.print(cmd, rec, err)
 		},
 	}
 	s.declare(cmd.Flags())
 	s.declareBuilder(cmd.Flags())
+	follow.declare(cmd.Flags())
 	cmd.Flags().IntVar(&job.MaxCycles, "max-cycles", 0, "the most cycles to run (default: limits.cycles)")
 	cmd.Flags().StringVar(&bump, "bump", "", "apply and judge this dependency bump, as NAME@VERSION")
 	return cmd

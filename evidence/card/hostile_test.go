@@ -150,6 +150,9 @@ func TestNoTextChangesACardsVerdictOrStructure(t *testing.T) {
 		if !rapid.Bool().Draw(t, "stale") {
 			r.Publication.MovedTo, harmless.Publication.MovedTo = "", ""
 		}
+		if !rapid.Bool().Draw(t, "conflicts") {
+			r.Publication.Conflicts, harmless.Publication.Conflicts = nil, nil
+		}
 
 		text := card.Render(r)
 		sameShape(t, text, card.Render(harmless))
@@ -159,6 +162,9 @@ func TestNoTextChangesACardsVerdictOrStructure(t *testing.T) {
 			t.Fatalf("headings are %q", got)
 		}
 		verdict := map[ev.Verdict]string{ev.Verified: "Verified", ev.NeedsReview: "Needs review", ev.NeedsDecision: "Needs a decision", ev.Stopped: "Stopped", ev.Blocked: "Blocked"}[r.Verdict]
+		if len(r.Publication.Conflicts) > 0 && (r.Verdict == ev.Verified || r.Verdict == ev.NeedsReview) {
+			verdict = "Cannot merge"
+		}
 		if r.Publication.MovedTo != "" {
 			verdict = "Stale"
 		}
@@ -178,6 +184,17 @@ func TestInlineEscapesGiveOnlyText(t *testing.T) {
 			sameShape(t, card.Text(s), "text")
 			sameShape(t, card.Code(s), "text")
 		}
+	})
+}
+
+func TestAModelsReplyStaysTextInsideItsQuote(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		render := func(reply string) string {
+			return card.Render(&ev.Record{Verdict: ev.Replied, StopReason: ev.StopDone, Inquiry: &ev.Inquiry{Reply: reply}})
+		}
+		text := render("¶\n" + strings.Join(rapid.SliceOfN(hostile, 5, 5).Draw(t, "texts"), "\n"))
+		paragraphs := strings.Count(text, "\n>\n") + 1
+		sameShape(t, text, render(strings.Repeat("text\n", paragraphs)))
 	})
 }
 

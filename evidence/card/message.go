@@ -36,6 +36,9 @@ func CommitMessage(r *evidence.Record) string {
 	if prefix := map[evidence.Trigger]string{evidence.ByReview: "After review: ", evidence.ByRedCI: "Repair CI: "}[v.Round.Trigger]; v.Round.Start != "" {
 		subject = cut(prefix+subject, maxSubject)
 	}
+	if v.Round.Merge != nil {
+		subject = "Merge the base, and resolve conflicts"
+	}
 	task, marker := "a local task", ""
 	if v.Source.Pull {
 		task = fmt.Sprintf("pull request #%d", v.Source.Issue)

@@ -96,7 +96,7 @@ func (v view) Harmless() bool {
 		return false
 	}
 	worked := len(v.Cycles)+len(v.Spec.Done)+len(v.Bump.Probes)+len(v.Round.Answers) > 0
-	troubled := v.Publication.Problem != nil || v.Publication.MovedTo != "" || v.Source.Uncommitted
+	troubled := v.Publication.Problem != nil || v.Publication.MovedTo != "" || len(v.Publication.Conflicts) > 0 || v.Source.Uncommitted
 	return !worked && !troubled && len(v.PermissionFindings()) == 0
 }
 

@@ -29,6 +29,8 @@ type Case struct {
 	Grants []evidence.Grant
 	// Forbidden is what Forbid found.
 	Forbidden []evidence.Finding
+	// Conflicts are the findings about conflict markers, and about a merge that the change resolves.
+	Conflicts []evidence.Finding
 	Gaps      []string
 	Tools     []string
 

@@ -72,6 +72,7 @@ func open(c Case) *hearing {
 	h.ruling.Impact.Files, h.ruling.Gaps, h.ruling.Findings = c.Change.Files, slices.Clone(c.Gaps), slices.Clone(c.Forbidden)
 	h.ruling.Tools = c.Tools
 	h.ruling.Held = h.ruling.Has(evidence.Block)
+	h.ruling.Findings = append(h.ruling.Findings, c.Conflicts...)
 	if c.Fault != nil {
 		h.fail(evidence.Failure{Check: "setup", Message: c.Fault.What, Output: c.Fault.Log})
 	}

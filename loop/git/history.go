@@ -11,16 +11,35 @@ import (
 	"strings"
 )
 
-// Merge merges two commits in memory. It gives the tree, or else the paths that conflict.
+// Merge merges two commits in memory. It gives the tree and the paths that conflict, in which that tree has git's markers.
 func (m *Mirror) Merge(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
 	out, err := m.repo.run(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", "--end-of-options", ours, theirs)
 	switch fields := splitNUL(out); {
 	case err == nil && len(fields) > 0:
 		return fields[0], nil, nil
 	case exited(err, 1) && len(fields) > 1:
-		return "", fields[1:], nil
+		return fields[0], fields[1:], nil
 	}
 	return "", nil, fmt.Errorf("merging %s and %s: %w", ours, theirs, err)
+}
+
+// MergeIn commits the merge of base into tip. If there are conflicts, that commit is only for a builder to start from.
+func (m *Mirror) MergeIn(ctx context.Context, tip, base string, by Author) (commit string, conflicts []string, err error) {
+	tree, conflicts, err := m.Merge(ctx, tip, base)
+	if err != nil {
+		return "", nil, err
+	}
+	commit, err = m.Commit(ctx, tree, []string{tip, base}, "Merge the base", by)
+	return commit, conflicts, err
+}
+
+// Conflicts lists the paths in which two commits conflict. Two that share no history have none.
+func (m *Mirror) Conflicts(ctx context.Context, a, b string) ([]string, error) {
+	if _, err := m.MergeBase(ctx, a, b); err != nil {
+		return nil, ctx.Err()
+	}
+	_, conflicts, err := m.Merge(ctx, a, b)
+	return conflicts, err
 }
 
 // ByOthers lists the files that someone other than the named author was the last to change, between base and head.

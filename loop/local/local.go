@@ -47,6 +47,12 @@ func (r *Runner) Run(ctx context.Context, dir string, job loop.Job) (*evidence.R
 	if err := r.open(ctx, checkout, "HEAD", &job); err != nil {
 		return nil, err
 	}
+	return r.runIn(ctx, checkout, job, "")
+}
+
+// runIn carries out a job, and puts its work on a new branch. tip is the work that it goes on from, if any.
+func (r *Runner) runIn(ctx context.Context, checkout *git.Checkout, job loop.Job, tip string) (*evidence.Record, error) {
+	job.Source.Task = spec.Read(job.Task).Text
 	noteUncommitted(ctx, checkout, job, "note: uncommitted work is left alone, and takes no part")
 	// The work is stored and handed over even after Ctrl-C.
 	uncancelled := context.WithoutCancel(ctx)
@@ -55,7 +61,11 @@ func (r *Runner) Run(ctx context.Context, dir string, job loop.Job) (*evidence.R
 	if err != nil {
 		return nil, err
 	}
-	if rec.Commit != "" {
+	noteConflicts(uncancelled, checkout, job.Repo, rec)
+	alreadyThere := rec.Commit == tip && job.Source.From != "" && !job.Round.Previous.Stranded()
+	if alreadyThere {
+		rec.Branch = job.Source.From
+	} else if rec.Commit != "" {
 		rec.Branch, err = checkout.AddBranch(uncancelled, job.Repo, rec.Commit, r.branchName(job))
 		if err != nil {
 			return rec, fmt.Errorf("%w\nThe work is not lost. Get it with: git fetch %s %s", err, job.Repo.Dir(), rec.Commit)
@@ -98,6 +108,9 @@ func (r *Runner) carryOut(ctx context.Context, job loop.Job) (*evidence.Record, 
 }
 
 func (r *Runner) branchName(job loop.Job) string {
+	if job.Source.From != "" {
+		return runSuffix.ReplaceAllString(job.Source.From, "") + fmt.Sprint("-run", job.Round.Number)
+	}
 	if bump := job.Bump; bump != nil {
 		return "autonom/" + slug("bump "+path.Base(majorSuffix.ReplaceAllString(bump.Name, ""))+" "+bump.Version)
 	}
@@ -138,6 +151,7 @@ func noteUncommitted(ctx context.Context, checkout *git.Checkout, job loop.Job, 
 
 var (
 	notSlug     = regexp.MustCompile(`[^a-z0-9]+`)
+	runSuffix   = regexp.MustCompile(`-run\d+(-\d+)?$`)
 	majorSuffix = regexp.MustCompile(`/v\d+$`)
 )
 

@@ -140,14 +140,18 @@ func (p *payload) repository(e *task.Event) bool {
 }
 
 func (p *payload) push(e *task.Event) bool {
-	e.Action = task.ConfigChanged
+	branch, isBranch := strings.CutPrefix(p.Ref, "refs/heads/")
+	e.Action, e.Branch = task.BaseMoved, branch
 	var files []string
 	for _, c := range p.Commits {
 		files = slices.Concat(files, c.Added, c.Removed, c.Modified)
 	}
 	isConfig := func(file string) bool { return strings.HasPrefix(file, ".github/autonom.y") }
 	mayChangeConfig := len(p.Commits) == 0 || slices.ContainsFunc(files, isConfig)
-	return p.Ref == "refs/heads/"+e.Repo.DefaultBranch && mayChangeConfig
+	if branch == e.Repo.DefaultBranch && mayChangeConfig {
+		e.Action = task.ConfigChanged
+	}
+	return isBranch && task.KeyOfBranch(branch) == 0
 }
 
 func (p *payload) issue(e *task.Event) bool {

@@ -127,6 +127,12 @@ func (s *Sweeper) SweepRepo(ctx context.Context, e *task.Event) error {
 			return err
 		}
 	}
+	if !e.Pushed.Equal(sweep.Pushed) {
+		moved := task.NewEvent(task.BaseMoved, policy.Repo, 0)
+		if err := s.Store.Deliver(ctx, fmt.Sprint("moved/", e.Repo.ID, "/", e.Pushed.UnixNano()), moved); err != nil {
+			return err
+		}
+	}
 	changes, all, err := repo.Changes(ctx, sweep.Cursor)
 	if err != nil {
 		return err

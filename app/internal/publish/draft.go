@@ -18,7 +18,8 @@ import (
 // toDraft pushes the run's tree and puts its card in the task's draft. If the card
 // belongs in a comment it leaves Publication.Kind alone, and may say why.
 func (h *handover) toDraft(ctx context.Context) (*evidence.Problem, error) {
-	if h.run.Base.Commit == "" {
+	unresolved := h.run.Round.Merge != nil && h.rec.Commit == ""
+	if h.run.Base.Commit == "" || unresolved {
 		return nil, nil
 	}
 	workflows, err := h.changesWorkflows(ctx)
@@ -93,6 +94,9 @@ func (h *handover) writeDraft(ctx context.Context) (err error) {
 	}
 	if h.PullIsOpen() && shown.Publication.Pushed == 0 && h.Pull.Head != h.Task.Tip {
 		shown.Publication.MovedTo = h.Pull.Head
+	}
+	if shown.Publication.Conflicts, err = h.repo.Conflicts(ctx, &shown, h.baseTip); err != nil {
+		return fmt.Errorf("%w: %w", errGit, err)
 	}
 	title := card.Title(&shown)
 	if h.PullIsOpen() {

@@ -248,7 +248,8 @@ func (h *handover) toComment(ctx context.Context, problem *evidence.Problem) err
 		h.Log.Info("the card has no place on GitHub", "run", rec.ID, "problem", problem)
 		return nil
 	}
-	if h.changes && rec.Publication.Pushed == 0 {
+	// No patch can stand for a merge.
+	if h.changes && rec.Publication.Pushed == 0 && h.run.Round.Merge == nil {
 		if err := h.offerPatch(ctx); err != nil {
 			return err
 		}

@@ -23,11 +23,15 @@ func (r *Reconciler) repositoryChanged(ctx context.Context, e *task.Event) error
 		return r.Store.ForgetRepos(ctx, e.Repo.ID)
 	case task.Uninstalled:
 		return r.Store.ForgetRepos(ctx, e.Repos...)
+	case task.BaseMoved:
+		return r.baseMoved(ctx, e)
 	}
-	at, err := r.open(ctx, e.Repo, gh.ToTalk) // This is all that a changed config needs.
+	at, err := r.open(ctx, e.Repo, gh.ToTalk) // This takes in a changed config.
 	switch {
 	case err != nil:
 		return err
+	case e.Action == task.ConfigChanged:
+		return r.baseMoved(ctx, e)
 	case e.Action == task.ScheduleDue:
 		return r.startSchedule(ctx, at, e)
 	case e.Action == task.TurnedRed:

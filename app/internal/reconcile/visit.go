@@ -137,6 +137,16 @@ func (v *visit) followBranch(ctx context.Context) error {
 		rec.Conclude()
 		v.Task.Repaired = v.Task.Repaired && (rec.CI.Red() || rec.CI.WasRed)
 	}
+	conflictsChanged, err := v.noteConflicts(ctx, rec)
+	if err != nil {
+		return err
+	}
+	// Once the pull request is ready, only this is worth an edit of its card.
+	if conflictsChanged && !v.PullIsDraft() {
+		if err := v.out.UpdateCard(ctx, v.View, rec); err != nil {
+			return err
+		}
+	}
 	if err := v.Store.Amend(ctx, shown, v.Task); err != nil {
 		return err
 	}
@@ -190,7 +200,7 @@ func (v *visit) refuseOrders(ctx context.Context) (err error) {
 
 // whyNoUpdate tries the merge of the base. It returns what to reply if there is none to make.
 func (v *visit) whyNoUpdate(ctx context.Context) (string, error) {
-	req := task.Request{Round: task.Round{Continues: true, Update: true}}
+	req := task.Request{Kind: v.Kind(), Round: task.Round{Continues: true, Update: true}}
 	v.policy.Pin(&req)
 	conflicts, err := v.repo.PinRound(ctx, &req, v.Task)
 	switch {

@@ -13,10 +13,11 @@ import (
 
 // PinRound points a request, whose Base is the default branch's tip or its bump's fork, at the task's branch.
 // It leaves a run to start from the base if it is meant to, and no person's work would be lost by that.
-// It returns the files in which the base could not be merged, if that was asked for.
+// The base is merged in if that was asked for, or if a person asks for work on a branch that conflicts with it.
+// It returns the files of a conflict that the run is not to resolve.
 func (r *Repo) PinRound(ctx context.Context, req *task.Request, t task.Task) (conflicts []string, err error) {
 	round := &req.Round
-	round.Tip, round.Start = "", ""
+	round.Tip, round.Start, round.Merge = "", "", nil
 	target, err := r.targetOf(ctx, req, t)
 	if err != nil || target == "" {
 		return nil, err
@@ -37,11 +38,18 @@ func (r *Repo) PinRound(ctx context.Context, req *task.Request, t task.Task) (co
 		return nil, ctx.Err() // Someone has replaced the branch with another history, and publishing leaves that alone.
 	}
 	round.Tip, round.Start = tip, tip
-	if round.Update && fork != base {
+	askedToBuild := round.By != "" && !round.ProofOnly
+	if fork != base && (round.Update || askedToBuild) {
 		var merged string
-		merged, conflicts, err = r.merge(ctx, tip, base)
-		if merged != "" {
+		if merged, conflicts, err = r.Mirror.MergeIn(ctx, tip, base, Author(r.Self)); err != nil {
+			return nil, err
+		}
+		switch {
+		case len(conflicts) == 0 && round.Update:
 			round.Start, fork = merged, base
+		case len(conflicts) > 0 && req.Kind != task.ForBump: // A bump's own bot rebases it.
+			round.Resolve(evidence.Merge{Tip: tip, Conflicts: conflicts}, merged)
+			fork, conflicts = base, nil
 		}
 	}
 	if req.Kind == task.ForBump {
@@ -72,15 +80,6 @@ func (r *Repo) targetOf(ctx context.Context, req *task.Request, t task.Task) (st
 		return pull.Base, nil
 	}
 	return "", nil
-}
-
-func (r *Repo) merge(ctx context.Context, tip, base string) (commit string, conflicts []string, err error) {
-	tree, conflicts, err := r.Mirror.Merge(ctx, tip, base)
-	if err != nil || len(conflicts) > 0 {
-		return "", conflicts, err
-	}
-	commit, err = r.Mirror.Commit(ctx, tree, []string{tip, base}, "Merge the base", Author(r.Self))
-	return commit, nil, err
 }
 
 // AddedDuring returns the branch's tip if someone has added commits to it since a run began, and has left its base alone.

@@ -13,7 +13,7 @@ func Conclusion(rec *evidence.Record) string {
 		return "cancelled"
 	case judged.Verdict == evidence.Stopped, judged.Verdict == evidence.Blocked:
 		return "failure"
-	case judged.Verdict == evidence.NeedsDecision:
+	case judged.Verdict == evidence.NeedsDecision, len(rec.Publication.Conflicts) > 0:
 		return "action_required"
 	case ci != nil && ci.Awaited:
 		return ""

@@ -19,6 +19,8 @@ const (
 	DraftChanged Action = "stirred"
 	// ConfigChanged is a push that may have changed the config.
 	ConfigChanged Action = "reconfigured"
+	// BaseMoved is any other push to a branch that a draft may be for.
+	BaseMoved Action = "base_moved"
 	// TurnedRed is a failed job of CI on the default branch.
 	TurnedRed Action = "turned_red"
 	// RepoGone is a repository that was deleted or archived.
@@ -67,6 +69,8 @@ type Event struct {
 	Plain bool `json:"plain,omitempty"`
 	// Repos are the IDs of those that were Uninstalled.
 	Repos []int64 `json:"repos,omitempty"`
+	// Branch is the one that was pushed to. It is empty if that may be any.
+	Branch string `json:"branch,omitempty"`
 	// Commit is the one whose CI has TurnedRed.
 	Commit string `json:"commit,omitempty"`
 	// ETag and Pushed are those of a repository that has changed.

@@ -20,7 +20,7 @@ const (
 		"| `/autonom continue [N]` | go on, for N more cycles |\n" +
 		"| `/autonom stop` | cancel the run in progress |\n" +
 		"| `/autonom retry` | start over |\n" +
-		"| `/autonom update` | merge the base in, and prove again |\n" +
+		"| `/autonom update` | merge the base in, resolve any conflicts, and prove again |\n" +
 		"| `/autonom allow NAME` | permit a path, a new dependency or a change to a test, for this task |\n" +
 		"| `/autonom accept NAME` | accept the findings about a file, a symbol or a kind, or `all`, until that code changes |\n" +
 		"| `/autonom ci` | let held CI run on this commit |\n" +
@@ -101,7 +101,7 @@ func UpToDate(base string) string {
 	return "This branch already holds all of " + card.Code(base) + ", so there is nothing to merge."
 }
 
-// Conflicting answers an update whose merge fails.
+// Conflicting answers an update of a bump's draft whose merge fails.
 func Conflicting(base string, files []string) string {
 	const shown = 5
 	var names []string
@@ -112,7 +112,7 @@ func Conflicting(base string, files []string) string {
 		names = append(names, fmt.Sprint(more, " more"))
 	}
 	return card.Code(base) + " conflicts with this branch in " + strings.Join(names, ", ") + ", so nothing was changed. " +
-		"Merge it by hand and push, and autonom proves the result. Or reply `/autonom retry` to start over."
+		"Merge it by hand and push, and autonom proves the result. Or have the bump rebased, then reply `/autonom retry`."
 }
 
 func (v *View) status() string {

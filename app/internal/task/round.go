@@ -60,7 +60,7 @@ func (t Taken) expired(now time.Time) bool { return now.Sub(t.At) > 24*time.Hour
 func (v *View) nothingLeft() bool {
 	shown := v.Runs.LastCard()
 	done := finished(shown) && !shown.CI.Red() && len(openRequests(v.Runs.Latest())) == 0
-	return done && shown.Publication.Problem == nil && shown.Publication.MovedTo == ""
+	return done && shown.Publication.Problem == nil && shown.Publication.MovedTo == "" && len(shown.Publication.Conflicts) == 0
 }
 
 // TakeOrders hands the waiting orders to the run with this ID, and returns its request.

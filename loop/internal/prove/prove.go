@@ -49,6 +49,8 @@ type Prover struct {
 	// Shared is the commit of a branch to which people have added, and Theirs are the files that they changed last.
 	Shared string
 	Theirs []string
+	// Merge is set if Shared is a merge whose conflicts each commit is to resolve.
+	Merge *evidence.Merge
 	// Exam, if set, gives the exam for a change, and Asked is the text that it is written from.
 	Exam  func(ctx context.Context, head fs.FS) (*evidence.Exam, error)
 	Asked string
@@ -188,6 +190,9 @@ func (p *Prover) open(ctx context.Context, spec evidence.Spec, commit string) (*
 		return nil, err
 	}
 	if s.Theirs, err = p.stillTheirs(ctx, commit); err != nil {
+		return nil, err
+	}
+	if s.Conflicts, err = p.conflicts(ctx, s); err != nil {
 		return nil, err
 	}
 	s.Forbidden = judge.Forbid(s.Case, guard.Policy{
