@@ -45,7 +45,11 @@ allprojects { project -> [project, project.buildscript].each { redirect(it.repos
 	gradleShim = shimStart + `exec gradle --no-daemon --no-build-cache --console=plain --init-script "${0%/bin/*}/init.gradle" "$@"`
 )
 
+// wrapper matches a call of mvnw or gradlew. They would download their program, so the one that was chosen stands in.
+var wrapper = regexp.MustCompile(`(?m)((?:^|[;&|(])\s*(?:\w+=\S* +)*)(?:\.\.?/)+(mvn|gradle)w\b`)
+
 func (j *JVM) enter(c *workspace.Command, k kit) {
+	c.Shell = wrapper.ReplaceAllString(c.Shell, "$1$2")
 	repository := "file://" + j.ws.Seen(workspace.Kept(j.registry))
 	if c.Stage == workspace.Install || c.Registries {
 		repository = workspace.RegistryURL(j.registry.Name)
@@ -101,7 +105,7 @@ func (j *JVM) download(ctx context.Context, want check.Want, k kit) (leastMaven 
 	if err := j.serve(ctx, k); err != nil {
 		return "", err
 	}
-	checks := want.Calling(k.dir, k.program)
+	checks := want.Calling(k.dir, k.callers()...)
 	if len(checks) == 0 {
 		checks = append(checks, k.test())
 	}

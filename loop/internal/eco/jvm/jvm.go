@@ -61,6 +61,9 @@ func builds(tree *git.Tree) (all []build) {
 	return all
 }
 
+// callers are the program and its wrapper.
+func (b build) callers() []string { return []string{b.program, b.program + "w"} }
+
 func (b build) test() config.Check {
 	if b.program == "mvn" {
 		return check.Guess("test", "mvn --fail-at-end test", b.dir)
@@ -83,7 +86,7 @@ func (j *JVM) Install(ctx context.Context, want check.Want) (env check.Installed
 		k, err := j.provide(ctx, want, b)
 		if err == nil {
 			ready, env.Tools = append(ready, k), append(env.Tools, k.names...)
-		} else if err := want.Excuse(err, &env, b.dir, b.program); err != nil {
+		} else if err := want.Excuse(err, &env, b.dir, b.callers()...); err != nil {
 			return env, err
 		}
 	}
@@ -127,17 +130,30 @@ type kit struct {
 }
 
 var (
-	javaRelease    = regexp.MustCompile(`(?:<(?:maven\.compiler\.)?(?:release|source)>|<java\.version>|JavaLanguageVersion\.of\(|jvmToolchain\()(\d\d)\b`)
+	javaRelease = regexp.MustCompile(`(?:<(?:maven\.compiler\.)?(?:release|source)>|<java\.version>|JavaLanguageVersion\.of\(|jvmToolchain\()(?:1\.)?(\d\d|[5-7])\b`)
+	// lastCompilers are the ranges of the JDKs that still compile for the oldest releases.
+	lastCompilers = map[string]string{"5": "8", "6": ">=8 <12", "7": ">=8 <20"}
+	// profiles may name a release for each JDK.
+	profiles       = regexp.MustCompile(`(?s)<profiles>.*</profiles>`)
 	wrapperVersion = regexp.MustCompile(`gradle-(\d+)\.[\d.]+-`)
 )
+
+// compilersFor gives the range of the JDKs that can compile for the release that a build file names, or "".
+func compilersFor(buildFile string) string {
+	m := javaRelease.FindStringSubmatch(profiles.ReplaceAllString(buildFile, ""))
+	if m == nil {
+		return ""
+	}
+	return cmp.Or(lastCompilers[m[1]], ">="+m[1])
+}
 
 func (j *JVM) equip(ctx context.Context, tree *git.Tree, b build, leastMaven string) (k kit, err error) {
 	need := pin.Read(tree, b.dir, []string{".java-version"}, "java").Numbered()
 	need.Versions, _, _ = strings.Cut(strings.TrimPrefix(need.Versions, "1."), ".") // vendors differ in the rest
 	for _, name := range buildFiles {
 		text, _ := fs.ReadFile(tree, path.Join(b.dir, name)) // each is optional
-		if m := javaRelease.FindSubmatch(text); m != nil && need.Versions == "" {
-			need = pin.Need{Versions: ">=" + string(m[1]), From: path.Join(b.dir, name)}
+		if versions := compilersFor(string(text)); versions != "" && need.Versions == "" {
+			need = pin.Need{Versions: versions, From: path.Join(b.dir, name)}
 		}
 	}
 	need.Hints = workflow.Read(tree).Versions["java"]
