@@ -1,6 +1,9 @@
 package evidence
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // An Upgrade is what is known of a bump: a change that moves dependency versions.
 type Upgrade struct {
@@ -10,6 +13,14 @@ type Upgrade struct {
 	Members []Member `json:"members"`
 	Probes  []Probe  `json:"probes,omitempty"`
 }
+
+// RestsOnBumpCI reports whether the record is of a bump, as it was proposed, that only the repository's own CI can test.
+func (r *Record) RestsOnBumpCI() bool {
+	return r.Bump != nil && r.Bump.Commit == r.Commit && slices.ContainsFunc(r.Bump.Members, Member.IsAction)
+}
+
+// IsAction reports whether the member is an action or a reusable workflow that the head uses.
+func (m Member) IsAction() bool { return m.Ecosystem == "actions" && m.To != "" }
 
 // A Member is one dependency of a bump. Its text is the dependency's, and untrusted.
 type Member struct {
@@ -54,9 +65,40 @@ type Member struct {
 	// hold together, Failed for one that breaks them, and NotRun, with the reason, if that is not known.
 	Bisected Observation `json:"bisected,omitzero"`
 
+	// OnlyNames is set when the names in use and their signatures were compared, and not the code behind them.
+	OnlyNames bool `json:"only_names,omitempty"`
+	// Major is set, for such a member or an action, when it moves to another major version.
+	Major bool `json:"major,omitempty"`
+	// Workflows are the files of those that run an action.
+	Workflows []string `json:"workflows,omitempty"`
+	// Findings are those that follow from no other field. They pass into the record's own.
+	Findings []Finding `json:"-"`
+
+	// Advisories are those that it fixes or brings. They are known only if AdvisoriesRead is set.
+	Advisories     []Advisory `json:"advisories,omitempty"`
+	AdvisoriesRead bool       `json:"advisories_read,omitempty"`
+	// Released is when the new version was published, if that is known.
+	Released time.Time `json:"released,omitzero"`
+
 	// Source is the address of its repository, if that is known.
 	Source string `json:"source,omitempty"`
 	Notes  Notes  `json:"notes"`
+}
+
+// An Advisory is a known vulnerability of a package.
+type Advisory struct {
+	ID       string `json:"id"`
+	Severity string `json:"severity"`
+	Summary  string `json:"summary"`
+	Malware  bool   `json:"malware,omitempty"`
+	// Fixed is set when only the old version has it, and Used is a symbol in use that it names.
+	Fixed bool   `json:"fixed,omitempty"`
+	Used  string `json:"used,omitempty"`
+
+	// Package, Versions and Functions are what it affects, as its database has them.
+	Package   string   `json:"-"`
+	Versions  string   `json:"-"`
+	Functions []string `json:"-"`
 }
 
 // A Shift is one fact about a dependency, before and after.

@@ -23,6 +23,8 @@ type Judgement struct {
 	// Gaps are sentences, written by code, on what was not run, fetched or analysed.
 	Gaps   []string `json:"gaps,omitempty"`
 	Impact Impact   `json:"impact"`
+	// BumpCI is the repository's CI on a bump's own commit, if that moves an action and was read.
+	BumpCI *CI `json:"bump_ci,omitempty"`
 }
 
 // Status is the result of a test, a check or a criterion.

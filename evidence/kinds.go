@@ -120,7 +120,15 @@ var FindingKinds = []FindingKind{
 	{"dependency_stale_bundle", Review, GatePass, "", "A committed bundle, such as `dist/index.js`, still holds the old version's code."},
 	{"bump_upgrades_nothing", Review, GatePass, "", "A range moves, and the lockfile keeps the version that it had."},
 	{"lockfile_left_behind", Review, GateFail, "", "A manifest asks for a newer version than its lockfile holds."},
-	{"dependency_note", Info, GatePass, "", "Release notes warn about a symbol in use, in whose code no change was found."},
+	{"dependency_note", Info, GatePass, "", "Release notes warn about a symbol in use, in whose code no change was found. It needs review if that code was not compared."},
+	{"dependency_major", Review, GatePass, "", "A Python package or a crate moves to another major version, or an action does so and no notes could be read."},
+	{"dependency_advisory", Review, GateFail, "", "The new version has an advisory that the old one does not, or is malware."},
+	{"dependency_advisory_fixed", Info, GatePass, "", "The old version has an advisory that the new one does not."},
+	{"dependency_young", Review, GatePass, "", "The new version is less than a day old. It is a note if it is indirect, or fixes an advisory."},
+	{"action_pin", Review, GateFail, "", "An action's commit is not that of the tag in its comment, or not its repository's own, or its tag does not exist."},
+	{"action_runtime", Review, GatePass, "", "An action's `runs.using` changes. It is a note unless the job's runner may lack the new one."},
+	{"bump_ci_red", Block, GateFail, "", "The repository's CI newly fails on a bump of actions."},
+	{"bump_ci_unproven", Review, GatePass, "", "That CI was not read or has not passed, or it did not run an action's new major version."},
 }
 
 // KindOf looks up a kind of finding. One that the table lacks is for review and fails the gate.

@@ -1,5 +1,10 @@
 package evidence
 
+import (
+	"maps"
+	"slices"
+)
+
 // A Round is a run's place in the conversation about its task.
 type Round struct {
 	Number  int     `json:"number,omitempty"` // counts the task's runs from 1
@@ -112,6 +117,8 @@ type CI struct {
 	// NewlyRed and RedOnBase name the jobs that fail.
 	NewlyRed  []string `json:"newly_red,omitempty"`
 	RedOnBase []string `json:"red_on_base,omitempty"`
+	// Workflows gives the result of each workflow file. It is read only for a bump of actions.
+	Workflows map[string]Status `json:"workflows,omitempty"`
 }
 
 // CIState sums up the repository's CI.
@@ -133,6 +140,11 @@ func (c *CI) Red() bool { return c != nil && c.State == CINewlyRed }
 
 // Cleared reports whether CI has run to its end, and nothing fails that does not on the base.
 func (c *CI) Cleared() bool { return c != nil && (c.State == CIPassed || c.State == CIRedOnBase) }
+
+// Tested reports whether CI is Cleared, and some workflow is known to have passed.
+func (c *CI) Tested() bool {
+	return c.Cleared() && slices.Contains(slices.Collect(maps.Values(c.Workflows)), Passed)
+}
 
 // Unconfirmed reports whether CI was red, and has neither passed nor failed since.
 func (c *CI) Unconfirmed() bool { return c != nil && c.WasRed && !c.Red() }

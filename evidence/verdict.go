@@ -122,6 +122,9 @@ func (j *Judgement) Proves(spec Spec) bool {
 	if j.Measurement != nil && j.Measurement.Holds {
 		return true
 	}
+	if spec.Kind == Bump && j.BumpCI.Tested() {
+		return true
+	}
 	if spec.Kind == Refactor || spec.Kind == Bump {
 		perTest := slices.ContainsFunc(j.Checks, func(c Check) bool { return c.Head.PerTest })
 		return slices.ContainsFunc(j.Checks, func(c Check) bool {

@@ -51,21 +51,7 @@ func (r *run) hints() (h prove.Hints) {
 	if b := r.job.Bump; b != nil {
 		h.Title, h.Body = b.Title, b.Body
 	}
-	if r.job.Releases == nil {
-		return h
-	}
-	h.Releases = func(ctx context.Context, source string) map[string]string {
-		releases, err := r.job.Releases(ctx, source)
-		if err != nil { // the card lists the notes as not fetched
-			r.progress("the releases of %s could not be read: %v", source, err)
-			return nil
-		}
-		notes := map[string]string{}
-		for _, release := range releases {
-			notes[release.Tag] = release.Body
-		}
-		return notes
-	}
+	h.Forge = r.job.Forge
 	return h
 }
 

@@ -42,6 +42,7 @@ func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
 	}
 	r.nameLeftOut()
 	r.notePermits()
+	r.weighCI(ctx)
 	r.keepWholeDiff(ctx)
 	if r.ws != nil {
 		rec.Spend, rec.Permission.BlockedHosts = r.ws.Proxy.Spend(), r.ws.Proxy.BlockedHosts()

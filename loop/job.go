@@ -1,13 +1,13 @@
 package loop
 
 import (
-	"context"
 	"crypto/rand"
 	"strings"
 	"time"
 
 	"autonom/evidence"
 	"autonom/loop/config"
+	"autonom/loop/forge"
 	"autonom/loop/git"
 )
 
@@ -28,8 +28,8 @@ type Job struct {
 	Policy string
 	// Bump, if set, lets the builder probe and repair the bump at Head.
 	Bump *Bump
-	// Releases, if set, finds release notes on the site that a dependency's source address names.
-	Releases func(ctx context.Context, source string) ([]Release, error)
+	// Forge, if set, tells of dependencies' notes and advisories, of actions, and of the CI at Head.
+	Forge forge.Forge
 
 	// Round places the run in its task's conversation.
 	Round Round
@@ -70,9 +70,6 @@ type Bump struct {
 	// Name and Version, if the job has no Head, are a bump to apply to the base first.
 	Name, Version string
 }
-
-// A Release is the notes of one version.
-type Release struct{ Tag, Body string }
 
 // given reports whether the job starts from a change, and not from a task.
 func (j Job) given() bool { return j.Head != "" || j.Bump != nil }

@@ -157,10 +157,18 @@ func (r *run) equip(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	onlyCI, err := r.narrowToWorkflows(ctx)
+	if err != nil {
+		return err
+	}
+	ecosystems := eco.All(r.ws, r.opts.Local)
+	if onlyCI {
+		ecosystems = eco.OfWorkflows()
+	}
 	r.prover = &prove.Prover{
-		Lab:  lab.New(r.ws, eco.All(r.ws, r.opts.Local), r.config, &r.cores, r.noteCheck),
+		Lab:  lab.New(r.ws, ecosystems, r.config, &r.cores, r.noteCheck),
 		Repo: r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress, Hints: r.hints(), Grants: r.job.Round.Grants, Gaps: r.gaps,
-		GateOnly: r.job.GateOnly,
+		GateOnly: r.job.GateOnly, OnlyCI: onlyCI,
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"autonom/app/internal/ci"
 	"autonom/app/internal/task"
 	"autonom/evidence"
 	"autonom/loop"
@@ -44,7 +45,7 @@ func VerifyPull(ctx context.Context, j Job) (*evidence.Record, error) {
 	}
 	return j.Runner.Run(ctx, loop.Job{
 		Repo: h.repo.Mirror, Base: req.Base, Head: req.Check.Head, Policy: policy.Base.Commit, Task: req.Text(),
-		Releases: h.repos.Releases(h.repo.Repo()),
+		Forge:    ci.Forge(h.repos.GitHub.Forge(h.repo.Repo())),
 		Progress: func(line string) { h.Log.Info(line) },
 	}), nil
 }

@@ -1,8 +1,10 @@
 package githubtest
 
 import (
+	"cmp"
 	"hash/crc32"
 	"slices"
+	"time"
 )
 
 var releaseRoutes = []route{
@@ -13,6 +15,7 @@ var releaseRoutes = []route{
 type Release struct {
 	Tag, Body string
 	Draft     bool
+	Age       time.Duration // a year if it is zero
 }
 
 // AddRelease adds a repository's newest release.
@@ -26,7 +29,7 @@ func (r *Repo) releaseJSON(release Release) object {
 		"id": id, "node_id": nodeID("RE", id), "url": url, "tag_name": release.Tag, "name": release.Tag,
 		"body": nullIfEmpty(release.Body), "draft": release.Draft, "prerelease": false, "target_commitish": r.DefaultBranch,
 		"author": r.s.userJSON(r.s.user(r.Owner)), "assets": []object{},
-		"created_at": stamp(r.s.started), "published_at": stamp(r.s.started),
+		"created_at": stamp(r.s.started), "published_at": stamp(r.s.started.Add(-cmp.Or(release.Age, 365*24*time.Hour))),
 	}
 	addLinks(o, url, "assets html tarball upload zipball")
 	return o

@@ -25,7 +25,7 @@ type route struct {
 // routes are tried in order. Each subject's file lists its own.
 var routes = slices.Concat(
 	appRoutes, installationRoutes, userRoutes, repoRoutes, refRoutes, commentRoutes, reactionRoutes, issueRoutes, pullRoutes, releaseRoutes,
-	reviewRoutes, threadRoutes, checkRoutes, jobRoutes, runRoutes, statusRoutes, ruleRoutes, protectionRoutes, gitDataRoutes,
+	reviewRoutes, threadRoutes, checkRoutes, jobRoutes, runRoutes, statusRoutes, ruleRoutes, protectionRoutes, dependencyRoutes, gitDataRoutes,
 )
 
 func (r route) path() string {
@@ -82,13 +82,13 @@ func (c *call) number(key string) int64 {
 }
 
 // match fits a request to a pattern. Parameters that end in _id or _number
-// take digits only, and {ref}, {path} and {branch} may hold slashes.
+// take digits only, and {ref}, {path}, {branch} and {basehead} may hold slashes.
 // http.ServeMux cannot do this job: it rejects GitHub's overlapping paths.
 func match(pattern string, req *http.Request) (map[string]string, bool) {
 	method, path, _ := strings.Cut(pattern, " ")
 	want := strings.Split(path, "/")
 	got := strings.Split(req.URL.EscapedPath(), "/")
-	wide := slices.IndexFunc(want, func(s string) bool { return s == "{ref}" || s == "{path}" || s == "{branch}" })
+	wide := slices.IndexFunc(want, func(s string) bool { return s == "{ref}" || s == "{path}" || s == "{branch}" || s == "{basehead}" })
 	if end := wide + 1 + len(got) - len(want); wide >= 0 && end > wide {
 		got = slices.Replace(got, wide, end, strings.Join(got[wide:end], "/"))
 	}

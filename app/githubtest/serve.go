@@ -145,7 +145,7 @@ func (c *call) dispatch() reply {
 }
 
 func (c *call) inspect(r route, rep reply) {
-	if c.s.inspect == nil {
+	if c.s.inspect == nil || r.path() == advisoriesPath {
 		return
 	}
 	err := c.s.inspect(Exchange{

@@ -61,6 +61,7 @@ type Server struct {
 	suspended   time.Time
 	limits      limits
 	granted     Permissions
+	advisories  []Advisory
 	tokens      []*token
 	faults      []*armedFault
 	requests    []Request

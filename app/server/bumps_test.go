@@ -282,7 +282,7 @@ func TestReleasesAreBoundedAndComeFromOurGitHubOnly(t *testing.T) {
 	}
 	w.repo.Label("maintainer", w.repo.OpenIssue(githubtest.Issue{Author: "reporter", Title: "Hello"}), "bug") // for a token
 	w.settle()
-	releases := app.Releases(w.hub.URL, w.hub.Tokens()[0])
+	releases := must(app.Forge(w.hub.URL, w.hub.Tokens()[0], "")).Releases
 	for source, want := range map[string]int{
 		w.hub.URL + "/up/lib.js":                     299,
 		"git+ssh://git@127.0.0.1/up/lib.js.git#main": 299,
@@ -295,7 +295,7 @@ func TestReleasesAreBoundedAndComeFromOurGitHubOnly(t *testing.T) {
 		found := must(releases(t.Context(), source))
 		w.equal(source, len(found), want)
 		if want > 0 {
-			w.equal("the newest", found[0], "{v318 notes}")
+			w.equal("the newest", found[0].Tag+" "+found[0].Body, "v318 notes")
 		}
 	}
 	asked := slices.DeleteFunc(w.hub.Requests(), func(r githubtest.Request) bool { return !strings.HasSuffix(r.Path, "/releases") })

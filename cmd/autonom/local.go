@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +16,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/card"
 	"autonom/loop"
+	"autonom/loop/git"
 	"autonom/loop/local"
 )
 
@@ -37,7 +40,7 @@ func (s *localSettings) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.repo, "repo", ".", "the repository")
 	flags.BoolVar(&s.json, "json", false, "print the whole record of the run as JSON, instead of the card")
 	declareGitHubURL(flags, &s.githubURL)
-	setting(flags, &s.githubToken, "github-token", "GITHUB_TOKEN", "a token with which to read a bump's release notes; without one, GitHub is not asked")
+	setting(flags, &s.githubToken, "github-token", "GITHUB_TOKEN", "a token with which to read a bump's notes, advisories, actions and CI; without one or a URL, GitHub is not asked")
 }
 
 // runner makes the runner, and has job tell its progress.
@@ -48,11 +51,26 @@ func (s *localSettings) runner(cmd *cobra.Command, job *loop.Job) (*local.Runner
 	}
 	opts.Local = true
 	if s.githubToken != "" {
-		job.Releases, opts.Secrets = app.Releases(s.githubURL, s.githubToken), append(opts.Secrets, s.githubToken)
+		opts.Secrets = append(opts.Secrets, s.githubToken)
+	}
+	if s.githubToken != "" || s.githubURL != "" {
+		if job.Forge, err = app.Forge(s.githubURL, s.githubToken, originOf(cmd.Context(), s.repo)); err != nil {
+			return nil, fmt.Errorf("%w: %w", loop.ErrSettings, err)
+		}
 	}
 	start := time.Now()
 	job.Progress = func(line string) { cmd.PrintErrf("[%3.0fs] %s\n", time.Since(start).Seconds(), line) }
 	return local.New(cmd.Context(), opts)
+}
+
+// originOf gives the address of a repository's first remote, or "". The run itself says what is wrong with a directory.
+func originOf(ctx context.Context, dir string) string {
+	checkout, err := git.OpenCheckout(ctx, dir)
+	if err != nil {
+		return ""
+	}
+	remotes, _ := checkout.Remotes(ctx)
+	return cmp.Or(remotes...)
 }
 
 // print shows a record, if there is one, and returns the command's error.

@@ -14,7 +14,7 @@ import (
 func Findings(members []evidence.Member, title string) (findings []evidence.Finding, gaps []string) {
 	var unread, untried []evidence.Member // each told of together
 	for _, m := range members {
-		findings = append(findings, changedUses(m)...)
+		findings = slices.Concat(findings, changedUses(m), m.Findings, advisories(m))
 		if m.To == "" {
 			continue
 		}
@@ -29,7 +29,11 @@ func Findings(members []evidence.Member, title string) (findings []evidence.Find
 		default:
 			unread = append(unread, m)
 		}
-		findings = append(findings, warnings(m)...)
+		if m.OnlyNames || m.IsAction() {
+			findings = append(findings, behaviour(m)...)
+		} else {
+			findings = append(findings, warnings(m)...)
+		}
 	}
 	if len(unread) > 0 {
 		findings = append(findings, notAnalysed(unread...))
@@ -158,6 +162,9 @@ func facts(m evidence.Member) []evidence.Finding {
 func notAnalysed(members ...evidence.Member) evidence.Finding {
 	m := members[0]
 	why := m.Why
+	if !isPackage(m) {
+		return about(m, "dependency_not_analysed", evidence.Review, "%s moves from %s to %s, and was not analysed: %s", code(m.Name), code(m.From), code(m.To), why)
+	}
 	if why != "" {
 		why = " (" + why + ")"
 	}
@@ -200,7 +207,7 @@ func unknowns(members []evidence.Member) []string {
 			gaps = append(gaps, fmt.Sprintf(format, listed(some, name)))
 		}
 	}
-	missing := func(m evidence.Member) bool { return m.Direct && len(m.Notes.Missing) > 0 }
+	missing := func(m evidence.Member) bool { return m.Direct && len(m.Notes.Missing) > 0 && (isPackage(m) || m.Major) }
 	gap("No release notes were found for %s.", func(m evidence.Member) string {
 		if len(m.Notes.Missing) == 1 {
 			return code(m.Name) + " " + plain(m.Notes.Missing[0])
@@ -208,10 +215,12 @@ func unknowns(members []evidence.Member) []string {
 		return fmt.Sprintf("%d versions of %s", len(m.Notes.Missing), code(m.Name))
 	}, func(m evidence.Member) bool { return missing(m) && m.Notes.Sought })
 	gap("Release notes were not fetched for %s.", release, func(m evidence.Member) bool { return missing(m) && !m.Notes.Sought })
-	gap("Licences were not compared for %s.", release, func(m evidence.Member) bool { return m.From != "" && !m.Licence.Known && !m.OtherPlatform })
+	gap("Licences were not compared for %s.", release, func(m evidence.Member) bool {
+		return isPackage(m) && m.From != "" && !m.Licence.Known && !m.OtherPlatform
+	})
 	gap("Retraction or deprecation was not checked for %s.", release, func(m evidence.Member) bool {
 		asked := m.Retracted.Status != evidence.NotRun || m.Ecosystem != "go" && m.Deprecated.Status != evidence.NotRun
-		return !asked && !m.OtherPlatform
+		return isPackage(m) && !asked && !m.OtherPlatform
 	})
 	return gaps
 }

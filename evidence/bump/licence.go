@@ -171,8 +171,22 @@ func wording(text string) string {
 	return strings.Join(word.FindAllString(strings.ToLower(noWording.ReplaceAllString(text, "")), -1), " ")
 }
 
-// declaredLicence gives the licence expression of a package.json, or the file to which it points.
+var (
+	crateLicence = lazy.Compile(`(?m)^license *= *"([^"]+)"`)
+	// wheelLicence takes the older field, which is free text, only where that looks like an identifier.
+	wheelLicence = lazy.Compile(`(?m)^License-Expression: *(.+)|^License: *([A-Z][\w.]*-[\w.+-]+|MIT|ISC)\s*$`)
+)
+
+// declaredLicence gives the licence expression of a package's manifest, or the file to which it points.
 func declaredLicence(pkg fs.FS) (expr, file string) {
+	crate, _ := readText(pkg, "Cargo.toml")
+	wheel, _ := readText(pkg, "METADATA")
+	if m := wheelLicence.FindStringSubmatch(wheel); m != nil {
+		return strings.TrimSpace(m[1] + m[2]), ""
+	}
+	if m := crateLicence.FindStringSubmatch(crate); m != nil {
+		return strings.ReplaceAll(m[1], "/", " OR "), ""
+	}
 	var manifest struct{ License, Licenses any }
 	text, _ := readText(pkg, "package.json")
 	_ = json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &manifest) // then it declares nothing

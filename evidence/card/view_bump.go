@@ -73,12 +73,12 @@ func (u useRow) Where() string { return place(u.Place.File, u.Place.Line) }
 // inUseTable reports whether the table of uses says what f does.
 func (v view) inUseTable(f evidence.Finding) bool {
 	kinds := []string{"dependency_symbol_removed", "dependency_signature", "dependency_default", "dependency_code"}
-	return slices.Contains(kinds, f.Kind) && f.Severity == evidence.Review && len(v.Uses()) > 0
+	return slices.Contains(kinds, f.Kind) && f.Severity == evidence.Review && slices.ContainsFunc(v.Uses(), func(u useRow) bool { return slices.Contains(u.Symbols, f.Symbol) })
 }
 
 // Decisive is the finding that the headline of a bump quotes, if it has one.
 func (v view) Decisive() *evidence.Finding {
-	for _, kind := range []string{"lockfile_left_behind", "dependency_runtime", "bump_upgrades_nothing", "dependency_stale_bundle"} {
+	for _, kind := range []string{"bump_ci_red", "dependency_advisory", "action_pin", "lockfile_left_behind", "dependency_runtime", "bump_upgrades_nothing", "dependency_stale_bundle"} {
 		if found := filter(v.Serious(), func(f evidence.Finding) bool { return f.Kind == kind }); len(found) > 0 {
 			f := found[0]
 			if rest, ok := strings.CutPrefix(f.Message, "t"); ok {
@@ -97,7 +97,8 @@ func (v view) Harmless() bool {
 	}
 	worked := len(v.Cycles)+len(v.Spec.Done)+len(v.Bump.Probes)+len(v.Round.Answers) > 0
 	troubled := v.Publication.Problem != nil || v.Publication.MovedTo != "" || len(v.Publication.Conflicts) > 0 || v.Source.Uncommitted
-	return !worked && !troubled && len(v.PermissionFindings()) == 0
+	hasNotesToShow := slices.ContainsFunc(v.members(), func(m evidence.Member) bool { return m.Major && len(m.Notes.Quotes) > 0 })
+	return !worked && !troubled && !hasNotesToShow && len(v.PermissionFindings()) == 0
 }
 
 // A checkTotal sums up the checks of a harmless bump.
@@ -179,7 +180,7 @@ func (v view) BumpSummary() bumpSummary {
 			s.NotesWanted, s.NotesRead = s.NotesWanted+len(m.Notes.Versions), s.NotesRead+len(m.Notes.Versions)-len(m.Notes.Missing)
 			rollbacks = append(rollbacks, m.Rollback)
 			// Where the symbols in use are known, a line that names none of them is about somebody else's code.
-			concerning := filter(m.Notes.Quotes, func(q evidence.Quote) bool { return q.Symbol != "" || m.Used == 0 })
+			concerning := filter(m.Notes.Quotes, func(q evidence.Quote) bool { return q.Symbol != "" || m.Used == 0 || m.Major })
 			s.Quotes = append(s.Quotes, concerning...)
 			s.OtherQuotes += len(m.Notes.Quotes) - len(concerning)
 		}
@@ -212,7 +213,7 @@ func (v view) Unbuilt() bool {
 // Unaffected reports whether the card may say that nothing in use changed. Failing checks say otherwise.
 func (v view) Unaffected() bool {
 	changed := slices.ContainsFunc(v.members(), func(m evidence.Member) bool {
-		return m.MoreUses > 0 || slices.ContainsFunc(m.Uses, evidence.Use.Shipped)
+		return m.OnlyNames || m.IsAction() || m.MoreUses > 0 || slices.ContainsFunc(m.Uses, evidence.Use.Shipped)
 	})
 	broken := len(v.Failures) > 0 || v.CI.Red() || v.Repaired()
 	return len(v.members()) > 0 && v.BumpSummary().AllAnalysed && !changed && !broken

@@ -90,12 +90,7 @@ func listed(files []string) string {
 }
 
 // Dependencies lists what moves.
-func (m Moves) Dependencies() (all []evidence.Dependency) {
-	for _, c := range m.Changes {
-		all = append(all, c.Dependency)
-	}
-	return all
-}
+func (m Moves) Dependencies() []evidence.Dependency { return deps.Distinct(m.Changes) }
 
 // weighLockfiles needs no result, so it also explains an installation that failed.
 func (h *hearing) weighLockfiles() {

@@ -37,7 +37,7 @@ func (r Reader) OfNewCommit(ctx context.Context, repo *remote.Repo, v *task.View
 // Read gives the CI of a record's commit, which is on the task's branch, and the jobs that are newly red.
 // It keeps the logs of red jobs that the record does not know of yet.
 func (r Reader) Read(ctx context.Context, repo *remote.Repo, v *task.View, rec *evidence.Record) (*evidence.CI, []gh.Job, error) {
-	now, err := compare(ctx, repo, rec.Commit, rec.Base.Commit, v.Runs[0].Round.RedCI)
+	now, err := compare(ctx, repo.Session, rec.Commit, rec.Base.Commit, v.Runs[0].Round.RedCI)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -107,7 +107,7 @@ func (r Reader) lookAgain(ctx context.Context, repo *remote.Repo, v *task.View) 
 
 // NewlyRed gives the jobs that fail on a commit, and did not on the one before.
 func NewlyRed(ctx context.Context, repo *remote.Repo, commit string) ([]gh.Job, error) {
-	now, err := compare(ctx, repo, commit, repo.Mirror.Parent(ctx, commit), nil)
+	now, err := compare(ctx, repo.Session, commit, repo.Mirror.Parent(ctx, commit), nil)
 	return now.red, err
 }
 
@@ -121,7 +121,7 @@ type reading struct {
 }
 
 // compare reads a commit's CI, and its base's if any job fails. A job that the task is to mend gets no excuse from the base.
-func compare(ctx context.Context, repo *remote.Repo, commit, base string, toMend []evidence.Failure) (reading, error) {
+func compare(ctx context.Context, repo *gh.Session, commit, base string, toMend []evidence.Failure) (reading, error) {
 	var before []gh.Job
 	jobs, err := repo.Jobs(ctx, commit)
 	if base != "" && slices.ContainsFunc(jobs, gh.Job.Failed) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"autonom/app/internal/checkpoint"
+	"autonom/app/internal/ci"
 	"autonom/app/internal/gh"
 	"autonom/app/internal/remote"
 	"autonom/app/internal/retry"
@@ -81,11 +82,11 @@ func (x *Executor) jobOf(runCtx context.Context, run *task.Run, keeper *checkpoi
 	if run.Kind == task.ForBump {
 		job.Head = run.Bump.Head
 		job.Bump = &loop.Bump{Title: run.Issue.Title, Body: run.Issue.Body}
-		job.Releases = x.Repos.Releases(run.Repo)
+		job.Forge = ci.Forge(x.Repos.GitHub.Forge(run.Repo))
 	}
 	if run.Kind.OnlyChecks() {
 		job.Head, job.Exam, job.Branch, job.Optional = run.Check.Head, run.Check.WriteExam, "", false
-		job.Releases = x.Repos.Releases(run.Repo)
+		job.Forge = ci.Forge(x.Repos.GitHub.Forge(run.Repo))
 	}
 	if run.Record != nil {
 		job.Resume = &loop.Resume{Record: run.Record, Calls: keeper.Calls, Worked: run.Worked()}

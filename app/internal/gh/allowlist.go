@@ -32,7 +32,7 @@ var routes = []route{
 	allow(`POST app/installations/\d+/access_tokens`, nil),
 	allow(`GET REPO(/installation)?`, nil),
 	allow(`GET REPO/collaborators/[^/]+/permission`, nil),
-	allow(`GET REPO/releases`, nil),
+	allow(`GET (advisories|REPO/(releases|tags|compare/.+|contents/.+))`, nil),
 	allow(`GET REPO/issues(/\d+(/events)?)?`, nil),
 	allow(`POST REPO/(issues|issues/comments|pulls/comments)/\d+/reactions`, nil),
 	allow(`(GET|POST) REPO/issues/\d+/comments`, nil),

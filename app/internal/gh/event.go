@@ -43,12 +43,14 @@ type payload struct {
 		Suite            struct {
 			Branch string `json:"head_branch"`
 		} `json:"check_suite"`
+		Pulls []struct{ Number int } `json:"pull_requests"`
 	} `json:"check_run"`
 
 	Workflow struct {
 		Conclusion string
-		Branch     string `json:"head_branch"`
-		HeadSHA    string `json:"head_sha"`
+		Branch     string                 `json:"head_branch"`
+		HeadSHA    string                 `json:"head_sha"`
+		Pulls      []struct{ Number int } `json:"pull_requests"`
 	} `json:"workflow_run"`
 
 	Group MergeGroup `json:"merge_group"`
@@ -199,11 +201,15 @@ func (p *payload) reviewComment(e *task.Event) bool {
 
 func (p *payload) checkRun(e *task.Event) bool {
 	run := p.CheckRun
+	if p.is("completed") && !isOurs(run.Name) && aboutBump(e, run.Suite.Branch, run.Pulls) {
+		return true
+	}
 	return p.is("created", "completed") && !isOurs(run.Name) && aboutCI(e, run.Suite.Branch, run.HeadSHA, run.Conclusion)
 }
 
 func (p *payload) workflowRun(e *task.Event) bool {
-	return p.is("completed") && aboutCI(e, p.Workflow.Branch, p.Workflow.HeadSHA, p.Workflow.Conclusion)
+	run := p.Workflow
+	return p.is("completed") && (aboutBump(e, run.Branch, run.Pulls) || aboutCI(e, run.Branch, run.HeadSHA, run.Conclusion))
 }
 
 func (p *payload) status(e *task.Event) bool {
@@ -217,6 +223,16 @@ func aboutDraft(e *task.Event, branch string) bool {
 		e.Action, e.Issue.Number = task.DraftChanged, key
 	}
 	return key != 0
+}
+
+// aboutBump addresses a job's result to the pull request of a bot's branch. A timer serves a branch with another name.
+func aboutBump(e *task.Event, branch string, pulls []struct{ Number int }) bool {
+	byBot := strings.HasPrefix(branch, "dependabot/") || strings.HasPrefix(branch, "renovate/")
+	if !byBot || len(pulls) == 0 || pulls[0].Number <= 0 {
+		return false
+	}
+	e.Action, e.Issue.Number = task.BumpCIChanged, pulls[0].Number
+	return true
 }
 
 // aboutCI addresses a job's result to a draft, or to the repository if its default branch has turned red.

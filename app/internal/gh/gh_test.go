@@ -187,15 +187,15 @@ func TestAnotherPrivateRepositorysReleasesStayUnread(t *testing.T) {
 	if err := errors.Join(err, clientErr); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{"acme/public": "[{v1 Notes.}]", "acme/private": "[]"} {
+	for name, want := range map[string]int{"acme/public": 1, "acme/private": 0} {
 		library, err := hub.CreateRepo(githubtest.RepoSpec{FullName: name, Public: name == "acme/public"})
 		if err != nil {
 			t.Fatal(err)
 		}
 		library.AddRelease(githubtest.Release{Tag: "v1", Body: "Notes."})
-		got, err := client.Releases(t.Context(), task.Repository{ID: shop.ID, Installation: hub.InstallationID}, hub.URL+"/"+name)
-		if err != nil || fmt.Sprint(got) != want {
-			t.Errorf("%s: got %v, %v; want %s", name, got, err, want)
+		got, err := client.Forge(task.Repository{ID: shop.ID, Installation: hub.InstallationID}).Releases(t.Context(), hub.URL+"/"+name)
+		if err != nil || len(got) != want {
+			t.Errorf("%s: got %v, %v; want %d", name, got, err, want)
 		}
 	}
 }

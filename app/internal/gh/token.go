@@ -20,6 +20,7 @@ const (
 	ToFollow          // read and answer pull requests, and close a draft
 	ToTalk            // both of those, and read CI and post our check where the installation allows it
 	ToPublish         // all of that, push, and open a draft
+	ToInspect         // read, and read CI where the installation allows it
 )
 
 // permissions gives what a purpose needs, and as much of what it can do without as the installation has granted.
@@ -35,6 +36,8 @@ func (p Purpose) permissions(granted *github.InstallationPermissions) *github.In
 	switch p {
 	case ToRead:
 		wanted.PullRequests = ifGranted(read, granted.GetPullRequests())
+	case ToInspect:
+		wanted.Checks, wanted.Statuses, wanted.Actions = ifGranted(read, granted.GetChecks()), ifGranted(read, granted.GetStatuses()), ifGranted(read, granted.GetActions())
 	case ToReply:
 		wanted.Issues = write
 	case ToFollow:

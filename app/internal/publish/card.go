@@ -31,6 +31,18 @@ func (w *writer) UpdateCard(ctx context.Context, v *task.View, rec *evidence.Rec
 	return w.repo.SetText(ctx, v.Pull.Number, "", v.Pull.Body)
 }
 
+func (w *writer) ShowAgain(ctx context.Context, v *task.View, run *task.Run) error {
+	switch rec := run.Record; {
+	case rec.Publication.Kind == evidence.Checked:
+		return w.showResult(ctx, run)
+	case rec.Publication.Kind == evidence.Commented && !run.Round.Continues:
+		return w.repo.SetComment(ctx, run.Issue.Number, bumpMarker, w.Render(rec))
+	case rec.Publication.Kind == evidence.Draft && v.PullIsDraft():
+		return errors.Join(w.UpdateCheck(ctx, v, rec), w.UpdateCard(ctx, v, rec))
+	}
+	return nil
+}
+
 // sameText ignores the line ends that a browser gives an edited description.
 func sameText(a, b string) bool {
 	return strings.TrimSpace(strings.ReplaceAll(a, "\r\n", "\n")) == strings.TrimSpace(strings.ReplaceAll(b, "\r\n", "\n"))

@@ -52,6 +52,8 @@ type Publisher interface {
 	UpdateCheck(ctx context.Context, v *task.View, rec *evidence.Record) error
 	// ShowCheck makes the check of somebody else's change say how its run stands.
 	ShowCheck(ctx context.Context, run *task.Run) error
+	// ShowAgain brings the card of a closed run up to date, wherever it is.
+	ShowAgain(ctx context.Context, v *task.View, run *task.Run) error
 	// CloseDraft closes a task's draft, and says why in its description.
 	CloseDraft(ctx context.Context, v *task.View, why string) error
 	// ReleaseCI lets CI run on the commit that the card is about. It returns what to reply if it could not.
@@ -81,5 +83,6 @@ func (shadow) Comment(context.Context, int, string, string) error              {
 func (shadow) UpdateCard(context.Context, *task.View, *evidence.Record) error  { return nil }
 func (shadow) UpdateCheck(context.Context, *task.View, *evidence.Record) error { return nil }
 func (shadow) ShowCheck(context.Context, *task.Run) error                      { return nil }
+func (shadow) ShowAgain(context.Context, *task.View, *task.Run) error          { return nil }
 func (shadow) CloseDraft(context.Context, *task.View, string) error            { return nil }
 func (shadow) ReleaseCI(context.Context, *task.View, string) (string, error)   { return "", nil }

@@ -50,6 +50,8 @@ func (r *Reconciler) Handle(ctx context.Context, e *task.Event) error {
 	switch {
 	case err != nil:
 		return err
+	case e.Action == task.BumpCIChanged:
+		return r.bumpCIChanged(ctx, e, runs)
 	case e.Action == task.CheckDue:
 		return r.reconcileCheck(ctx, e, runs)
 	case e.Action == task.Commented && len(runs) == 0:

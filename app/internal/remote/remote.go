@@ -10,7 +10,6 @@ import (
 	"autonom/app/internal/gh"
 	"autonom/app/internal/task"
 	"autonom/evidence"
-	"autonom/loop"
 	"autonom/loop/config"
 	"autonom/loop/git"
 )
@@ -50,13 +49,6 @@ func (o Opener) Open(ctx context.Context, repo task.Repository, purpose gh.Purpo
 // Mirror opens a repository's mirror. It asks GitHub nothing.
 func (o Opener) Mirror(ctx context.Context, repo task.Repository) (*git.Mirror, error) {
 	return o.Mirrors(ctx, fmt.Sprintf("github-%d", repo.ID))
-}
-
-// Releases returns a loop.Job's Releases for a run in a repository.
-func (o Opener) Releases(repo task.Repository) func(context.Context, string) ([]loop.Release, error) {
-	return func(ctx context.Context, source string) ([]loop.Release, error) {
-		return o.GitHub.Releases(ctx, repo, source)
-	}
 }
 
 // Author is how the account with a login signs its commits.

@@ -17,6 +17,8 @@ const (
 	Commented Action = "commanded"
 	// DraftChanged is any change to a task's draft, its reviews or its CI.
 	DraftChanged Action = "stirred"
+	// BumpCIChanged is a job of CI that has ended, or may have, on the pull request of a bump.
+	BumpCIChanged Action = "bump_ci_changed"
 	// ConfigChanged is a push that may have changed the config.
 	ConfigChanged Action = "reconfigured"
 	// BaseMoved is any other push to a branch that a draft may be for.
@@ -47,7 +49,7 @@ const (
 
 // OnlyLastCounts reports whether, of several such events about one subject, only the last needs a look.
 func (a Action) OnlyLastCounts() bool {
-	return slices.Contains([]Action{Pushed, DraftChanged, ConfigChanged, SweepDue, RepoChanged}, a)
+	return slices.Contains([]Action{Pushed, DraftChanged, BumpCIChanged, ConfigChanged, SweepDue, RepoChanged}, a)
 }
 
 // An Event is a hint that something has happened. Whoever handles it asks GitHub how things stand.

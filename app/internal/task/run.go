@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -36,6 +37,9 @@ type Run struct {
 
 // Worked is how long the run had gone on when it was last saved.
 func (r *Run) Worked() time.Duration { return max(time.Unix(0, r.SavedAt).Sub(r.Record.Started), 0) }
+
+// ProposedCommit is the commit of the bump, or of somebody else's change, that the run judges.
+func (r *Run) ProposedCommit() string { return cmp.Or(r.Check.Head, r.Bump.Head) }
 
 // Active reports whether the run still has building to do.
 func (r *Run) Active() bool { return r.State == Queued || r.State == Running }

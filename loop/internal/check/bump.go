@@ -11,6 +11,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/deps"
 	"autonom/loop/config"
+	"autonom/loop/forge"
 	"autonom/loop/git"
 )
 
@@ -30,6 +31,10 @@ type Inspection struct {
 	Changes    []deps.Change
 	// Load checks out one of the two trees, with its dependencies.
 	Load func(context.Context, *git.Tree) error
+	// Envs gives what is installed for the two trees.
+	Envs func(context.Context) (base, head *Env, err error)
+	// Forge is nil if none may be asked.
+	Forge forge.Forge
 }
 
 // Inspected is a Member, and what is needed to fill in its Licence and Notes.

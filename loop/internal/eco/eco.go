@@ -5,6 +5,8 @@ import (
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/actions"
+	"autonom/loop/internal/eco/docker"
 	"autonom/loop/internal/eco/generic"
 	"autonom/loop/internal/eco/golang"
 	"autonom/loop/internal/eco/jvm"
@@ -18,8 +20,14 @@ import (
 // All gives the ecosystems of one run. With local set, downloads may come from the user's own caches.
 func All(ws *workspace.Workspace, local bool) check.Ecosystems {
 	pins := pin.New(ws)
-	return check.Ecosystems{golang.New(ws, local), rust.New(ws, pins), jvm.New(ws, pins), node.New(ws, pins), python.New(ws, pins), generic.Generic{}}
+	return check.Ecosystems{
+		golang.New(ws, local), rust.New(ws, pins), jvm.New(ws, pins), node.New(ws, pins), python.New(ws, pins),
+		actions.Actions{}, docker.Docker{}, generic.Generic{},
+	}
 }
+
+// OfWorkflows gives the ecosystems of a run that has no check, because it only moves actions.
+func OfWorkflows() check.Ecosystems { return check.Ecosystems{actions.Actions{}} }
 
 // Detect lists the checks that tree has by convention, and sentences on what was left out. It runs nothing.
 func Detect(tree *git.Tree) ([]config.Check, []string) { return All(nil, false).Detect(tree) }

@@ -42,7 +42,9 @@ func (p *Prover) Fetch(ctx context.Context, commit string) (err error) {
 		b.checks, b.gaps = p.Lab.Ecosystems().Detect(b.tree)
 	}
 	b.checks, b.gaps = distinct(b.checks), append(b.gaps, p.Gaps...)
-	b.noteUnfetched()
+	if !p.OnlyCI {
+		b.noteUnfetched()
+	}
 
 	p.Progress("fetching dependencies")
 	if b.memory, err = p.Lab.Recall(ctx, commit, b.checks); err != nil {

@@ -1,15 +1,18 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"autonom/evidence"
 	"autonom/evidence/bump"
 	"autonom/evidence/deps"
 	"autonom/evidence/judge"
 	"autonom/evidence/report"
+	"autonom/loop/forge"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 )
@@ -17,8 +20,8 @@ import (
 // Hints are what others say of a bump. They are untrusted text.
 type Hints struct {
 	Title, Body string
-	// Releases, if set, gives the notes by tag of the project at an address.
-	Releases func(ctx context.Context, source string) map[string]string
+	// Forge is nil if none may be asked.
+	Forge forge.Forge
 }
 
 // maxReleaseLookups is for how many members of a bump release notes are fetched.
@@ -48,7 +51,7 @@ func (p *Prover) Apply(ctx context.Context, name, version string) (tree string, 
 			return tree, err
 		}
 	}
-	return "", &check.Fault{What: fmt.Sprintf("No `go.mod` or `package.json` here requires `%s` at another version than `%s`.", name, version),
+	return "", &check.Fault{What: fmt.Sprintf("No manifest here that `--bump` can edit requires `%s` at another version than `%s`.", name, version),
 		Next: "Check the name and the version. In another ecosystem, commit the bump yourself and run `autonom verify`."}
 }
 
@@ -90,6 +93,13 @@ func (p *Prover) describeMoves(ctx context.Context, s *subject) ([]evidence.Memb
 		_, err := p.Lab.Load(ctx, commits[tree])
 		return err
 	}}
+	in.Forge = p.Hints.Forge
+	in.Envs = func(ctx context.Context) (base, head *check.Env, err error) {
+		if base, err = p.Lab.Env(ctx, p.base.commit); err == nil {
+			head, err = p.Lab.Env(ctx, s.commit)
+		}
+		return base, head, err
+	}
 	var found []check.Inspected
 	var covered []string // the ecosystems that have had their say
 	for _, inspector := range p.inspectors() {
@@ -104,14 +114,16 @@ func (p *Prover) describeMoves(ctx context.Context, s *subject) ([]evidence.Memb
 	for _, c := range s.Moves.Changes {
 		if !slices.Contains(covered, c.Ecosystem+" "+c.Name) {
 			found = append(found, check.Inspected{Member: evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line,
-				Why: "only the code of installed Go modules and npm packages is compared"}})
+				Why: "the checks do not install it"}})
 		}
 	}
 	p.adoptChecks(found)
+	p.addAdvisories(ctx, found)
 	var direct, indirect []evidence.Member
 	alone := len(slices.DeleteFunc(slices.Clone(found), func(i check.Inspected) bool { return !i.Direct })) <= 1
 	for _, one := range found {
 		m := p.annotate(ctx, one, alone, (one.Direct || alone && len(found) == 1) && len(direct) < maxReleaseLookups)
+		m.Findings = append(m.Findings, bump.Young(m, time.Now())...)
 		if m.Direct {
 			direct = append(direct, m)
 		} else {
@@ -136,11 +148,28 @@ func (p *Prover) annotate(ctx context.Context, one check.Inspected, alone, lookU
 		m.Licence = bump.Licence(one.Old, one.New)
 	}
 	sources := bump.NoteSources{Dependency: m.Dependency, Package: one.New, Published: one.Published, Symbols: one.Symbols, PullBody: p.Hints.Body, Alone: alone && lookUp}
-	if lookUp && m.Source != "" && p.Hints.Releases != nil {
-		sources.Releases = p.Hints.Releases(ctx, m.Source)
+	if lookUp && m.Source != "" && p.Hints.Forge != nil {
+		sources.Releases = p.readReleases(ctx, &m)
 	}
 	m.Notes = bump.ReadNotes(sources)
 	return m
+}
+
+// readReleases gives the notes by tag, or nil if they could not be read. It dates the new version, if its registry has not.
+func (p *Prover) readReleases(ctx context.Context, m *evidence.Member) map[string]string {
+	releases, err := p.Hints.Forge.Releases(ctx, m.Source)
+	if err != nil { // the card lists the notes as not fetched
+		p.Progress("the releases of %s could not be read: %v", m.Source, err)
+		return nil
+	}
+	notes := map[string]string{}
+	for _, release := range releases {
+		notes[release.Tag] = release.Body
+		if release.Tag == m.To {
+			m.Released = cmp.Or(m.Released, release.Published)
+		}
+	}
+	return notes
 }
 
 // adoptChecks adds, to checks that were detected, the commands by which CI runs a tool that no check uses.

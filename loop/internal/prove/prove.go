@@ -44,6 +44,8 @@ type Prover struct {
 	Grants   []evidence.Grant
 	// GateOnly leaves out the experiments that cannot change the gate.
 	GateOnly bool
+	// OnlyCI is set when no check could notice the change, so that having none is no gap.
+	OnlyCI bool
 	// Gaps are known before anything is fetched.
 	Gaps []string
 	// Shared is the commit of a branch to which people have added, and Theirs are the files that they changed last.

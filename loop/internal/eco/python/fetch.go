@@ -35,6 +35,8 @@ type venv struct {
 	path []string // its programs, and then its manager's
 }
 
+func venvPath(dir string) string { return path.Join(workspace.Envs, "python-"+workspace.Key(dir)[:8]) }
+
 // An environment is the Python projects of one commit, installed.
 type environment struct {
 	check.Installed
@@ -105,7 +107,7 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 		return err
 	}
 
-	v := venv{project: pr, at: path.Join(workspace.Envs, "python-"+workspace.Key(pr.dir)[:8])}
+	v := venv{project: pr, at: venvPath(pr.dir)}
 	in, local, err := p.installMost(ctx, &r, least, hasNeeds, env)
 	if err != nil {
 		return err

@@ -38,14 +38,9 @@ func (r *Rust) fetch(ctx context.Context, tree *git.Tree, p project) (workspace.
 	if err := r.serve(ctx, p); err != nil {
 		return workspace.Installation{}, err
 	}
-	files, key, lock := map[string]string{}, p.rust.String()+p.dir, path.Join(p.dir, lockfile)
-	for _, file := range tree.Paths() {
-		if name := path.Base(file); name == "Cargo.toml" || name == lockfile {
-			text, _ := fs.ReadFile(tree, file) // Cargo reports an empty one
-			files[file], key = string(text), workspace.Key(key, file, string(text))
-		} else if path.Ext(file) == ".rs" {
-			files[file] = "" // a manifest is valid only if its targets exist
-		}
+	files, key, lock := skeleton(tree), p.rust.String()+p.dir, path.Join(p.dir, lockfile)
+	for _, file := range tree.Named("Cargo.toml", lockfile) {
+		key = workspace.Key(key, file, files[file])
 	}
 	command, locked := "cargo fetch --locked", files[lock] != ""
 	first, begun := r.firstLocks[p.dir]
@@ -57,10 +52,7 @@ func (r *Rust) fetch(ctx context.Context, tree *git.Tree, p project) (workspace.
 		files[lock], key = first.text, workspace.Key(key, first.text)
 	}
 	in, err := r.ws.Install(ctx, workspace.Recipe{Key: "cargo-" + key, Files: files, Fill: func(fs.FS) error {
-		return check.Must(ctx, r.ws, workspace.Command{
-			Stage: workspace.Install, Shell: useProxy + command + ` && cp Cargo.lock "$CARGO_HOME"`, Dir: p.dir, Path: p.rust.Path,
-			Env: []string{indexSetting, "CARGO_HOME=" + path.Join(workspace.Root, stagedHome), "CARGO_HTTP_MULTIPLEXING=false"},
-		}, check.Fault{
+		return check.Must(ctx, r.ws, p.download(command+` && cp Cargo.lock "$CARGO_HOME"`), check.Fault{
 			What: fmt.Sprintf("`%s` failed for `%s`.", command, path.Join(p.dir, "Cargo.toml")),
 			Next: "Check that its lockfile agrees with it, and that the registry in the host's Cargo settings serves its crates. Crates are never fetched from git.",
 		})
@@ -70,6 +62,28 @@ func (r *Rust) fetch(ctx context.Context, tree *git.Tree, p project) (workspace.
 		r.firstLocks[p.dir] = firstLock{key, string(text)}
 	}
 	return in, err
+}
+
+// skeleton gives as much of a tree as Cargo needs to resolve its crates.
+func skeleton(tree *git.Tree) map[string]string {
+	files := map[string]string{}
+	for _, file := range tree.Paths() {
+		if name := path.Base(file); name == "Cargo.toml" || name == lockfile {
+			text, _ := fs.ReadFile(tree, file) // Cargo reports an empty one
+			files[file] = string(text)
+		} else if path.Ext(file) == ".rs" {
+			files[file] = "" // a manifest is valid only if its targets exist
+		}
+	}
+	return files
+}
+
+// download is a command of Cargo's that may reach the registry.
+func (p project) download(command string) workspace.Command {
+	return workspace.Command{
+		Stage: workspace.Install, Shell: useProxy + command, Dir: p.dir, Path: p.rust.Path,
+		Env: []string{indexSetting, "CARGO_HOME=" + path.Join(workspace.Root, stagedHome), "CARGO_HTTP_MULTIPLEXING=false"},
+	}
 }
 
 // serve serves the public registry, or the sparse index that replaces it in the host's settings.

@@ -107,6 +107,8 @@ type project struct {
 	vendored bool
 }
 
+func homePath(dir string) string { return path.Join(workspace.Envs, "cargo-"+workspace.Key(dir)[:8]) }
+
 // Install fetches each workspace's crates, as its lockfile has them.
 func (r *Rust) Install(ctx context.Context, want check.Want) (check.Installed, error) {
 	all, roots := manifests(want.Tree)
@@ -198,7 +200,7 @@ func (r *Rust) toolchain(ctx context.Context, tree *git.Tree, root manifest) (pi
 
 // provide adds one workspace to env.
 func (r *Rust) provide(ctx context.Context, tree *git.Tree, root manifest, env *check.Installed) (p project, err error) {
-	p = project{dir: root.dir, home: path.Join(workspace.Envs, "cargo-"+workspace.Key(root.dir)[:8]), vendored: isVendored(tree, root.dir)}
+	p = project{dir: root.dir, home: homePath(root.dir), vendored: isVendored(tree, root.dir)}
 	if p.rust, err = r.toolchain(ctx, tree, root); err != nil {
 		return p, err
 	}

@@ -1,0 +1,73 @@
+package bump
+
+// This file takes the repository's CI as the test of an action's new version.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"autonom/evidence"
+)
+
+// notRunGap starts the gap about actions that CI did not run.
+const notRunGap = "No workflow that passed on this commit runs "
+
+// isPackage is false for an action and an image, which come from no registry of packages.
+func isPackage(m evidence.Member) bool { return m.Ecosystem != "actions" && m.Ecosystem != "docker" }
+
+// WeighCI makes a judgement say what ci shows of a bump that moves an action, in place of any earlier reading. nil means that it was not read.
+func WeighCI(j *evidence.Judgement, members []evidence.Member, ci *evidence.CI) {
+	actions := slices.DeleteFunc(slices.Clone(members), func(m evidence.Member) bool { return !m.IsAction() })
+	j.BumpCI = ci
+	j.Gaps = slices.DeleteFunc(slices.Clone(j.Gaps), func(gap string) bool { return strings.HasPrefix(gap, notRunGap) })
+	j.Findings = slices.DeleteFunc(slices.Clone(j.Findings), func(f evidence.Finding) bool {
+		return strings.HasPrefix(f.Kind, "bump_ci_") || f.Kind == "no_tests" && len(actions) == len(members)
+	})
+	find := func(some []evidence.Member, kind, format string, args ...any) {
+		f := about(some[0], kind, evidence.KindOf(kind).Severity, format, args...)
+		j.Findings = append(j.Findings, f)
+		slices.SortStableFunc(j.Findings, func(a, b evidence.Finding) int { return a.Severity.Compare(b.Severity) })
+	}
+	if ci.Red() {
+		find(actions, "bump_ci_red", "the repository's CI newly fails with %s: %s", listed(actions, release), code(strings.Join(ci.NewlyRed, ", ")))
+		return
+	}
+	if why := whyNoTest(ci); why != "" {
+		find(actions, "bump_ci_unproven", "the repository's CI is the only test of %s, and %s", listed(actions, release), why)
+		return
+	}
+	var doubtful, quiet []evidence.Member
+	for _, m := range actions {
+		ran := func(status evidence.Status) bool {
+			return slices.ContainsFunc(m.Workflows, func(file string) bool { return ci.Workflows[file] == status })
+		}
+		switch {
+		case ran(evidence.Passed):
+		case m.Major || ran(evidence.Failed):
+			doubtful = append(doubtful, m)
+		default:
+			quiet = append(quiet, m)
+		}
+	}
+	if len(doubtful) > 0 {
+		find(doubtful, "bump_ci_unproven", "no workflow that passed on this commit runs %s", listed(doubtful, release))
+	}
+	if len(quiet) > 0 {
+		j.Gaps = append(j.Gaps, fmt.Sprintf("%s%s.", notRunGap, listed(quiet, release)))
+	}
+}
+
+func whyNoTest(ci *evidence.CI) string {
+	switch {
+	case ci == nil:
+		return "it was not read for this commit"
+	case ci.State == evidence.CIUnread:
+		return "the token may not read its checks, statuses and workflow runs"
+	case ci.State == evidence.CIPending:
+		return "it has not finished"
+	case !ci.Tested():
+		return "it has not passed on this commit"
+	}
+	return ""
+}
