@@ -27,19 +27,24 @@ var bound = lazy.Compile(`([<>=!^~]*)\s*v?(\d+(?:\.\d+)*)[\w.*-]*`)
 func least(versions string) []int {
 	var options [][]int
 	for option := range strings.SplitSeq(versions, "||") {
-		var numbers []int
+		option, _, _ = strings.Cut(option, " - ")
+		bounds := [][]int{nil}
 		for _, m := range bound.FindAllStringSubmatch(option, -1) {
-			if numbers != nil || strings.ContainsAny(m[1], "<!") {
-				continue
-			}
-			for text := range strings.SplitSeq(m[2], ".") {
-				n, _ := strconv.Atoi(text) // one that is too large gives the largest
-				numbers = append(numbers, n)
+			if !strings.ContainsAny(m[1], "<!") {
+				bounds = append(bounds, numbers(m[2]))
 			}
 		}
-		options = append(options, numbers)
+		options = append(options, slices.MaxFunc(bounds, compareNumbers))
 	}
 	return slices.MinFunc(options, compareNumbers)
+}
+
+func numbers(version string) (all []int) {
+	for text := range strings.SplitSeq(version, ".") {
+		n, _ := strconv.Atoi(text) // one that is too large gives the largest
+		all = append(all, n)
+	}
+	return all
 }
 
 func compareNumbers(a, b []int) int {

@@ -142,7 +142,7 @@ func (c *comparison) breaks(s *symbol, was, is ref, fails bool) evidence.UseChan
 	}
 	var now string
 	if is.obj != nil && is.obj.Name() == was.obj.Name() && isField(is.obj) == isField(was.obj) {
-		if now = signature(origin(is.obj)); is.key != "" {
+		if now = c.after.signature(origin(is.obj)); is.key != "" {
 			s.starts = append(s.starts, c.vertex(is.key))
 		}
 	} else if n := c.after.nodes[was.key]; n != nil && (!fails || is.obj != nil || !strings.Contains(n.name, ".")) {
@@ -160,6 +160,9 @@ func (c *comparison) note(side *side, root *node, r ref) *symbol {
 	n := side.nodes[r.key]
 	if n == nil {
 		return nil
+	}
+	if old := c.before.nodes[r.key]; old != nil {
+		n = old // it has the name by which the repository knows it
 	}
 	name := n.unit.Name + "." + n.name
 	id := n.unit.types.Path() + "." + n.name

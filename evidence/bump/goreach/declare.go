@@ -48,7 +48,7 @@ func (s *side) declare(u *unit) {
 func (s *side) name(u *unit) {
 	for _, name := range u.types.Scope().Names() {
 		obj := u.types.Scope().Lookup(name)
-		key := u.types.Path() + "." + name
+		key := s.keyOf(obj)
 		s.keys[obj] = key
 		if t, ok := obj.Type().(*types.Named); ok && t.Obj() == obj {
 			for m := range t.Methods() {
@@ -62,7 +62,7 @@ func (s *side) name(u *unit) {
 				for _, field := range members(spec) {
 					for _, id := range memberNames(spec, field) {
 						if obj := u.info.Defs[id]; obj != nil {
-							s.keys[obj] = u.types.Path() + "." + spec.Name.Name + "." + id.Name
+							s.keys[obj] = s.keys[u.types.Scope().Lookup(spec.Name.Name)] + "." + id.Name
 						}
 					}
 				}
@@ -115,10 +115,10 @@ func lastName(e ast.Expr) *ast.Ident {
 func (s *side) start(u *unit, id *ast.Ident, k kind, syntax ast.Node) *walker {
 	obj := u.info.Defs[id]
 	key := s.keys[obj]
-	if key == "" || id.Name == "_" {
+	if key == "" || id.Name == "_" || s.isForward(obj) {
 		return nil
 	}
-	n := &node{unit: u, name: key[len(u.types.Path())+1:], kind: k, pos: id.Pos(), obj: obj, signature: signature(obj), broken: u.hasError(syntax)}
+	n := &node{unit: u, name: s.nameIn(u, key), kind: k, pos: id.Pos(), obj: obj, signature: s.signature(obj), broken: u.hasError(syntax)}
 	s.nodes[key] = n
 	w := s.walker(u, n)
 	w.emit(id.Pos(), n.signature)
@@ -132,7 +132,7 @@ func (s *side) declareType(u *unit, spec *ast.TypeSpec) {
 	}
 	obj := w.node.obj
 	if spec.Assign.IsValid() {
-		w.emit(spec.Pos(), typeString(obj.Type()))
+		w.emit(spec.Pos(), s.typeString(obj.Type()))
 	}
 	if members(spec) == nil {
 		w.node.broken = u.hasError(spec)
@@ -149,12 +149,12 @@ func (s *side) declareType(u *unit, spec *ast.TypeSpec) {
 	iface, _ := obj.Type().Underlying().(*types.Interface)
 	if iface != nil {
 		for m := range iface.Methods() {
-			shape.emit(at(m), m.Name()+signature(m))
+			shape.emit(at(m), m.Name()+s.signature(m))
 		}
 	} else if st, ok := obj.Type().Underlying().(*types.Struct); ok {
 		for i := range st.NumFields() {
 			if f := st.Field(i); f.Exported() || f.Embedded() {
-				shape.emit(at(f), f.Name()+" "+typeString(f.Type())+" "+st.Tag(i))
+				shape.emit(at(f), f.Name()+" "+s.typeString(f.Type())+" "+st.Tag(i))
 			}
 		}
 	}
@@ -177,7 +177,8 @@ func (s *side) declareValues(u *unit, decl *ast.GenDecl, spec *ast.ValueSpec) {
 		}
 		w := s.start(u, id, value, spec)
 		if w == nil {
-			if w = s.walker(u, &node{unit: u, pos: id.Pos()}); decl.Tok == token.VAR {
+			w = s.walker(u, &node{unit: u, pos: id.Pos()})
+			if decl.Tok == token.VAR && id.Name == "_" {
 				for _, v := range values {
 					w.walk(v)
 				}
@@ -189,7 +190,7 @@ func (s *side) declareValues(u *unit, decl *ast.GenDecl, spec *ast.ValueSpec) {
 		}
 		if c, ok := w.node.obj.(*types.Const); ok {
 			w.node.value = c.Val().ExactString()
-			w.emit(id.Pos(), w.node.value)
+			w.emit(id.Pos(), u.withoutVersion(w.node.value))
 			continue
 		}
 		w.refer(spec.Type)

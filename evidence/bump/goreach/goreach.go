@@ -4,6 +4,7 @@
 // use. A method counts if it is named, or if its type is put into an interface
 // in reached code and something can call it there. Declarations are compared by
 // syntax, with names resolved, so a rewrite that behaves the same is a change too.
+// A name that moved behind an alias, and a module's own version in a string, are none.
 //
 // Dependencies are read as they are built on one platform, without build tags.
 // The standard library, and packages that import nothing that moved, are known
@@ -28,7 +29,7 @@ const (
 	MaxPackage = 20 << 20
 
 	maxUses   = 12 // of one module
-	maxSites  = 10 // of one use
+	maxSites  = 40 // of one use
 	maxPlaces = 8  // of one use
 )
 
@@ -113,6 +114,8 @@ type Result struct {
 	Why string
 	// Tool is set when only the repository's tools are built from it.
 	Tool bool
+	// Programs are the names by which those tools are called.
+	Programs []string
 	// Symbols are those through which the repository reaches it, sorted.
 	Symbols  []string
 	Uses     []evidence.Use
@@ -135,6 +138,7 @@ func Compare(ctx context.Context, b Bump) (report Report) {
 	before, after := w.newSide(b.Old, false), w.newSide(b.New, true)
 	before.load()
 	if len(w.report.Modules) > 0 {
+		after.findAliases(before)
 		after.load()
 	}
 	if !w.stopped() && len(w.report.Modules) > 0 {

@@ -101,6 +101,9 @@ func TestReachedChangesAreFound(t *testing.T) {
 		"embedded file":   {pair("\n//go:embed a.txt\nvar s string; func F() string { return s }", `dep.F()`).with("dep/a.txt", "«a¦b»"), "F default at s"},
 		"assembly":        {pair(`func F()`, `dep.F()`).with("dep/a.s", "MOVQ $«1¦2», AX"), "F code at assembly or C"},
 		"cgo":             {pair("\n// int f() { return «1¦2»; }\nimport \"C\"\nfunc F() { C.f() }", `dep.F()`), "F code at assembly or C"},
+		"changed behind an alias": {pair("«type T int; func (T) M() { println(1) }¦import \"dep/in\"\ntype T = in.T»", `dep.T(0).M()`).
+			with("dep/in/a.go", `«¦type T int; func (T) M() { println(2) }»`), "T.M code at in.T.M"},
+		"table by another name": {pair(`var m = map[int]int{}; func init() { t := m; t[0] = «1¦2» }; func F() int { return m[0] }`, `dep.F()`), "F default at init"},
 		"other platform": {pair(`func F() `+changes, ``).
 			with("app/a_windows.go", `import "dep"; func f() { dep.F() }`), "F code at F"},
 		"external test": {pair(`func F() `+changes, ``).with("app/a_test.go", `package app_test; import "dep"; func g() { dep.F() }`), "F code at F"},
@@ -133,7 +136,12 @@ func TestHarmlessChangesRaiseNoAlarm(t *testing.T) {
 		"grown interface":     pair(`type I interface{ M()«¦; N()» }; func F(i I) { i.M() }`, `dep.F(nil)`),
 		"assembly comment":    pair(`func F()`, `dep.F()`).with("dep/a.s", "RET «¦// done»"),
 		"other embedded file": pair("\n//go:embed a.txt\nvar S string", `_ = dep.S`).with("dep/a.txt", "a").with("dep/b.txt", "«a¦b»"),
-		"unreached error":     pair(`func F() {}; func g() { missing() }`, `dep.F()`),
+		"moved behind aliases": pair(`«type T struct{ n n }; type n int; const C T2 = 1; type T2 int; func (t T) M() T2 { return h(t) }; func h(T) T2 { return C }¦`+
+			"import \"dep/in\"\ntype T = in.T\ntype T2 = in.T2; const C = in.C»", `_ = dep.T{}.M() == dep.C`).
+			with("dep/in/a.go", `«¦type T struct{ n n }; type n int; const C T2 = 1; type T2 int; func (t T) M() T2 { return h(t) }; func h(T) T2 { return C }»`),
+		"renamed behind an alias": pair("«¦\ntype Old = New\n»type «Old¦New» int; func F(«Old¦New») {}", `dep.F(dep.Old(1))`),
+		"filled by another name":  pair(`var m = map[int]int{}; func init() { t := m; t[0] = «1¦2» }; func F() {}`, `dep.F()`),
+		"unreached error":         pair(`func F() {}; func g() { missing() }`, `dep.F()`),
 	} {
 		if got := outcome(goreach.Compare(t.Context(), f.bump())); got != "" {
 			t.Errorf("%s: got %q", name, got)
@@ -233,6 +241,22 @@ func TestModuleThatOnlyBuildsAToolIsATool(t *testing.T) {
 	for _, b := range []goreach.Bump{directive, f.with("app/tools_windows.go", `import _ "mid"`).bump()} {
 		if r := goreach.Compare(t.Context(), b).Modules["dep"]; !r.Tool || r.Why != "" {
 			t.Errorf("got %+v", r)
+		}
+	}
+}
+
+func TestOwnVersionInAStringIsNoChange(t *testing.T) {
+	for text, want := range map[string]string{`"«1.4.0¦1.5.0»"`: "", `"«1.0¦2.0»"`: "F default at Version"} {
+		b := pair(`const Version = `+text+`; func F(s string) string { return s + Version }`, `dep.F("")`).bump()
+		for version, build := range map[string]goreach.Build{"v1.4.0": b.Old, "v1.5.0": b.New} {
+			for _, p := range build.Packages {
+				if p.ImportPath == "dep" {
+					p.Module.Version = version
+				}
+			}
+		}
+		if got := outcome(goreach.Compare(t.Context(), b)); got != want {
+			t.Errorf("%s: got %q", text, got)
 		}
 	}
 }

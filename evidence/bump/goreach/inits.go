@@ -65,7 +65,7 @@ func (s *side) addInit(n *node) {
 	prefix := n.unit.types.Path()
 	key := prefix + ".init#"
 	if len(n.writes) > 0 {
-		key, n.kind = key+n.writes[0], value
+		key, n.kind = ".init#"+n.writes[0], value // it may move to another package along with what it sets
 	} else if len(n.calls) > 0 {
 		key += n.calls[0]
 	}

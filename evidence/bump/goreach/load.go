@@ -22,6 +22,10 @@ type side struct {
 	listed map[string]*Package
 	units  map[string]*unit
 	oldOf  map[string]string // import paths that a new major version changed
+	// formerly gives the key that a declaration had before it moved behind an alias, and forwards has those aliases.
+	formerly map[string]string
+	forwards map[string]bool
+	homes    []string // the packages that such declarations have left
 
 	// followed has the dependencies' packages whose code is read, and keys their declarations.
 	followed map[*types.Package]*unit
@@ -58,6 +62,7 @@ type sourceFile struct {
 func (w *world) newSide(b Build, isNew bool) *side {
 	s := &side{
 		world: w, isNew: isNew, read: b.Read, listed: map[string]*Package{}, units: map[string]*unit{}, oldOf: map[string]string{},
+		formerly: map[string]string{}, forwards: map[string]bool{},
 		followed: map[*types.Package]*unit{}, keys: map[types.Object]string{}, nodes: map[string]*node{},
 	}
 	was := map[string]string{}

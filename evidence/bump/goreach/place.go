@@ -1,12 +1,14 @@
 package goreach
 
 import (
+	"go/types"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
 
 	"autonom/evidence"
+	"autonom/evidence/bump/internal/literal"
 	"autonom/evidence/internal/brief"
 )
 
@@ -35,7 +37,10 @@ func (c *comparison) place(v *vertex) evidence.Place {
 	n := v.node()
 	at := c.before.fset.PositionFor(n.pos, false)
 	where := line{file: at.Filename, number: at.Line}
-	p := evidence.Place{Symbol: n.unit.Name + "." + n.name}
+	p := evidence.Place{Symbol: n.unit.Name + "." + n.name, Inert: v.inert(), Subtle: n.kind == value}
+	for _, h := range hunks {
+		p.Subtle = p.Subtle || literal.Changed(texts(v.old, h.old), texts(v.new, h.new))
+	}
 	if len(hunks) > 0 {
 		first := hunks[0]
 		p.Old, p.New = text(v.old, first.old), text(v.new, first.new)
@@ -115,20 +120,34 @@ func diff(a, b []line, key func(line) uint64) (hunks []hunk) {
 	return hunks
 }
 
+// inert reports whether a changed declaration can matter only through the code that names it, which then changed too.
+func (v *vertex) inert() bool {
+	if v.dynamic || v.node().obj == nil {
+		return false
+	}
+	_, isType := v.node().obj.(*types.TypeName)
+	return v.new == nil || v.old == nil && (isType || isField(v.new.obj))
+}
+
 // text gives the first of some lines of n, as one.
 func text(n *node, lines []line) string {
+	joined := strings.Join(texts(n, lines[:min(len(lines), 3)]), " ")
+	return strings.Join(strings.FieldsFunc(joined, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }), " ")
+}
+
+// texts gives those of some lines of n that share a file with the first.
+func texts(n *node, lines []line) (found []string) {
 	if len(lines) == 0 {
-		return ""
+		return nil
 	}
 	data, _ := n.unit.read(lines[0].file) // it was read before, and an excerpt can be done without
 	all := strings.Split(string(data), "\n")
-	var words []string
-	for _, l := range lines[:min(len(lines), 3)] {
+	for _, l := range lines {
 		if l.file == lines[0].file && l.number <= len(all) {
-			words = append(words, strings.FieldsFunc(all[l.number-1], func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) })...)
+			found = append(found, all[l.number-1])
 		}
 	}
-	return strings.Join(words, " ")
+	return found
 }
 
 // excerpts shortens two texts so that their first difference shows.

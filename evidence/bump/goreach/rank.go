@@ -48,6 +48,10 @@ func (c *comparison) judge(module string, result *Result) {
 			continue
 		}
 		use.Sites = orderSites(s.broken, s.sites)
+		if len(use.Sites) > maxSites {
+			use.MoreSites = !use.Sites[maxSites].Test
+			use.Sites = use.Sites[:maxSites]
+		}
 		if use.Change == evidence.UseCode {
 			if nearest := c.nearest(use.starts, use.tainted, 1); len(nearest) > 0 && nearest[0].node().kind == value {
 				use.Change = evidence.UseDefault
@@ -67,7 +71,9 @@ func (c *comparison) judge(module string, result *Result) {
 	})
 	result.MoreUses = max(len(uses)-maxUses, 0)
 	for _, use := range uses[:len(uses)-result.MoreUses] {
-		for _, v := range c.nearest(use.starts, use.tainted, maxPlaces) {
+		changed := c.nearest(use.starts, use.tainted, maxPlaces+1)
+		use.MorePlaces = len(changed) > maxPlaces
+		for _, v := range changed[:min(len(changed), maxPlaces)] {
 			use.Places = append(use.Places, c.place(v))
 		}
 		result.Uses = append(result.Uses, use.Use)
@@ -88,12 +94,14 @@ func (c *comparison) nearest(start []*vertex, tainted map[*vertex]int, limit int
 }
 
 func orderSites(first, rest []evidence.Site) (sites []evidence.Site) {
+	seen := map[evidence.Site]bool{}
 	slices.SortFunc(first, compareSites)
 	slices.SortFunc(rest, compareSites)
 	for _, s := range slices.Concat(first, rest) {
-		if len(sites) < maxSites && !slices.Contains(sites, s) {
+		if !seen[s] {
 			sites = append(sites, s)
 		}
+		seen[s] = true
 	}
 	slices.SortStableFunc(sites, testsLast)
 	return sites

@@ -79,9 +79,9 @@ func (r *reach) box(b box) (all []*boxedType) {
 		if types.IsInterface(t) || name == nil && as[*types.Struct](t) == nil {
 			return b.open
 		}
-		key := typeString(t)
+		key := r.typeString(t)
 		if name != nil && name.Parent() != name.Pkg().Scope() {
-			key += typeString(t.Underlying())
+			key += r.typeString(t.Underlying())
 		}
 		known := r.boxed[key]
 		if known == nil {

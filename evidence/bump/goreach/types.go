@@ -7,13 +7,13 @@ import (
 )
 
 // signature is what a user of obj can rely on to compile. A struct's fields and an interface's methods have their own.
-func signature(obj types.Object) string {
+func (s *side) signature(obj types.Object) string {
 	if _, ok := obj.(*types.TypeName); !ok {
-		return typeString(obj.Type())
+		return s.typeString(obj.Type())
 	}
 	params := ""
 	if generic, ok := obj.Type().(interface{ TypeParams() *types.TypeParamList }); ok {
-		params = typeParams(generic.TypeParams())
+		params = s.typeParams(generic.TypeParams())
 	}
 	switch t := obj.Type().Underlying().(type) {
 	case *types.Struct:
@@ -23,31 +23,31 @@ func signature(obj types.Object) string {
 			return params + "interface"
 		}
 	}
-	return params + typeString(obj.Type().Underlying())
+	return params + s.typeString(obj.Type().Underlying())
 }
 
-func typeParams(list *types.TypeParamList) string {
+func (s *side) typeParams(list *types.TypeParamList) string {
 	text := ""
 	for p := range list.TypeParams() {
-		text += "[" + typeString(p.Constraint()) + "]"
+		text += "[" + s.typeString(p.Constraint()) + "]"
 	}
 	return text
 }
 
 // typeString spells identical types alike: without aliases, or the names of parameters and local types.
-func typeString(t types.Type) string {
+func (s *side) typeString(t types.Type) string {
 	var b strings.Builder
-	writeType(&b, t)
+	s.writeType(&b, t)
 	return b.String()
 }
 
 // maxTypeString stops aliases that double in size at each step.
 const maxTypeString = 64 << 10
 
-func writeType(b *strings.Builder, t types.Type) {
+func (s *side) writeType(b *strings.Builder, t types.Type) {
 	part := func(prefix string, t types.Type) {
 		if b.WriteString(prefix); b.Len() < maxTypeString {
-			writeType(b, t)
+			s.writeType(b, t)
 		}
 	}
 	switch t := types.Unalias(t).(type) {
@@ -70,7 +70,7 @@ func writeType(b *strings.Builder, t types.Type) {
 		if obj := t.Obj(); obj.Pkg() == nil {
 			b.WriteString(obj.Name())
 		} else if obj.Parent() == obj.Pkg().Scope() {
-			b.WriteString(obj.Pkg().Path() + "." + obj.Name())
+			b.WriteString(s.keyOf(obj))
 		} else {
 			b.WriteString("local")
 		}
@@ -79,7 +79,7 @@ func writeType(b *strings.Builder, t types.Type) {
 			b.WriteString("]")
 		}
 	case *types.Signature:
-		fmt.Fprintf(b, "func%s(%t", typeParams(t.TypeParams()), t.Variadic())
+		fmt.Fprintf(b, "func%s(%t", s.typeParams(t.TypeParams()), t.Variadic())
 		for v := range t.Params().Variables() {
 			part(",", v.Type())
 		}

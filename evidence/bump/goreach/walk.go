@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"reflect"
 	"strconv"
+	"strings"
 )
 
 // A walker fills a node from syntax: with its tokens, names resolved, and with what it refers to.
@@ -60,7 +61,7 @@ func (w *walker) function(fn *ast.FuncDecl) {
 		return
 	}
 	if recv := obj.Signature().Recv(); recv != nil {
-		w.emit(fn.Pos(), typeString(recv.Type()))
+		w.emit(fn.Pos(), w.typeString(recv.Type()))
 		w.local(recv)
 	}
 	if fn.Body == nil {
@@ -98,7 +99,7 @@ func (w *walker) walk(syntax ast.Node) { ast.Walk(w, syntax) }
 func (w *walker) Visit(n ast.Node) ast.Visitor {
 	info := w.unit.info
 	if e, ok := n.(ast.Expr); ok && !w.silent && info.Types[e].IsType() && len(w.unit.CgoFiles) == 0 {
-		w.emit(e.Pos(), typeString(info.TypeOf(e)))
+		w.emit(e.Pos(), w.typeString(info.TypeOf(e)))
 		if t := declared(info.TypeOf(e)); t != nil && t.Pkg() != nil && t.Parent() != t.Pkg().Scope() {
 			w.emitLoosely(e.Pos(), strconv.Itoa(w.local(t)), "")
 		}
@@ -106,7 +107,7 @@ func (w *walker) Visit(n ast.Node) ast.Visitor {
 		return nil
 	}
 	if e, ok := n.(ast.Expr); ok && !w.silent && !w.folding && info.Types[e].Value != nil {
-		folded := mix(w.node.folded, typeString(types.Default(info.TypeOf(e)))+info.Types[e].Value.ExactString())
+		folded := mix(w.node.folded, w.typeString(types.Default(info.TypeOf(e)))+w.unit.withoutVersion(info.Types[e].Value.ExactString()))
 		w.folding = true
 		w.walk(e)
 		w.folding, w.node.folded = false, folded
@@ -132,7 +133,7 @@ func (w *walker) Visit(n ast.Node) ast.Visitor {
 		return nil
 	case *ast.BasicLit:
 		if v := info.Types[n].Value; v != nil {
-			w.emit(n.Pos(), typeString(info.TypeOf(n))+v.ExactString())
+			w.emit(n.Pos(), w.typeString(info.TypeOf(n))+w.unit.withoutVersion(v.ExactString()))
 		} else {
 			w.emit(n.Pos(), n.Value)
 		}
@@ -151,7 +152,7 @@ func (w *walker) Visit(n ast.Node) ast.Visitor {
 		if sig := as[*types.Signature](info.TypeOf(n)); sig != nil {
 			was := w.later
 			w.later = was || !w.now[n]
-			w.emit(n.Pos(), typeString(sig))
+			w.emit(n.Pos(), w.typeString(sig))
 			w.body(sig, n.Type, n.Body)
 			w.later = was
 			return nil
@@ -171,6 +172,9 @@ func (w *walker) Visit(n ast.Node) ast.Visitor {
 		detail = n.Tok.String() + strconv.Itoa(len(n.Lhs))
 		for _, target := range n.Lhs {
 			w.write(target)
+		}
+		for _, source := range n.Rhs {
+			w.share(source)
 		}
 	case *ast.IncDecStmt:
 		detail = n.Tok.String()
@@ -212,7 +216,7 @@ func present(parts ...bool) (text string) {
 // literal walks a composite literal alike whether its type and its field names are spelt out or not.
 func (w *walker) literal(lit *ast.CompositeLit, t types.Type) {
 	w.flow(lit)
-	w.emit(lit.Pos(), "{"+typeString(t))
+	w.emit(lit.Pos(), "{"+w.typeString(t))
 	w.refer(lit.Type)
 	st := as[*types.Struct](pointee(t))
 	for i, element := range lit.Elts {
@@ -306,4 +310,13 @@ func (w *walker) use(obj types.Object, pos token.Pos, h how) {
 			w.node.invokes = append(w.node.invokes, invoke{m.Name(), iface})
 		}
 	}
+}
+
+// withoutVersion takes the module's own version out of a constant's text.
+func (u *unit) withoutVersion(text string) string {
+	if u.Module == nil || u.own || !strings.Contains(u.Module.Version, ".") {
+		return text
+	}
+	version := strings.TrimSuffix(strings.TrimPrefix(u.Module.Version, "v"), "+incompatible")
+	return strings.ReplaceAll(text, version, "\x00")
 }

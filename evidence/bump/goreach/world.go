@@ -5,7 +5,11 @@ import (
 	"context"
 	"fmt"
 	"go/token"
+	"path"
+	"slices"
 	"strings"
+
+	"autonom/evidence/internal/lazy"
 )
 
 // A world is what the two sides of a comparison share.
@@ -33,8 +37,8 @@ func (w *world) findMoved() {
 		if p.Module == nil {
 			continue
 		}
-		path, named := w.Moved[p.Module.Path]
-		switch m := now[cmp.Or(path, p.Module.Path)]; {
+		successor, named := w.Moved[p.Module.Path]
+		switch m := now[cmp.Or(successor, p.Module.Path)]; {
 		case m != nil && m.source() != p.Module.source():
 			w.report.Modules[p.Module.Path] = &Result{From: p.Module.Version, To: m.Version}
 		case m == nil && named:
@@ -72,20 +76,26 @@ func (w *world) doubt(u *unit, why string) {
 	}
 }
 
+var majorSuffix = lazy.Compile(`/v\d+$`)
+
 func (w *world) findTools(s *side) {
-	seen := map[string]bool{}
-	var visit func(paths []string)
-	visit = func(paths []string) {
-		for _, path := range paths {
-			if p := s.listed[path]; p != nil && p.Module != nil && !seen[path] {
-				seen[path] = true
-				if r := w.report.Modules[p.Module.Path]; r != nil && len(r.Symbols) == 0 {
-					r.Tool = true
+	for _, tool := range slices.Concat(w.Tools, w.tools) {
+		seen := map[string]bool{tool: true}
+		for queue := []string{tool}; len(queue) > 0; queue = queue[1:] {
+			p := s.listed[queue[0]]
+			if p == nil || p.Module == nil {
+				continue
+			}
+			if r := w.report.Modules[p.Module.Path]; r != nil && len(r.Symbols) == 0 && !slices.Contains(r.Programs, tool) {
+				r.Tool = true
+				r.Programs = append(r.Programs, tool, path.Base(majorSuffix.ReplaceAllString(tool, "")))
+			}
+			for _, imported := range p.Imports {
+				if !seen[imported] {
+					seen[imported] = true
+					queue = append(queue, imported)
 				}
-				visit(p.Imports)
 			}
 		}
 	}
-	visit(w.Tools)
-	visit(w.tools)
 }

@@ -68,6 +68,14 @@ func (w *walker) write(e ast.Expr) {
 	}
 }
 
+// share notes a global table that is given another name, through which it may be filled.
+func (w *walker) share(e ast.Expr) {
+	t := w.unit.info.TypeOf(e)
+	if isTable := as[*types.Map](t) != nil || as[*types.Slice](t) != nil; isTable && w.keys[w.global(e)] != "" {
+		w.write(e)
+	}
+}
+
 func (w *walker) global(e ast.Expr) types.Object {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:

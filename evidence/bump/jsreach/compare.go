@@ -142,7 +142,8 @@ func (c *comparison) report(entry, symbol string, sites []evidence.Site, old, no
 		if c.results[name] == nil {
 			continue
 		}
-		use := evidence.Use{Symbol: symbol, Change: classify(old, now, list), Sites: sites}
+		use := evidence.Use{Symbol: symbol, Change: classify(old, now, list), Sites: sites,
+			MoreSites: len(sites) >= maxSites, MorePlaces: len(list) > MaxPlaces}
 		if name != entry && use.Change == evidence.UseRemoved && found[entry] != nil {
 			use.Change = evidence.UseCode
 		}

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/bump/internal/literal"
 	"autonom/evidence/internal/brief"
+	"autonom/evidence/internal/lazy"
 )
 
 // A change is a unit that differs. One side is nil if it was added or removed.
@@ -155,7 +157,30 @@ func (c change) place() evidence.Place {
 		}
 		p.Lines = slices.Compact(p.Lines)
 	}
+	went, came := c.old.linesOf(gone), c.now.linesOf(come)
+	p.Inert = c.now == nil && u.name != topLevel && !u.isMethod() && u.module.text != ""
+	p.Subtle = !u.function || literal.Changed(went, came) || slices.ContainsFunc(came, hidesBranch)
 	return p
+}
+
+// inlineBranch matches a line of which only a part may run.
+var inlineBranch = lazy.Compile(`\bif *\(.*\) *(\{.*\w|[\w$])|\belse +[^{i]| \? |&&|\|\||\?\?|=> *[^{ ]`)
+
+// hidesBranch reports whether the coverage of a line's start may not hold for its end.
+func hidesBranch(line string) bool { return len(line) > 2*maxExcerpt || inlineBranch.MatchString(line) }
+
+// linesOf gives the lines that some phrases of u stand on.
+func (u *unit) linesOf(phrases []phrase) (found []string) {
+	if len(phrases) == 0 {
+		return nil
+	}
+	lines, last := strings.Split(u.module.text, "\n"), 0
+	for _, p := range phrases {
+		for n := max(p[0].line, last+1); n <= min(p[len(p)-1].line, len(lines)); n++ {
+			found, last = append(found, lines[n-1]), n
+		}
+	}
+	return found
 }
 
 // A phrase is about a statement, or a head that opens a block.

@@ -10,6 +10,7 @@ package jsreach
 import (
 	"fmt"
 	"io/fs"
+	"reflect"
 	"slices"
 
 	"autonom/evidence"
@@ -114,7 +115,10 @@ func (r *Result) add(use evidence.Use) {
 	if use.Change.Compare(r.Uses[i].Change) < 0 {
 		use, r.Uses[i] = r.Uses[i], use
 	}
-	r.Uses[i].Sites = slices.Concat(r.Uses[i].Sites, use.Sites)
+	kept := &r.Uses[i]
+	kept.Sites = slices.Concat(kept.Sites, use.Sites)
+	kept.MoreSites = kept.MoreSites || use.MoreSites
+	kept.MorePlaces = kept.MorePlaces || use.MorePlaces || !reflect.DeepEqual(kept.Places, use.Places)
 }
 
 func (r *Result) finish() {
@@ -134,7 +138,7 @@ func (r *Result) finish() {
 		r.Uses[i].Sites = append(code, tests...)
 	}
 	slices.SortStableFunc(r.Uses, func(a, b evidence.Use) int {
-		if x, y := a.Sites[0].Test, b.Sites[0].Test; x != y && a.Change == b.Change {
+		if x, y := a.Sites[0].Test, b.Sites[0].Test; x != y && a.Change != evidence.UseRemoved && b.Change != evidence.UseRemoved {
 			return map[bool]int{true: 1, false: -1}[x]
 		}
 		return a.Change.Compare(b.Change)
@@ -142,3 +146,6 @@ func (r *Result) finish() {
 	r.MoreUses = max(0, len(r.Uses)-MaxUses)
 	r.Uses = r.Uses[:len(r.Uses)-r.MoreUses]
 }
+
+// IsTest reports whether a file of the repository is test code.
+func IsTest(file string) bool { return testFile.MatchString(file) }

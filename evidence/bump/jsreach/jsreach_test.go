@@ -174,7 +174,7 @@ func TestTheSiteIsTheCallNotTheImport(t *testing.T) {
 
 func TestPlaceShowsTheChangedLines(t *testing.T) {
 	use := compare(callsA, files{"p/index.js": "exports.a = () => b();\nfunction b() {\n  f();\n  return «1¦2»;\n}"})["p"].Uses[0]
-	if got, want := fmt.Sprint(use.Places), "[{b index.js 4 return 1; return 2; node_modules/p/index.js [4]}]"; got != want {
+	if got, want := fmt.Sprint(use.Places), "[{b index.js 4 return 1; return 2; node_modules/p/index.js [4] false true}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

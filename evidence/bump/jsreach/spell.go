@@ -23,6 +23,9 @@ func (b *builder) spell(u *unit, ts syntax.Tokens) {
 		case t.Kind == syntax.String && t.Value == "use strict", role == label:
 		case t.Kind == syntax.String:
 			add(strconv.Quote(b.module.pkg.withoutVersion(t.Value)))
+		case t.Kind == syntax.Number:
+			add(plainNumber(t.Value))
+		case t.Is("(") && len(t.Children) == 0 && ts.At(i-2).Is("new") && !ts.At(i+1).Is(".", "?.", "(", "["):
 		case t.Is("(") && before.Is("require", "import") && len(t.Children) == 1 && t.Children[0].Kind == syntax.String:
 			add("(" + shortSpec(t.Children[0].Value) + ")")
 		case t.Is("{") && (before.Is("else") || before.Is("(") && ts.At(i-2).Is("if", "for", "while")) &&
@@ -57,6 +60,14 @@ func (b *builder) spell(u *unit, ts syntax.Tokens) {
 			add(t.Value)
 		}
 	}
+}
+
+// plainNumber spells 1.0, .5 and 1e3 in one way. A whole number has one already.
+func plainNumber(text string) string {
+	if n, err := strconv.ParseFloat(text, 64); err == nil && strings.ContainsAny(text, ".eE") {
+		return strconv.FormatFloat(n, 'f', -1, 64)
+	}
+	return text
 }
 
 // operators are the binary ones, from the loosest to the tightest.

@@ -167,7 +167,11 @@ func (u *unit) digest(way int) digest {
 		if way == byContent {
 			name = func(v *variable) string { return u.module.content(v) }
 		}
-		sum := digest(sha256.Sum256([]byte(u.key + " " + u.text(name))))
+		key := u.key
+		if way == byName && u.owner == u.module.exports {
+			key = "" // exports.a is the same as a variable a that is exported
+		}
+		sum := digest(sha256.Sum256([]byte(key + " " + u.text(name))))
 		u.digests[way] = &sum
 	}
 	return *u.digests[way]
