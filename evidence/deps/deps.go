@@ -58,6 +58,8 @@ var (
 		{"npm", named(`(package-lock|npm-shrinkwrap)\.json`), aside, nil, nil, npmPins},
 		{"npm", named(`yarn\.lock`), aside, nil, nil, yarnPins},
 		{"npm", named(`pnpm-lock\.yaml`), aside, nil, nil, pnpmPins},
+		{"npm", named(`pnpm-workspace\.yaml`), aside, readCatalogs, restOfWorkspace, nil},
+		{"npm", named(`bun\.lock`), aside, nil, nil, bunPins},
 		{"python", named(`([^/]*[_-])?requirements([^/]*|/[^/]+)\.(txt|in)`), aside, readRequirements, restOfRequirements, nil},
 		{"python", named(`pyproject\.toml`), aside, readPyproject, restOfTOML, nil},
 		{"python", named(`Pipfile`), aside, readPipfile, restOfTOML, nil},

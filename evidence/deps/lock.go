@@ -126,3 +126,13 @@ func joinLocked(changes []Change) []Change {
 	}
 	return out
 }
+
+// Locked lists the versions of a package in a lockfile. One that cannot be read has none.
+func Locked(file, text, name string) []string {
+	f := formatOf(path.Base(file))
+	if f.pins == nil {
+		return nil
+	}
+	pins, _ := f.pins(file, []byte(text))
+	return split(byName(pins)[name].version)
+}

@@ -33,6 +33,8 @@ func Fingerprint(changes []Change) string {
 // It does not check that a moved module's files in vendor are those of its new version.
 func OnlyMoves(base, head fs.FS, files []evidence.FileChange) bool {
 	known := sync.OnceValue(func() survey { return surveyOf(base) })
+	changes := Diff(base, head, files)
+	next := successors(changes)
 	var vendored []string
 	for _, c := range files {
 		f := formatOf(c.Path)
@@ -49,13 +51,13 @@ func OnlyMoves(base, head fs.FS, files []evidence.FileChange) bool {
 			if notGo.MatchString(c.Path) || !sumsAgree(base, head, c.Path) {
 				return false
 			}
-		case f.ecosystem == "" || c.OldMode != c.NewMode || !f.onlyMoves(base, head, c.Path, known):
+		case c.OldMode == c.NewMode && importsFollow(base, head, c.Path, next):
+		case f.ecosystem == "" || c.OldMode != c.NewMode || !f.onlyMoves(base, head, c.Path, known, next):
 			return false
 		}
 	}
-	changes := Diff(base, head, files)
-	return slices.ContainsFunc(changes, func(c Change) bool { return c.From != "" && c.To != "" && c.From != c.To }) &&
-		vendorFollows(base, head, vendored, changes)
+	moved := slices.ContainsFunc(changes, func(c Change) bool { return c.From != "" && c.To != "" && c.From != c.To })
+	return (moved || len(next) > 0) && vendorFollows(base, head, vendored, changes)
 }
 
 // regular reports whether a git mode is that of a plain file, or of none.
@@ -75,7 +77,7 @@ func both[T any](base, head fs.FS, file string, read func(string, []byte) (T, er
 	return before, after, errBefore == nil && errAfter == nil
 }
 
-func (f format) onlyMoves(base, head fs.FS, file string, known func() survey) bool {
+func (f format) onlyMoves(base, head fs.FS, file string, known func() survey, next map[string]string) bool {
 	if f.pins != nil {
 		before, after, ok := both(base, head, file, f.pins)
 		return ok && pinsOnlyMove(f.ecosystem, before, after, known())
@@ -84,6 +86,12 @@ func (f format) onlyMoves(base, head fs.FS, file string, known func() survey) bo
 		return false
 	}
 	before, after, ok := both(base, head, file, f.read)
+	for old, now := range next {
+		if after[now].source == now { // it is not replaced
+			delete(before, old)
+			delete(after, now)
+		}
+	}
 	for name, r := range before {
 		if _, kept := after[name]; !kept && r.direct {
 			return false

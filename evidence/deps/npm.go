@@ -95,6 +95,9 @@ func readPackageJSON(file string, data []byte) (map[string]requirement, error) {
 	for _, field := range []string{"overrides", "resolutions"} {
 		override(field, "", manifest[field])
 	}
+	if m := managerOf(manifest); m != nil && found[m[1]].version == "" {
+		found[m[1]] = requirement{version: m[2], direct: true, line: lineOf("packageManager", "packageManager")}
+	}
 	return found, nil
 }
 
@@ -103,28 +106,44 @@ func restOfPackageJSON(_ string, data []byte) (any, error) {
 	if err := decode(data, &manifest); err != nil {
 		return nil, err
 	}
-	var blank func(value any)
-	blank = func(value any) {
-		table, _ := value.(map[string]any)
-		for name, value := range table {
-			blank(value)
-			spec, ok := value.(string)
-			switch {
-			case !ok || npmLocal.MatchString(spec) || strings.HasPrefix(spec, "patch:"):
-			case npmAlias.MatchString(spec):
-				table[name] = npmAlias.FindString(spec)
-			case npmRemote.MatchString(spec):
-				table[name], _, _ = strings.Cut(spec, "#")
-			default:
-				table[name] = ""
-			}
-		}
-	}
 	for _, field := range append([]string{"overrides", "resolutions"}, npmFields...) {
-		blank(manifest[field])
+		blankSpecs(manifest[field])
 	}
 	if pnpm, ok := manifest["pnpm"].(map[string]any); ok {
-		blank(pnpm["overrides"])
+		blankSpecs(pnpm["overrides"])
+	}
+	workspaces, _ := manifest["workspaces"].(map[string]any)
+	for _, table := range slices.Concat(catalogs(manifest), catalogs(workspaces)) {
+		blankSpecs(table)
+	}
+	if m := managerOf(manifest); m != nil {
+		manifest["packageManager"] = m[1]
 	}
 	return manifest, nil
+}
+
+// blankSpecs leaves of each entry in a table only where its code comes from.
+func blankSpecs(value any) {
+	table, _ := value.(map[string]any)
+	for name, value := range table {
+		blankSpecs(value)
+		spec, ok := value.(string)
+		switch {
+		case !ok || npmLocal.MatchString(spec) || strings.HasPrefix(spec, "patch:"):
+		case npmAlias.MatchString(spec):
+			table[name] = npmAlias.FindString(spec)
+		case npmRemote.MatchString(spec):
+			table[name], _, _ = strings.Cut(spec, "#")
+		default:
+			table[name] = ""
+		}
+	}
+}
+
+var pinnedManager = lazy.Compile(`^(npm|pnpm|yarn|bun)@(\d[\w.-]*)(\+[\w.]+)?$`)
+
+// managerOf matches the name and the version in the packageManager field.
+func managerOf(manifest map[string]any) []string {
+	field, _ := manifest["packageManager"].(string)
+	return pinnedManager.FindStringSubmatch(field)
 }

@@ -1,0 +1,75 @@
+package deps
+
+import "testing"
+
+const bunLock = `{
+  "lockfileVersion": 1,
+  "workspaces": {
+    "": {
+      "name": "shop",
+      "dependencies": {
+        "a": "^1.0.0",
+      },
+    },
+  },
+  "packages": {
+    "a": ["a@1.0.0", "", { "dependencies": { "@x/deep": "^3" } }, "sum-1.0.0"],
+
+    "@x/deep": ["@x/deep@3.0.0", "", {}, "sum-deep"],
+  }
+}
+`
+
+func TestOtherShapesOfABump(t *testing.T) {
+	managed := files{"package.json": `{"packageManager": "pnpm@9.1.0+sha512.ab", "dependencies": {"a": "1.0.0"}}`}
+	bun := files{"package.json": ownsA, "bun.lock": bunLock}
+	catalog := files{"pnpm-workspace.yaml": "packages: [app]\ncatalog:\n  a: ^1.0.0\n"}
+	major := files{
+		"go.mod": "module app\n\nrequire a.test/a v1.0.0\n",
+		"app.go": "package app\n\nimport (\n\t\"a.test/a/sub\"\n\tx \"a.test/a\"\n)\n\nvar n = x.N(1)\n",
+	}
+	toV2 := []string{"a.test/a v1", "a.test/a/v2 v2", `"a.test/a`, `"a.test/a/v2`}
+	for name, c := range map[string]struct {
+		base files
+		swap []string
+		want bool
+	}{
+		"the manager and a package":   {managed, []string{"9.1.0+sha512.ab", "9.2.0+sha512.cd", "1.0.0", "1.1.0"}, true},
+		"the manager alone":           {managed, []string{"9.1.0", "9.2.0"}, true},
+		"another manager":             {managed, []string{"pnpm", "yarn", "1.0.0", "1.1.0"}, false},
+		"a manager from an address":   {managed, []string{"9.1.0+sha512.ab", "https://a.test/pnpm.tgz", "1.0.0", "1.1.0"}, false},
+		"Bun":                         {bun, []string{"1.0.0", "1.1.0"}, true},
+		"Bun with another checksum":   {bun, []string{"1.0.0", "1.1.0", "sum-deep", "sum-other"}, false},
+		"Bun with a package from git": {bun, []string{"1.0.0", "1.1.0", "deep@3.0.0", "deep@github:x/deep"}, false},
+		"a catalog":                   {catalog, []string{"1.0.0", "1.1.0"}, true},
+		"a catalog and its packages":  {catalog, []string{"1.0.0", "1.1.0", "app", "lib"}, false},
+		"a new major path":            {major, toV2, true},
+		"a new path and new code":     {major, append([]string{"N(1)", "N(2)"}, toV2...), false},
+		"a new path and a new name":   {major, append([]string{"\tx ", "\ty "}, toV2...), false},
+		"the path of another project": {major, []string{"a.test/a", "a.test/b"}, false},
+	} {
+		if got := onlyMoves(c.base, c.base.swap(c.swap...)); got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestLockfileThatDoesNotMove(t *testing.T) {
+	base := files{"package.json": ownsA, "bun.lock": bunLock}
+	ahead := base.and(base.swap("a@1.0.0", "a@1.4.0"))
+	manifest := files{"package.json": base.swap("1.0.0", "1.1.0")["package.json"]}
+	for want, c := range map[string][2]files{
+		"lockfile_left_behind":  {base, manifest},
+		"bump_upgrades_nothing": {ahead, manifest},
+		"":                      {base, base.swap("1.0.0", "1.1.0")},
+	} {
+		head, changed := c[0].apply(c[1])
+		got := ""
+		for _, f := range Unmoved(c[0].tree(), head.tree(), Diff(c[0].tree(), head.tree(), changed)) {
+			got += f.Kind
+		}
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
