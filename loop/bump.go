@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -39,6 +40,8 @@ func bumpSpec(written *evidence.Spec, moved []evidence.Dependency) evidence.Spec
 		moved = direct
 	}
 	switch {
+	case len(moved) == 2 && moved[0].To == "" && moved[1].From == "" && strings.HasPrefix(moved[1].Name, path.Dir(moved[0].Name)):
+		s.Goal = fmt.Sprintf("Upgrade %s to %s %s", moved[0].Name, moved[1].Name, moved[1].To)
 	case len(moved) == 1 && moved[0].From != "" && moved[0].To != "":
 		s.Goal = fmt.Sprintf("Upgrade %s from %s to %s", moved[0].Name, moved[0].From, moved[0].To)
 	case len(moved) > 1:

@@ -22,8 +22,6 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/card"
 	"autonom/loop"
-	"autonom/loop/internal/sandbox"
-	"autonom/loop/local"
 )
 
 var all = flag.Bool("all", false, "run every case, and print the table")
@@ -61,10 +59,7 @@ func TestRealBumpsGetTheirAnswer(t *testing.T) {
 			names = append(names, e.Name())
 		}
 	}
-	dir := t.TempDir()
-	t.Cleanup(func() { must(t, sandbox.Remove(dir)) })
-	runner, err := local.New(t.Context(), loop.Options{DataDir: filepath.Join(dir, "data"), CacheDir: os.Getenv("AUTONOM_CACHE_DIR"), NoBuilder: true, Local: true})
-	must(t, err)
+	runner, dir := newRunner(t)
 	outcomes := make([]outcome, len(names))
 	if *all {
 		t.Cleanup(func() { fmt.Print(table(outcomes)) })

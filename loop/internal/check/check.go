@@ -6,6 +6,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"autonom/evidence/report"
@@ -98,6 +99,11 @@ type Fault struct {
 
 func (f *Fault) Error() string { return f.What }
 
+const seeToRegistry = "See to the host's access to that registry, or to its rules for that package, and run again."
+
+// OfRegistry reports whether a registry denied a download or was down, which is no fault of a change.
+func (f *Fault) OfRegistry() bool { return f.Next == seeToRegistry }
+
 // installTimeout bounds a step before the checks.
 const installTimeout = 15 * time.Minute
 
@@ -105,9 +111,14 @@ const installTimeout = 15 * time.Minute
 func Must(ctx context.Context, ws *workspace.Workspace, c workspace.Command, fault Fault) error {
 	out := newOutput(report.Place{})
 	c.Stdout, c.Stderr, c.Timeout = out, out, cmp.Or(c.Timeout, installTimeout)
+	earlier := ws.Proxy.LastRefusal()
 	res, err := ws.Exec(ctx, c)
 	if err != nil || res.Exit == 0 {
 		return err
+	}
+	if refusal := ws.Proxy.LastRefusal(); refusal != earlier {
+		fault.What += fmt.Sprintf(" The registry answered %d for `%s`.", refusal.Status, refusal.File)
+		fault.Next = seeToRegistry
 	}
 	if why := cut(res, c.Timeout); why != "" {
 		fault.Next = "The step " + why + "."

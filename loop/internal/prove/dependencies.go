@@ -39,15 +39,23 @@ func (p *Prover) Moves(ctx context.Context, commit string) (moved []evidence.Dep
 
 // Apply gives the base's tree with one dependency moved to version.
 func (p *Prover) Apply(ctx context.Context, name, version string) (tree string, err error) {
+	return p.applyTo(ctx, p.base.commit, name, version)
+}
+
+func (p *Prover) applyTo(ctx context.Context, commit, name, version string) (tree string, err error) {
+	start, err := p.Lab.Tree(ctx, commit)
+	if err != nil {
+		return "", err
+	}
 	for _, inspector := range p.inspectors() {
-		if _, err := p.Lab.Load(ctx, p.base.commit); err != nil {
+		if _, err := p.Lab.Load(ctx, commit); err != nil {
 			return "", err
 		}
-		edits, err := inspector.Apply(ctx, p.base.tree, name, version)
+		edits, err := inspector.Apply(ctx, start, name, version)
 		if err != nil {
 			return "", err
 		}
-		if tree, err = p.Repo.Compose(ctx, p.base.tree.ID, edits); err != nil || tree != p.base.tree.ID {
+		if tree, err = p.Repo.Compose(ctx, start.ID, edits); err != nil || tree != start.ID {
 			return tree, err
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"autonom/evidence"
+	"autonom/evidence/deps"
 	"autonom/evidence/guard"
 	"autonom/evidence/judge"
 	"autonom/evidence/report"
@@ -50,7 +52,9 @@ func (p *Prover) prove(ctx context.Context, s *subject, sound bool) (err error) 
 	if err := pl.tryCriteria(ctx); err != nil {
 		return err
 	}
-	pl.planTests(sound)
+	// The tests of a mere bump differ only in the paths that they import, so the old ones could not even be built.
+	onlyImports := s.Spec.Kind == evidence.Bump && deps.OnlyMoves(s.Change.Base, s.Change.Head, s.Change.Files)
+	pl.planTests(sound && !onlyImports)
 	if err := pl.confirm(ctx, pl.tryouts); err != nil {
 		return err
 	}

@@ -109,6 +109,11 @@ func (p *Prover) Judge(ctx context.Context, spec evidence.Spec, commit string, l
 	if spec.Kind == evidence.Refactor && len(ruling.Failures) == 0 {
 		ruling = judge.WeighRefactor(ruling, impact.Of(p.base.tree, s.tree, s.Change.Files, nil, coverage).Coverage)
 	}
+	if len(ruling.Failures) > 0 && s.Existing && spec.Kind == evidence.Bump && !p.GateOnly {
+		if err := p.bisect(ctx, s); err != nil {
+			return nil, err
+		}
+	}
 	t := s.trial(ruling)
 	t.coverage = coverage
 	return t, p.Lab.Release(p.base.commit)
@@ -226,8 +231,9 @@ func (p *Prover) stillTheirs(ctx context.Context, commit string) ([]string, erro
 }
 
 // blame notes a fault of the head's environment. The base got this far, so it is the change's. Other errors are passed on.
+// So is a registry's refusal, unless a builder can do without the package.
 func (s *subject) blame(err error) error {
-	if fault, ok := errors.AsType[*check.Fault](err); ok {
+	if fault, ok := errors.AsType[*check.Fault](err); ok && (!fault.OfRegistry() || !s.Existing) {
 		s.Fault = (*evidence.Problem)(fault)
 		return nil
 	}

@@ -6,5 +6,6 @@ const (
 	toProve      = "the proof, which should fail without the change and pass with it"
 	toReplay     = "the base's version of the tests, on the change"
 	toMeasure    = "a measurement, which compares the change with the base"
+	toBisect     = "a part of the group of dependencies, to find the one that breaks it"
 	toExamine    = "the independent tests"
 )

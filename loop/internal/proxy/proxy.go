@@ -87,6 +87,7 @@ type shared struct {
 	turns     chan struct{} // one for each model call being served
 	blocked   hostSet
 	links     pythonLinks
+	refused   atomic.Pointer[Refusal]
 }
 
 // New returns a Proxy that has spent o.Spent.

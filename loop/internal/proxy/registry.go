@@ -81,6 +81,20 @@ func (e *refusal) Error() string { return e.why }
 
 var errNotFound = &refusal{http.StatusNotFound, "not found"}
 
+// A Refusal is a download that a registry denied or could not serve. It says nothing of whether the file exists.
+type Refusal struct {
+	Status int
+	File   string
+}
+
+// LastRefusal gives the run's latest, or nil. Each has an address of its own.
+func (p *Proxy) LastRefusal() *Refusal { return p.refused.Load() }
+
+func unavailable(status int) bool {
+	denied := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}
+	return slices.Contains(denied, status) || status >= http.StatusInternalServerError
+}
+
 func (p *Proxy) serveRegistry(w http.ResponseWriter, r *http.Request, registries []Registry) {
 	name, escaped, _ := strings.Cut(strings.TrimPrefix(r.URL.EscapedPath(), RegistryPath), "/")
 	i := slices.IndexFunc(registries, func(reg Registry) bool { return reg.Name == name })
@@ -100,6 +114,9 @@ func (p *Proxy) serveRegistry(w http.ResponseWriter, r *http.Request, registries
 		if err := d.serve(); err != nil {
 			failure := &refusal{status: http.StatusBadGateway}
 			errors.As(err, &failure)
+			if unavailable(failure.status) && ctx.Err() == nil {
+				p.refused.Store(&Refusal{Status: failure.status, File: path})
+			}
 			http.Error(w, fmt.Sprintf("autonom: registry %s: %v", name, err), failure.status)
 		}
 	}

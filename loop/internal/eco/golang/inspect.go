@@ -15,6 +15,8 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/bump/goreach"
 	"autonom/evidence/deps"
+	"autonom/loop/config"
+	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
 )
@@ -30,6 +32,7 @@ var _ check.Inspector = (*Go)(nil)
 // A manifest is a go.mod or go.work that a bump changes.
 type manifest struct {
 	file     string
+	base     *git.Tree
 	changes  []deps.Change
 	patterns []string
 	bump     goreach.Bump
@@ -74,7 +77,7 @@ func manifestsOf(in check.Inspection) (all []*manifest) {
 		}
 		i := slices.IndexFunc(all, func(m *manifest) bool { return m.file == c.File })
 		if i < 0 {
-			i, all = len(all), append(all, &manifest{file: c.File})
+			i, all = len(all), append(all, &manifest{file: c.File, base: in.Base})
 		}
 		all[i].changes = append(all[i].changes, c)
 	}
@@ -83,7 +86,7 @@ func manifestsOf(in check.Inspection) (all []*manifest) {
 		for _, c := range m.changes {
 			if c.From != "" && c.To != "" {
 				m.bump.Moved[c.Name] = c.Name
-			} else if old, ok := predecessor(c, m.changes); ok {
+			} else if old, ok := deps.Predecessor(c, m.changes); ok {
 				m.bump.Moved[old.Name] = c.Name
 			}
 		}
@@ -94,20 +97,6 @@ func manifestsOf(in check.Inspection) (all []*manifest) {
 		}
 	}
 	return all
-}
-
-// predecessor finds the removed module of which the added one is another major version.
-func predecessor(added deps.Change, all []deps.Change) (deps.Change, bool) {
-	project := func(c deps.Change) string {
-		prefix, _, _ := gomodule.SplitPathVersion(c.Name)
-		return prefix
-	}
-	for _, c := range all {
-		if added.From == "" && c.To == "" && c.File == added.File && project(c) == project(added) {
-			return c, true
-		}
-	}
-	return deps.Change{}, false
 }
 
 func (g *Go) analyse(ctx context.Context, m *manifest) (all []check.Inspected) {
@@ -127,7 +116,7 @@ func (g *Go) analyse(ctx context.Context, m *manifest) (all []check.Inspected) {
 	for _, c := range changes {
 		one := check.Inspected{Member: evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line, Why: report.Why}}
 		was := c.Dependency
-		if old, ok := predecessor(c, m.changes); ok {
+		if old, ok := deps.Predecessor(c, m.changes); ok {
 			was, one.From = old.Dependency, old.From
 		} else if c.From != "" {
 			one.Rollback = rollback(m.file, c.Name, c.From)
@@ -137,6 +126,7 @@ func (g *Go) analyse(ctx context.Context, m *manifest) (all []check.Inspected) {
 		if r := report.Modules[was.Name]; r != nil && c.To != "" {
 			one.Why, one.Tool, one.Symbols = cmp.Or(one.Why, r.Why), r.Tool, r.Symbols
 			one.Used, one.Uses, one.MoreUses = len(r.Symbols), r.Uses, r.MoreUses
+			one.Serves = func(c config.Check) bool { return check.Calls(m.base, c, r.Programs...) }
 			g.remember(r.Uses, m.bump.New)
 		}
 		one.Analysed = one.Why == ""

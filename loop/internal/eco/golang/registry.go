@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"go/version"
 	"io/fs"
 	"path"
 	"regexp"
@@ -17,6 +16,7 @@ import (
 	gomodule "golang.org/x/mod/module"
 
 	"autonom/evidence"
+	"autonom/evidence/bump"
 	"autonom/evidence/deps"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
@@ -46,7 +46,7 @@ func (g *Go) describe(ctx context.Context, in check.Inspection, all []check.Insp
 	versions := make([][2]gomodule.Version, len(all))
 	for i, one := range all {
 		was := one.Dependency
-		if old, ok := predecessor(deps.Change{Dependency: evidence.Dependency{Name: one.Name}, File: one.File}, in.Changes); ok && one.To != "" {
+		if old, ok := deps.Predecessor(deps.Change{Dependency: evidence.Dependency{Name: one.Name}, File: one.File}, in.Changes); ok && one.To != "" {
 			was = old.Dependency
 		}
 		versions[i] = [2]gomodule.Version{inEffect(in.Base, one.File, was.Name, was.From), inEffect(in.Head, one.File, one.Name, one.To)}
@@ -85,7 +85,7 @@ func (g *Go) describe(ctx context.Context, in check.Inspection, all []check.Insp
 		answered := r.Error == nil && len(r.Versions) > 0
 		one.Retracted, one.Deprecated = observed(answered, strings.Join(r.Retracted, "; ")), observed(answered, r.Deprecated)
 		one.WasDeprecated = r.Deprecated != "" && versions[i][0].Path == versions[i][1].Path // it holds for a whole module
-		one.Runtime = runtimeShift(in, one)
+		one.Runtime, one.Promised = runtimeShift(in, one), goLine(in.Base, one.File)
 	}
 	return nil
 }
@@ -158,22 +158,19 @@ func runtimeShift(in check.Inspection, one *check.Inspected) evidence.Shift {
 	if one.New == nil {
 		return evidence.Shift{}
 	}
-	line := func(files fs.FS, name string) string {
-		if files != nil {
-			if f := readManifest(files, name); f.Go != nil {
-				return f.Go.Version
-			}
-		}
-		return ""
-	}
-	// Go orders 1.22 before 1.22.0, and nobody's toolchain is between them.
-	above := func(a, b string) bool {
-		return a != "" && version.Compare("go"+strings.TrimSuffix(a, ".0"), "go"+strings.TrimSuffix(b, ".0")) > 0
-	}
-	shift := evidence.Shift{Known: true, Old: line(one.Old, "go.mod"), New: line(one.New, "go.mod")}
-	before, after := line(in.Base, one.File), line(in.Head, one.File)
-	shift.Changed = above(shift.New, shift.Old) && above(shift.New, before) || above(after, before) && shift.New == after
+	shift := evidence.Shift{Known: true, Old: goLine(one.Old, "go.mod"), New: goLine(one.New, "go.mod")}
+	before, after := goLine(in.Base, one.File), goLine(in.Head, one.File)
+	shift.Changed = bump.Raised(before, shift.New) && (bump.Raised(shift.Old, shift.New) || shift.New == after)
 	return shift
+}
+
+func goLine(files fs.FS, name string) string {
+	if files != nil {
+		if f := readManifest(files, name); f.Go != nil {
+			return f.Go.Version
+		}
+	}
+	return ""
 }
 
 var (

@@ -108,8 +108,11 @@ func (m *measurement) fileAt(address string) string {
 	if err != nil || !path.IsAbs(parsed.Path) {
 		return ""
 	}
-	return m.place.Rel(parsed.Path)
+	return m.place.Rel(storeDir.ReplaceAllString(parsed.Path, "/"+modules))
 }
+
+// storeDir is where pnpm and Bun keep a package that a plain tree has directly in node_modules.
+var storeDir = regexp.MustCompile(`/node_modules/\.(pnpm|bun)/[^/]+/node_modules/`)
 
 func (m *measurement) add(s script, origin *sourceMap) {
 	var spans []span

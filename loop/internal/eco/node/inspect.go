@@ -10,21 +10,24 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/semver"
-
 	"autonom/evidence"
+	bumps "autonom/evidence/bump"
 	"autonom/evidence/bump/jsreach"
 	"autonom/evidence/deps"
 	"autonom/evidence/shellword"
+	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/pin"
 )
 
 var _ check.Inspector = (*Node)(nil)
 
 // A bump is what moves in one project and its workspaces.
 type bump struct {
+	base     *git.Tree
 	tree     *git.Tree // the head
+	linters  map[[2]string][]linter
 	plan     *plan
 	changes  []deps.Change
 	files    []string // of the repository, that use the project's packages
@@ -40,7 +43,7 @@ func (n *Node) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspec
 	var all []check.Inspected
 	bases, heads := projects(in.Base), projects(in.Head)
 	for _, head := range heads {
-		b := &bump{tree: in.Head}
+		b := &bump{base: in.Base, tree: in.Head, linters: n.linters}
 		for _, c := range changes {
 			if ownerOf(heads, c.File) == head {
 				b.changes = append(b.changes, c)
@@ -124,7 +127,6 @@ func (n *Node) installation(ctx context.Context, pl *plan, base bool) (*installa
 // members describes the packages that the manifests move, and those that move with them.
 func (b *bump) members() []check.Inspected {
 	var all []check.Inspected
-	var names []string
 	candidates := slices.Concat(slices.Collect(maps.Keys(b.old.packages)), slices.Collect(maps.Keys(b.now.packages)))
 	for _, c := range b.changes {
 		candidates = append(candidates, c.Name)
@@ -132,19 +134,65 @@ func (b *bump) members() []check.Inspected {
 	slices.Sort(candidates)
 	for _, name := range slices.Compact(candidates) {
 		if m, ok := b.member(name); ok {
-			all, names = append(all, m), append(names, name)
+			all = append(all, m)
 		}
 	}
-	results := jsreach.Compare(jsreach.Input{Repository: b.tree, Files: b.files, Old: b.old.files, New: b.now.files, Moved: names})
-	tools := b.tools()
-	for i := range all {
-		m, r := &all[i], results[all[i].Name]
-		m.Why = cmp.Or(m.Why, r.Why)
-		m.Analysed, m.Symbols, m.Used, m.Uses, m.MoreUses = m.Why == "", r.Symbols, len(r.Symbols), r.Uses, r.MoreUses
-		m.Tool = m.Used == 0 && tools[m.Name]
-	}
+	b.analyse(all)
 	direct := slices.DeleteFunc(slices.Clone(all), func(m check.Inspected) bool { return !m.Direct })
 	return append(direct, slices.DeleteFunc(all, func(m check.Inspected) bool { return m.Direct })...)
+}
+
+// analyse compares the code of the members that the repository ships, and tells which checks use the others.
+func (b *bump) analyse(all []check.Inspected) {
+	r := b.roles()
+	types, shipped := set{}, []string{}
+	for _, m := range all {
+		types[m.Name] = m.Why == "" && m.New != nil && onlyTypes(m.New) && (m.Old == nil || onlyTypes(m.Old))
+		if !types[m.Name] && !m.Tool && (r.shipped[m.Name] || r.unreadable) {
+			shipped = append(shipped, m.Name)
+		}
+	}
+	var results map[string]*jsreach.Result
+	var bundles []bundle
+	if len(shipped) > 0 {
+		results = jsreach.Compare(jsreach.Input{Repository: b.tree, Files: r.code, Old: b.old.files, New: b.now.files, Moved: shipped})
+		bundles = bundlesOf(b.base, b.tree, b.files)
+	}
+	tools, inCI := r.tools(), r.inCI()
+	compiled := slices.ContainsFunc(typeCheckers, func(name string) bool { return slices.Contains(b.plan.needs, name) })
+	for i := range all {
+		m := &all[i]
+		if found := results[m.Name]; found != nil {
+			m.Why = cmp.Or(m.Why, found.Why)
+			m.Symbols, m.Used, m.Uses, m.MoreUses = found.Symbols, len(found.Symbols), found.Uses, found.MoreUses
+			if m.Old != nil && m.New != nil {
+				m.StaleBundle = staleBundle(bundles, m.Name, m.Old, m.New)
+			}
+		} else {
+			m.Promised = "" // nobody who installs the repository gets it
+		}
+		switch {
+		case m.Tool: // the package manager
+			m.Serves = r.within
+		case types[m.Name]:
+			m.Tool, m.Serves = compiled, r.checksTypes
+		default:
+			m.Tool = m.Why == "" && m.Used == 0 && tools[m.Name]
+			name := m.Name
+			m.Serves = func(c config.Check) bool { return r.loadedBy(c)[name] }
+		}
+		m.Analysed = m.Why == "" && !m.Tool
+		if m.Tool && m.Direct {
+			m.Checks = slices.DeleteFunc(slices.Clone(inCI), func(c config.Check) bool { return !m.Serves(c) })
+		}
+	}
+}
+
+// promised gives the versions of Node.js that the package with a manifest, or else its workspace, says it works on.
+func (b *bump) promised(manifest string) string {
+	own, workspace := readProject(b.base, path.Dir(manifest)), readProject(b.base, b.plan.owner.dir)
+	pinned := pin.Read(b.base, workspace.dir, []string{".nvmrc", ".node-version"}, "nodejs", "node").Numbered()
+	return cmp.Or(own.table("engines")["node"], workspace.table("engines")["node"], pinned.Versions)
 }
 
 var exactVersion = regexp.MustCompile(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
@@ -163,7 +211,12 @@ func (b *bump) member(name string) (m check.Inspected, ok bool) {
 	m.Member = evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line}
 	m.Direct = c.Direct || slices.Contains(b.plan.needs, name)
 	switch {
+	case strings.HasPrefix(b.plan.owner.text("packageManager"), name+"@") && !slices.Contains(b.plan.needs, name) && i >= 0:
+		m.Tool = name == b.plan.manager.program
+		m.Why = "`packageManager` names it, and its code is not compared"
+		return m, true
 	case from == nil && to == nil:
+		m.OtherPlatform = !m.Direct && b.plan.locked()
 		m.Why = "it is not installed on this platform, or not from a registry"
 		return m, true
 	case !differs:
@@ -183,7 +236,12 @@ func (b *bump) member(name string) (m check.Inspected, ok bool) {
 	if to != nil {
 		m.To, m.New, m.Source = to.Version, to.files, to.source()
 		m.Runtime.New, m.InstallScript.New = to.Engines.Node, to.installScript()
-		m.Runtime.Changed = from != nil && semver.Compare(leastNode(m.Runtime.New), leastNode(m.Runtime.Old)) > 0
+		m.Promised = b.promised(c.File)
+		if from != nil {
+			m.Runtime.Changed = bumps.Raised(m.Runtime.Old, m.Runtime.New)
+		} else {
+			m.Runtime.Changed = m.Promised != "" && bumps.Raised(m.Promised, m.Runtime.New)
+		}
 		m.InstallScript.Changed = m.InstallScript.New != "" && (m.InstallScript.New != m.InstallScript.Old || to.installCode() != code)
 	}
 	// A further copy may bring a script of its own.
@@ -197,8 +255,7 @@ func (b *bump) member(name string) (m check.Inspected, ok bool) {
 }
 
 func (b *bump) rollback(m evidence.Member) string {
-	owner := b.plan.owner
-	packages := append([]*project{owner}, owner.members...)
+	packages := b.projects()
 	i := slices.IndexFunc(packages, func(p *project) bool { return p.spec(m.Name) != "" })
 	if m.From == "" || i < 0 {
 		return ""

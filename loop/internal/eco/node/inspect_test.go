@@ -1,7 +1,6 @@
 package node
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,14 +15,7 @@ import (
 
 // release adds a package with these files. fields are more members of its manifest, as JSON.
 func (g *registry) release(name, version, fields string, content files) {
-	g.publish(name, version, "")
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	manifest := g.versions[name][version].(map[string]any)
-	delete(manifest["dist"].(map[string]string), "integrity")
-	ok(json.Unmarshal([]byte("{"+fields+"}"), &manifest))
-	g.files["/api/npm/"+name+"/-/"+name+"-"+version+".tgz"] = tarball(content.with(files{"package.json": string(must(json.Marshal(manifest)))}))
-	g.files["/api/npm/"+name] = must(json.Marshal(map[string]any{"name": name, "versions": g.versions[name]}))
+	g.publishFiles(name, version, "", content.with(files{"package.json": "{" + fields + "}"}))
 }
 
 func (r *rig) apply(base files, name, version string) (files, error) {
@@ -39,8 +31,13 @@ func (r *rig) apply(base files, name, version string) (files, error) {
 func (r *rig) inspect(base, head files) []check.Inspected {
 	_, before := r.commit(base)
 	_, after := r.commit(head)
-	changes := deps.Diff(before, after, []evidence.FileChange{{Path: "package.json"}, {Path: "package-lock.json"}})
-	return must(r.Ecosystems[0].(*Node).Inspect(r.t.Context(), check.Inspection{Base: before, Head: after, Changes: changes}))
+	changes := deps.Diff(before, after, []evidence.FileChange{{Path: "package.json"}, {Path: "package-lock.json"},
+		{Path: "pnpm-lock.yaml"}, {Path: "yarn.lock"}, {Path: "bun.lock"}})
+	members, err := r.Ecosystems[0].(*Node).Inspect(r.t.Context(), check.Inspection{Base: before, Head: after, Changes: changes})
+	if err != nil {
+		r.t.Fatalf("%#v\n%v", err, head)
+	}
+	return members
 }
 
 func TestBumpIsAppliedInspectedAndMeasured(t *testing.T) {
@@ -54,7 +51,8 @@ func TestBumpIsAppliedInspectedAndMeasured(t *testing.T) {
 		"package.json": "{\n\t\"name\": \"shop\",\n\t\"scripts\": {\"preinstall\": \"\", \"cart\": \"1.0.0\"},\n\t\"devDependencies\": { \"cart\" : \"^1.0.0\" }\n}",
 		"package-lock.json": `{"name": "shop", "lockfileVersion": 3, "packages": {"": {"name": "shop", "devDependencies": {"cart": "^1.0.0"}},
 			"node_modules/cart": {"version": "1.0.0", "resolved": "https://ours.test/cart/-/cart-1.0.0.tgz"}}}`,
-		"a.test.js": "const cart = require('cart');\nrequire('node:test')('adds', () => {\n  cart.total(1);\n});\n",
+		"a.js":      "const cart = require('cart');\nexports.add = () => {\n  cart.total(1);\n};\n",
+		"a.test.js": "require('node:test')('adds', require('./a').add);\n",
 	}
 	r := newRig(t).start()
 	_, err := r.apply(base, "cart", "9.0.0")
@@ -121,7 +119,7 @@ func TestApplyMovesAPackageThatOnlyTheLockfileHas(t *testing.T) {
 		"node_modules/cart": {"version": "1.0.0", "dependencies": {"tax": "^1"}}, "node_modules/tax": {"version": "1.0.0"}}}`}
 	r := newRig(t).start()
 	head, err := r.apply(base, "tax", "1.1.0")
-	if lock := head["package-lock.json"]; err != nil || head["package.json"] != base["package.json"] || !slices.Equal(lockedVersions(lock, "tax"), []string{"1.1.0"}) ||
+	if lock := head["package-lock.json"]; err != nil || head["package.json"] != base["package.json"] || !slices.Equal(deps.Locked("package-lock.json", lock, "tax"), []string{"1.1.0"}) ||
 		strings.Contains(lock, "http") || !strings.Contains(lock, `"shop"`) {
 		t.Errorf("got %#v and %v", err, head)
 	}

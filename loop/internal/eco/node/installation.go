@@ -6,12 +6,11 @@ import (
 	"encoding/json"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/mod/semver"
 )
 
 const (
@@ -36,6 +35,7 @@ type installed struct {
 	Engines                                              struct{ Node string }
 	Bin, Repository                                      json.RawMessage
 	Dependencies, OptionalDependencies, PeerDependencies map[string]string
+	PeerDependenciesMeta                                 map[string]struct{ Optional bool }
 }
 
 // list reads the packages that are installed for dirs. Links lead to the repository's own, and are passed over.
@@ -123,8 +123,8 @@ func moved(name string, dirs []string, old, now *installation) (from, to *instal
 	return from, to, differs
 }
 
-// closure adds to names the packages that they depend on.
-func (in *installation) closure(names map[string]bool, name string) {
+// closure adds to names a package and those that it depends on, with the peers that it requires if peers is set.
+func (in *installation) closure(names set, name string, peers bool) {
 	if names[name] {
 		return
 	}
@@ -132,10 +132,24 @@ func (in *installation) closure(names map[string]bool, name string) {
 	for _, p := range in.packages[name] {
 		for _, table := range []map[string]string{p.Dependencies, p.OptionalDependencies} {
 			for dependency := range table {
-				in.closure(names, dependency)
+				in.closure(names, dependency, peers)
+			}
+		}
+		for peer := range p.PeerDependencies {
+			if peers && !p.PeerDependenciesMeta[peer].Optional {
+				in.closure(names, peer, peers)
 			}
 		}
 	}
+}
+
+// programs lists the commands that a package installs.
+func (p *installed) programs() []string {
+	var byName map[string]string
+	if len(p.Bin) > 0 && json.Unmarshal(p.Bin, &byName) != nil {
+		return []string{path.Base(p.Name)}
+	}
+	return slices.Collect(maps.Keys(byName))
 }
 
 // installScript is what npm runs when it installs the package, or "".
@@ -165,21 +179,6 @@ func (p *installed) installCode() (code string) {
 		}
 	}
 	return code
-}
-
-var lowerBound = regexp.MustCompile(`^[\s>=^~v]*(\d+(?:\.\d+){0,2})`)
-
-// leastNode is the oldest version that a range allows, in the form that semver compares.
-func leastNode(versions string) string {
-	var bounds []string
-	for option := range strings.SplitSeq(versions, "||") {
-		bound := "0"
-		if m := lowerBound.FindStringSubmatch(option); m != nil {
-			bound = m[1]
-		}
-		bounds = append(bounds, "v"+bound)
-	}
-	return slices.MinFunc(bounds, semver.Compare)
 }
 
 var hosted = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^@/]+@)?(?:([\w-]+(?:\.[\w-]+)+)[:/]|(github|gitlab):)?([\w.-]+/[\w.-]+?)(?:\.git)?(?:[/#].*)?$`)

@@ -23,6 +23,8 @@ const dir = ".github/workflows"
 // Hints are what the jobs that run tests have in them.
 type Hints struct {
 	Commands []Command
+	// Others are the commands of the jobs that run no tests.
+	Others []Command
 	// Versions holds those that the setup actions ask for, by the tool's name in lower case, such as "node".
 	Versions map[string][]string
 	Services []Service
@@ -91,6 +93,7 @@ func Read(tree fs.FS) Hints {
 func (h *Hints) add(j job, shared map[string]string) {
 	commands := j.commands()
 	if !slices.ContainsFunc(commands, func(c Command) bool { return c.Tests }) {
+		h.Others = append(h.Others, commands...)
 		return
 	}
 	h.Commands = append(h.Commands, commands...)
