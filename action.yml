@@ -7,7 +7,7 @@ inputs:
     description: '"work" handles labels, bumps, answers, reviews and schedules. "verify" runs the gate on the pull request.'
     default: work
   anthropic-api-key:
-    description: The key for Claude Code.
+    description: The key for Claude Code. In verify, only the exam needs one.
   anthropic-workspace-id:
     description: The workspace, if that key is not scoped to one.
   openai-api-key:
@@ -38,6 +38,7 @@ runs:
       shell: bash
       env:
         AUTONOM_MODE: ${{ inputs.mode }}
+        AUTONOM_HAS_KEY: ${{ inputs.anthropic-api-key != '' || inputs.openai-api-key != '' }}
         AUTONOM_ACTION_REPOSITORY: ${{ github.action_repository }}
         AUTONOM_ACTION_REF: ${{ github.action_ref }}
         AUTONOM_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
@@ -52,7 +53,7 @@ runs:
     - name: Install the sandbox and the builder, and build autonom if it is missing
       shell: bash
       env:
-        AUTONOM_BUILDER: ${{ inputs.mode == 'work' && (inputs.builder || (inputs.anthropic-api-key != '' && 'claude') || (inputs.openai-api-key != '' && 'codex')) || '' }}
+        AUTONOM_BUILDER: ${{ (inputs.mode == 'work' || inputs.anthropic-api-key != '' || inputs.openai-api-key != '') && (inputs.builder || (inputs.anthropic-api-key != '' && 'claude') || (inputs.openai-api-key != '' && 'codex')) || '' }}
       run: '"$GITHUB_ACTION_PATH/deploy/action/install"'
     - name: Keep the build
       if: steps.download.outputs.cache-key != '' && steps.restore.outputs.cache-hit != 'true'

@@ -99,6 +99,7 @@ func TestActionBuildsOnlyWithoutAReleaseOrACachedBuild(t *testing.T) {
 		{"a branch, the first time", "AUTONOM_ACTION_REF=main", false, "built"},
 		{"a branch, later", "AUTONOM_ACTION_REF=main", true, "cached"},
 		{"secrets beside a pull request's cache", "GITHUB_REF=refs/pull/1/merge", true, "built"},
+		{"a key for the exam", "GITHUB_REF=refs/pull/1/merge AUTONOM_MODE=verify AUTONOM_HAS_KEY=true", true, "built"},
 		{"no secrets beside it", "GITHUB_REF=refs/pull/1/merge AUTONOM_MODE=verify", true, "cached"},
 	} {
 		r := newRunner(t, append(strings.Fields(c.env), "GITHUB_SERVER_URL="+url)...)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"autonom/app/githubtest"
+	"autonom/evidence"
 )
 
 // deaf starts a server that sweeps often, and to which GitHub delivers nothing.
@@ -165,4 +166,23 @@ func TestSweepFindsALabelOnABumpAndItsReopening(t *testing.T) {
 	w.repo.Reopen("maintainer", 1)
 	w.swept()
 	w.records(2)
+}
+
+func TestSweepFindsALabelOnAnyonesPullRequest(t *testing.T) {
+	w := deaf(t, setup{repo: githubtest.RepoSpec{Files: image("11")}}, func(w *world) {
+		must(w.repo.Push("reporter", "fix", githubtest.Commit{Files: files{"notes.txt": "more\n"}, Onto: "main"}))
+		must(w.repo.OpenPull(githubtest.Pull{Issue: githubtest.Issue{Author: "reporter", Title: "Add notes"}, Head: "fix"}))
+		w.hub.Backdate(time.Hour)
+	})
+	w.swept()
+	w.repo.Label("reporter", 1, "autonom")
+	w.swept()
+	w.records(0)
+
+	w.repo.Unlabel("maintainer", 1, "autonom")
+	w.repo.Label("maintainer", 1, "autonom")
+	w.swept()
+	w.repo.Comment("reporter", 1, "Thanks.")
+	w.swept()
+	w.equal("where the card is", w.records(1)[0].Publication.Kind, evidence.Checked)
 }

@@ -62,11 +62,16 @@ func (s *actionSettings) act(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if s.verify {
-		rec, err := action.VerifyPull(cmd.Context(), job)
+		rec, notes, err := action.VerifyPull(cmd.Context(), job)
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(summarise(cmd, rec), appendTo(s.annotations, annotate.Commands(annotate.List(rec)))); err != nil {
+		err = errors.Join(
+			summarise(cmd, rec),
+			appendTo(os.Getenv("GITHUB_STEP_SUMMARY"), strings.Join(notes, "\n\n")),
+			appendTo(s.annotations, annotate.Commands(annotate.List(rec))),
+		)
+		if err != nil {
 			return err
 		}
 		if s.gate {
@@ -110,7 +115,7 @@ func (s *actionSettings) newJob(cmd *cobra.Command) (action.Job, error) {
 	job.Rerun = attempt != "" && attempt != "1"
 	// Dependabot's jobs do not get the repository's secrets.
 	job.NoModel = opts.BuilderCmd == "" && opts.AnthropicKey == "" && opts.OpenAIKey == ""
-	opts.NoBuilder, opts.Secrets = s.verify || job.NoModel, append(opts.Secrets, job.Token)
+	opts.NoBuilder, opts.Secrets = job.NoModel, append(opts.Secrets, job.Token)
 	job.DataDir, job.Log = opts.DataDir, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	job.Redactor = opts.Redactor()
 	job.Runner, err = loop.New(cmd.Context(), opts)

@@ -8,6 +8,7 @@ on:
 permissions:
   contents: read
   issues: read # the issue that a pull request closes is its task
+  pull-requests: read # replies that accept a finding, or ask for the exam
 
 # A new push cancels the older run.
 concurrency:
@@ -24,3 +25,5 @@ jobs:
       - uses: OWNER/autonom@main # better, a release's tag or commit, which starts in seconds
         with:
           mode: verify
+          # Only for the exam, which runs when `verify.exam_for` or a reply `/autonom verify exam` asks for it:
+          # anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -25,6 +25,14 @@ func (g MergeGroup) Branch() string { return strings.TrimPrefix(g.TargetRef, "re
 
 var queueBranch = regexp.MustCompile(`/pr-(\d{1,9})-[0-9a-f]+$`)
 
+// Pull is the number of its pull request, or 0 if its branch names none.
+func (g MergeGroup) Pull() (number int) {
+	if m := queueBranch.FindStringSubmatch(g.HeadRef); m != nil {
+		number, _ = strconv.Atoi(m[1]) // The pattern has checked it.
+	}
+	return number
+}
+
 // checkHint gives what the named event says of a check, or nil.
 func (p *payload) checkHint(name string) *task.CheckHint {
 	hint := &task.CheckHint{Action: p.Action}
@@ -33,13 +41,12 @@ func (p *payload) checkHint(name string) *task.CheckHint {
 		hint.Pull = p.Pull.GetNumber()
 	case name == "issue_comment" && p.is("created") && p.Issue != nil && p.Issue.IsPullRequest() && p.commands(p.Comment.Body):
 		hint.Pull, hint.Action = p.Issue.GetNumber(), task.Commented
+		hint.Accepts = slices.ContainsFunc(command.Parse(p.Comment.Body), func(c command.Command) bool { return c.Verb == command.Accept })
 		hint.Asks = slices.ContainsFunc(command.Parse(p.Comment.Body), func(c command.Command) bool { return c.Verb == command.Verify })
 	case name == "check_run" && p.is(task.Rerequested) && p.CheckRun.Name == checkName:
 		hint.Pull, _ = strconv.Atoi(p.CheckRun.ExternalID) // A draft's check has none.
 	case name == "merge_group" && p.is(task.Enqueued, task.Dequeued):
-		if m := queueBranch.FindStringSubmatch(p.Group.HeadRef); m != nil {
-			hint.Pull, _ = strconv.Atoi(m[1]) // The pattern has checked it.
-		}
+		hint.Pull = p.Group.Pull()
 		hint.Head, hint.Base, hint.Branch = p.Group.Head, p.Group.Base, p.Group.Branch()
 	}
 	if hint.Pull <= 0 {

@@ -152,7 +152,7 @@ func (r *Reconciler) routeCommand(ctx context.Context, e *task.Event) error {
 	if !allowed {
 		return err
 	}
-	if e.Check != nil && e.Check.Asks {
+	if e.Check != nil && (e.Check.Asks || e.Check.Accepts && r.NoChecks) {
 		return at.out.Comment(ctx, e.Issue.Number, "no-check/"+e.Subject(), task.NoChecksInJob)
 	}
 	return at.out.Comment(ctx, e.Issue.Number, "no-task/"+e.Subject(), task.NoTask(at.policy.Label))

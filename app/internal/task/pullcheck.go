@@ -58,8 +58,9 @@ type CheckHint struct {
 	Pull int `json:"pull"`
 	// Action is what happened to the pull request.
 	Action Action `json:"action"`
-	// Asks is set for a comment with the command verify.
-	Asks bool `json:"asks,omitempty"`
+	// Asks is set for a comment with the command verify, and Accepts for one with accept.
+	Asks    bool `json:"asks,omitempty"`
+	Accepts bool `json:"accepts,omitempty"`
 	// Head, Base and Branch are a merge queue's commit, its parent, and the branch that it is meant for.
 	Head   string `json:"head,omitempty"`
 	Base   string `json:"base,omitempty"`
@@ -233,6 +234,7 @@ const (
 		"| `/autonom stop`, `/autonom status` | cancel the check in progress, or hear how it stands |\n\n" +
 		"Only people with write access count."
 	onlyPulls = "`/autonom verify` checks a pull request that autonom is not working on. Here, the card says what was proven."
-	// NoChecksInJob answers the command verify in a job of GitHub Actions.
-	NoChecksInJob = "In GitHub Actions, autonom checks pull requests only in its second workflow, `verify.yml`, whose job has no secret."
+	// NoChecksInJob answers the commands verify and accept in a job of GitHub Actions.
+	NoChecksInJob = "In GitHub Actions, autonom checks pull requests only in its second workflow, `verify.yml`. " +
+		"Run its job again to have this reply read. Its summary says how to accept a finding."
 )
