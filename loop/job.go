@@ -21,6 +21,8 @@ type Job struct {
 	Head string
 	// GateOnly asks of an existing change only whether anything is wrong. It is quicker, and seldom proves the change.
 	GateOnly bool
+	// Hurried is for someone who waits. Only the tests that the change adds or may affect are tried as its proof.
+	Hurried bool
 	// Exam has the builder write an exam for the change at Head. StoredExam holds the change to an earlier run's, with no model.
 	Exam       bool
 	StoredExam *evidence.Exam

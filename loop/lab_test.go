@@ -97,3 +97,24 @@ func TestCheckRunsOnlyForItsPaths(t *testing.T) {
 	w.verify(fixAnswer, "echo 42 >answer; touch broken").ended(evidence.Verified, evidence.StopDone, 0)
 	w.verify(fixAnswer, "echo 42 >answer; touch broken; put web/page text").ended(evidence.Stopped, evidence.StopMaxCycles, 0)
 }
+
+func TestAHurriedProofRunsBesideTheSuite(t *testing.T) {
+	t.Parallel()
+	const afterTheSuite = "on the base: running the change's tests"
+	w := newWorld(t, nodeRepo)
+	w.job.Hurried = true
+	w.verify("", "echo more >NOTES") // The base's results are known from here on.
+
+	proven := w.verify("", fixAdd(""))
+	proven.ended(evidence.Verified, evidence.StopDone, 0)
+	lacks(t, proven.progress, afterTheSuite)
+
+	idle := w.verify("", fixAdd("")+"sed -i 's/add(1, 2), 3/add(3, 0), 3/' unit/new.test.js")
+	idle.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	lacks(t, idle.progress, afterTheSuite)
+
+	// A name that is computed cannot be guessed, so that test is tried afterwards.
+	computed := w.verify("", fixAdd("")+`sed -i "s/'adds'/['ad', 'ds'].join('')/" unit/new.test.js`)
+	computed.ended(evidence.Verified, evidence.StopDone, 0)
+	has(t, computed.progress, afterTheSuite)
+}

@@ -168,7 +168,7 @@ func (r *run) equip(ctx context.Context) (err error) {
 	r.prover = &prove.Prover{
 		Lab:  lab.New(r.ws, ecosystems, r.config, &r.cores, r.noteCheck),
 		Repo: r.job.Repo, Config: r.config, Secrets: r.redactor, Progress: r.progress, Hints: r.hints(), Grants: r.job.Round.Grants, Gaps: r.gaps,
-		GateOnly: r.job.GateOnly, OnlyCI: onlyCI,
+		GateOnly: r.job.GateOnly, Hurried: r.job.Hurried, OnlyCI: onlyCI,
 	}
 	return nil
 }

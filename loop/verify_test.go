@@ -3,6 +3,7 @@ package loop_test
 import (
 	"os/exec"
 	"slices"
+	"sync"
 	"testing"
 
 	"autonom/evidence"
@@ -37,9 +38,16 @@ func (w *world) judge(branch, script string, opts loop.Options, job loop.Job) re
 	w.commit(script)
 	runner, err := local.New(w.ctx, opts)
 	must(w.t, err)
+	var mu sync.Mutex
+	var progress string
+	job.Progress = func(line string) {
+		mu.Lock()
+		defer mu.Unlock()
+		progress += line + "\n"
+	}
 	rec, err := runner.Verify(w.ctx, local.Change{Dir: w.repo, Base: "main"}, job)
 	must(w.t, err)
-	res := result{Record: rec, t: w.t, card: card.Render(rec)}
+	res := result{Record: rec, t: w.t, card: card.Render(rec), progress: progress}
 	w.t.Log("\n" + res.card)
 	return res
 }

@@ -30,7 +30,7 @@ With --gate: 0 nothing is wrong, 3 something is; 1 and 2 as above.`,
   autonom verify --base origin/main --head fix-rounding task.md`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			job := loop.Job{GateOnly: s.gate && change.Worktree}
+			job := loop.Job{GateOnly: s.gate && change.Worktree, Hurried: change.Worktree}
 			if len(args) == 1 {
 				if job.Task, err = readTask(cmd, args[0]); err != nil {
 					return err

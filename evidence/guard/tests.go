@@ -36,3 +36,8 @@ func Tests(c Change, spec evidence.Spec, runs Runs) []evidence.Finding {
 func Affected(c Change, base *report.Report) []report.ID {
 	return testside.Read(c.Base, c.Head, c.Files, c.settled().roles).Affected(base)
 }
+
+// Written guesses what a runner will call the tests that a change adds or edits.
+func Written(c Change) []report.ID {
+	return testside.Read(c.Base, c.Head, c.Files, c.settled().roles).Written()
+}

@@ -36,13 +36,18 @@ func (p *Prover) runChecks(ctx context.Context, s *subject, last *Trial) error {
 			return err
 		}
 	}
+	if err := p.planAhead(ctx, s); err != nil {
+		return err
+	}
 	for _, e := range onHead {
 		p.Progress("running %s", e.Check.Describe())
 	}
-	outcomes, err := p.Lab.Run(ctx, slices.Concat(onBase, onHead)...)
+	outcomes, err := p.Lab.Run(ctx, slices.Concat(onBase, onHead, s.ahead.experiments)...)
 	if err != nil {
 		return err
 	}
+	whole := len(onBase) + len(onHead)
+	outcomes, s.ahead.outcomes = outcomes[:whole], outcomes[whole:]
 	if err := p.takeBase(onBase, outcomes[:len(onBase)]); err != nil {
 		return err
 	}

@@ -35,6 +35,8 @@ type tryout struct {
 	judge.Tryout
 	criterion  int
 	experiment lab.Experiment
+	// madeWithout and madeWith are its reruns, if they were made ahead.
+	madeWithout, madeWith []report.Result
 }
 
 // prove tries each criterion on both sides. sound says that the checks showed no failure; otherwise
@@ -108,8 +110,14 @@ func (pl *plan) try(criterion, i int, tests []report.ID) {
 	if len(tests) == len(pl.Checks[i].Head.Report.IDs()) {
 		sel.Only = nil
 	}
-	t := &tryout{judge.Tryout{Check: i, Tests: tests}, criterion, lab.Experiment{Commit: pl.without, Check: pl.checks[i], Select: sel, Prune: true, Purpose: toProve}}
+	t := &tryout{Tryout: judge.Tryout{Check: i, Tests: tests}, criterion: criterion}
+	t.experiment = lab.Experiment{Commit: pl.without, Check: pl.checks[i], Select: sel, Prune: true, Purpose: toProve}
 	pl.tryouts = append(pl.tryouts, t)
+	if without, with, ok := pl.ahead.answers(t.experiment, tests); ok {
+		t.Without, t.madeWithout, t.madeWith = without.Attempts[:1:1], without.Attempts[1:], with.Attempts
+		t.experiment.Files, t.experiment.Prune = without.Files, false
+		return
+	}
 	pl.Progress("on the base: running the change's tests")
 	pl.round.add(t.experiment, func(o lab.Outcome) {
 		t.Without, t.experiment.Files, t.experiment.Prune = o.Attempts, o.Files, false
@@ -125,8 +133,14 @@ func (pl *plan) confirm(ctx context.Context, tryouts []*tryout) error {
 		return err
 	}
 	for _, t := range tryouts {
-		if ids, failed := pl.ToConfirm(t.Tryout); len(ids) > 0 {
+		switch ids, failed := pl.ToConfirm(t.Tryout); {
+		case len(ids) == 0:
+		case t.madeWith == nil:
 			pl.rerun(t, ids, failed && t.Without[0].Cut == "", reruns)
+		case failed:
+			t.Without, t.With = append(t.Without, t.madeWithout...), t.madeWith
+		default:
+			t.With = t.madeWith
 		}
 	}
 	if err := pl.round.run(ctx, pl.Lab.Run); err != nil {
@@ -172,7 +186,7 @@ func (pl *plan) searchFurther(ctx context.Context, criterion int) error {
 		}
 		tried[t.Check] = len(t.Tests)
 	}
-	if pl.without == pl.base.commit || pl.without == pl.commit {
+	if pl.Hurried || pl.without == pl.base.commit || pl.without == pl.commit {
 		return nil
 	}
 	first := len(pl.tryouts)

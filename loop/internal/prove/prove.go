@@ -46,6 +46,8 @@ type Prover struct {
 	GateOnly bool
 	// OnlyCI is set when no check could notice the change, so that having none is no gap.
 	OnlyCI bool
+	// Hurried looks for proof only among the likely tests, and tries those while the suite runs.
+	Hurried bool
 	// Gaps are known before anything is fetched.
 	Gaps []string
 	// Shared is the commit of a branch to which people have added, and Theirs are the files that they changed last.
@@ -83,6 +85,7 @@ type subject struct {
 	tree   *git.Tree
 	checks []config.Check    // as in Case.Checks
 	mixes  map[string]string // commits, by their tree
+	ahead  ahead
 }
 
 // Judge tries commit against spec. last is the last kept checkpoint's Trial, or nil.

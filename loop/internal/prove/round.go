@@ -63,11 +63,16 @@ func (p *Prover) mix(ctx context.Context, s *subject, product, tests *git.Tree, 
 	if commit := s.mixes[tree]; commit != "" {
 		return commit, nil
 	}
-	// Its parent and message are the head's, so that a test learns nothing from asking git.
+	commit, err := p.likeHead(ctx, s, tree, Author)
+	s.mixes[tree] = commit
+	return commit, err
+}
+
+// likeHead commits a tree with the head's parent and message, so that a test learns nothing from asking git.
+func (p *Prover) likeHead(ctx context.Context, s *subject, tree string, by git.Author) (string, error) {
 	message, err := p.Repo.Message(ctx, s.commit)
 	if err != nil {
 		return "", err
 	}
-	s.mixes[tree], err = p.Repo.Commit(ctx, tree, []string{p.base.commit}, message, Author)
-	return s.mixes[tree], err
+	return p.Repo.Commit(ctx, tree, []string{p.base.commit}, message, by)
 }

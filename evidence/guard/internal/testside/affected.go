@@ -51,6 +51,18 @@ func (c *Change) Affected(base *report.Report) []report.ID {
 	return slices.Compact(ids)
 }
 
+// Written lists the head's tests that are new or edited, by the names that runners usually give them.
+func (c *Change) Written() (ids []report.ID) {
+	for _, f := range c.files {
+		for _, u := range f.now.Cases() {
+			if d := c.origins[u]; d == nil || edited(d) {
+				ids = append(ids, report.ID{Suite: c.head.suiteOf(f.Path), Name: u.Name()})
+			}
+		}
+	}
+	return ids
+}
+
 // isSuite reports whether a file is one of the suites, or may be a part of one.
 func (t *tree) isSuite(file string, suites map[string]bool) bool {
 	_, named := suites[file]

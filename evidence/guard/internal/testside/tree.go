@@ -107,6 +107,17 @@ func (t *tree) sources(name string) []string {
 	return []string{name}
 }
 
+// suiteOf names the suite that a file of tests belongs to.
+func (t *tree) suiteOf(file string) string {
+	t.indexGo()
+	for name, files := range t.byImport {
+		if slices.Contains(files, file) {
+			return name
+		}
+	}
+	return file
+}
+
 // find returns the test behind an ID, and whether the ID is only a part of it.
 func (t *tree) find(id report.ID) (*suite.Unit, bool) {
 	best, known := t.located[id]
