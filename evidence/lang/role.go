@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -113,4 +114,9 @@ func TestData(file string) bool {
 	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool {
 		return dir == "fixtures" || dataDir.MatchString(dir)
 	})
+}
+
+// FalselyNamed reports whether a "tests.py" is about tests of another kind, such as a template language's: it asserts nothing.
+func FalselyNamed(file string, src []byte) bool {
+	return path.Base(file) == "tests.py" && !bytes.Contains(src, []byte("assert")) && !Python.ImportsTestLibrary(src)
 }

@@ -29,6 +29,7 @@ func TestChecksAreDetectedWithNoConfig(t *testing.T) {
 		{"test: pytest", []string{"calc.py"}},
 		{"test: pytest", []string{"a/test_a.py", "b/b_test.py", "pkg/__init__.py", "pkg/tests/test_c.py", "tests/requirements.txt", "tests/test_d.py"}},
 		{"test: pytest -o 'python_files=test*.py *_test.py'", []string{"setup.py", "tests.py=class T:\n  def test_a(self): pass"}},
+		{"test: pytest", []string{"setup.py", "tests/test_a.py", "src/shop/tests.py=def test_odd(n): return n % 2"}},
 		{"test in a: pytest; test in b: pytest; test in c: pytest", []string{"a/test_a.py", "b/test_a.py", "c/src/c.py", "c/tests/test_c.py"}},
 		{"test: pytest '--ignore=my api'; lint: ruff check --no-fix .; test in my api: pytest; types in my api: mypy src", []string{
 			"ruff.toml", "test_a.py", "examples/x/setup.py", "examples/x/test_x.py",
@@ -72,6 +73,7 @@ optional-dependencies = {test = [], fast = [], yaml = [], gpu = [], dev = []}
 [dependency-groups]
 typing = []
 docs = []
+dev = ["ruff"]
 -- tox.ini --
 [testenv]
 extras = yaml
@@ -84,7 +86,7 @@ jobs: {test: {steps: [{run: "pip install -e .[fast] pytest-mock"}, {run: pytest}
 -- a.py --
 `)
 	full, least := selections(r.tree, findProjects(r.tree)[0], workflow.Read(r.tree))
-	if got, want := fmt.Sprint(full, least), "{[fast test yaml] [typing] [requirements.txt requirements/ci.txt] [freezegun>=1 pytest-mock]} {[test] [] [requirements.txt] []}"; got != want {
+	if got, want := fmt.Sprint(full, least), "{[fast test yaml] [dev typing] [requirements.txt requirements/ci.txt] [freezegun>=1 pytest-mock]} {[test] [] [requirements.txt] []}"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

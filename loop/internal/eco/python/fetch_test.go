@@ -204,7 +204,8 @@ func TestUnittestIsReadAndItsLinesAreMeasured(t *testing.T) {
 """A docstring."""
 from __future__ import annotations
 def sign(n):
-    if n < 0:
+    if (n
+            < 0):
         return -1
     return (
         1)
@@ -226,7 +227,7 @@ import missing
 		test_sign.py Sign::test_right passed
 		test_sign.py Sign::test_waits skipped
 		test_sign.py Sign::test_wrong failed test_sign.py:5 AssertionError: 1 != 2`)
-	want := report.Coverage{"sign.py": {3: true, 4: true, 5: false, 6: true, 7: true}}
+	want := report.Coverage{"sign.py": {3: true, 4: true, 5: true, 6: false, 7: true, 8: true}}
 	if !reflect.DeepEqual(res.Coverage, want) || res.Challenge != evidence.Passed {
 		t.Errorf("the coverage is %v, and the challenge %v", res.Coverage, res.Challenge)
 	}

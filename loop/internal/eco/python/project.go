@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence/lang"
 	"autonom/loop/git"
 )
 
@@ -121,7 +122,7 @@ func testFiles(tree *git.Tree, code []string) []string {
 			return true
 		}
 		text, _ := fs.ReadFile(tree, file) // an unreadable file is no test
-		return !holdsTests.Match(text)
+		return !holdsTests.Match(text) || hasUsual && lang.FalselyNamed(file, text)
 	})
 }
 

@@ -78,8 +78,9 @@ func selections(tree *git.Tree, pr project, ci workflow.Hints) (full, least sele
 	if pr.manifest != nil {
 		full = full.with(all.inTox(pr.manifest.files["tox.ini"]))
 	}
-	// A group for development may be where the test runner's plugins are.
-	if !tests.empty() && lockOf(tree, pr) != "" {
+	// A group for development may be where the test runner's plugins are, or the linters.
+	hasLinter := pr.manifest.requires("ruff") || pr.manifest.requires("mypy")
+	if hasLinter || !tests.empty() && lockOf(tree, pr) != "" {
 		full = full.with(selection{groups: all.named(forDevelopment).groups})
 	}
 	return full, least

@@ -25,6 +25,7 @@ if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThr
   } else if (/\/node_modules\/(tape?|jasmine)\//.test(entry)) {
     claim(); // a runner that its tests start is their subject
     process.env.TAP_REPORTER = 'tap';
+    if (entry.includes('/node_modules/tap/')) process.argv = process.argv.map(asTapReporter);
   } else {
     require('./uvu.cjs').watch(); // its files also run by themselves
     require('./nodetest.cjs').watch();
@@ -54,4 +55,10 @@ function keepForeignCoverage() {
       emit({ type: 'unmeasured' });
     }
   });
+}
+
+/** Turns the reporter that a script names for tap into plain TAP. @param {string} word @param {number} i @param {string[]} words */
+function asTapReporter(word, i, words) {
+  if (['-R', '--reporter'].includes(words[i - 1])) return 'tap';
+  return word.replace(/^(-R=?|--reporter=).+/, '$1tap');
 }

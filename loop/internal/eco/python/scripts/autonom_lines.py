@@ -34,6 +34,14 @@ class Marks(dict):  # type: ignore[type-arg]
             pass  # a test has taken the file system away
 
 
+def last_line(statement: Any) -> int:
+    """Where a statement ends or, if it has a block, what it tests or loops over."""
+    if not hasattr(statement, "body") and not hasattr(statement, "cases"):
+        return int(statement.end_lineno)
+    header = getattr(statement, "test", None) or getattr(statement, "iter", None)
+    return int(header.end_lineno if header else statement.lineno)
+
+
 def add_marks(node: Any, file: str, spans: list[str]) -> None:
     import ast
 
@@ -47,8 +55,7 @@ def add_marks(node: Any, file: str, spans: list[str]) -> None:
             is_text = isinstance(child, ast.Expr) and isinstance(child.value, ast.Constant)
             is_future = isinstance(child, ast.ImportFrom) and child.module == "__future__"
             if isinstance(child, ast.stmt) and not is_text and not is_future:
-                has_block = hasattr(child, "body") or hasattr(child, "cases")
-                span = f"{child.lineno} {child.lineno if has_block else child.end_lineno} {file}"
+                span = f"{child.lineno} {last_line(child)} {file}"
                 spans.append(span)
                 lookup = ast.Subscript(ast.Name(MARKS, ast.Load()), ast.Constant("ran " + span), ast.Load())
                 marked.append(ast.fix_missing_locations(ast.copy_location(ast.Expr(lookup), child)))
