@@ -97,6 +97,7 @@ var FindingKinds = []FindingKind{
 	{"weak_proof", Review, GatePass, "", "The tests only fail to compile or load on the base, and the task asks for no feature."},
 	{"no_proof", Review, GatePass, "", "The checks pass, but nothing fails without the change, and no measurement proves it."},
 	{"kind_in_doubt", Review, GatePass, "", "A model chose a kind that needs no failing test, such as a refactor, and the task's words do not bear that out."},
+	{"proof_not_asked", Review, GatePass, "", "`--worktree --gate` does not try the change's tests on the base."},
 	{"no_tests", Review, GatePass, "", "A refactor or a bump has no test that passed, or no test runs a line that a refactor changed."},
 	{NothingChanged, Review, GatePass, "", "A review or a reply asked for a change, and none was made."},
 	{"second_reader", Review, GatePass, "", "A second model has a doubt about the diff."},

@@ -102,6 +102,16 @@ func (v view) CheckFailures() []evidence.Failure {
 	})
 }
 
+// GateOnly reports whether the run left out the proof, because only the gate was asked for.
+func (v view) GateOnly() bool { return slices.ContainsFunc(v.Findings, isProofNotAsked) }
+
+func isProofNotAsked(f evidence.Finding) bool { return f.Kind == "proof_not_asked" }
+
+// Serious leaves out the finding that the verdict's own line states, since there is nothing to judge in it.
+func (v view) Serious() []evidence.Finding {
+	return slices.DeleteFunc(v.Record.Serious(), isProofNotAsked)
+}
+
 // EvidenceFindings, PermissionFindings and Notes hold every finding once.
 func (v view) EvidenceFindings() []evidence.Finding {
 	return slices.DeleteFunc(v.Serious(), func(f evidence.Finding) bool { return isPermission(f) || v.inUseTable(f) })

@@ -121,7 +121,7 @@ func (h *hearing) sumUp() {
 	switch {
 	case h.failed() || h.ruling.Has(evidence.Block) || h.ruling.Proves(h.Spec) || h.unproven:
 	case h.ProofLeftOut:
-		h.lacksProof(evidence.Failure{Check: "criteria", Message: "only the gate was asked for, so the change's tests were not tried on the base"})
+		h.find(evidence.Find("proof_not_asked", "only the gate was asked for, so the change's tests were not tried on the base"))
 	case h.unmeasured != "":
 		h.find(evidence.Find("no_proof", "%s", h.unmeasured))
 	case h.Spec.Kind == evidence.Refactor || h.Spec.Kind == evidence.Bump:

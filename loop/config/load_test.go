@@ -100,6 +100,7 @@ func TestAFaultIsNamedAndShadowStaysShadow(t *testing.T) {
 	want := Default()
 	want.Label, want.Shadow = "bot", true
 	for text, message := range map[string]string{
+		"checks: [{run: a, path: [b]}]":       `unknown key "path"; the nearest known key is "paths"`,
 		"limts: {}":                           `:3: unknown key "limts"; the nearest known key is "limits"`,
 		"limits:\n  cycles: 2\n  cost: 1":     `:5: unknown key "cost"; the nearest known key is "cost_usd"`,
 		"limits:\ncycles: 2":                  `:4: unknown key "cycles"; the nearest known key is "checks", but cycles belongs under limits`,

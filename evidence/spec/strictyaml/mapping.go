@@ -36,7 +36,7 @@ func (k Keys) Read(key string, n *yaml.Node) error {
 
 // synonyms has other tools' words for keys, which no spelling would lead to.
 var synonyms = map[string][]string{
-	"path": {"file", "files", "protected"}, "paths": {"files", "file", "protected"}, "scope": {"files"},
+	"path": {"paths", "file", "files", "protected"}, "paths": {"files", "file", "protected"}, "scope": {"files"},
 	"title": {"goal"}, "type": {"kind"}, "criteria": {"done"}, "acceptance": {"done"},
 }
 
