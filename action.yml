@@ -16,6 +16,8 @@ inputs:
     description: claude or codex. By default, the one whose key is given.
   model:
     description: The builder's model. By default, its own choice.
+  allowed-models:
+    description: The models that `model` in the config may choose instead, separated by commas.
   github-token:
     description: The job's token, or an App's, whose pushes also start CI.
     default: ${{ github.token }}
@@ -69,6 +71,7 @@ runs:
         AUTONOM_FAIL_ON_REVIEW: ${{ inputs.fail-on-review }}
         AUTONOM_BUILDER: ${{ inputs.builder || (inputs.anthropic-api-key == '' && inputs.openai-api-key != '' && 'codex') || '' }}
         AUTONOM_MODEL: ${{ inputs.model }}
+        AUTONOM_ALLOWED_MODELS: ${{ inputs.allowed-models }}
         AUTONOM_BOT_LOGIN: ${{ inputs.bot-login }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}

@@ -12,6 +12,7 @@
 //	internal/ci             the repository's own CI
 //	internal/checkpoint     a run's commits and calls, in the database
 //	internal/remote         a repository's API and git objects together
+//	internal/thread         what people have said around a task
 //	internal/gh, store      the client; the database and its queue
 //	internal/task           a task's kind and state, and what an event or a command does to them, without effects
 package app

@@ -27,6 +27,7 @@ type Record struct {
 	Round   Round     `json:"round,omitzero"`
 	Spec    Spec      `json:"spec"`
 	Limits  Limits    `json:"limits"`
+	Style   Style     `json:"style,omitzero"`
 	Builder string    `json:"builder,omitempty"` // "claude", "codex" or "command"; empty when none took part
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
@@ -107,6 +108,10 @@ type Source struct {
 	Edited bool `json:"edited,omitempty"`
 	// Stripped names the kinds of hidden text that were removed, such as "an HTML comment".
 	Stripped []string `json:"stripped,omitempty"`
+	// Reading says what was read around the task, and what was not.
+	Reading Reading `json:"reading,omitzero"`
+	// Defaults names the repository whose config applied where this one's says nothing.
+	Defaults string `json:"defaults,omitempty"`
 }
 
 // Limits bound one run.
@@ -127,6 +132,8 @@ type Spend struct {
 	CacheReadTokens  int64   `json:"cache_read_tokens"`
 	CacheWriteTokens int64   `json:"cache_write_tokens"`
 	CostUSD          float64 `json:"cost_usd"`
+	// Models are those that were called, in the order of their first calls.
+	Models []string `json:"models,omitempty"`
 	// UnpricedTokens were used by UnpricedModels. AssumedUSD is their part of CostUSD, at the dearest known price.
 	// A record that has those tokens and no such part leaves their cost out.
 	AssumedUSD     float64  `json:"assumed_usd,omitempty"`
@@ -153,7 +160,8 @@ type Cycle struct {
 	Unfinished bool  `json:"unfinished,omitempty"`
 	Claim      Claim `json:"claim,omitzero"`
 	// LeftOut names the builder's new files that Commit lacks, except caches and ignored build output.
-	LeftOut []Finding `json:"left_out,omitempty"`
+	LeftOut    []Finding  `json:"left_out,omitempty"`
+	Formatting Formatting `json:"formatting,omitzero"`
 }
 
 // A Claim is what the builder said of its work. It is a model's word and proves nothing.

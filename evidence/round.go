@@ -60,6 +60,11 @@ type Request struct {
 	File   string `json:"file,omitempty"`
 	Line   int    `json:"line,omitempty"`
 	Text   string `json:"text"`
+	// Remarks are the comments that it is about, and Reading tells of those that are missing.
+	Remarks []Remark `json:"remarks,omitempty"`
+	Reading Reading  `json:"reading,omitzero"`
+	// Covers are the IDs of the comments and reviews that it brings.
+	Covers []int64 `json:"covers,omitempty"`
 }
 
 // NothingChanged is the kind of the finding that says that a person asked for a change, and none was made.

@@ -30,7 +30,8 @@ type Call struct {
 	// Paper is what an examiner wrote.
 	Paper *evidence.Paper `json:"paper,omitempty"`
 	// LeftOut names the new files that Commit lacks.
-	LeftOut []evidence.Finding `json:"left_out,omitempty"`
+	LeftOut    []evidence.Finding  `json:"left_out,omitempty"`
+	Formatting evidence.Formatting `json:"formatting,omitzero"`
 }
 
 // call runs the builder on a fresh checkout of commit, unless that was done before an interruption.
@@ -53,6 +54,9 @@ func (r *run) call(ctx context.Context, commit string, task builder.Task) (c Cal
 	}
 	task.Registries = r.config.NewDependencies || slices.ContainsFunc(r.job.Round.Grants, func(g evidence.Grant) bool { return g.Kind == evidence.GrantDependency })
 	task.Timeout = time.Until(r.deadline()) + time.Minute // ctx ends first
+	if task.Phase != builder.Review {
+		task.Files = r.facts.Discussion.Files()
+	}
 	r.saveOutputs()
 	res, err := r.builder.Call(ctx, r.ws, task, r.progress)
 	r.transcript.built(task.Phase, res)
@@ -62,7 +66,7 @@ func (r *run) call(ctx context.Context, commit string, task builder.Task) (c Cal
 		c.Said = r.redactor.String(res.Said)
 	}
 	if res.Started && (task.Phase == builder.Build || task.Phase == builder.Probe) {
-		err = cmp.Or(err, r.commit(context.WithoutCancel(ctx), &c))
+		err = cmp.Or(err, r.commit(ctx, commit, &c))
 	}
 	if err == nil {
 		r.saveCall(c)

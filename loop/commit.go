@@ -10,16 +10,27 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/card"
 	"autonom/loop/git"
+	"autonom/loop/internal/builder"
 	"autonom/loop/internal/leftover"
 )
 
 // commit stores the worktree, without what the builder's tools left there, and notes the result in c.
-func (r *run) commit(ctx context.Context, c *Call) (err error) {
+// from is the commit that the builder was given. Only the formatting ends with runCtx.
+func (r *run) commit(runCtx context.Context, from string, c *Call) (err error) {
+	ctx := context.WithoutCancel(runCtx)
 	c.Tree, err = r.ws.Worktree.SnapshotWith(ctx, func(files git.NewFiles) (keep []string) {
 		keep, c.LeftOut = leftover.Sort(leftover.Worktree(files), r.rec.Spec)
 		return keep
 	})
 	if err != nil {
+		return err
+	}
+	if c.Phase == string(builder.Build) && runCtx.Err() == nil {
+		f := &formatter{run: r, ws: r.ws, from: from, origin: r.origin.commit}
+		c.Tree = f.format(runCtx, c.Tree)
+		c.Formatting = f.Formatting
+	}
+	if err := r.styleFor(ctx, c.Tree); err != nil {
 		return err
 	}
 	c.Commit, err = r.job.Repo.Commit(ctx, c.Tree, r.parents(), card.CommitMessage(r.redacted()), r.job.Author)

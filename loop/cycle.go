@@ -127,7 +127,7 @@ func (r *run) build(ctx context.Context, c *evidence.Cycle, from string) (Call, 
 	questions := append(judge.Disputes(r.rec.Exam, r.facts.Failures, c.Claim.Disputes), c.Claim.Questions...)
 	questions = spec.Unanswered(questions, r.job.Round.Answers)
 	c.Commit, c.Tree, c.Claim.Questions = res.Commit, res.Tree, questions[:min(len(questions), maxQuestions)]
-	c.LeftOut = res.LeftOut
+	c.LeftOut, c.Formatting = res.LeftOut, res.Formatting
 	return res, err
 }
 

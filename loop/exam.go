@@ -74,6 +74,9 @@ func (j Job) earlierExam() *evidence.Exam {
 // asked is all that people have said the task is, and the names that its spec fixes.
 func (r *run) asked() string {
 	parts := []string{r.task.Title, r.task.Text}
+	for _, remark := range r.job.Discussion.Instructions() {
+		parts = append(parts, remark.Text)
+	}
 	for _, a := range r.job.Round.Answers {
 		parts = append(parts, a.Option, a.Words)
 	}

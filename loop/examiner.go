@@ -44,7 +44,7 @@ func (r *run) startExaminer(ctx context.Context) error {
 	// It is told nothing that a builder wrote or that its work led to, such as a failure, a review or a lesson.
 	facts := prompt.Facts{
 		Task: r.facts.Task, Spec: r.rec.Spec, Config: r.config, Guide: r.facts.Guide, Checks: r.facts.Checks, RedOnBase: r.facts.RedOnBase,
-		Round: evidence.Round{Answers: r.rec.Round.Answers}, Paper: len(exam.Papers) + 1,
+		Round: evidence.Round{Answers: r.rec.Round.Answers}, Paper: len(exam.Papers) + 1, Discussion: r.job.Discussion.Blind(),
 	}
 	text, err := prompt.Render(string(builder.Exam), facts, r.redactor)
 	if err != nil {
@@ -106,7 +106,7 @@ func (e *examiner) write(ctx context.Context, ws *workspace.Workspace, deadline 
 		return Call{}, err
 	}
 	var err error
-	task := builder.Task{Phase: builder.Exam, Prompt: e.prompt, Timeout: time.Until(deadline) + time.Minute}
+	task := builder.Task{Phase: builder.Exam, Prompt: e.prompt, Files: r.job.Discussion.Blind().Files(), Timeout: time.Until(deadline) + time.Minute}
 	if e.output, err = r.builder.Call(ctx, ws, task, r.progress); err != nil {
 		return Call{}, err
 	}
@@ -117,6 +117,7 @@ func (e *examiner) write(ctx context.Context, ws *workspace.Workspace, deadline 
 	if err != nil {
 		return Call{}, err
 	}
+	tree = (&formatter{run: r, ws: ws, from: r.job.Base.Commit, origin: r.job.Base.Commit}).format(ctx, tree)
 	paper, err := e.prover.Paper(ctx, tree)
 	if len(paper.Files) == 0 && ws.Proxy.Exhausted() {
 		return Call{}, errors.New("the budget ran out")

@@ -40,6 +40,9 @@ func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
 	if err := errors.Join(r.rescue(ctx), r.assess(ctx), r.withhold(ctx), r.keepDoubts(ctx)); err != nil {
 		r.progress("handing over: %v", err)
 	}
+	if r.habits.NameAreas() {
+		rec.Style = r.habits.Style(rec.Impact.Files)
+	}
 	r.nameLeftOut()
 	r.notePermits()
 	r.weighCI(ctx)

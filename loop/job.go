@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"autonom/evidence"
+	"autonom/evidence/spec"
 	"autonom/loop/config"
 	"autonom/loop/forge"
 	"autonom/loop/git"
+	"autonom/loop/internal/prompt"
 )
 
 // A Job is one run to be made.
@@ -28,6 +30,8 @@ type Job struct {
 	StoredExam *evidence.Exam
 	// Policy, if set, is the commit whose config applies in place of the base's.
 	Policy string
+	// Defaults apply wherever that config says nothing.
+	Defaults config.Defaults
 	// Bump, if set, lets the builder probe and repair the bump at Head.
 	Bump *Bump
 	// Forge, if set, tells of dependencies' notes and advisories, of actions, and of the CI at Head.
@@ -44,8 +48,10 @@ type Job struct {
 
 	Branch string // only recorded: the caller publishes
 	Task   string // Markdown
-	Source evidence.Source
-	Author git.Author
+	// Discussion is what people have said around the task. Source tells the card of it.
+	Discussion evidence.Discussion
+	Source     evidence.Source
+	Author     git.Author
 
 	MaxCycles     int     // 0 leaves it to the config
 	SpentTodayUSD float64 // by this repository's other runs
@@ -75,6 +81,18 @@ type Bump struct {
 
 // given reports whether the job starts from a change, and not from a task.
 func (j Job) given() bool { return j.Head != "" || j.Bump != nil }
+
+// reading says what the builder is told of the task and its discussion. A run that only proves keeps what the last one said.
+func (j Job) reading(task spec.Task) evidence.Reading {
+	if j.Round.ProofOnly && j.Round.Previous != nil {
+		return j.Round.Previous.Source.Reading
+	}
+	reading := j.Source.Reading
+	if (!j.given() || j.Exam) && len(task.Text) > prompt.MaxTask {
+		reading.Omit("part", "in the middle of the task, for length")
+	}
+	return reading
+}
 
 // NewID makes up a Job.ID. IDs sort by the time at which they were made.
 func NewID() string {

@@ -51,6 +51,8 @@ type Options struct {
 	PricesFile string // overrides the built-in prices
 	// The models of single phases. An empty one means Model.
 	ScopeModel, ExamModel, BuildModel, ProbeModel, ReviewModel string
+	// AllowedModels are those that a repository may choose in place of Model.
+	AllowedModels []string
 	// RetryPause is the first wait after a failure of the model service; 10 seconds by default.
 	RetryPause time.Duration
 

@@ -38,6 +38,7 @@ func (r *Runner) start(job Job) *run {
 	}
 	task := spec.Read(job.Task)
 	rec.Spec.Goal, rec.Source.Stripped = task.Title, task.Stripped
+	rec.Source.Reading = job.reading(task)
 	if task.Spec != nil {
 		rec.Spec = *task.Spec
 	}
@@ -55,7 +56,7 @@ func (r *Runner) start(job Job) *run {
 	if job.Resume != nil {
 		journal.stored, journal.behind = job.Resume.Record, len(job.Resume.Record.Cycles) > 0
 	}
-	return &run{Runner: r, job: job, task: task, journal: journal}
+	return &run{Runner: r, builder: r.builder, job: job, task: task, journal: journal}
 }
 
 // readPolicy pins the rules, from the base or the job's Policy.
@@ -65,10 +66,14 @@ func (r *run) readPolicy(ctx context.Context) error {
 		return err
 	}
 	defer tree.Close()
-	r.config, err = config.Load(tree)
+	r.config, err = config.LoadOver(r.job.Defaults, tree)
 	if bad, ok := errors.AsType[*config.Error](err); ok {
-		return &check.Fault{What: "The config is not valid: " + bad.Error(), Next: fmt.Sprintf("Correct `%s` on the base branch.", bad.File)}
+		return &check.Fault{What: "The config is not valid: " + bad.Error(), Next: fmt.Sprintf("Correct `%s` on the default branch.", bad.File)}
 	} else if err != nil {
+		return err
+	}
+	r.rec.Source.Defaults = r.job.Defaults.Repo
+	if err := r.chooseModel(); err != nil {
 		return err
 	}
 	r.takeHints(tree)
@@ -82,12 +87,12 @@ func (r *run) readPolicy(ctx context.Context) error {
 	r.origin, r.rec.Limits = checkpoint{r.job.Base.Commit, r.baseTree}, *limits
 	// Code that the App pushes runs the repository's CI with its secrets, which a bump's own PR does not get.
 	r.rec.Permission.Protected, r.rec.Permission.NewDependencies = r.config.Protected, r.config.NewDependencies
-	r.facts = prompt.Facts{Task: r.task.Text, Config: r.config, Guide: prompt.Guide(tree, tree.Named(prompt.GuideNames...)),
-		Round: r.rec.Round, Grants: r.job.Round.Grants, RedCI: r.job.Round.RedCI, Optional: r.job.Optional}
+	r.facts = prompt.Facts{Task: r.task.Text, Config: r.config,
+		Round: r.rec.Round, Grants: r.job.Round.Grants, RedCI: r.job.Round.RedCI, Optional: r.job.Optional, Discussion: r.job.Discussion}
 	if previous := r.job.Round.Previous; previous != nil && previous.Bump != nil {
 		r.facts.Probes = previous.Bump.Probes
 	}
-	return nil
+	return r.readConventions(ctx)
 }
 
 // takeHints gives a repository that says nothing of how it is tested the services that its CI has.

@@ -7,6 +7,8 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/spec"
 	"autonom/loop/config"
+	"autonom/loop/internal/builder"
+	"autonom/loop/internal/convention"
 	"autonom/loop/internal/prompt"
 	"autonom/loop/internal/prove"
 	"autonom/loop/internal/stop"
@@ -18,9 +20,11 @@ type run struct {
 	*Runner
 	*journal
 	job      Job
+	builder  *builder.Builder // the Runner's, with this repository's choice of model
 	config   config.Config
 	task     spec.Task
 	facts    prompt.Facts
+	habits   convention.Habits
 	origin   checkpoint // what the builder's commits sit on: the base, a bump, or the task's branch
 	baseTree string
 	gaps     []string // known from the policy alone

@@ -11,6 +11,7 @@ import (
 	"autonom/app/internal/task"
 	"autonom/evidence"
 	"autonom/loop"
+	"autonom/loop/config"
 )
 
 const noExamWithoutKey = "The exam was asked for, but did not run. It needs a model's key in the verify workflow, and a fork's job gets none."
@@ -51,6 +52,7 @@ func VerifyPull(ctx context.Context, j Job) (rec *evidence.Record, notes []strin
 	rec = j.Runner.Run(ctx, loop.Job{
 		Repo: h.repo.Mirror, Base: req.Base, Head: req.Check.Head, Policy: policy.Base.Commit, Task: req.Text(),
 		Exam:     wantsExam && canExamine,
+		Defaults: config.Defaults(policy.Defaults),
 		Forge:    ci.Forge(h.repos.GitHub.Forge(h.repo.Repo())),
 		Progress: func(line string) { h.Log.Info(line) },
 	})

@@ -37,6 +37,7 @@ func (r *Repo) eachTime(visit func(...*time.Time)) {
 				visit(&v.submitted)
 			}
 			for _, m := range i.pull.reviewComments() {
+				visit(&m.updated)
 				reactions(m.reactions)
 			}
 		}

@@ -27,6 +27,7 @@ type comment struct {
 	issue            *issue
 	created, updated time.Time
 	reactions        []Reaction
+	hidden           bool
 }
 
 // Comment writes a comment on an issue or pull request and returns its id.
@@ -121,8 +122,12 @@ func editComment(c *call, m *comment) reply {
 }
 
 func (r *Repo) commentJSON(m *comment) object {
+	var minimized any
+	if m.hidden {
+		minimized = object{"reason": "spam"}
+	}
 	return object{
-		"id": m.ID, "node_id": nodeID("IC", m.ID), "body": m.Body,
+		"minimized": minimized, "id": m.ID, "node_id": nodeID("IC", m.ID), "body": m.Body,
 		"user": r.s.authorJSON(m.Author), "author_association": r.association(m.Author),
 		"created_at": stamp(m.created), "updated_at": stamp(m.updated),
 		"url": fmt.Sprintf("%s/issues/comments/%d", r.apiURL(), m.ID), "issue_url": r.issueURL(m.issue),

@@ -72,7 +72,7 @@ func (r route) serve(c *call) reply {
 			return notFound()
 		}
 	}
-	return c.conditional(r.handle(c))
+	return c.conditional(c.withHTML(r.handle(c)))
 }
 
 // number reads a path parameter that match found to be numeric.

@@ -132,6 +132,9 @@ func (c *call) dispatch() reply {
 	if rep, ok := c.serveManifest(); ok {
 		return rep
 	}
+	if rep, ok := c.serveAttachment(); ok {
+		return rep
+	}
 	for _, r := range routes {
 		if params, ok := match(r.pattern, c.req); ok {
 			c.params = params

@@ -68,6 +68,7 @@ type Server struct {
 	violations  []string
 	hook        hook
 	logLinks    map[string]string // path to a job's log
+	attachments map[string][]byte
 
 	registrations []Registration
 }
@@ -107,6 +108,7 @@ func Start(opts Options) (*Server, error) {
 		granted:        defaultPermissions(),
 		logsURL:        "http://" + logs.Addr().String(),
 		logLinks:       map[string]string{},
+		attachments:    map[string][]byte{},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.AddBot(BotLogin)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 )
 
 var threadRoutes = []route{
@@ -25,6 +26,7 @@ type reviewComment struct {
 	ReviewComment
 	review    *review
 	reactions []Reaction
+	updated   time.Time // zero unless it was edited
 }
 
 // ReplyInThread answers a review comment, and returns the answer's id.
@@ -131,7 +133,7 @@ func (r *Repo) reviewCommentJSON(m *reviewComment) object {
 		"side": "RIGHT", "subject_type": "line", "diff_hunk": fmt.Sprintf("@@ -%d +%[1]d @@", line),
 		"commit_id": v.commit, "original_commit_id": v.commit,
 		"user": r.s.authorJSON(m.Author), "author_association": r.association(m.Author),
-		"created_at": stamp(v.submitted), "updated_at": stamp(v.submitted),
+		"created_at": stamp(v.submitted), "updated_at": stamp(cmp.Or(m.updated, v.submitted)),
 		"url": self, "html_url": html, "pull_request_url": pull["url"],
 		"_links": object{"self": object{"href": self}, "html": object{"href": html}, "pull_request": object{"href": pull["url"]}},
 	}

@@ -1,11 +1,14 @@
 package server_test
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	picture "image"
+	"image/png"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -57,6 +60,15 @@ func withExam(write modeltest.Turn, build modeltest.Script) modeltest.Script {
 	}
 }
 
+const screenshotFile = "/autonom/in/screenshot-1.png"
+
+// screenshot attaches a real image, and gives the paragraph that shows it.
+func (w *world) screenshot() string {
+	var file bytes.Buffer
+	_ = png.Encode(&file, picture.NewGray(picture.Rect(0, 0, 64, 64))) // A buffer does not fail.
+	return "It shows so: ![](" + w.hub.Attach(file.Bytes()) + ")\n\n"
+}
+
 func isExam(r modeltest.Request) bool { return strings.Contains(r.Prompt, "You are writing an exam") }
 
 func TestSignedDeliveryBecomesAVerifiedDraftWithClaudeCode(t *testing.T) {
@@ -66,7 +78,7 @@ func TestSignedDeliveryBecomesAVerifiedDraftWithClaudeCode(t *testing.T) {
 	key := "model-" + rand.Text()
 	model := must(modeltest.Start(key, withExam(modeltest.Use(modeltest.Edit("exam_test.go", "", examTest)), modeltest.Steps(
 		modeltest.Use(modeltest.Bash(lookAround)),
-		modeltest.Use(modeltest.Read("shop.go")),
+		modeltest.Use(modeltest.Read("shop.go"), modeltest.Read(screenshotFile)),
 		modeltest.Use(modeltest.Edit("shop.go", "n + 2", "n * 2")),
 		modeltest.Use(modeltest.Edit("five_test.go", "", newTest)),
 	))))
@@ -78,7 +90,7 @@ func TestSignedDeliveryBecomesAVerifiedDraftWithClaudeCode(t *testing.T) {
 			"AGENTS.md": guide, ".claude/settings.json": repoSettings, ".mcp.json": repoServers,
 		}},
 	})
-	w.ask(goTask)
+	w.ask(w.screenshot() + goTask)
 	w.settle()
 
 	draft, rec := w.draft(), w.records(1)[0]
@@ -98,7 +110,7 @@ func TestSignedDeliveryBecomesAVerifiedDraftWithClaudeCode(t *testing.T) {
 	for _, r := range requests {
 		seen.Write(r.Body)
 	}
-	w.contains(seen.String(), "PATH=")
+	w.contains(seen.String(), "PATH=", `"media_type":"image/png"`)
 	w.equal("the repository's settings applied", strings.Contains(seen.String(), "FROM_REPO_SETTINGS"), false)
 	w.leaksNothing(seen.String(), key)
 }

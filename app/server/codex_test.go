@@ -49,9 +49,9 @@ func TestSignedDeliveryBecomesAVerifiedDraftWithCodex(t *testing.T) {
 		modeltest.Use(modeltest.Exec(`go version; cat /proc/[0-9]*/environ 2>/dev/null | tr '\0' '\n' | sort -u; cat $CODEX_HOME/config.toml .git/config`)),
 		modeltest.Use(modeltest.Exec("apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: shop.go\n@@\n"+
 			"-func Double(n int) int { return n + 2 }\n+func Double(n int) int { return n * 2 }\n*** End Patch\nEOF")),
-		modeltest.Use(modeltest.Exec("cat >five_test.go <<'EOF'\n"+newTest+"EOF")),
+		modeltest.Use(modeltest.Exec("cat >five_test.go <<'EOF'\n"+newTest+"EOF"), modeltest.Call{Name: "view_image", Input: map[string]any{"path": screenshotFile}}),
 	))
-	w.ask("Use $first and $second. " + goTask)
+	w.ask("Use $first and $second. " + w.screenshot() + goTask)
 	w.settle()
 
 	draft, rec := w.draft(), w.records(1)[0]
@@ -71,6 +71,7 @@ func TestSignedDeliveryBecomesAVerifiedDraftWithCodex(t *testing.T) {
 	for _, r := range requests {
 		seen.Write(r.Body)
 	}
+	w.contains(seen.String(), "data:image/png;base64,")
 	if i := strings.Index(seen.String(), "PLANTED"); i >= 0 {
 		t.Errorf("the repository configured Codex: %.40s", seen.String()[i:])
 	}

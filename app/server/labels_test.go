@@ -21,8 +21,8 @@ func TestLabelledIssueBecomesOneDraft(t *testing.T) {
 	w.contains(draft.Body, "**Verified at `"+rec.Commit[:7], "Fixes #1.", "@maintainer")
 	w.equal("reactions", len(w.repo.Reactions(1)), 1)
 	w.equal("comments", len(w.repo.Comments(1))+len(w.repo.Comments(draft.Number)), 0)
-	if requests := w.hub.Requests(); len(requests) > 20 {
-		t.Errorf("%d requests, git's included; want at most 20", len(requests))
+	if requests := w.hub.Requests(); len(requests) > 24 {
+		t.Errorf("%d requests, git's included; want at most 24", len(requests))
 	}
 	w.contains(w.get("/metrics"), `autonom_runs_total{verdict="verified"} 1`)
 }

@@ -16,7 +16,7 @@ const storyModelKey = "key-of-the-model-stand-in"
 // builderPrelude goes before each story's builder.sh.
 const builderPrelude = `
 tell() {
-	{ printf '{"model":"claude-haiku-4-5","max_tokens":100,"messages":[{"role":"user","content":"'; base64 -w0; printf '"}]}'; } |
+	{ printf '{"model":"%s","max_tokens":100,"messages":[{"role":"user","content":"' "${1:-claude-haiku-4-5}"; base64 -w0; printf '"}]}'; } |
 		curl -fsS -o /dev/null -H "x-api-key: $ANTHROPIC_API_KEY" -H 'content-type: application/json' --data-binary @- "$ANTHROPIC_BASE_URL/v1/messages"
 }
 report() { printf %s "$1" >"$AUTONOM_REPORT"; }

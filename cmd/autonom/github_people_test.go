@@ -64,6 +64,9 @@ func (s *story) github(args []string) {
 		v, ok = readVerbs[args[0]]
 	}
 	if !ok {
+		v, ok = threadVerbs[args[0]]
+	}
+	if !ok {
 		s.Fatalf("github has no verb %q; see github_test.go", args[0])
 	}
 	defer func() {

@@ -94,6 +94,7 @@ type story struct {
 	stop   func()
 	exited chan struct{} // closed once the server has ended
 
+	defaults      *githubtest.Repo
 	lastReview    int64
 	lastReactions func() []githubtest.Reaction
 	requestsSeen  int
@@ -130,6 +131,8 @@ var storyVerbs = map[string]verb{
 	"calls":     {"N", func(s *story, a []string) { s.count("calls", len(s.model.Requests()), a[0]) }},
 	"workspace": {"ID", func(s *story, a []string) { s.model.RequireWorkspace(a[0]) }},
 	"prompt":    {"[N]", (*story).prompt},
+	"told":      {"TEXT", (*story).told},
+	"later":     {"", (*story).later},
 	"hold":      {"", func(s *story, _ []string) { s.Check(s.model.hold()) }},
 	"held":      {"", func(s *story, _ []string) { s.await("a builder's call", s.model.blocked.Load) }},
 	"release":   {"", func(s *story, _ []string) { s.model.release() }},

@@ -19,7 +19,7 @@ func TestAppImportsPointOneWay(t *testing.T) {
 		{"intake", "reconcile", "execute"},
 		{"publish"},
 		{"ci", "checkpoint", "retry", "metrics"},
-		{"remote", "exposure", "history"},
+		{"remote", "thread", "exposure", "history"},
 		{"gh", "store"},
 		{"task"},
 		{"command"},

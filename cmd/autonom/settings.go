@@ -83,8 +83,9 @@ func applyEnvironment(flags *pflag.FlagSet) (err error) {
 // loopSettings are the settings of every command that runs the loop.
 type loopSettings struct {
 	loop.Options
-	paths   string
-	sandbox string
+	paths         string
+	sandbox       string
+	allowedModels string
 }
 
 func (s *loopSettings) declare(flags *pflag.FlagSet) {
@@ -108,6 +109,7 @@ func (s *loopSettings) declareBuilder(flags *pflag.FlagSet) {
 	setting(flags, &s.BuildModel, "build-model", "AUTONOM_BUILD_MODEL", "the model that writes the change (default: --model)")
 	setting(flags, &s.ProbeModel, "probe-model", "AUTONOM_PROBE_MODEL", "the model that writes probes, which compare two versions of a dependency (default: --model)")
 	setting(flags, &s.ReviewModel, "review-model", "AUTONOM_REVIEW_MODEL", "the model that reads finished work, if the config has second_reader (default: --model)")
+	setting(flags, &s.allowedModels, "allowed-models", "AUTONOM_ALLOWED_MODELS", "the models that a repository may choose in place of --model, separated by commas")
 	setting(flags, &s.PricesFile, "prices", "AUTONOM_PRICES", "a YAML file of model prices, which override the built-in ones")
 	setting(flags, &s.AnthropicKey, "anthropic-api-key", "ANTHROPIC_API_KEY", "the key for claude; prefer the variable, since others can list flags")
 	setting(flags, &s.AnthropicURL, "anthropic-base-url", "ANTHROPIC_BASE_URL", "the address of Anthropic's service, without /v1")
@@ -133,6 +135,7 @@ func (s *loopSettings) options() (loop.Options, error) {
 		}
 		o.Paths = append(o.Paths, path)
 	}
+	o.AllowedModels = strings.Fields(strings.ReplaceAll(s.allowedModels, ",", " "))
 	o.Hide = append(o.Hide, os.Getenv("AUTONOM_APP_FILE"), os.Getenv("AUTONOM_PRIVATE_KEY_FILE"))
 	if o.DataDir == "" {
 		home, err := os.UserHomeDir()

@@ -12,6 +12,8 @@ import (
 const (
 	maxTitle   = 120 // bytes; GitHub takes 256 characters
 	maxSubject = 72  // bytes; git's convention
+	// maxConventional is commitlint's usual limit, less the number that a squash adds.
+	maxConventional = 90
 )
 
 // Title gives a pull request's title. It prefers a person's words to a model's,
@@ -22,22 +24,27 @@ func Title(r *evidence.Record) string {
 	if v.Spec.Origin == evidence.FromModel {
 		goal, title = title, goal
 	}
-	return cut(cmp.Or(goal, title, v.untitled()), maxTitle)
+	limit := maxTitle
+	if v.Style.Conventional {
+		limit = maxConventional
+	}
+	return cut(v.styled("", cmp.Or(goal, title, v.untitled())), limit)
 }
 
 // CommitMessage gives the message of a run's commits. It closes no issue and
 // claims no result, since it is written before the verdict is known.
 func CommitMessage(r *evidence.Record) string {
 	v := newView(r)
-	subject := cut(cmp.Or(headline(v.Spec.Goal), headline(v.Source.Title), v.untitled()), maxSubject)
+	lead := ""
+	if v.Round.Start != "" {
+		lead = map[evidence.Trigger]string{evidence.ByReview: "After review: ", evidence.ByRedCI: "Repair CI: "}[v.Round.Trigger]
+	}
 	if v.Bump != nil && len(v.Cycles) > 0 {
-		subject = cut("Adapt the code: "+subject, maxSubject)
+		lead += "Adapt the code: "
 	}
-	if prefix := map[evidence.Trigger]string{evidence.ByReview: "After review: ", evidence.ByRedCI: "Repair CI: "}[v.Round.Trigger]; v.Round.Start != "" {
-		subject = cut(prefix+subject, maxSubject)
-	}
+	subject := cut(v.styled(lead, cmp.Or(headline(v.Spec.Goal), headline(v.Source.Title), v.untitled())), maxSubject)
 	if v.Round.Merge != nil {
-		subject = "Merge the base, and resolve conflicts"
+		subject = v.prefixed("chore", v.area(), "Merge the base, and resolve conflicts")
 	}
 	task, marker := "a local task", ""
 	if v.Source.Pull {
@@ -52,13 +59,14 @@ func CommitMessage(r *evidence.Record) string {
 	if v.Permission.HeldCI {
 		marker = "\n[skip ci]\n"
 	}
-	return fmt.Sprintf("%s\n\nMade by autonom for %s. The run's card says what was proven.\n%s", subject, task, marker)
+	return fmt.Sprintf("%s\n\nMade by autonom for %s. The run's card says what was proven.\n%s", subject, task, marker+v.signOff())
 }
 
 // ExamCommitMessage gives the message of the commit that adds the exam to a task's branch.
 func ExamCommitMessage(r *evidence.Record) string {
 	_, rest, _ := strings.Cut(CommitMessage(r), "\n")
-	return "Add the independent tests\n" + rest
+	v := newView(r)
+	return v.prefixed("test", v.area(), "Add the independent tests") + "\n" + rest
 }
 
 func (v view) untitled() string {

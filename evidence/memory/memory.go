@@ -30,6 +30,9 @@ func Learn(r *evidence.Record) []evidence.Lesson {
 		return nil
 	}
 	for _, request := range r.Round.Requests {
+		if len(request.Remarks) > 0 { // Words such as "fix this" teach nothing without their thread, which is not to be trusted.
+			continue
+		}
 		l := lesson(r, evidence.SentBack, request.Text)
 		if request.File != "" {
 			l.Files = []string{request.File}

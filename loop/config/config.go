@@ -5,7 +5,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -86,6 +85,16 @@ type Config struct {
 	NoExam bool
 	// Forget turns off the lessons of earlier runs.
 	Forget bool
+
+	// Model is the repository's choice among those that the operator allows.
+	Model string
+	// BaseBranch is where issues and schedules start. Empty means the default branch.
+	BaseBranch string
+	// Format is the command that formats the files given to it. Empty means that the formatters are detected.
+	Format   string
+	NoFormat bool
+	// Conventional and SignOff say how commits are written. Nil leaves that to the repository's history.
+	Conventional, SignOff *bool
 }
 
 // Default is the policy of a repository that has no config.
@@ -116,6 +125,20 @@ func (c *Config) keys() strictyaml.Keys {
 		"second_reader": strictyaml.Bool(&c.SecondReader),
 		"exam":          strictyaml.Negated(&c.NoExam),
 		"memory":        strictyaml.Negated(&c.Forget),
+		"model":         strictyaml.Parsed(&c.Model, parseWord),
+		"base":          strictyaml.Parsed(&c.BaseBranch, parseWord),
+		"conventions": strictyaml.Keys{
+			"format":    strictyaml.Negated(&c.NoFormat),
+			"formatter": spec.Command(&c.Format),
+			"titles": func(key string, n *yaml.Node) error {
+				c.Conventional = new(bool)
+				return strictyaml.Switch(c.Conventional, "plain", "conventional")(key, n)
+			},
+			"sign_off": func(key string, n *yaml.Node) error {
+				c.SignOff = new(bool)
+				return strictyaml.Bool(c.SignOff)(key, n)
+			},
+		}.Read,
 		"limits": strictyaml.Keys{
 			"cycles":         strictyaml.Int(&c.Limits.Cycles, 1, maxCycles),
 			"repeats":        strictyaml.Int(&c.Limits.Repeats, 1, maxCycles),
@@ -156,10 +179,7 @@ func (c *Config) decode(text []byte) error {
 	if err != nil {
 		return err
 	}
-	c.TaskCostUSD = 0
-	err = c.keys().Read("the file", root)
-	c.TaskCostUSD = cmp.Or(c.TaskCostUSD, 5*c.Limits.CostUSD)
-	return err
+	return c.keys().Read("the file", root)
 }
 
 func (c *Config) protectItself() {
@@ -169,6 +189,15 @@ func (c *Config) protectItself() {
 func parseName(text string) (string, error) {
 	if text == "" || utf8.RuneCountInString(text) > maxName || strings.Contains(text, "\n") {
 		return "", errors.New("one line of at most 50 characters")
+	}
+	return text, nil
+}
+
+var oneWord = regexp.MustCompile("^[^-\\s`][^\\s`]{0,199}$")
+
+func parseWord(text string) (string, error) {
+	if !oneWord.MatchString(text) {
+		return "", errors.New("one name, without spaces")
 	}
 	return text, nil
 }

@@ -28,8 +28,8 @@ func hinted(message string) string {
 	switch m[1] {
 	case "cmd", "script", "exec":
 		return message + ", but a command goes under run, in a check or a service"
-	case "builder", "model":
-		return message + ", but the " + m[1] + " is chosen where autonom runs, with --" + m[1]
+	case "builder":
+		return message + ", but the builder is chosen where autonom runs, with --builder"
 	}
 	key := m[1][strings.LastIndexByte(m[1], '.')+1:] // the manual writes limits.cycles
 	if homes := homesOf(key); len(homes) > 0 {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -12,8 +13,6 @@ import (
 	"slices"
 	"syscall"
 	"unicode/utf16"
-
-	"autonom/evidence/spec/strictyaml"
 )
 
 // maxSize bounds the config file in bytes.
@@ -37,14 +36,18 @@ func (e *Error) Error() string {
 // hold links. Without a config it returns Default. With an *Error it returns
 // Default with the label, the mode and the bump accounts as far as they can be
 // read, so that a slip never takes a repository out of shadow mode.
-func Load(tree fs.FS) (Config, error) {
+func Load(tree fs.FS) (Config, error) { return LoadOver(Defaults{}, tree) }
+
+// LoadOver is Load for a repository that inherits defaults. Each key that it sets replaces theirs.
+func LoadOver(defaults Defaults, tree fs.FS) (Config, error) {
 	c, fallback := Default(), Default()
+	c.TaskCostUSD = 0 // Unless a file sets it, it follows from the limit of one run.
+	failure := defaults.applyTo(&c, &fallback)
 	if dir, err := fs.Lstat(tree, path.Dir(Path)); err == nil && dir.Mode()&fs.ModeSymlink != 0 {
 		return fallback, &Error{File: Path, Message: ".github is a symbolic link; make it a real directory"}
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fallback, &Error{File: Path, Message: "the repository cannot be read: " + err.Error()}
 	}
-	var failure error
 	found := false
 	for _, name := range paths {
 		text, err := readFile(tree, name)
@@ -57,8 +60,7 @@ func Load(tree fs.FS) (Config, error) {
 		if found {
 			failure = &Error{File: name, Message: Path + " exists too; keep one of the two"}
 		} else if err != nil {
-			fault := strictyaml.Faults(err)[0]
-			failure = &Error{File: name, Line: fault.Line, Message: hinted(fault.Message)}
+			failure = faultIn(name, err)
 		}
 		found = true
 		fallback.salvage(text)
@@ -76,6 +78,7 @@ func Load(tree fs.FS) (Config, error) {
 	if failure != nil {
 		return fallback, failure
 	}
+	c.TaskCostUSD = cmp.Or(c.TaskCostUSD, 5*c.Limits.CostUSD)
 	c.protectItself()
 	return c, nil
 }
@@ -109,7 +112,7 @@ func readFile(tree fs.FS, name string) ([]byte, error) {
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
 	if len(data) > maxSize {
-		err = fmt.Errorf("the file is larger than %d KiB; move long commands into scripts", maxSize>>10)
+		err = errTooLarge
 	}
 	return toUTF8(data), err
 }

@@ -158,7 +158,7 @@ func TestAFaultIsNamedAndShadowStaysShadow(t *testing.T) {
 		"env:\n  A: color #fff":                                                "for a comment",
 		"env: {A: “b”}":                                                        "curly quotes",
 		"checks: [{name: a, cmd: b}]":                                          "a command goes under run",
-		"model: opus":                                                          "--model",
+		"model: the best":                                                      "one name",
 		"limits:\n\tcycles: 1":                                                 ":4: invalid YAML",
 		"---\nlabel: b":                                                        "second YAML document",
 		"limits: &a {<<: *a}":                                                  "contains itself",

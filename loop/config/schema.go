@@ -31,6 +31,14 @@ func schema() shape {
 		"exam":          boolean("Whether a builder's fix, feature or refactor is held to tests that another model call writes without seeing it."),
 		"second_reader": boolean("Whether one more model call reads finished work. It can add up to five findings for review, and clear none."),
 		"memory":        boolean("Whether builders get hints from earlier runs."),
+		"model":         scalar("The model to use, from those that the operator allows."),
+		"base":          scalar("The branch that issues and schedules start from; the default branch by default. An issue can name another."),
+		"conventions": mapping("How a draft follows the repository's habits. By default they are read from the base.", shape{
+			"format":    boolean("Whether the files that a builder changed are formatted."),
+			"formatter": scalar("A command that rewrites the files named after it, in place of the detected formatters."),
+			"titles":    word("Whether titles and commits follow Conventional Commits.", "plain", "conventional"),
+			"sign_off":  boolean("Whether commits end in a Signed-off-by line."),
+		}),
 		"limits": mapping("When a run stops.", shape{
 			"cycles":         whole("Build-and-check cycles in a run.", 1, maxCycles),
 			"repeats":        whole("Stop at the same failure this many times in a row.", 1, maxCycles),

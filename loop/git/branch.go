@@ -104,6 +104,11 @@ func (c *Checkout) handOver(files ...string) error {
 	return nil
 }
 
+// IsRefName reports whether git takes ref as the full name of one.
+func (m *Mirror) IsRefName(ctx context.Context, ref string) bool {
+	return m.repo.checkRef(ctx, ref) == nil
+}
+
 // checkRef accepts a full ref, which can be neither an option nor a pattern.
 func (r repo) checkRef(ctx context.Context, ref string) error {
 	if strings.HasPrefix(ref, "refs/") {

@@ -4,7 +4,6 @@ package command
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -76,8 +75,7 @@ func Words(body string) string { return join(ownLines(body)) }
 
 // Prose is Words without what is set as code.
 func Prose(body string) string {
-	lines := slices.DeleteFunc(ownLines(body), func(l line) bool { return l.code })
-	return codeSpan.ReplaceAllString(join(lines), " ")
+	return codeSpan.ReplaceAllString(OutsideBlocks(body), " ")
 }
 
 var codeSpan = regexp.MustCompile("`+[^`]*`+")

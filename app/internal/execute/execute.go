@@ -2,6 +2,7 @@
 package execute
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -104,7 +105,7 @@ func (x *Executor) build(runCtx context.Context, run *task.Run) (*evidence.Recor
 	case err != nil:
 		return nil, err
 	case run.Base.Commit == "":
-		return blocked(run, task.EmptyRepository), nil
+		return blocked(run, *cmp.Or(run.NoBase, &task.EmptyRepository)), nil
 	}
 	if x.PublicState {
 		keeper.Secrets = x.Redactor

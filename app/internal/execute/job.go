@@ -34,8 +34,12 @@ func (x *Executor) prepare(runCtx context.Context, run *task.Run) (job loop.Job,
 	if err != nil {
 		return job, nil, err
 	}
+	discussion, err := x.readDiscussion(ctx, run, t)
+	if err != nil && runCtx.Err() == nil {
+		return job, nil, err
+	}
 	if run.State == task.Queued && !run.Kind.OnlyChecks() {
-		err := x.refresh(runCtx, &run.Request, t)
+		err := x.refresh(runCtx, &run.Request, t, discussion.Base)
 		if err != nil && runCtx.Err() == nil {
 			return job, nil, err
 		}
@@ -47,6 +51,7 @@ func (x *Executor) prepare(runCtx context.Context, run *task.Run) (job loop.Job,
 	if err := x.fetchParts(ctx, run, keeper.Mirror); err != nil {
 		x.Log.Warn("submodules or Git LFS files were not fetched", "run", run.ID, "error", err) // The card names them.
 	}
+	addDiscussion(&job, run, discussion)
 	if err := x.addHistory(ctx, &job, run, t); err != nil {
 		return job, nil, err
 	}
@@ -70,6 +75,7 @@ func (x *Executor) jobOf(runCtx context.Context, run *task.Run, keeper *checkpoi
 		Repo:      keeper.Mirror,
 		Base:      run.Base,
 		Policy:    run.Policy,
+		Defaults:  config.Defaults(run.Defaults),
 		Branch:    run.Branch(),
 		Task:      run.Text(),
 		Source:    run.Source(),
@@ -143,9 +149,9 @@ func (x *Executor) addExam(ctx context.Context, job *loop.Job, run *task.Run) er
 }
 
 // refresh moves a request that has waited on to the default branch's tip, or to its bump's latest rebase,
-// and then to the task's branch.
-func (x *Executor) refresh(ctx context.Context, req *task.Request, t task.Task) error {
-	if time.Since(req.Fetched) < baseLifetime && t.Head == "" {
+// then to the base that its task names, if any, and then to the task's branch.
+func (x *Executor) refresh(ctx context.Context, req *task.Request, t task.Task, base string) error {
+	if time.Since(req.Fetched) < baseLifetime && t.Head == "" && base == "" && req.UsualBase == "" {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, retry.Timeout)
@@ -160,6 +166,9 @@ func (x *Executor) refresh(ctx context.Context, req *task.Request, t task.Task) 
 	}
 	fresh, err := move(ctx, repo, *req)
 	if err != nil {
+		return err
+	}
+	if err := repo.PinBase(ctx, &fresh, t, base); err != nil {
 		return err
 	}
 	if _, err := repo.PinRound(ctx, &fresh, t); err != nil {

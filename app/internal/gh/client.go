@@ -32,6 +32,8 @@ type Client struct {
 	job       *job // set in place of app
 	// paces and surveys are by installation.
 	paces, surveys sync.Map
+	// defaults are by owner.
+	defaults sync.Map
 }
 
 // New returns the client of an App. It sends no request. An empty baseURL means github.com.

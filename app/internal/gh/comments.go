@@ -16,6 +16,12 @@ type Comment struct {
 	ByBot   bool
 	Body    string
 	Created time.Time
+	// Updated is when it was last edited. A review's summary does not tell.
+	Updated time.Time
+	// Hidden is set when a maintainer has collapsed it, as spam or as outdated.
+	Hidden bool
+	// Member is set when its author has some tie to the repository, which need not be write access.
+	Member bool
 
 	// These are set in a review's thread. Thread is the ID of its first comment.
 	Thread, Review int64
@@ -25,14 +31,25 @@ type Comment struct {
 
 func isBot(user *github.User) bool { return user.GetType() == "Bot" }
 
+func isMember(association string) bool {
+	return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR"
+}
+
 // Comments lists the conversation of an issue or a pull request, oldest first.
 func (s *Session) Comments(ctx context.Context, number int) (comments []Comment, err error) {
-	page := &github.IssueListCommentsOptions{ListOptions: fullPages}
-	for c, err := range s.api.Issues.ListCommentsIter(ctx, s.repo.Owner, s.repo.Name, number, page) {
-		if err != nil {
-			return nil, fmt.Errorf("reading the comments on %s#%d: %w", s.repo, number, err)
-		}
-		comments = append(comments, Comment{ID: c.GetID(), Author: c.GetUser().GetLogin(), ByBot: isBot(c.User), Body: c.GetBody(), Created: c.GetCreatedAt().Time})
+	type comment struct {
+		github.IssueComment
+		Minimized *struct{} `json:"minimized"`
+	}
+	listed, err := list[comment](ctx, s, fmt.Sprintf("issues/%d/comments", number), "")
+	if err != nil {
+		return nil, fmt.Errorf("reading the comments on %s#%d: %w", s.repo, number, err)
+	}
+	for _, c := range listed {
+		comments = append(comments, Comment{
+			ID: c.GetID(), Author: c.GetUser().GetLogin(), ByBot: isBot(c.User), Body: c.GetBody(), Created: c.GetCreatedAt().Time,
+			Updated: c.GetUpdatedAt().Time, Hidden: c.Minimized != nil, Member: isMember(c.GetAuthorAssociation()),
+		})
 	}
 	return comments, nil
 }

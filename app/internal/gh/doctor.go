@@ -59,7 +59,7 @@ func (c *Client) Installation(ctx context.Context, owner, name string) (Access, 
 	if access.Permissions["contents"] != "" {
 		reading.Contents = new("read")
 	}
-	api, token, err := c.mint(ctx, in.GetID(), nil, reading)
+	api, token, err := c.mint(ctx, in.GetID(), github.InstallationTokenOptions{Permissions: reading})
 	return access, &Session{client: c, api: api, token: token, repo: task.Repository{Installation: in.GetID(), Owner: owner, Name: name}}, err
 }
 

@@ -130,7 +130,7 @@ func TestTokenCoversOneRepositoryAndItsPurpose(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, want := range []string{
-		ToRead:    "map[contents:read metadata:read pull_requests:read]",
+		ToRead:    "map[contents:read issues:read metadata:read pull_requests:read]",
 		ToReply:   "map[contents:read issues:write metadata:read]",
 		ToFollow:  "map[contents:read metadata:read pull_requests:write]",
 		ToPublish: "map[actions:read checks:write contents:write issues:write metadata:read pull_requests:write statuses:read]",

@@ -15,6 +15,7 @@ func issueOf(i *github.Issue) task.Issue {
 		Number: i.GetNumber(), Title: i.GetTitle(), Body: i.GetBody(),
 		Open: i.GetState() == "open", Updated: i.GetUpdatedAt().Time, Comments: i.GetComments(),
 		ClosedAs: i.GetStateReason(), ClosedAt: i.GetClosedAt().Time, IsPull: i.IsPullRequest(),
+		OpenedBy: i.GetUser().GetLogin(), ByBot: isBot(i.User),
 	}
 	for _, label := range i.Labels {
 		issue.Labels = append(issue.Labels, label.GetName())

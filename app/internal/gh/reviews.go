@@ -41,6 +41,7 @@ func (s *Session) Threads(ctx context.Context, number int) (comments []Comment, 
 		}
 		comments = append(comments, Comment{
 			ID: c.GetID(), Author: c.GetUser().GetLogin(), ByBot: isBot(c.User), Body: c.GetBody(), Created: c.GetCreatedAt().Time,
+			Updated: c.GetUpdatedAt().Time, Member: isMember(c.GetAuthorAssociation()),
 			Thread: cmp.Or(c.GetInReplyTo(), c.GetID()), Review: c.GetPullRequestReviewID(), File: c.GetPath(), Line: cmp.Or(c.GetLine(), c.GetOriginalLine()),
 		})
 	}

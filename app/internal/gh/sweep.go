@@ -72,7 +72,7 @@ func (c *Client) Survey(ctx context.Context, in Installation) (*Survey, []Survey
 	if in.granted.GetStatuses() != "" {
 		wanted.Statuses = read
 	}
-	api, _, err := c.mint(ctx, installation, nil, wanted)
+	api, _, err := c.mint(ctx, installation, github.InstallationTokenOptions{Permissions: wanted})
 	if err != nil {
 		return nil, nil, fmt.Errorf("getting a token for installation %d: %w", installation, err)
 	}

@@ -35,7 +35,7 @@ func (p Purpose) permissions(granted *github.InstallationPermissions) *github.In
 	}
 	switch p {
 	case ToRead:
-		wanted.PullRequests = ifGranted(read, granted.GetPullRequests())
+		wanted.Issues, wanted.PullRequests = ifGranted(read, granted.GetIssues()), ifGranted(read, granted.GetPullRequests())
 	case ToInspect:
 		wanted.Checks, wanted.Statuses, wanted.Actions = ifGranted(read, granted.GetChecks()), ifGranted(read, granted.GetStatuses()), ifGranted(read, granted.GetActions())
 	case ToReply:
@@ -54,12 +54,14 @@ func (p Purpose) permissions(granted *github.InstallationPermissions) *github.In
 
 // Open mints a token for one repository. The Session is good for an hour; open one for each piece of work.
 func (c *Client) Open(ctx context.Context, repo task.Repository, purpose Purpose) (*Session, error) {
-	api, token, err := c.mint(ctx, repo.Installation, []int64{repo.ID}, purpose.permissions(nil))
+	scope := github.InstallationTokenOptions{RepositoryIDs: []int64{repo.ID}, Permissions: purpose.permissions(nil)}
+	api, token, err := c.mint(ctx, repo.Installation, scope)
 	if status(err) == http.StatusUnprocessableEntity || gone(err) {
 		// An installation keeps its old permissions until its owner accepts new ones, and a repository may have passed to another.
 		if installation, _, lookErr := c.app.Apps.GetRepositoryInstallation(ctx, repo.Owner, repo.Name); lookErr == nil {
 			repo.Installation = installation.GetID()
-			api, token, err = c.mint(ctx, repo.Installation, []int64{repo.ID}, purpose.permissions(installation.GetPermissions()))
+			scope.Permissions = purpose.permissions(installation.GetPermissions())
+			api, token, err = c.mint(ctx, repo.Installation, scope)
 		} else if !Refused(lookErr) {
 			err = lookErr
 		}
@@ -70,7 +72,7 @@ func (c *Client) Open(ctx context.Context, repo task.Repository, purpose Purpose
 	return &Session{client: c, api: api, repo: repo, token: token}, nil
 }
 
-func (c *Client) mint(ctx context.Context, installation int64, repos []int64, permissions *github.InstallationPermissions) (*github.Client, string, error) {
+func (c *Client) mint(ctx context.Context, installation int64, scope github.InstallationTokenOptions) (*github.Client, string, error) {
 	pace := c.paceOf(installation)
 	if err := pace.limited(); err != nil {
 		return nil, "", err
@@ -79,7 +81,7 @@ func (c *Client) mint(ctx context.Context, installation int64, repos []int64, pe
 	if c.job != nil {
 		token = c.job.token
 	} else {
-		minted, _, err := c.app.Apps.CreateInstallationToken(ctx, installation, &github.InstallationTokenOptions{RepositoryIDs: repos, Permissions: permissions})
+		minted, _, err := c.app.Apps.CreateInstallationToken(ctx, installation, &scope)
 		if err != nil {
 			return nil, "", err
 		}

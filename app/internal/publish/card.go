@@ -105,7 +105,7 @@ func (w *writer) ReleaseCI(ctx context.Context, v *task.View, by string) (reply 
 		return "", err
 	}
 	p := &pusher{store: w.Store, persist: w.Persist, repo: repo, name: "release/" + shown.ID, branch: v.Task.Branch, base: v.Pull.Base}
-	commit, err := p.release(ctx, v.Task.CardCommit())
+	commit, err := p.release(ctx, v.Task.CardCommit(), card.ReleaseCommitMessage(shown.Record))
 	if errors.Is(err, git.ErrMoved) {
 		return task.BranchIsChanging, nil
 	}

@@ -101,7 +101,7 @@ func (h *handover) writeDraft(ctx context.Context) (err error) {
 	title := card.Title(&shown)
 	if h.PullIsOpen() {
 		var rename string
-		if h.run.Kind == task.ForBump && h.Pull.Title == h.Task.Title { // No person has changed it.
+		if h.hasNewTitle() && h.Pull.Title == h.Task.Title { // No person has changed it.
 			rename = title
 		}
 		err = h.repo.SetText(ctx, h.Pull.Number, rename, card.Splice(h.Pull.Body, h.Render(&shown)))
@@ -114,6 +114,13 @@ func (h *handover) writeDraft(ctx context.Context) (err error) {
 	*h.rec, h.Task.Title = shown, title
 	h.Task.Drafted(h.Pull.Number, time.Now())
 	return nil
+}
+
+// hasNewTitle reports whether an open draft's title may be out of date. A type or an area is known only once there is work.
+func (h *handover) hasNewTitle() bool {
+	earlier, style := h.Runs.OnDraft(), h.rec.Style
+	firstWork := earlier != nil && len(earlier.Record.Impact.Files) == 0 && h.changes
+	return h.run.Kind == task.ForBump || firstWork && (style.Conventional || style.Area != "")
 }
 
 // addCI gives a record its row for the repository's CI. For a commit that was there before, that may be red already.

@@ -13,6 +13,7 @@ import (
 	"autonom/app/internal/gh"
 	"autonom/app/internal/retry"
 	"autonom/app/internal/task"
+	"autonom/app/internal/thread"
 	"autonom/evidence"
 	"autonom/evidence/card"
 	"autonom/loop/git"
@@ -184,6 +185,9 @@ func (h *handover) readSource(ctx context.Context) (wanted bool, err error) {
 		h.Issue, err = h.repo.Issue(ctx, h.run.Issue.Number)
 		text := func(i task.Issue) string { return h.Redactor.String(i.Title) + "\n" + h.Redactor.String(i.Body) }
 		h.rec.Source.Edited = text(h.Issue) != text(h.run.Issue)
+		if err == nil && !h.run.Round.ProofOnly {
+			err = thread.NoteMissed(ctx, h.repo.Session, h.Issue, &h.rec.Source.Reading)
+		}
 	}
 	return true, err
 }

@@ -29,7 +29,7 @@ func (h *handover) decideHold(ctx context.Context) error {
 	p.CIHarmless = p.CIRisk == nil && (found.OnPush || found.OnPull)
 	// A bump brings a stranger's code, so it is also kept from any service that leaves no file in the repository.
 	p.HeldCI = p.CIRisk != nil || h.run.Kind == task.ForBump && !p.CIHarmless
-	rules, _ := h.repo.ConfigAt(ctx, h.run.Policy) // A bad config leaves the default.
+	rules, _ := h.repo.ConfigAt(ctx, h.run.Policy, h.run.Defaults) // A bad config leaves the default.
 	if rules.HoldCI != nil {
 		p.HeldCI = *rules.HoldCI
 	}

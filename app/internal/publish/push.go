@@ -168,7 +168,7 @@ func (p *pusher) entries(ctx context.Context, c newCommit) (entries []gh.Entry, 
 }
 
 // release adds an empty commit with no skip marker to tip, unless an earlier attempt has.
-func (p *pusher) release(ctx context.Context, tip string) (string, error) {
+func (p *pusher) release(ctx context.Context, tip, message string) (string, error) {
 	now, err := p.repo.FetchBranch(ctx, p.branch)
 	if err != nil {
 		return "", err
@@ -183,6 +183,6 @@ func (p *pusher) release(ctx context.Context, tip string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	commit, _, err := p.push(ctx, newCommit{tree: tree, parents: []string{tip}, message: "Let CI run\n\nMade by autonom, on request. It changes no file.\n"}, tip)
+	commit, _, err := p.push(ctx, newCommit{tree: tree, parents: []string{tip}, message: message}, tip)
 	return commit, err
 }

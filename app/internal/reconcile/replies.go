@@ -52,6 +52,7 @@ func (v *visit) readComments(ctx context.Context, number int) error {
 			continue
 		}
 		v.Task.LastComment[number] = c.ID
+		v.NoteRemark(number, c.ID, c.Body)
 		if c.Created.Before(v.Runs[0].Issue.Updated) { // It was said before there was a task.
 			continue
 		}
@@ -92,10 +93,13 @@ func (v *visit) runCommands(ctx context.Context, number int, c gh.Comment, comma
 	v.out.AcknowledgeComment(ctx, c)
 	for _, cmd := range commands {
 		cmd.Words = v.Redactor.String(cmd.Words)
-		if onlyTalks(cmd) {
-			err = v.talk(ctx, number, c, cmd)
-		} else {
-			err = v.runCommand(ctx, task.Said{Command: cmd, By: c.Author, At: c.Created, On: number})
+		left, err := v.followPointer(ctx, number, c, cmd)
+		switch {
+		case left == nil:
+		case onlyTalks(*left):
+			err = v.talk(ctx, number, c, *left)
+		default:
+			err = v.runCommand(ctx, task.Said{Command: *left, By: c.Author, At: c.Created, On: number})
 		}
 		if err := v.unlessRefused(err); err != nil {
 			return err

@@ -83,6 +83,9 @@ func (v *visit) readReview(ctx context.Context, name string, review gh.Review, n
 	if !allowed {
 		return err
 	}
+	if err := v.addThreads(ctx, &order, review); err != nil {
+		return err
+	}
 	for _, c := range addressed {
 		v.out.AcknowledgeComment(ctx, c)
 	}

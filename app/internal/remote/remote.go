@@ -81,6 +81,8 @@ type Policy struct {
 	Repo    task.Repository
 	Base    evidence.Revision
 	Fetched time.Time
+	// Defaults are those of the repository's owner, which Config includes.
+	Defaults task.Defaults
 	// Sound is false for a bad config or a missing branch, which leave the defaults in Config.
 	// The loop meets those too, and its card says what is wrong.
 	Sound bool
@@ -93,9 +95,14 @@ func (r *Repo) Policy(ctx context.Context) (Policy, error) {
 		return Policy{}, err
 	}
 	p := Policy{Config: config.Default(), Repo: repo, Base: evidence.Revision{Name: repo.DefaultBranch}}
+	defaults, err := r.Defaults(ctx)
+	if err != nil {
+		return p, err
+	}
+	p.Defaults = task.Defaults(defaults)
 	p.Base.Commit, err = r.FetchBranch(ctx, repo.DefaultBranch)
 	if err == nil {
-		p.Config, err = r.ConfigAt(ctx, p.Base.Commit)
+		p.Config, err = r.ConfigAt(ctx, p.Base.Commit, p.Defaults)
 	}
 	p.Fetched, p.Sound = time.Now(), err == nil
 	_, badConfig := errors.AsType[*config.Error](err)
@@ -106,19 +113,20 @@ func (r *Repo) Policy(ctx context.Context) (Policy, error) {
 }
 
 // ConfigAt reads the config of a commit that the mirror has.
-func (r *Repo) ConfigAt(ctx context.Context, commit string) (config.Config, error) {
+func (r *Repo) ConfigAt(ctx context.Context, commit string, defaults task.Defaults) (config.Config, error) {
 	tree, err := r.Mirror.Tree(ctx, commit)
 	if err != nil {
 		return config.Default(), err
 	}
 	defer tree.Close()
-	return config.Load(tree)
+	return config.LoadOver(config.Defaults(defaults), tree)
 }
 
 // Pin points a request at the default branch's tip, and puts it under the rules there.
 func (p Policy) Pin(req *task.Request) {
 	req.Repo, req.Base, req.Policy, req.Fetched = p.Repo, p.Base, p.Base.Commit, p.Fetched
 	req.Label, req.Shadow, req.CommentUnchanged, req.Forget = p.Label, p.Shadow, p.CommentUnchanged, p.Forget
+	req.Defaults, req.UsualBase = p.Defaults, p.BaseBranch
 }
 
 // PullOf returns the open pull request of a task's branch, or else its last one, or nil.

@@ -18,6 +18,9 @@ import (
 func (r *Repo) PinRound(ctx context.Context, req *task.Request, t task.Task) (conflicts []string, err error) {
 	round := &req.Round
 	round.Tip, round.Start, round.Merge = "", "", nil
+	if req.NoBase != nil {
+		return nil, nil
+	}
 	target, err := r.targetOf(ctx, req, t)
 	if err != nil || target == "" {
 		return nil, err

@@ -32,6 +32,9 @@ type Issue struct {
 	Updated time.Time `json:"updated"` // by GitHub's clock
 	// Comments counts those of its conversation.
 	Comments int `json:"-"`
+	// OpenedBy is its author's login.
+	OpenedBy string `json:"-"`
+	ByBot    bool   `json:"-"`
 	// IsPull is set if the number is that of a pull request.
 	IsPull bool `json:"-"`
 	// ClosedAs is GitHub's reason, such as "not_planned". It may be empty for a closed issue too.

@@ -77,6 +77,9 @@ func (o *Order) digest() string {
 // enqueue leaves an order for the next run, unless it only repeats an earlier one. It returns what to reply, if anything.
 func (v *View) enqueue(order Order, now time.Time) (reply string) {
 	order.Key = order.digest()
+	if order.Retry && v.Task.LastRemark != 0 {
+		order.Key += fmt.Sprint("/", v.Task.LastRemark)
+	}
 	t := &v.Task
 	same := func(o Order) bool { return o.Key == order.Key }
 	others := slices.DeleteFunc(slices.Clone(t.Waiting), same)

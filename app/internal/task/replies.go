@@ -15,6 +15,7 @@ const (
 	help = "| Reply | To |\n|---|---|\n" +
 		"| `/autonom A`, `/autonom 1A 2B` | answer the questions on the card |\n" +
 		"| `/autonom` and your own words | answer, or ask for a change |\n" +
+		"| `/autonom address the review comments`, `/autonom fix this` | work on all open threads, or on the one that you reply in |\n" +
 		"| `/autonom` and a question | have a model explain; nothing changes |\n" +
 		"| `/autonom add exam` | add the independent tests to the draft |\n" +
 		"| `/autonom continue [N]` | go on, for N more cycles |\n" +

@@ -31,6 +31,11 @@ type Request struct {
 	Label     string            `json:"label"`
 	Requester string            `json:"requester"`
 
+	Defaults Defaults `json:"defaults,omitzero"`
+	// UsualBase is the config's choice of a branch to start from, and NoBase says why Base has no Commit.
+	UsualBase string            `json:"usual_base,omitempty"`
+	NoBase    *evidence.Problem `json:"no_base,omitempty"`
+
 	Shadow           bool `json:"shadow,omitempty"`
 	Forget           bool `json:"forget,omitempty"`
 	CommentUnchanged bool `json:"comment_unchanged,omitempty"`
@@ -47,6 +52,13 @@ type Request struct {
 	Series string `json:"series,omitempty"`
 
 	Round Round `json:"round,omitzero"`
+}
+
+// Defaults are the config file of the repository's owner, if it has one.
+type Defaults struct {
+	Repo string `json:"repo"`
+	File string `json:"file"`
+	Text string `json:"text"`
 }
 
 // UnmarshalJSON also reads a request that was stored without its kind.

@@ -129,7 +129,7 @@ func (runs Runs) Outdated() (cut Runs) {
 			continue
 		}
 		small, rec := *run, run.Record
-		small.Issue.Body = ""
+		small.Issue.Body, small.Defaults = "", Defaults{}
 		small.Round = Round{RedCI: run.Round.RedCI}
 		small.Record = &evidence.Record{
 			Version: rec.Version, ID: rec.ID, Verdict: rec.Verdict, StopReason: rec.StopReason,

@@ -73,6 +73,8 @@ type Conversation struct {
 
 	// LastComment is the newest comment that was read, by the number of its issue or pull request.
 	LastComment map[int]int64 `json:"heard,omitempty"`
+	// LastRemark is the newest of those on the issue that is no command. A retry after it is no repeat.
+	LastRemark int64 `json:"remark,omitempty"`
 	// ReadReviews are the reviews that were read. Their IDs do not rise with time.
 	ReadReviews []string `json:"seen,omitempty"`
 	// Hints identify the mentions that have had a reply since the latest run began.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"strconv"
 	"time"
 
@@ -70,6 +71,8 @@ type Task struct {
 	Phase  Phase
 	Cycle  int
 	Prompt string
+	// Files are put beside the prompt, by their names.
+	Files map[string]string
 	// Registries lets the builder download packages.
 	Registries bool
 	Timeout    time.Duration
@@ -141,9 +144,11 @@ func (b *Builder) exec(ctx context.Context, ws *workspace.Workspace, task Task) 
 	if task.Cycle > 0 {
 		env = append(env, "AUTONOM_CYCLE="+strconv.Itoa(task.Cycle))
 	}
+	files := map[string]string{promptFile: task.Prompt}
+	maps.Copy(files, task.Files)
 	ran, err := ws.Exec(ctx, workspace.Command{
 		Stage: workspace.Build, Shell: b.shell, Env: append(env, b.env...), Programs: b.programs, Registries: task.Registries,
-		Files: map[string]string{promptFile: task.Prompt}, Timeout: task.Timeout, Stdout: log, Stderr: log,
+		Files: files, Timeout: task.Timeout, Stdout: log, Stderr: log,
 	})
 	if err != nil {
 		return res, 0, fmt.Errorf("running the builder: %w", err)

@@ -43,13 +43,20 @@ func Guide(tree fs.FS, named []string) string {
 		fmt.Fprintf(&b, "Before you edit a file, read any %s in the directories above it. There are %d, such as: %s\n",
 			strings.Join(GuideNames, " or "), len(nested), strings.Join(nested[:min(len(nested), maxNamed)], ", "))
 	}
+	scoped, _ := fs.Glob(tree, ".github/instructions/*.instructions.md") // The pattern is well formed.
+	if len(scoped) > 0 {
+		fmt.Fprintf(&b, "Read those of these whose applyTo covers a file that you edit: %s\n", strings.Join(scoped[:min(len(scoped), maxNamed)], ", "))
+	}
 	return b.String()
 }
 
 // quoted reads the root's advice and its imports, each text once.
 func quoted(tree fs.FS) (names, texts []string) {
 	for queue := slices.Clone(rootGuides); len(queue) > 0 && len(names) < maxQuoted; queue = queue[1:] {
-		data, _ := fs.ReadFile(tree, queue[0]) // a link, or a path outside the tree, gives no text
+		if target, err := fs.ReadLink(tree, queue[0]); err == nil && !path.IsAbs(target) {
+			queue[0] = path.Join(path.Dir(queue[0]), target)
+		}
+		data, _ := fs.ReadFile(tree, queue[0]) // a second link, or a path outside the tree, gives no text
 		text := strings.TrimSpace(string(data))
 		if text == "" || slices.Contains(texts, text) {
 			continue

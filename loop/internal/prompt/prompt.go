@@ -14,17 +14,19 @@ import (
 	"autonom/evidence/redact"
 	"autonom/evidence/report"
 	"autonom/loop/config"
+	"autonom/loop/internal/workspace"
 	"autonom/templates"
 )
 
-// Max bounds a prompt in bytes.
-const Max = 144 << 10
+// Max bounds a prompt in bytes, and MaxTask the task's own text in it.
+const Max, MaxTask = 216 << 10, 28 << 10
 
 // Facts are what a prompt may draw on.
 type Facts struct {
-	Task   string
-	Spec   evidence.Spec
-	Config config.Config
+	Task       string
+	Discussion evidence.Discussion
+	Spec       evidence.Spec
+	Config     config.Config
 	// Guide is the repository's own advice to agents.
 	Guide  string
 	Checks []evidence.Check
@@ -82,6 +84,8 @@ func Render(phase string, f Facts, secrets *redact.Redactor) (string, error) {
 		"exact":  func(s string) string { return clip(2<<10, s) },
 		"lines":  func(s string) int { return strings.Count(strings.TrimSpace(s), "\n") + 1 },
 		"join":   strings.Join,
+		"task":   func() string { return fenced(clip(MaxTask, f.Task)) },
+		"given":  func(file string) string { return workspace.In + "/" + file },
 		"backward": func(answers []evidence.Answer) []evidence.Answer {
 			answers = slices.Clone(answers)
 			slices.Reverse(answers)

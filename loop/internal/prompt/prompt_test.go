@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -26,7 +27,9 @@ func huge(filler string, size int) Facts {
 	}
 	f.Config.Protected, f.RedCI, f.Diff = texts, failures, long
 	f.Round.Answers = slices.Repeat([]evidence.Answer{{Question: text, Option: text, Words: long, By: text}}, 30)
-	f.Round.Requests = slices.Repeat([]evidence.Request{{File: text, Text: long, By: text}}, 30)
+	f.Discussion.Remarks = slices.Repeat([]evidence.Remark{{By: text, Text: long}, {By: text, Text: long, Maintainer: true}}, 6)
+	f.Discussion.Screenshots = slices.Repeat([]evidence.Screenshot{{File: "screenshot-1.png", Address: text}}, 8)
+	f.Round.Requests = slices.Repeat([]evidence.Request{{File: text, Text: long, By: text, Remarks: f.Discussion.Remarks[:1]}}, 30)
 	f.Grants = slices.Repeat([]evidence.Grant{{Kind: evidence.GrantPath, Name: text}}, 30)
 	f.Hints = slices.Repeat([]evidence.Lesson{{Goal: text, Failure: text, Text: text, Files: texts}}, 3)
 	return f
@@ -90,8 +93,11 @@ func TestGuideHoldsEachPieceOfAdviceOnce(t *testing.T) {
 	} {
 		tree[name] = &fstest.MapFile{Data: []byte(text)}
 	}
+	tree[".claude/CLAUDE.md"] = &fstest.MapFile{Data: []byte("../docs/linked.md"), Mode: fs.ModeSymlink}
+	tree["docs/linked.md"] = &fstest.MapFile{Data: []byte("LINKED")}
+	tree[".github/instructions/go.instructions.md"] = &fstest.MapFile{}
 	got := Guide(tree, []string{"AGENTS.md", "CLAUDE.md", "vendor/x/AGENTS.md", "web/AGENTS.md"})
-	for text, want := range map[string]int{"AGENTS\n": 1, "CLAUDE @": 1, "STYLE": 1, "DEEP": 1, "COPILOT": 1, "web/AGENTS.md": 1, "UNREAD": 0, "vendor/": 0} {
+	for text, want := range map[string]int{"AGENTS\n": 1, "CLAUDE @": 1, "STYLE": 1, "DEEP": 1, "COPILOT": 1, "web/AGENTS.md": 1, "From docs/linked.md:\nLINKED": 1, "go.instructions.md": 1, "UNREAD": 0, "vendor/": 0} {
 		if n := strings.Count(got, text); n != want {
 			t.Errorf("%q is there %d times, want %d", text, n, want)
 		}

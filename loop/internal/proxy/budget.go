@@ -9,8 +9,8 @@ import (
 	"autonom/evidence"
 )
 
-// maxUnpricedModels bounds the names that a Spend lists. All tokens are counted.
-const maxUnpricedModels = 10
+// maxModels bounds the names that a Spend lists. All tokens are counted.
+const maxModels = 10
 
 var errBudget = errors.New("the run's budget for the model is spent")
 
@@ -112,18 +112,24 @@ func (b *budget) settle(r *reservation, u usage) {
 	s.UnpricedTokens += charge.tokens
 	if charge.tokens > 0 {
 		s.AssumedUSD += charge.usd
+		s.UnpricedModels = withModel(s.UnpricedModels, r.model)
 	}
-	if charge.tokens > 0 && len(s.UnpricedModels) < maxUnpricedModels && !slices.Contains(s.UnpricedModels, r.model) {
-		s.UnpricedModels = append(s.UnpricedModels, r.model)
-	}
+	s.Models = withModel(s.Models, r.model)
 	if b.onSpend != nil {
 		b.onSpend(b.snapshot())
 	}
 }
 
+func withModel(names []string, model string) []string {
+	if len(names) == maxModels || slices.Contains(names, model) {
+		return names
+	}
+	return append(names, model)
+}
+
 func (b *budget) snapshot() evidence.Spend {
 	s := b.spend
-	s.UnpricedModels = slices.Clone(s.UnpricedModels)
+	s.Models, s.UnpricedModels = slices.Clone(s.Models), slices.Clone(s.UnpricedModels)
 	return s
 }
 

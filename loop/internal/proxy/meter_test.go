@@ -28,7 +28,7 @@ func TestEveryKindOfTokenIsMetered(t *testing.T) {
 		r.post(message("priced-20260101", stream))
 		counted := r.do(http.MethodPost, messages+"/count_tokens", message("priced", false))
 		got := r.Spend()
-		want := evidence.Spend{Calls: 1, InputTokens: 1000, OutputTokens: 20, CacheReadTokens: 300, CacheWriteTokens: 45, CostUSD: got.CostUSD}
+		want := evidence.Spend{Calls: 1, InputTokens: 1000, OutputTokens: 20, CacheReadTokens: 300, CacheWriteTokens: 45, CostUSD: got.CostUSD, Models: got.Models}
 		if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(told, got) || !near(got.CostUSD, 1+0.1+0.03+0.05+0.01) {
 			t.Errorf("stream %t: spend %+v, told %+v", stream, got, told)
 		}

@@ -37,7 +37,7 @@ func TestResponsesChargeCachedAndReasoningTokensOnce(t *testing.T) {
 		r := modelRig(t, openAIOptions(standIn(t, modeltest.Steps(turn)).URL))
 		r.respond(fields)
 		got, fault := r.Spend(), r.TakeFault()
-		want := evidence.Spend{Calls: 1, InputTokens: 1000, OutputTokens: 20, CacheReadTokens: 300, CacheWriteTokens: 40, CostUSD: got.CostUSD}
+		want := evidence.Spend{Calls: 1, InputTokens: 1000, OutputTokens: 20, CacheReadTokens: 300, CacheWriteTokens: 40, CostUSD: got.CostUSD, Models: got.Models}
 		if !reflect.DeepEqual(got, want) || !near(got.CostUSD, 1+0.1+0.03+0.05) || fault != nil {
 			t.Errorf("%q: spend %+v, fault %+v", fields, got, fault)
 		}

@@ -33,7 +33,20 @@ func (w *Workspace) stage(files map[string]string, mounts []sandbox.Mount) error
 // ReadOut hands read a file that the last command left under Out. Only a regular
 // file of at most limit bytes will do. A missing one gives fs.ErrNotExist.
 func (w *Workspace) ReadOut(name string, limit int64, read func(io.Reader) error) error {
-	root, err := os.OpenRoot(filepath.Join(w.Dir, "out"))
+	return readRegular(filepath.Join(w.Dir, "out"), name, limit, read)
+}
+
+// ReadFile gives a regular file of the worktree, of at most limit bytes, as the last command left it.
+func (w *Workspace) ReadFile(name string, limit int64) (data []byte, err error) {
+	err = readRegular(w.Worktree.Dir, name, limit, func(r io.Reader) (err error) {
+		data, err = io.ReadAll(r)
+		return err
+	})
+	return data, err
+}
+
+func readRegular(dir, name string, limit int64, read func(io.Reader) error) error {
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
