@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -35,7 +36,11 @@ const (
 
 // Webhook returns the handler that stores a signed delivery and answers. All work happens afterwards.
 func Webhook(secret string, db *store.Store, burst *Burst, m *metrics.Metrics, log *slog.Logger) http.Handler {
-	return &webhook{secret, db, burst, m, log, make(chan struct{}, maxLargeBodies)}
+	return &webhook{
+		secret: secret, store: db, burst: burst, metrics: m, log: log,
+		largeBodies: make(chan struct{}, maxLargeBodies),
+		buffers:     sync.Pool{New: func() any { return new(bytes.Buffer) }},
+	}
 }
 
 type webhook struct {
@@ -46,6 +51,8 @@ type webhook struct {
 	log     *slog.Logger
 	// largeBodies has a slot for each large delivery in memory.
 	largeBodies chan struct{}
+	// buffers hold the small bodies, so that a burst leaves little garbage.
+	buffers sync.Pool
 }
 
 func (h *webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -54,7 +61,11 @@ func (h *webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, text, status)
 	}
 	payload := http.MaxBytesReader(w, r.Body, maxDelivery)
-	body, err := io.ReadAll(io.LimitReader(payload, smallBody))
+	buffer := h.buffers.Get().(*bytes.Buffer)
+	defer h.buffers.Put(buffer)
+	buffer.Reset()
+	_, err := buffer.ReadFrom(io.LimitReader(payload, smallBody))
+	body := buffer.Bytes()
 	if err == nil && len(body) == smallBody {
 		select {
 		case h.largeBodies <- struct{}{}:

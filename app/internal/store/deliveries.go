@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -53,11 +55,7 @@ func (s *Store) emptyInbox() {
 			return
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
-		err := s.write(ctx, func(c *change) {
-			for _, a := range group {
-				a.fresh = c.deliver(a.guid, a.event)
-			}
-		})
+		err := s.write(ctx, func(c *change) { c.deliverAll(group) })
 		cancel()
 		for _, a := range group {
 			a.stored <- err
@@ -70,19 +68,67 @@ func (s *Store) Deliver(ctx context.Context, guid string, event *task.Event) err
 	return s.write(ctx, func(c *change) { c.deliver(guid, event) })
 }
 
-func (c *change) deliver(guid string, event *task.Event) (fresh bool) {
-	var subject string
-	var action task.Action
-	var text sql.NullString
-	if event != nil {
-		subject, action, text = event.Subject(), event.Action, sql.NullString{String: c.json(event), Valid: true}
+func (c *change) deliver(guid string, event *task.Event) {
+	c.deliverAll([]*arrival{{guid: guid, event: event}})
+}
+
+// maxRows bounds the deliveries of one statement, which may have only so many parameters.
+const maxRows = 100
+
+// deliverAll stores the arrivals that are new, and queues their events. Those of a flood share one job, since a job costs more than a delivery.
+func (c *change) deliverAll(group []*arrival) {
+	for part := range slices.Chunk(group, maxRows) {
+		c.insertDeliveries(part)
 	}
-	fresh = c.exec(`INSERT INTO deliveries (guid, subject, action, event, received_at) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT DO NOTHING`, guid, subject, action, text, time.Now().UnixNano())
-	if fresh && event != nil {
-		c.queue(EventJob{Subject: subject, Flood: c.flooded(event.Repo.ID)})
+	var flood []string
+	for _, a := range group {
+		switch {
+		case !a.fresh || a.event == nil:
+		case c.flooded(a.event.Repo.ID):
+			flood = append(flood, a.event.Subject())
+		default:
+			c.queue(EventJob{Subject: a.event.Subject()})
+		}
 	}
-	return fresh
+	if len(flood) > 0 {
+		c.queue(EventJob{Subject: flood[0], More: flood[1:], Flood: true})
+	}
+}
+
+// insertDeliveries marks the arrivals whose GUIDs are new.
+func (c *change) insertDeliveries(group []*arrival) {
+	var rows []string
+	var args []any
+	now := time.Now().UnixNano()
+	for i, a := range group {
+		var subject string
+		var action task.Action
+		var text sql.NullString
+		if a.event != nil {
+			subject, action, text = a.event.Subject(), a.event.Action, sql.NullString{String: c.json(a.event), Valid: true}
+		}
+		n := len(args)
+		rows = append(rows, fmt.Sprintf("($%d, $%d, $%d, $%d, $%d)", n+1, n+2, n+3, n+4, n+5))
+		args = append(args, a.guid, subject, action, text, now+int64(i))
+	}
+	if c.err != nil {
+		return
+	}
+	var fresh []string
+	fresh, c.err = query(c.ctx, c.tx, one[string], `INSERT INTO deliveries (guid, subject, action, event, received_at) VALUES `+
+		strings.Join(rows, ", ")+` ON CONFLICT DO NOTHING RETURNING guid`, args...)
+	for _, guid := range fresh {
+		group[slices.IndexFunc(group, func(a *arrival) bool { return a.guid == guid })].fresh = true
+	}
+}
+
+// Spread gives each subject of a flood's job a job of its own.
+func (s *Store) Spread(ctx context.Context, job EventJob) error {
+	return s.write(ctx, func(c *change) {
+		for _, subject := range append([]string{job.Subject}, job.More...) {
+			c.queue(EventJob{Subject: subject, Flood: true})
+		}
+	})
 }
 
 // floodSize is how many of one repository's events may wait before its further ones give way.

@@ -21,6 +21,8 @@ type EventJob struct {
 	Subject string `json:"subject"`
 	// Flood is set when its repository had many events waiting.
 	Flood bool `json:"flood,omitempty"`
+	// More are further subjects of a flood. Such a job only queues one for each.
+	More []string `json:"more,omitempty"`
 }
 
 // Kind names the job in the queue.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -326,6 +327,30 @@ func TestFloodOfEventsLetsAnotherRepositoryGoAhead(t *testing.T) {
 		must(s.AddDelivery("other", task.NewEvent(task.Labeled, task.Repository{ID: 11}, 1)))
 		turns := must(list(ctx, s, one[string], `SELECT args ->> 'subject' FROM river_job ORDER BY priority, scheduled_at, id`))
 		equal(t, "events ahead of the other repository's", slices.Index(turns, "11/1"), floodSize-1)
+	})
+}
+
+func TestAFloodThatArrivesTogetherLosesNoEvent(t *testing.T) {
+	onBoth(t, func(t *testing.T, o Options) {
+		ctx, s := t.Context(), open(t, o)
+		const events = 2*maxRows + 1
+		var group []*arrival
+		for i := range 2 * events { // each arrives twice
+			group = append(group, &arrival{guid: fmt.Sprint(i / 2), event: task.NewEvent(task.Labeled, task.Repository{ID: 1}, i/2+1)})
+		}
+		must(0, s.write(ctx, func(c *change) { c.deliverAll(group) }))
+		equal(t, "the first and its repeat are fresh", [2]bool{group[0].fresh, group[1].fresh}, [2]bool{true, false})
+		subjects := map[string]bool{}
+		for _, job := range must(s.Queue.JobList(ctx, river.NewJobListParams().First(1000))).Jobs {
+			var args EventJob
+			if must(0, json.Unmarshal(job.EncodedArgs, &args)); len(args.More) > 0 {
+				must(0, s.Spread(ctx, args))
+			}
+		}
+		for _, subject := range must(list(ctx, s, one[string], `SELECT args ->> 'subject' FROM river_job WHERE args ->> 'more' IS NULL`)) {
+			subjects[subject] = true
+		}
+		equal(t, "subjects with a job of their own", len(subjects), events)
 	})
 }
 

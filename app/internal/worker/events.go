@@ -15,6 +15,9 @@ var errCrashing = errors.New("autonom crashed each time that it tried")
 // handleEvents works through the pending events of one subject in the order of their arrival.
 func (w *Worker) handleEvents(ctx context.Context, job store.EventJob, try retry.Attempt) error {
 	w.Burst.Yield(ctx)
+	if len(job.More) > 0 {
+		return w.Store.Spread(ctx, job)
+	}
 	_, event, err := w.Store.NextEvent(ctx, job.Subject)
 	if event == nil || err != nil {
 		return err
