@@ -51,6 +51,7 @@ func (r *Runner) Run(ctx context.Context, job Job) *evidence.Record {
 	if job.SaveOutputs != nil {
 		run.transcript = new(transcript)
 	}
+	defer r.data().CountRun(ctx, r.storage())
 	defer run.saveOutputs()
 	defer run.close()
 	return run.handOver(ctx, run.work(ctx))

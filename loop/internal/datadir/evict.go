@@ -33,16 +33,25 @@ func cachesIn(dirs []string) (items []item) {
 	return items
 }
 
-// filesIn lists files that have no lock, so a recent one counts as in use. What package atomicfile left unfinished is not kept.
-func filesIn(dir string, keep time.Duration) (items []item) {
+// partial begins the name of a file that package atomicfile has not finished.
+const partial = ".partial-"
+
+func recent(file string) bool { return time.Since(changed(file)) < inUse }
+
+func unfinished(file string) bool {
+	return strings.HasPrefix(filepath.Base(file), partial) && recent(file)
+}
+
+// filesIn lists files that have no lock, so busy tells which are in use. A partial one is not kept.
+func filesIn(dir string, keep time.Duration, busy func(file string) bool) (items []item) {
 	for _, file := range list(dir) {
 		it := item{path: file, used: changed(file), keep: keep, remove: func() error {
-			if time.Since(changed(file)) < inUse {
+			if busy(file) {
 				return flock.ErrBusy
 			}
 			return os.Remove(file)
 		}}
-		if strings.HasPrefix(filepath.Base(file), ".partial-") {
+		if strings.HasPrefix(filepath.Base(file), partial) {
 			it.keep = 0
 		}
 		items = append(items, it)
@@ -50,8 +59,8 @@ func filesIn(dir string, keep time.Duration) (items []item) {
 	return items
 }
 
-// evict removes the items that are past their age, then the least recently used until the rest fit in room.
-func evict(ctx context.Context, items []item, room int64) (err error) {
+// evict removes the items that are past their age, then the least recently used until the rest fit in room. It gives their size.
+func evict(ctx context.Context, items []item, room int64) (size int64, err error) {
 	removed := func(it item) bool {
 		if ctx.Err() != nil {
 			return false
@@ -67,12 +76,12 @@ func evict(ctx context.Context, items []item, room int64) (err error) {
 	sizes := make([]int64, len(items))
 	for i, it := range items {
 		sizes[i] = sandbox.Size(ctx, it.path)
-		room -= sizes[i]
+		size += sizes[i]
 	}
 	for i, it := range items {
-		if room < 0 && removed(it) {
-			room += sizes[i]
+		if size > room && removed(it) {
+			size -= sizes[i]
 		}
 	}
-	return errors.Join(err, ctx.Err())
+	return size, errors.Join(err, ctx.Err())
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"autonom/loop/git"
@@ -36,14 +37,14 @@ type Limits struct {
 // run uses, in this process or another. It goes on past an error.
 func (d Dir) Tidy(ctx context.Context, limits Limits) error {
 	err := d.sweep(ctx)
-	items := append(filesIn(d.Records(), keepRecords), filesIn(d.Outputs(), keepOutputs)...)
+	items := append(filesIn(d.Records(), keepRecords, d.ofLiveRun), filesIn(d.Outputs(), keepOutputs, d.ofLiveRun)...)
 	items = append(items, cachesIn(workspace.SharedCaches(limits.SharedCaches))...)
 	for _, repo := range list(d.repos()) {
 		stranded, failure := tidyMirror(ctx, repo)
 		err = errors.Join(err, failure)
 		items = append(items, cachesIn(workspace.RepoCaches(repo))...)
-		items = append(items, filesIn(filepath.Join(repo, "baseline"), keepUnused)...)
-		items = append(items, filesIn(filepath.Join(repo, Agents), keepUnused)...)
+		items = append(items, filesIn(filepath.Join(repo, "baseline"), keepUnused, unfinished)...)
+		items = append(items, filesIn(filepath.Join(repo, Agents), keepUnused, recent)...)
 		// Work that is on no branch needs its mirror, and the record that says how to fetch it.
 		for _, id := range stranded {
 			items = slices.DeleteFunc(items, func(it item) bool { return it.path == d.Record(id) })
@@ -52,7 +53,14 @@ func (d Dir) Tidy(ctx context.Context, limits Limits) error {
 			items = append(items, item{path: mirrorIn(repo), used: lastOpened(repo), keep: keepUnused, remove: func() error { return dropMirror(repo) }})
 		}
 	}
-	return errors.Join(err, evict(ctx, items, limits.Bytes))
+	size, failure := evict(ctx, items, limits.Bytes/100*tidyPercent)
+	return errors.Join(err, failure, d.saveGauge(d.newGauge(limits, size)))
+}
+
+// ofLiveRun reports whether a record or a log is still being written.
+func (d Dir) ofLiveRun(file string) bool {
+	id, _, _ := strings.Cut(filepath.Base(file), ".")
+	return unfinished(file) || id != "" && flock.Owned(d.Alive(id))
 }
 
 func (d Dir) sweep(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package datadir
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"autonom/loop/git"
+	"autonom/loop/internal/flock"
+	"autonom/loop/internal/sandbox"
 )
 
 func tidy(t *testing.T, d Dir, room int64) {
@@ -133,4 +136,23 @@ func TestTidyKeepsAKilledRunsWorkForNinetyDays(t *testing.T) {
 		equal(t, "the record stays", exists(record), stays)
 		equal(t, "the commit stays", inMirror("cat-file", "-e", commit).Run() == nil, stays)
 	}
+}
+
+func TestThreeHundredRunsStayWithinTheLimit(t *testing.T) {
+	t.Parallel()
+	d := Dir(t.TempDir())
+	limits := Limits{SharedCaches: filepath.Join(string(d), "cache"), Bytes: 4 << 20}
+	live, err := flock.Own(t.Context(), d.Alive("live"))
+	must(t, err)
+	defer live.Release()
+	unfinished := plant(t, d, "runs/live.json", 1, day)
+	var newest string
+	for i := range 300 {
+		newest = plant(t, d, fmt.Sprintf("runs/%d.json", i), 16<<10, 0)
+		d.CountRun(t.Context(), limits)
+		if size := sandbox.Size(t.Context(), string(d)); size > limits.Bytes {
+			t.Fatalf("%d bytes after %d runs", size, i+1)
+		}
+	}
+	equal(t, "a live run's record, and the newest", [2]bool{exists(unfinished), exists(newest)}, [2]bool{true, true})
 }
