@@ -75,7 +75,7 @@ func (m *Mirror) Holds(ctx context.Context, head, commit string) (bool, error) {
 
 // TreeOf gives the hash of a commit's tree, or ErrNoRef if the mirror lacks the commit.
 func (m *Mirror) TreeOf(ctx context.Context, commit string) (string, error) {
-	return m.repo.resolve(ctx, commit, "tree")
+	return m.peel(ctx, commit, "tree")
 }
 
 // EmptyTree is the tree with no files, which every repository has.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"autonom/loop/internal/flock"
@@ -25,6 +26,20 @@ const (
 type Mirror struct {
 	repo   repo
 	listed atomic.Pointer[listing] // the latest
+	peeled sync.Map                // see peel
+}
+
+// peel is repo.resolve, which it calls only once for a hash, since what a hash names never changes.
+func (m *Mirror) peel(ctx context.Context, rev, kind string) (string, error) {
+	key := [2]string{rev, kind}
+	if known, ok := m.peeled.Load(key); ok {
+		return known.(string), nil
+	}
+	id, err := m.repo.resolve(ctx, rev, kind)
+	if err == nil && isHash(rev) {
+		m.peeled.Store(key, id)
+	}
+	return id, err
 }
 
 // OpenMirror opens the mirror in dir, and creates it if need be.

@@ -55,7 +55,7 @@ type Tree struct {
 
 // Tree opens a tree, or the tree of a commit. The caller closes it.
 func (m *Mirror) Tree(ctx context.Context, rev string) (*Tree, error) {
-	id, err := m.repo.resolve(ctx, rev, "tree")
+	id, err := m.peel(ctx, rev, "tree")
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func (w *Worktree) index() string { return filepath.Join(w.home, "index") }
 // Checkout makes Dir hold exactly the files of commit, as its attributes have git write them, and a
 // disposable .git with the mirror's tags. Files that are right already are not written again.
 func (w *Worktree) Checkout(ctx context.Context, commit string) error {
-	id, err := w.mirror.repo.resolve(ctx, commit, "commit")
+	id, err := w.mirror.peel(ctx, commit, "commit")
 	if err == nil {
 		w.head = id
 		id, w.replaced, err = w.mirror.expand(ctx, id)

@@ -27,6 +27,17 @@ type answer struct {
 	at   time.Time
 }
 
+// askManagers gets the answers for several programs at once, since a version manager is slow to start.
+func (f *finder) askManagers(ctx context.Context, programs []string) {
+	var asking sync.WaitGroup
+	for _, name := range programs {
+		if dir := lookUp(f.search, name); dir != "" && !strings.Contains(name, "/") {
+			asking.Go(func() { unshim(ctx, filepath.Join(dir, name), f.search) })
+		}
+	}
+	asking.Wait()
+}
+
 // unshim returns the program that file stands for: itself if it is no shim, and "" if its manager knows none.
 func unshim(ctx context.Context, file string, search []string) string {
 	manager := managerOf(file, search)

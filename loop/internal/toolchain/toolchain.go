@@ -38,6 +38,7 @@ func Find(ctx context.Context, programs, extra []string) Set {
 		}
 	}
 	f.search = slices.Concat(f.search, f.extra, systemDirs)
+	f.askManagers(ctx, programs)
 	for _, name := range programs {
 		found := true
 		if filepath.IsAbs(name) {

@@ -253,15 +253,20 @@ const (
 
 // makeEnv makes a virtual environment that sees none of the host's packages, and that can be moved.
 func (p *Python) makeEnv(ctx context.Context, python pin.Chosen, all contents) (workspace.Installation, error) {
-	const install = "\nuv pip install --no-config --quiet --compile-bytecode "
+	const plainInstall = "\nuv pip install --no-config --quiet "
+	const install = plainInstall + "--compile-bytecode "
 	shell := check.Quote(python.File) + " -I -m venv --without-pip . && echo 'relocatable = true' >>pyvenv.cfg"
 	files := map[string]string{}
 	if strings.TrimSpace(all.pinned) != "" {
 		files["pinned.txt"] = all.pinned
-		shell += install + "--no-deps -r pinned.txt" + install + "pip || true"
+		shell += install + "--no-deps -r pinned.txt"
 	}
 	if len(all.tools) > 0 {
 		shell += install + "-- " + check.Quote(all.tools...)
+	}
+	if files["pinned.txt"] != "" {
+		// Few checks call pip, and compiling it takes longer than most of the rest. So it comes last.
+		shell += plainInstall + "pip || true"
 	}
 	if len(all.build) > 0 {
 		files["build.txt"] = strings.Join(all.build, "\n")
