@@ -10,6 +10,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,12 +33,28 @@ type rig struct {
 	hub     *githubtest.Server
 	repo    *githubtest.Repo
 	task    string
+	builder string
 	server  *child
 	holding atomic.Bool  // builders wait for the model until the benchmark ends
 	held    atomic.Int64 // how many have come to wait
 }
 
 func newRig(b *testing.B) *rig {
+	r := newIdleRig(b)
+	r.repo = r.createRepo("acme/shop", os.DirFS(r.path("repo")))
+	r.serve()
+	return r
+}
+
+func (r *rig) createRepo(name string, files fs.FS) *githubtest.Repo {
+	repo, err := r.hub.CreateRepo(githubtest.RepoSpec{FullName: name, FS: files})
+	r.check(err)
+	repo.SetRole("maintainer", githubtest.Write)
+	return repo
+}
+
+// newIdleRig has the binary and the stand-ins, but no repository and no server yet.
+func newIdleRig(b *testing.B) *rig {
 	r := &rig{B: b, dir: b.TempDir()}
 	b.ReportMetric(0, "ns/op") // hides it, since it would time the setting up
 	r.check(addUsualFiles(r.dir))
@@ -49,9 +66,6 @@ func newRig(b *testing.B) *rig {
 			b.Errorf("closing the GitHub stand-in: error %v, violations %q", err, violations)
 		}
 	})
-	r.repo, err = r.hub.CreateRepo(githubtest.RepoSpec{FullName: "acme/shop", FS: os.DirFS(r.path("repo"))})
-	r.check(err)
-	r.repo.SetRole("maintainer", githubtest.Write)
 	model, err := modeltest.Start(storyModelKey, func(modeltest.Request) modeltest.Turn {
 		if r.holding.Load() {
 			r.held.Add(1)
@@ -62,7 +76,7 @@ func newRig(b *testing.B) *rig {
 	r.check(err)
 	b.Cleanup(model.Close)
 	r.check(os.WriteFile(r.path("app.pem"), r.hub.PrivateKey, 0o600))
-	r.task = r.read(r.path("task.md"))
+	r.task, r.builder = r.read(r.path("task.md")), builderPrelude+r.read(r.path("builder.sh"))
 	r.env = []string{
 		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "AUTONOM_DATA_DIR=" + r.path("data"), "AUTONOM_LISTEN=127.0.0.1:0",
 		"AUTONOM_GITHUB_URL=" + r.hub.URL, fmt.Sprint("AUTONOM_APP_ID=", r.hub.AppID), "AUTONOM_PRIVATE_KEY_FILE=" + r.path("app.pem"),
@@ -71,12 +85,11 @@ func newRig(b *testing.B) *rig {
 	}
 	// Not the test binary, which is larger. In a lasting directory, go build links only after a change.
 	r.run(".", "go", "build", "-o", r.cache("autonom"), ".")
-	r.serve()
 	return r
 }
 
 func (r *rig) serve() {
-	r.server = r.start(r.cache("autonom"), "serve", "--builder-cmd", builderPrelude+r.read(r.path("builder.sh")))
+	r.server = r.start(r.cache("autonom"), "serve", "--builder-cmd", r.builder)
 	r.hub.SetWebhookURL(r.server.url + "/webhook")
 }
 
