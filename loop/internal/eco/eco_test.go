@@ -32,6 +32,7 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 			"Cargo.toml": "[package]", "src/lib.rs": `#![cfg_attr(feature = "fast", feature(specialization))]`,
 			ci: "jobs: {a: {steps: [{run: cargo test --all-features}]}}",
 		},
+		"test: go test -vet=off ./...; build: go build -o /dev/null ./...; vet: go vet ./...": {"a_test.go": "package a"},
 		"test: mvn --fail-at-end test":           {"pom.xml": "", "core/pom.xml": ""},
 		"test in server: gradle --continue test": {"server/settings.gradle.kts": "", "server/app/build.gradle.kts": ""},
 		"test: make check":                       {"Makefile": "check: all", "a.c": "", "tools/gen.py": ""},

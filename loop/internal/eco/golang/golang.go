@@ -99,7 +99,12 @@ func importPath(mods []module, dir string) string {
 func (g *Go) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 	for _, m := range modules(tree) {
 		add := func(name, run string) { checks = append(checks, check.Guess(name, run, m.dir)) }
-		add("test", "go test ./...")
+		if m.lent == "" {
+			add("test", "go test ./...")
+		} else {
+			// Such code is older than the rules by which vet would keep all its tests from running.
+			add("test", "go test -vet=off ./...")
+		}
 		add("build", "go build -o /dev/null ./...")
 		add("vet", "go vet ./...")
 		if !slices.ContainsFunc(tree.Paths(), func(file string) bool {
