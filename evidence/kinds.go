@@ -119,7 +119,7 @@ var FindingKinds = []FindingKind{
 	{"dependency_runtime", Review, GatePass, "", "The bump needs a newer Go, Node, Python or Rust than the repository promises. Within the promise, or for a tool, it is a note."},
 	{"dependency_tool_not_run", Review, GatePass, "", "A development tool or a package of types moves, and no check that held uses it."},
 	{"dependency_stale_bundle", Review, GatePass, "", "A committed bundle, such as `dist/index.js`, still holds the old version's code."},
-	{"bump_upgrades_nothing", Review, GatePass, "", "A range moves, and the lockfile keeps the version that it had."},
+	{"bump_upgrades_nothing", Review, GatePass, "", "Versions are edited, but a lockfile, a replacement or an override keeps what was installed."},
 	{"lockfile_left_behind", Review, GateFail, "", "A manifest asks for a newer version than its lockfile holds."},
 	{"dependency_note", Info, GatePass, "", "Release notes warn about a symbol in use, in whose code no change was found. It needs review if that code was not compared."},
 	{"dependency_major", Review, GatePass, "", "A Python package or a crate moves to another major version, or an action does so and no notes could be read."},

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/semver"
+
 	"autonom/evidence"
 )
 
@@ -14,6 +16,10 @@ func Unmoved(base, head fs.FS, changes []Change) (found []evidence.Finding) {
 	for _, c := range changes {
 		if c.From == "" || c.To == "" || formatOf(c.File).read == nil {
 			continue
+		}
+		if sums := path.Join(path.Dir(c.File), "go.sum"); sumsBehind(base, head, sums, c) {
+			f := evidence.Find("lockfile_left_behind", "the lockfile `%s` is left behind: it lacks `%s` %s. Run `go mod tidy`, and commit it", sums, c.Name, c.To)
+			found = append(found, f.At(c.File, c.Line).About(c.Name))
 		}
 		_, required, _ := requirements(head, c.File) // Diff has read it
 		wanted := required[c.Name].version
@@ -30,6 +36,13 @@ func Unmoved(base, head fs.FS, changes []Change) (found []evidence.Finding) {
 		}
 	}
 	return found
+}
+
+// sumsBehind reports whether a go.sum is as it was, with a module's old version and without the new one.
+func sumsBehind(base, head fs.FS, file string, c Change) bool {
+	before, after, ok := both(base, head, file, func(_ string, data []byte) (string, error) { return "\n" + string(data), nil })
+	has := func(version string) bool { return strings.Contains(after, "\n"+c.Name+" "+version+"/go.mod ") }
+	return ok && c.Ecosystem == "go" && before == after && has(c.From) && !has(c.To) && semver.IsValid(c.To)
 }
 
 func unmoved(c Change, lockfile, wanted, locked string) (f evidence.Finding, ok bool) {

@@ -32,8 +32,23 @@ func Fingerprint(changes []Change) string {
 //
 // It does not check that a moved module's files in vendor are those of its new version.
 func OnlyMoves(base, head fs.FS, files []evidence.FileChange) bool {
-	known := sync.OnceValue(func() survey { return surveyOf(base) })
 	changes := Diff(base, head, files)
+	moved := slices.ContainsFunc(changes, func(c Change) bool { return c.From != "" && c.To != "" && c.From != c.To })
+	return (moved || len(successors(changes)) > 0) && onlyVersions(base, head, files, changes)
+}
+
+// MovesNothing reports whether a change edits only the versions in manifests and lockfiles of packages,
+// while each package keeps the one that it had, as under a replace directive or an override.
+func MovesNothing(base, head fs.FS, files []evidence.FileChange) bool {
+	other := slices.ContainsFunc(files, func(c evidence.FileChange) bool {
+		return slices.Contains([]string{"actions", "docker"}, formatOf(c.Path).ecosystem) || c.OldMode == ""
+	})
+	return len(files) > 0 && !other && onlyVersions(base, head, files, nil) && len(Diff(base, head, files)) == 0
+}
+
+// onlyVersions reports whether files differ in nothing but versions, and what follows from the changes.
+func onlyVersions(base, head fs.FS, files []evidence.FileChange, changes []Change) bool {
+	known := sync.OnceValue(func() survey { return surveyOf(base) })
 	next := successors(changes)
 	var vendored []string
 	for _, c := range files {
@@ -56,8 +71,7 @@ func OnlyMoves(base, head fs.FS, files []evidence.FileChange) bool {
 			return false
 		}
 	}
-	moved := slices.ContainsFunc(changes, func(c Change) bool { return c.From != "" && c.To != "" && c.From != c.To })
-	return (moved || len(next) > 0) && vendorFollows(base, head, vendored, changes)
+	return vendorFollows(base, head, vendored, changes)
 }
 
 // regular reports whether a git mode is that of a plain file, or of none.

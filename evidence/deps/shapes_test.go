@@ -73,3 +73,28 @@ func TestLockfileThatDoesNotMove(t *testing.T) {
 		}
 	}
 }
+
+func TestGoSumLeftBehind(t *testing.T) {
+	base := files{"go.mod": "module app\nrequire a.test/a v1.0.0\n", "go.sum": "a.test/a v1.0.0/go.mod h1:x\n"}
+	both := base.swap("1.0.0", "1.1.0")
+	for want, edits := range []files{both, {"go.mod": both["go.mod"]}} {
+		head, changed := base.apply(edits)
+		if found := Unmoved(base.tree(), head.tree(), Diff(base.tree(), head.tree(), changed)); len(found) != want {
+			t.Errorf("%v: got %+v", edits, found)
+		}
+	}
+}
+
+func TestBumpThatAnotherEntryHoldsMovesNothing(t *testing.T) {
+	for text, want := range map[string]bool{
+		`{"dependencies": {"a": "1.0.0"}, "resolutions": {"a": "0.9.0"}}`:                     true,
+		`{"dependencies": {"a": "1.0.0"}}`:                                                    false,
+		`{"version": "1.0.0", "dependencies": {"a": "1.0.0"}, "resolutions": {"a": "0.9.0"}}`: false,
+	} {
+		base := files{"package.json": text}
+		head, changed := base.apply(base.swap("1.0.0", "1.1.0"))
+		if got := MovesNothing(base.tree(), head.tree(), changed); got != want {
+			t.Errorf("%s: got %v", text, got)
+		}
+	}
+}

@@ -113,6 +113,8 @@ func (h *hearing) weighMoves() {
 	}
 	switch {
 	case m.Repair:
+	case h.Existing && deps.MovesNothing(h.Change.Base, h.Change.Head, h.Change.Files):
+		h.find(evidence.Find("bump_upgrades_nothing", "this upgrades nothing: each dependency keeps its version, or a replacement or override holds it"))
 	case !m.OnBump && len(m.Members) == 0:
 		h.lacksProof(evidence.Failure{Check: "criteria", Message: "no manifest or lockfile shows a dependency that moves"})
 	case !deps.OnlyMoves(h.Change.Base, h.Change.Head, h.Change.Files):

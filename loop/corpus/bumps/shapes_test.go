@@ -66,6 +66,11 @@ var shapes = map[string]shape{
 		`get github.com/google/uuid@v1.5.0 github.com/spf13/pflag@v1.0.8 github.com/pkg/errors@v0.9.1`,
 		evidence.Stopped, "The checks break with `github.com/spf13/pflag`.",
 	},
+	"a replaced module": {
+		`golang 1.22 github.com/pkg/errors@v0.9.0 '"github.com/pkg/errors"' 'return errors.New("") != nil'
+		go mod edit -replace github.com/pkg/errors=github.com/pkg/errors@v0.9.0`,
+		`go mod edit -require github.com/pkg/errors@v0.9.1`, evidence.NeedsReview, "This upgrades nothing",
+	},
 	"a lockfile left behind": {
 		fmt.Sprintf(usesMs, ""), `sed -i s/2.1.2/2.1.3/ package.json`, evidence.Stopped, "The lockfile `package-lock.json` is left behind",
 	},

@@ -34,7 +34,10 @@ func (p *Prover) Moves(ctx context.Context, commit string) (moved []evidence.Dep
 		return nil, false, err
 	}
 	moved = judge.Moves{Changes: deps.Diff(change.Base, change.Head, change.Files)}.Dependencies()
-	return moved, len(moved) > 0 && deps.OnlyMoves(change.Base, change.Head, change.Files), nil
+	if len(moved) == 0 {
+		return nil, deps.MovesNothing(change.Base, change.Head, change.Files), nil
+	}
+	return moved, deps.OnlyMoves(change.Base, change.Head, change.Files), nil
 }
 
 // Apply gives the base's tree with one dependency moved to version.
@@ -194,7 +197,7 @@ func (p *Prover) adoptChecks(found []check.Inspected) {
 
 // measureMoves notes in each member what the checks showed of it.
 func (s *subject) measureMoves(coverage report.Coverage) {
-	green := true
+	green := !s.Moves.Repair // a repair has moved the lines of the sites
 	held := map[string]bool{}
 	for _, c := range s.Checks {
 		green = green && (c.Head.Green() || len(c.Head.Coverage) == 0)
