@@ -6,7 +6,7 @@
 // syntax, with names resolved, so a rewrite that behaves the same is a change too.
 // A name that moved behind an alias, and a module's own version in a string, are none.
 //
-// Dependencies are read as they are built on one platform, without build tags.
+// Dependencies are read as they are built on one or two platforms, without build tags.
 // The standard library, and packages that import nothing that moved, are known
 // by their declarations alone. Calls by go:linkname or from assembly are not followed.
 package goreach
@@ -96,6 +96,8 @@ type Bump struct {
 	Moved map[string]string
 	// Tools are the packages of go.mod's tool directives.
 	Tools []string
+
+	elsewhere []Package // of the old build for another system
 }
 
 // A Report is the outcome of Compare.

@@ -251,7 +251,7 @@ func (s *side) checkExcluded(u *unit) {
 				s.tools = append(s.tools, imported)
 			} else if dep := s.unit(imported); dep != nil && len(dep.moved) > 0 {
 				concerned = true
-				if !dep.own && len(dep.GoFiles)+len(dep.CgoFiles) == 0 && !s.isNew {
+				if !dep.own && dep.empty() && !s.isNew && !s.readElsewhere(imported) {
 					s.doubt(dep, fmt.Sprintf("%s imports %s, which is for another platform", s.relative(path.Join(u.Dir, name)), imported))
 				}
 			}

@@ -37,6 +37,9 @@ type manifest struct {
 	patterns []string
 	bump     goreach.Bump
 	why      string // it cannot be analysed
+	// system is a second GOOS for which the repository imports a package that moves, and abroad the bump there.
+	system string
+	abroad goreach.Bump
 }
 
 // Inspect compares the modules that move. One that moves without a line in a go.mod is described too.
@@ -49,8 +52,14 @@ func (g *Go) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspecte
 		return nil, err
 	}
 	for _, m := range manifests {
-		if err := g.list(ctx, in.Base, m, &m.bump.Old, "old"); err != nil {
+		if err := g.list(ctx, in.Base, m, &m.bump.Old, "old", ""); err != nil {
 			return nil, err
+		}
+		m.system, m.abroad = m.bump.OtherSystem(), m.bump
+		if m.system != "" {
+			if err := g.list(ctx, in.Base, m, &m.abroad.Old, "old", m.system); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if err := in.Load(ctx, in.Head); err != nil {
@@ -58,11 +67,16 @@ func (g *Go) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspecte
 	}
 	var all []check.Inspected
 	for _, m := range manifests {
-		if err := g.list(ctx, in.Head, m, &m.bump.New, "new"); err != nil {
+		if err := g.list(ctx, in.Head, m, &m.bump.New, "new", ""); err != nil {
 			return nil, err
 		}
+		if m.system != "" {
+			if err := g.list(ctx, in.Head, m, &m.abroad.New, "new", m.system); err != nil {
+				return nil, err
+			}
+		}
 		all = append(all, g.analyse(ctx, m)...)
-		m.bump = goreach.Bump{}
+		m.bump, m.abroad = goreach.Bump{}, goreach.Bump{}
 	}
 	if err := g.describe(ctx, in, all); err != nil {
 		return nil, err
@@ -104,8 +118,12 @@ func (g *Go) analyse(ctx context.Context, m *manifest) (all []check.Inspected) {
 	if m.why == "" {
 		ctx, cancel := context.WithTimeout(ctx, analysisTime)
 		defer cancel()
-		m.bump.Root = g.ws.Seen(workspace.Root)
-		report = goreach.Compare(ctx, m.bump)
+		m.bump.Root, m.abroad.Root = g.ws.Seen(workspace.Root), g.ws.Seen(workspace.Root)
+		if m.system == "" {
+			report = goreach.Compare(ctx, m.bump)
+		} else {
+			report = goreach.CompareOnBoth(ctx, m.bump, m.abroad)
+		}
 	}
 	changes := slices.Clone(m.changes)
 	for _, name := range slices.Sorted(maps.Keys(report.Modules)) {

@@ -147,3 +147,18 @@ func TestEachLayoutIsAnalysedOrSaysWhyNot(t *testing.T) {
 		}
 	}
 }
+
+func TestPackageForAnotherSystemIsComparedThere(t *testing.T) {
+	version := func(lib string) files {
+		return files{"go.mod": "module example.com/lib\ngo 1.18", "lib_windows.go": lib, "unix/a_linux.go": "package unix; func H() {}"}
+	}
+	publish(t, map[string]files{"example.com/lib@v1.0.0": version(oldLib), "example.com/lib@v1.1.0": version(newLib)})
+	r := newRepo(t, sandbox.Options{}, files{
+		"go.mod": appMod, "app_windows.go": app, "app_linux.go": `package app; import "example.com/lib/unix"; func G() { unix.H() }`,
+	})
+	base := r.commit("go mod tidy")
+	got := summary(r.inspect(base, r.apply(base, "example.com/lib", "1.1.0")))
+	if want := "lib v1.0.0>v1.1.0 used 2, lib.F at app_windows.go:5"; got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}

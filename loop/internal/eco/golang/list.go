@@ -104,15 +104,15 @@ func readManifest(files fs.FS, name string) *modfile.File {
 
 var unavailable = regexp.MustCompile(`missing go\.sum entry|^module lookup disabled|checksum mismatch`)
 
-// list fills in one build of m from tree, which is loaded. go list runs no code of the packages.
-func (g *Go) list(ctx context.Context, tree *git.Tree, m *manifest, build *goreach.Build, which string) error {
+// list fills in one build of m from tree, which is loaded, for a GOOS or else the host's. go list runs no code of the packages.
+func (g *Go) list(ctx context.Context, tree *git.Tree, m *manifest, build *goreach.Build, which, system string) error {
 	if m.why != "" || len(m.patterns) == 0 {
 		return nil
 	}
 	if _, err := fs.Stat(tree, m.file); err != nil && len(m.bump.Moved) == 0 {
 		return nil //nolint:nilerr // it went, with all that it required
 	}
-	env := []string{"GOPROXY=off", "CGO_ENABLED=1"}
+	env := []string{"GOPROXY=off", "CGO_ENABLED=1", "GOOS=" + system}
 	if path.Base(m.file) == "go.mod" && len(governed(tree, m.file)) == 1 {
 		env = append(env, "GOWORK=off")
 	}
