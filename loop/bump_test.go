@@ -65,3 +65,20 @@ func TestLaterRunOfABumpWithNoBuilderIsBlocked(t *testing.T) {
 	result{Record: rec, t: t}.ended(evidence.Blocked, evidence.StopEnvironment, 0)
 	has(t, rec.Problem.What, "No builder")
 }
+
+func TestActionsBumpRunsOnlyTheChecksThatReadWorkflows(t *testing.T) {
+	t.Parallel()
+	const steps = "jobs:\n  a:\n    steps:\n      - uses: up/kit@v1\n      - uses: up/other@v1\n      - uses: up/other@v2\n      - uses: up/other@v1\n"
+	w := newWorld(t, files{
+		".github/workflows/a.yml": steps, ".github/workflows/b.yml": steps,
+		configFile: "checks: [{name: suite, run: exit 1}, {name: pins, run: grep -r uses .github}, {name: watching, run: 'true', paths: ['.github/**']}]",
+	})
+	res := w.verify("", `sed -i 's/kit@v1/kit@v2/; 5s/v1/v2/' .github/workflows/*`)
+	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	equal(t, "checks", len(res.Checks), 2)
+	equal(t, "dependencies", len(res.Dependencies), 1)
+	res.found("dependency_not_analysed", "up/kit")
+	res.found("dependency_not_analysed", "up/other")
+	res.found("bump_ci_unproven", "up/kit")
+	has(t, res.card, "GitHub was not asked")
+}

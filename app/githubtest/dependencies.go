@@ -23,6 +23,13 @@ var dependencyRoutes = []route{
 	{"GET " + advisoriesPath, "metadata=read", listAdvisories},
 }
 
+// mayBeAnonymous reports whether a call without credentials reads only what is public.
+func (c *call) mayBeAnonymous(r route) bool {
+	repo := c.visibleRepo(c.params["owner"] + "/" + c.params["repo"])
+	public := r.path() == advisoriesPath || repo != nil && repo.public && r.needs != appJWT
+	return public && c.req.Method == http.MethodGet && c.req.Header.Get("Authorization") == ""
+}
+
 // Tag points a tag at a revision, and returns its commit.
 func (r *Repo) Tag(name, rev string) (commit string, err error) {
 	r.s.locked(func() {

@@ -38,7 +38,7 @@ func (r route) serve(c *call) reply {
 	if c.req.UserAgent() == "" {
 		return failure(http.StatusForbidden, "Request forbidden by administrative rules. Please make sure your request has a User-Agent header")
 	}
-	if problem := c.authenticate(r.needs); problem != "" {
+	if problem := c.authenticate(r.needs); problem != "" && !c.mayBeAnonymous(r) {
 		return failure(http.StatusUnauthorized, problem)
 	}
 	if c.token != nil {

@@ -129,3 +129,11 @@ func TestActionThatCannotBeReadIsNoPass(t *testing.T) {
 	_, err := must(app.Forge(w.hub.URL, token, "https://elsewhere.test/"+w.repo.FullName)).CI(t.Context(), "", head)
 	w.equal("another site is refused", err != nil, true)
 }
+
+func TestPublicActionIsReadWithoutAToken(t *testing.T) {
+	w, commits := kitWorld(t)
+	forge := must(app.Forge(w.hub.URL, "", ""))
+	w.equal("commit", must(forge.Tags(t.Context(), "up/kit"))["v2"], commits["v2.0.0"])
+	_, err := forge.Tags(t.Context(), w.repo.FullName)
+	w.equal("a private one is refused", err != nil, true)
+}

@@ -63,7 +63,7 @@ func whyNoTest(ci *evidence.CI) string {
 	case ci == nil:
 		return "it was not read for this commit"
 	case ci.State == evidence.CIUnread:
-		return "the token may not read its checks, statuses and workflow runs"
+		return "GitHub did not show it: the commit must be pushed, and the token must read checks, statuses and actions"
 	case ci.State == evidence.CIPending:
 		return "it has not finished"
 	case !ci.Tested():

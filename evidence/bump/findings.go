@@ -163,7 +163,7 @@ func notAnalysed(members ...evidence.Member) evidence.Finding {
 	m := members[0]
 	why := m.Why
 	if !isPackage(m) {
-		return about(m, "dependency_not_analysed", evidence.Review, "%s moves from %s to %s, and was not analysed: %s", code(m.Name), code(m.From), code(m.To), why)
+		return about(m, "dependency_not_analysed", evidence.Review, "%s moves from %s to %s; %s, so it was not analysed", code(m.Name), code(m.From), code(m.To), why)
 	}
 	if why != "" {
 		why = " (" + why + ")"

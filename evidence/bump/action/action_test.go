@@ -81,6 +81,7 @@ func TestCompare(t *testing.T) {
 		{hosted, node, "inputs: {cache: {default: true}}" + node, "info dependency_default cache 11"},
 		{hosted, "inputs: {version: {}}" + node, "inputs: {version: {deprecationMessage: Use tool}}" + node, "info dependency_deprecated version 13"},
 		{hosted, node, "runs: {using: node24}", "info action_runtime acme/kit 11"},
+		{hosted, "runs: {using: node12}", "runs: {using: node16}", "info action_runtime acme/kit 11"},
 		{own, node, "runs: {using: node24}", "review action_runtime acme/kit 20"},
 		{hosted, node, "runs: {using: docker}", "review action_runtime acme/kit 11"},
 		{hosted, node, "runs: {using: node16}", "review action_runtime acme/kit 11"},

@@ -68,8 +68,8 @@ func Compare(step Step, old, now Definition, release string) []evidence.Finding 
 		}
 	}
 	if old.using != now.using {
-		f := compareRuntime(step, now.using)
-		f.Message = fmt.Sprintf("%s runs on %s in place of %s%s", release, bump.Code(now.using), bump.Code(old.using), f.Message)
+		f := compareRuntime(step, old.using, now.using)
+		f.Message = fmt.Sprintf("%s moves from %s to %s%s", release, bump.Code(old.using), bump.Code(now.using), f.Message)
 		found = append(found, f.At(step.File, step.Line).About(step.Repo))
 	}
 	return found
@@ -134,7 +134,7 @@ func onlyMovesWithinMajor(was, is string) bool {
 }
 
 // compareRuntime gives a note, unless the step's runner may lack the new runtime.
-func compareRuntime(step Step, using string) evidence.Finding {
+func compareRuntime(step Step, old, using string) evidence.Finding {
 	runsOn := func(words ...string) bool {
 		return slices.ContainsFunc(step.Runner, func(label string) bool {
 			return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(label, word) })
@@ -143,8 +143,8 @@ func compareRuntime(step Step, using string) evidence.Finding {
 	switch {
 	case using == "docker" && runsOn("windows", "macos"):
 		return evidence.Find("action_runtime", ", which only Linux runners have")
-	case using == "node12" || using == "node16":
-		return evidence.Find("action_runtime", ", which GitHub has retired")
+	case strings.HasPrefix(using, "node") && strings.HasPrefix(old, "node") && using < old:
+		return evidence.Find("action_runtime", ", which is older")
 	case using != "composite" && runsOn("self-hosted", "group"):
 		return evidence.Find("action_runtime", ", which a self-hosted runner may not have")
 	}

@@ -131,7 +131,10 @@ func (p *python) member(space *namespace, name string) (b *binding, open bool) {
 	}
 	open = space.open
 	for _, path := range space.parents {
-		parent := p.resolve(path)
+		parent := p.moduleAt(path)
+		if space.module != nil {
+			parent = p.resolve(path)
+		}
 		if parent == nil || parent.space == nil {
 			open = true
 			continue
@@ -160,6 +163,14 @@ func (p *python) resolve(path []string) *binding {
 		return b
 	}
 	return nil
+}
+
+func (p *python) moduleAt(path []string) *binding {
+	b := p.root()
+	for i := 0; i < len(path) && b != nil; i++ {
+		b = p.submodule(b.space, path[i])
+	}
+	return b
 }
 
 func (p *python) submodule(parent *namespace, name string) *binding {

@@ -37,7 +37,13 @@ type comparison struct{ name, use, old, now, want string }
 
 func TestPython(t *testing.T) {
 	const session = "class Session:\n    def __init__(self, url): ...\n    def get(self, path, retries=3): ...\n"
+	var stars, starred string
+	for _, name := range "abcdefghijkl" {
+		stars += fmt.Sprintf("from .%c import *\n", name)
+		starred += fmt.Sprintf("\n== kit/%c.py\n", name)
+	}
 	for _, c := range []comparison{
+		{"behind many stars", "import kit\nkit.load(a=1)", stars + starred + "def load(a): ...", stars + starred + "def load(): ...", "kit.load signature [2]"},
 		{"removed", "import kit\nkit.load(1)", "def load(a): ...", "def read(a): ...", "kit.load removed [2]"},
 		{"removed under another name", "from kit import (\n  load as l,\n)\nl(1)", "def load(a): ...", "", "kit.load removed [2 4]"},
 		{"removed module", "import kit.util as u\nu.f()", "\n== kit/util.py\ndef f(): ...", "", "kit.util removed [1 2]"},

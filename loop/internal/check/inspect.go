@@ -54,7 +54,8 @@ func (m *Inspected) CompareNames(refs []surface.Reference, old, now surface.Libr
 	for _, u := range r.Lost {
 		message := fmt.Sprintf("%s is no longer declared in %s %s, which may or may not provide it in another way", bump.Code(u.Symbol), bump.Code(m.Name), bump.Code(m.To))
 		f := evidence.Find("dependency_not_analysed", "%s", message).At(u.Sites[0].File, u.Sites[0].Line).About(u.Symbol)
-		if !u.Shipped() {
+		// Rust's compiler says whether a macro or another crate provides it.
+		if !u.Shipped() || m.Ecosystem == "cargo" {
 			f.Severity = evidence.Info
 		}
 		m.Findings = append(m.Findings, f)

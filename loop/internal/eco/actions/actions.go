@@ -37,6 +37,18 @@ func (Actions) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspec
 		return nil, nil
 	}
 	before, after := stepsOf(in.Base), stepsOf(in.Head)
+	// A step may move to a version that its file had already, which the manifests' diff does not show.
+	for _, step := range after {
+		listed := step.Repo == "." || slices.ContainsFunc(changes, func(c deps.Change) bool { return c.Name == step.Repo })
+		if listed {
+			continue
+		}
+		if moves := movesOf(step.Repo, before, after); len(moves) > 0 {
+			old, now := moves[0].old, moves[0].now
+			moved := evidence.Dependency{Ecosystem: "actions", Name: step.Repo, From: old.Ref, To: now.Ref, Direct: true}
+			changes = append(changes, deps.Change{Dependency: moved, File: now.File, Line: now.Line})
+		}
+	}
 	var all []check.Inspected
 	for i, c := range changes {
 		m := check.Inspected{Member: evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line}}
@@ -50,7 +62,7 @@ func (Actions) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspec
 		case len(moves) == 0:
 			m.Why = "no step of valid YAML uses it on both sides"
 		case in.Forge == nil:
-			m.Why = "GitHub was not asked: set `GITHUB_TOKEN`"
+			m.Why = "GitHub was not asked for want of a `GITHUB_TOKEN`"
 		case i >= maxActions:
 			m.Why = fmt.Sprintf("only %d actions of a change are looked up", maxActions)
 		default:
@@ -126,7 +138,7 @@ func compare(ctx context.Context, repo *repository, moves []move, m *check.Inspe
 	return why
 }
 
-func unread(err error) string { return "it could not be read: " + bump.Code(err.Error()) }
+func unread(err error) string { return "it could not be read (" + bump.Code(err.Error()) + ")" }
 
 func compareStep(ctx context.Context, repo *repository, move move) (found []evidence.Finding, err error) {
 	step := move.now

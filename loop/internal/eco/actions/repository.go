@@ -73,6 +73,8 @@ func (r *repository) versionOf(step action.Step) string {
 		return releases[0]
 	case len(tags) > 0:
 		return tags[0]
+	case releaseTag.MatchString(named) || movingTag.MatchString(named): // Its tag may have moved on, which faultOf tells.
+		return named
 	}
 	return strings.ToLower(step.Ref[:12])
 }

@@ -35,6 +35,7 @@ const registryTime = 3 * time.Minute
 type release struct {
 	Path, Version string
 	Versions      []string
+	Time          time.Time // of its commit, so it was published no earlier
 	Retracted     []string
 	Deprecated    string
 	Error         *struct{ Err string }
@@ -81,6 +82,7 @@ func (g *Go) describe(ctx context.Context, in check.Inspection, all []check.Insp
 		one, r := &all[i], known[versions[i][1]]
 		one.Old, one.New = g.filesOf(in.Base, one.File, versions[i][0]), g.filesOf(in.Head, one.File, versions[i][1])
 		one.Published, one.Source = r.Versions, cmp.Or(sourceOf(versions[i][1].Path), g.origin(versions[i][1]))
+		one.Released = r.Time
 		// The go command reports nothing, and no error, if the proxy has no list.
 		answered := r.Error == nil && len(r.Versions) > 0
 		one.Retracted, one.Deprecated = observed(answered, strings.Join(r.Retracted, "; ")), observed(answered, r.Deprecated)

@@ -80,6 +80,7 @@ func (n *Node) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspec
 		if err := n.addReleases(ctx, all); err != nil {
 			return nil, err
 		}
+		n.addTimes(ctx, all)
 	}
 	for _, c := range changes {
 		all = append(all, check.Inspected{Member: evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line, Why: "its project was not installed on both sides"}})
