@@ -22,7 +22,7 @@ func runCommand() *cobra.Command {
 from HEAD, and the work goes to one new branch, autonom/…. Your files, index and HEAD are not touched.
 
 TASK is Markdown, read like an issue's body: the text itself, a file, or - for standard input.
---bump moves a Go module or an npm package instead, and compares its code. A builder, if
+--bump moves a Go, npm, Python or Cargo dependency instead, and compares it. A builder, if
 there is one, probes what changed and repairs what broke.
 
 --continue goes on from an earlier run's branch, with its task, answers and permissions.

@@ -61,20 +61,22 @@ func OfBump(ctx context.Context, repo *gh.Session, base, commit string) (*eviden
 }
 
 // FollowBump has the CI of a run that rests on it looked at again, as long as more may come of that.
-// The first look is at once, for what has ended while the run went on.
-func (r Reader) FollowBump(ctx context.Context, run *task.Run) error {
+// cause is the event that has just been handled. It is nil as the run closes, when what has ended meanwhile is looked at at once.
+func (r Reader) FollowBump(ctx context.Context, run *task.Run, cause *task.Event) error {
 	rec := run.Record
-	if !rec.RestsOnBumpCI() {
-		return nil
-	}
 	waited := time.Since(rec.Ended)
 	mayGoOn := waited < patience || rec.BumpCI != nil && rec.BumpCI.Awaited && waited < lifetime
-	due := time.Now()
-	if run.Closed() {
-		if !mayGoOn {
-			return nil
-		}
-		due = due.Add(patience)
+	wait := patience
+	switch {
+	case !rec.RestsOnBumpCI():
+		return nil
+	case cause == nil:
+		wait = 0
+	case !mayGoOn:
+		return nil
+	case cause.Sender != "": // A workflow ends a moment after its last job, and the App hears only of jobs.
+		wait = time.Minute
 	}
-	return r.Store.SetTimer(ctx, "bump-ci/"+run.Task().String(), task.NewEvent(task.BumpCIChanged, run.Repo, run.Task().Key), due)
+	event := task.NewEvent(task.BumpCIChanged, run.Repo, run.Task().Key)
+	return r.Store.SetTimer(ctx, "bump-ci/"+run.Task().String(), event, time.Now().Add(wait))
 }

@@ -86,7 +86,7 @@ func (h *handover) close(ctx context.Context) (err error) {
 	} else if err != nil {
 		return fmt.Errorf("publishing run %s: %w", run.ID, err)
 	}
-	if err := h.CI.FollowBump(ctx, run); err != nil {
+	if err := h.CI.FollowBump(ctx, run, nil); err != nil {
 		return err
 	}
 	if err := h.Store.CloseRun(ctx, run, h.rec, h.Task); err != nil {

@@ -38,5 +38,5 @@ func (r *Reconciler) bumpCIChanged(ctx context.Context, e *task.Event, runs task
 	if err := v.out.ShowAgain(ctx, v.View, run); err != nil && !gh.Refused(err) {
 		return err
 	}
-	return r.CI.FollowBump(ctx, run)
+	return r.CI.FollowBump(ctx, run, e)
 }

@@ -3,6 +3,7 @@ package surface
 // This file lists the public names of a crate. It goes by the names alone, whatever module holds them, and expands no macro.
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
 	"slices"
@@ -19,13 +20,18 @@ type rust struct {
 	types map[string]bool
 	// elsewhere holds the names that a macro or a trait may provide.
 	elsewhere map[string]bool
+	// aliases gives the outer type that each alias stands for.
+	aliases map[string]string
 	// globs are the first parts of the paths of which it exports everything, and modules its own.
 	globs, modules []string
 }
 
 // Rust gives the crate in a directory. It is read when it is first asked about.
 func Rust(crate fs.FS) Library {
-	r := &rust{items: map[string]*item{}, types: map[string]bool{}, elsewhere: map[string]bool{}, modules: []string{"crate", "self", "super"}}
+	r := &rust{
+		items: map[string]*item{}, types: map[string]bool{}, elsewhere: map[string]bool{}, aliases: map[string]string{},
+		modules: []string{"crate", "self", "super"},
+	}
 	r.load = sync.OnceFunc(func() {
 		// What cannot be read declares nothing.
 		_ = fs.WalkDir(crate, ".", func(file string, _ fs.DirEntry, _ error) error {
@@ -38,8 +44,23 @@ func Rust(crate fs.FS) Library {
 			}
 			return nil
 		})
+		r.expandAliases()
 	})
 	return r
+}
+
+func (r *rust) expandAliases() {
+	for _, declared := range r.items {
+		for _, s := range declared.signatures {
+			for i, p := range s.params {
+				words := strings.Fields(p.kind)
+				for j, word := range words {
+					words[j] = cmp.Or(r.aliases[word], word)
+				}
+				s.params[i].kind = strings.Join(words, " ")
+			}
+		}
+	}
 }
 
 func (*rust) spell(path []string) string { return strings.Join(path, "::") }
@@ -147,6 +168,10 @@ func (r *rust) read(file string, ts rustTokens) {
 		case text == "mod":
 			declare(name)
 			r.modules = append(r.modules, name)
+		case text == "type" && in.owner == "":
+			declare(name)
+			target := ts[min(ts.until(i, "=", ";")+1, len(ts)):]
+			r.aliases[name] = target[:target.until(0, "<", ";")].kind("", nil)
 		case text == "type" || text == "static" || text == "const" && ts.at(i+2) == ":":
 			declare(in.qualify(name))
 		case text == "crate" && ts.at(i-1) == "extern":

@@ -108,6 +108,7 @@ func TestRust(t *testing.T) {
 		{"new parameter", "use kit::load;", "pub fn load(a: u8) {}", "pub fn load(a: u8, b: u8) {}", "kit::load signature [1]"},
 		{"new type", "use kit::load;", "pub fn load(a: u8) {}", "pub fn load(a: &str) {}", "kit::load signature [1]"},
 		{"new result", "use kit::load;", "pub fn load() -> u8 {}", "pub fn load() -> Result<u8, E> {}", "kit::load signature [1]"},
+		{"result behind an alias", "use kit::load;", "pub fn load() -> Found<u8> {}", "pub type Got<T = u8> = io::Found<T>;\npub fn load() -> Got {}", ""},
 		{"now async", "use kit::load;", "pub fn load() {}", "pub async fn load() {}", "kit::load signature [1]"},
 		{"harmless signature", "use kit::load;", "pub fn load<'a>(a: &'a str, b: Map<u8, u8>, c: &str) -> Result<u8> {}",
 			"pub const fn load<P: AsRef<str>>(\n mut text: &str,\n b: std::Map<u8, u8>,\n c: P,\n) -> crate::Result<u8, E> where P: Sized {}", ""},
