@@ -107,5 +107,5 @@ setup: ['echo $WORD >product']
 func TestCommandsMeetAnOrdinaryMachine(t *testing.T) {
 	r := newRepo(t, sandbox.Options{}, "", files{"a": ""})
 	must(r.load())
-	r.prints(`echo $TERM; touch /var/tmp/a && chown $(id -u):$(id -g) a && chown 1 a 2>&1 | sed 's/.*: //'`, "xterm\nOperation not permitted\n")
+	r.prints(`echo $TERM$NO_COLOR; touch /var/tmp/a && chown $(id -u):$(id -g) a && chown 1 a 2>&1 | sed 's/.*: //'`, "xterm\nOperation not permitted\n")
 }

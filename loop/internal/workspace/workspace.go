@@ -76,7 +76,7 @@ type common struct {
 
 // New makes an empty Workspace, whatever a killed process left in o.Dir. It waits while a live one has that directory.
 func New(ctx context.Context, o Options) (_ *Workspace, err error) {
-	w := &Workspace{Options: o, common: &common{env: []string{"CI=true", "NO_COLOR=1", "TERM=xterm"}, held: map[string]*flock.Lock{}}}
+	w := &Workspace{Options: o, common: &common{env: []string{"CI=true", "TERM=xterm"}, held: map[string]*flock.Lock{}}}
 	if w.held[o.Dir], err = flock.Own(ctx, o.Dir); err != nil {
 		return nil, err
 	}
@@ -230,6 +230,7 @@ func (w *Workspace) Exec(ctx context.Context, c Command) (sandbox.Result, error)
 	env := slices.Concat(w.env, []string{"PATH=" + strings.Join(slices.Concat([]string{In + "/bin"}, c.Path, tools.Path), ":")})
 	var way http.Handler
 	if c.Stage != Check {
+		env = append(env, "NO_COLOR=1") // in a check, it would fail the tests of colours
 		access := proxy.Access{Model: c.Stage == Build}
 		if c.Stage != Build || c.Registries {
 			access.Registries = w.registries

@@ -6,6 +6,7 @@ if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThr
   const path = require('node:path');
   const { settings, claim, claimed, entry } = require('./events.cjs');
 
+  process.env.NO_COLOR ??= '1'; // many tools here colour even a pipe under CI
   const program = path.basename(process.argv[1] ?? '');
   const script = process.env.npm_lifecycle_script ?? '';
   if (settings.linters?.some((linter) => (linter.program === program || entry.includes(`/node_modules/${linter.program}/`)) && script.includes(linter.text))) {
