@@ -24,6 +24,7 @@ var (
 // commitTypes are the conventional names for the kinds of task. Any other kind is a fix.
 var commitTypes = map[evidence.Kind]string{
 	evidence.Feature: "feat", evidence.Refactor: "refactor", evidence.Docs: "docs", evidence.Bump: "chore",
+	evidence.Tests: "test", evidence.Flaky: "test", evidence.Speed: "perf",
 }
 
 // styled makes a headline of the work. lead, such as "After review: ", goes before its words.

@@ -29,6 +29,11 @@ type Comment struct {
 	Line           int
 }
 
+// IsOwn reports whether autonom, whose login is self, wrote a comment. In a job, other workflows share that login.
+func (c Comment) IsOwn(self string) bool {
+	return c.Author == self && strings.Contains(c.Body, "<!-- autonom:")
+}
+
 func isBot(user *github.User) bool { return user.GetType() == "Bot" }
 
 func isMember(association string) bool {

@@ -96,11 +96,11 @@ func (v *visit) pointedAt(ctx context.Context, reader *thread.Reader, by gh.Comm
 	covered := append(v.Covered(), skip...)
 	stale := func(c gh.Comment) bool {
 		isOrder := !c.ByBot && command.IsOrder(c.Body)
-		return c.Author == v.repo.Self || isOrder || c.Created.After(by.Created) || slices.Contains(covered, c.ID)
+		return c.IsOwn(v.repo.Self) || isOrder || c.Created.After(by.Created) || slices.Contains(covered, c.ID)
 	}
 	var last int64 // the comment or review that the command follows
 	for _, c := range general {
-		if c.ID != by.ID && c.Author != v.repo.Self && !c.Created.After(by.Created) {
+		if c.ID != by.ID && !c.IsOwn(v.repo.Self) && !c.Created.After(by.Created) {
 			last = c.ID
 		}
 	}
@@ -166,6 +166,10 @@ func (v *visit) allSaid(ctx context.Context, by gh.Comment) (general, notes []gh
 			notes = slices.DeleteFunc(notes, func(c gh.Comment) bool { return c.Review == review.ID })
 			continue
 		}
+		holdsOwnReply := slices.ContainsFunc(notes, func(c gh.Comment) bool { return c.Review == review.ID && c.IsOwn(v.repo.Self) })
+		if holdsOwnReply {
+			continue
+		}
 		// GitHub does not say when a summary was last edited, so any change to the pull request since the command counts as one.
 		if v.Pull.Updated.After(by.Created.Add(task.SameMoment)) {
 			review.Updated = v.Pull.Updated
@@ -178,5 +182,5 @@ func (v *visit) allSaid(ctx context.Context, by gh.Comment) (general, notes []gh
 
 // answered reports whether autonom has replied in a comment's thread since that was written.
 func (v *visit) answered(notes []gh.Comment, c gh.Comment) bool {
-	return slices.ContainsFunc(inThread(notes, c.Thread), func(reply gh.Comment) bool { return reply.Author == v.repo.Self && reply.ID > c.ID })
+	return slices.ContainsFunc(inThread(notes, c.Thread), func(reply gh.Comment) bool { return reply.IsOwn(v.repo.Self) && reply.ID > c.ID })
 }

@@ -98,7 +98,7 @@ func (r *Reader) readIssue(ctx context.Context, s Subject, base *string) ([]*pos
 	began := s.Runs[0].Issue.Updated
 	comments = slices.DeleteFunc(comments, func(c gh.Comment) bool {
 		isOrder := command.IsOrder(c.Body) && !c.Created.Before(began) && task.NamedBase(c.Body) == ""
-		return c.Author == s.Self || isOrder
+		return c.IsOwn(s.Self) || isOrder
 	})
 	posts, err := r.admit(ctx, "comment", comments...)
 	for _, answer := range s.Round.Answers {

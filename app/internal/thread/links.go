@@ -85,14 +85,13 @@ func (r *Reader) readLink(ctx context.Context, s Subject, number int) ([]*post, 
 	if err != nil || issue.Number == 0 { // A number that leads nowhere is no link on GitHub either.
 		return nil, err
 	}
-	if issue.OpenedBy == s.Self { // It may be an earlier draft of this very task, which an examiner must not see.
+	// GitHub does not say when a description was last edited, so any change to the issue counts as one.
+	description := gh.Comment{Author: issue.OpenedBy, ByBot: issue.ByBot, Member: true, Updated: issue.Updated, Body: heading(issue) + "\n\n" + issue.Body}
+	if description.IsOwn(s.Self) { // It may be an earlier draft of this very task, which an examiner must not see.
 		r.Omit(link, "to autonom's own draft")
 		return nil, nil
 	}
-	// GitHub does not say when a description was last edited, so any change to the issue counts as one.
-	posts, err := r.admit(ctx, link, gh.Comment{
-		Author: issue.OpenedBy, ByBot: issue.ByBot, Member: true, Updated: issue.Updated, Body: heading(issue) + "\n\n" + issue.Body,
-	})
+	posts, err := r.admit(ctx, link, description)
 	if err != nil || issue.Comments == 0 {
 		return posts, err
 	}
@@ -100,7 +99,7 @@ func (r *Reader) readLink(ctx context.Context, s Subject, number int) ([]*post, 
 	if err != nil {
 		return nil, err
 	}
-	comments = slices.DeleteFunc(comments, func(c gh.Comment) bool { return c.Author == s.Self || command.IsOrder(c.Body) })
+	comments = slices.DeleteFunc(comments, func(c gh.Comment) bool { return c.IsOwn(s.Self) || command.IsOrder(c.Body) })
 	under, err := r.admit(ctx, "comment", comments...)
 	return append(posts, under...), err
 }

@@ -107,7 +107,7 @@ func TestTheExamGetsNothingThatWasSaidOfTheWork(t *testing.T) {
 	w.hub.Backdate(time.Hour)
 	drafted := task.Task{HasWork: true}
 	drafted.Opened = time.Now().Add(-time.Minute)
-	w.Comment(gh.ActionsLogin, n, "A card, with the patch.")
+	w.Comment(gh.ActionsLogin, n, "<!-- autonom:begin -->A card, with the patch.")
 	w.Comment("maintainer", n, "The draft does this: ![]("+w.hub.Attach([]byte("GIF89a"))+")")
 	res := w.read(n, drafted, task.Round{Continues: true})
 	blind := res.Blind()
@@ -116,5 +116,19 @@ func TestTheExamGetsNothingThatWasSaidOfTheWork(t *testing.T) {
 	}
 	if len(blind.Remarks) != 1 || blind.Remarks[0].Text != "Before the draft." {
 		t.Errorf("the examiner gets %+v", blind)
+	}
+}
+
+func TestOtherWorkflowsAreNotTakenForAutonom(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.hub.AddBot(gh.ActionsLogin)
+	w.OpenIssue(githubtest.Issue{Author: gh.ActionsLogin, Title: "The nightly build fails"})
+	w.OpenIssue(githubtest.Issue{Author: gh.ActionsLogin, Title: "A draft", Body: "<!-- autonom:begin -->The change."})
+	n := w.OpenIssue(githubtest.Issue{Author: "reporter", Title: "Slow", Body: "See #1 and #2."})
+	w.Comment(gh.ActionsLogin, n, "The benchmark takes 9 s.")
+	got := w.read(n, task.Task{}, task.Round{}).Reading
+	if text := fmt.Sprint(got.Comments, got.Linked, got.Unread); text != "1 [1] [{1 link to autonom's own draft}]" {
+		t.Errorf("got %s", text)
 	}
 }

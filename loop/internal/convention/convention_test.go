@@ -45,6 +45,7 @@ func TestTitlesAndSignOffsFollowTheRepository(t *testing.T) {
 		"one commit":      {history: historyOf("fix: one" + signed), want: "Round to cents."},
 		"conventional":    {history: historyOf("feat: add a cart", "fix(web): align", "Merge branch x", "v1.2.0"), want: "fix: round to cents"},
 		"capitals":        {history: historyOf("feat: Add a cart", "fix: Align"), kind: evidence.Feature, want: "feat: Round to cents"},
+		"a speed-up":      {files: files{"cog.toml": ""}, kind: evidence.Speed, want: "perf: round to cents"},
 		"scopes":          {history: historyOf("fix(web): align|web/a.js", "feat(cart): add|shop/cart.go"), want: "fix(cart): round to cents"},
 		"no near scope":   {history: historyOf("fix(web): align|web/a.js", "feat(api): add|api/a.go"), want: "fix: round to cents"},
 		"areas":           {history: historyOf("docs: explain|README.md", "store: add|shop/cart.go", "web: align|web/a.js"), want: "store: round to cents"},
