@@ -60,7 +60,8 @@ func TestARewrittenTestMayNotSayLess(t *testing.T) {
 		{inPython("assert round(value) == 20"), inPython("self.assertEqual(value, 20)")},
 		{inPython("assert value == (20 if ok else value)"), inPython("assert vat(100) == 20")},
 		{rewrite{pyTests, "abs=1e-9", "abs=1e-9 * 1e9"}, rewrite{pyTests, "assert vat(net) ==", "got = vat(net)\n    assert got =="}},
-		{rewrite{"test/helpers.js", "[1]", "[]"}, rewrite{"test/helpers.js", "[1]", "Array.of(1)"}},
+		{inPython("near = value // 100 * 100 + 20\n    assert near == 20"), inPython("same = value\n    assert same == 20")},
+		{rewrite{"test/helpers.js", "[1]", "[]"}, rewrite{"test/helpers.js", "=> [1]", "=> { return [1] }"}},
 		{rewrite{goTests, "1e-9", "1e-9*1e18"}, rewrite{goTests, "near(a, b float64) bool { return a-b", "near(x, b float64) bool { return x-b"}},
 	})
 }

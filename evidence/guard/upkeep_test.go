@@ -48,13 +48,14 @@ func TestUpkeepOfAWorkflowNeitherChecksLessNorGivesPower(t *testing.T) {
 	)
 	job := func(rest string) string { return "jobs:\n  more:\n    runs-on: ubuntu-latest\n" + rest }
 	for _, c := range []struct{ old, harmful, upkeep, concern string }{
-		{"actions/checkout@v4", "other/checkout@v4", "actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8", "it now runs"},
+		{"actions/checkout@v4", "other/checkout@v4", "actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8", "other settings"},
 		{checkout, "\n        with: {ref: main}\n", "\n        with: {persist-credentials: false, fetch-depth: 0}\n", "it now runs"},
 		{"[1.22.x, '1.23.x']", "[]", "[oldstable, 1.26, '1.23.x']", "no longer runs for"},
 		{"== '1.23.x'", "== '1.99.x'", "== '1.22.x'", "another condition"},
 		{"ubuntu-22.04", "ubuntu-22.04, self-hosted", "ubuntu-latest, windows-2025", "gains the runner"},
 		{"macos-latest", "ubuntu-latest", "macOS-15", "no longer runs for"},
 		{"        os:", "        exclude: [{os: macos-latest}]\n        os:", "        include: [{os: windows-latest, go-version: 1.26}]\n        os:", "other settings"},
+		{checkout, "\n        if: false\n", "\n        name: Fetch\n", "other settings"},
 		{"90", "0", "90 ", "is removed or changed"},
 		{test, "", "      - name: Test\n        run: |\n          go vet ./...\n          go test -race ./...\n", "is removed or changed"},
 		{test, "      - run: go test ./... || true\n", "      - run: go build ./... && go test ./...\n", "is removed or changed"},

@@ -103,7 +103,7 @@ func (d deed) knownCheck() bool {
 // ordinary reports whether a deed gives a change no power that its tests lack.
 func (d deed) ordinary() bool { return d.supports() || d.knownCheck() }
 
-var testing = lazy.Compile(`(?i)\b(py)?tests?\b|lint|check|verify`)
+var testing = lazy.Compile(`(?i)\b(py)?tests?([^.\w]|$)|lint|check|verify`)
 
 // checks reports whether a deed may be a check. In a workflow that runs on commits, any unknown one may.
 func (d deed) checks(onCommits bool) bool {

@@ -68,7 +68,7 @@ func read(text []byte) (workflow, error) {
 var (
 	workflowKeys = []string{"name", "run-name", "on", "jobs", "env", "permissions", "concurrency"}
 	jobKeys      = []string{"name", "steps", "env", "permissions", "concurrency", "timeout-minutes", "strategy", "runs-on",
-		"needs", "if", "continue-on-error", "uses", "with", "outputs"}
+		"needs", "if", "continue-on-error", "uses", "with"}
 )
 
 func readJob(root, spec object) job {
@@ -79,21 +79,36 @@ func readJob(root, spec object) job {
 	if spec["continue-on-error"] != nil {
 		bearing = append(bearing, fmt.Sprint(asObject(matrix)["include"])) // it may say which runs may fail
 	}
-	j.setting = strings.Join(bearing, "\n")
 	j.readMatrix(matrix, fmt.Sprint(spec["runs-on"]))
 
 	steps, _ := spec["steps"].([]any)
 	if spec["uses"] != nil {
 		steps = append(steps, object{"uses": spec["uses"], "with": spec["with"]})
 	}
-	for _, step := range steps {
-		for _, d := range readStep(asObject(step)) {
-			d.limits = slices.Concat(limits(spec, matrix), limits(asObject(step), matrix))
+	deciding := fmt.Sprint(spec["outputs"], conditions(steps))
+	for _, element := range steps {
+		step := asObject(element)
+		for _, d := range readStep(step) {
+			d.limits = slices.Concat(limits(spec, matrix), limits(step, matrix))
 			j.deeds = append(j.deeds, d)
+			if strings.HasPrefix(d.what, "actions/checkout") { // without it, a linter finds nothing to complain of
+				bearing = append(bearing, fmt.Sprint("checkout", limits(step, matrix)))
+			}
 		}
-		j.oddValues = slices.Concat(j.oddValues, variables(asObject(step)["env"]), others(asObject(step), stepKeys))
+		if output := fmt.Sprint("steps.", step["id"], "."); strings.Contains(deciding, output) {
+			bearing = append(bearing, output)
+		}
+		j.oddValues = slices.Concat(j.oddValues, variables(step["env"]), others(step, stepKeys))
 	}
+	j.setting = strings.Join(bearing, "\n")
 	return j
+}
+
+func conditions(steps []any) (all []any) {
+	for _, step := range steps {
+		all = append(all, asObject(step)["if"])
+	}
+	return all
 }
 
 var (

@@ -249,7 +249,15 @@ func (r *rewrite) restates(old *suite.Step) bool {
 	if (prepares || isGroup) && !expects(old) && !suite.Expected.MatchString(unit.Title) {
 		maps.DeleteFunc(needed, func(item string, _ bool) bool { return strings.HasPrefix(item, `"`) })
 	}
-	return covers(r.matter(r.added), needed)
+	return covers(r.matter(r.added), needed) && !r.computesConstant(old)
+}
+
+// computesConstant reports whether what was a plain value, such as a limit, now depends on anything else.
+func (r *rewrite) computesConstant(old *suite.Step) bool {
+	names, was := assigned(old), r.matter([]*suite.Step{old})
+	return len(names) > 0 && len(suite.Calls(old.Tokens)) == 0 && slices.ContainsFunc(r.added, func(s *suite.Step) bool {
+		return slices.Equal(assigned(s), names) && !covers(was, r.matter([]*suite.Step{s}))
+	})
 }
 
 func sameWords(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
@@ -275,12 +283,15 @@ func compares(s *suite.Step) bool {
 var blurring = lazy.Compile(`(?i)^(round|abs|min|max|len|length|floor|ceil|trunc|int|bool(ean)?|sort(ed)?|set|type|any\w*|approx|toFixed|` +
 	`(to)?(lower|upper)\w*|casefold|(trim|[lr]?strip|replace|slice|substr)\w*|sub|\w+(Containing|Matching))$`)
 
+// blurs counts those calls in steps, and the arithmetic that prepares a value.
 func blurs(steps []*suite.Step) (n int) {
 	for _, s := range steps {
 		for list := range s.Tokens.Lists() {
 			for i, t := range list {
 				isUsed := list.At(i+1).Is("(") || t.Is("ANY", "length")
-				if s.Kind != suite.Control && t.Kind == syntax.Ident && isUsed && blurring.MatchString(t.Text) {
+				isBlurring := s.Kind != suite.Control && t.Kind == syntax.Ident && isUsed && blurring.MatchString(t.Text)
+				isBinary := i > 0 && list[i-1].Kind != syntax.Punct && t.Is("+", "-", "*", "/", "%", "**", "//", "<<", "||", "??", "or", "if", "?")
+				if isBlurring || isBinary && len(s.Targets()) > 0 {
 					n++
 				}
 			}
