@@ -35,6 +35,8 @@ type Record struct {
 	// Resumed counts the run's interruptions. Started is moved on by the time that they took.
 	Resumed int `json:"resumed,omitempty"`
 
+	// Phase is empty once the run has ended.
+	Phase  Phase   `json:"phase,omitempty"`
 	Cycles []Cycle `json:"cycles"`
 	// Kept is the number of the cycle whose checkpoint is Commit, or 0 for none.
 	Kept int `json:"kept_cycle"`

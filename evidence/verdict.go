@@ -57,6 +57,7 @@ const (
 // Conclude gives a finished run the verdict, gate and proof that it has earned. It takes
 // nobody's word for "done": the proofs and findings in the record must bear it out.
 func (r *Record) Conclude() {
+	r.Phase = ""
 	r.Verdict, r.Gate, r.Proof = r.verdict(), r.gate(), r.basis()
 	if r.Inquiry != nil {
 		r.Verdict, r.Gate = Replied, ""

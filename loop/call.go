@@ -58,7 +58,12 @@ func (r *run) call(ctx context.Context, commit string, task builder.Task) (c Cal
 		task.Files = r.facts.Discussion.Files()
 	}
 	r.saveOutputs()
+	r.enter(evidence.Phase(task.Phase))
+	live, stopWatching := r.watchBuilder(task.Phase)
+	task.Live = live
 	res, err := r.builder.Call(ctx, r.ws, task, r.progress)
+	stopWatching()
+	r.rec.Phase = evidence.Checking
 	r.transcript.built(task.Phase, res)
 	err = cmp.Or(err, ctx.Err())
 	c = Call{Phase: string(task.Phase), Cycle: task.Cycle, Report: string(res.Report), Trouble: res.Trouble, Log: res.Log}

@@ -42,6 +42,12 @@ func (j *journal) save() {
 	}
 }
 
+// enter stores that the run has begun a phase.
+func (j *journal) enter(phase evidence.Phase) {
+	j.rec.Phase = phase
+	j.save()
+}
+
 // spent stores the last record again, with what the run has spent by now.
 func (j *journal) spent(total evidence.Spend) {
 	j.storing.Lock()

@@ -35,9 +35,11 @@ type Output struct {
 type OutputKind string
 
 // The kinds of output. A run's progress comes in pieces, to be joined in order.
+// LiveOutput is what a builder that is still at work has printed. Each replaces the last, and one with no text leaves none.
 const (
 	ProgressOutput OutputKind = "progress"
 	BuilderOutput  OutputKind = "builder"
+	LiveOutput     OutputKind = "live"
 	CheckOutput    OutputKind = "check"
 	DiffOutput     OutputKind = "diff"
 	// CIOutput is the end of the log of a job that turned red. Only the App adds those.
@@ -72,9 +74,11 @@ func (t *transcript) enter(cycle int) {
 
 func (t *transcript) built(phase builder.Phase, res builder.Result) {
 	if res.Started {
-		t.add(BuilderOutput, "The builder: "+string(phase), res.Output)
+		t.add(BuilderOutput, builderOutputName(phase), res.Output)
 	}
 }
+
+func builderOutputName(phase builder.Phase) string { return "The builder: " + string(phase) }
 
 // noteCheck keeps what one run of a check printed.
 func (r *run) noteCheck(e lab.Experiment, res report.Result) {

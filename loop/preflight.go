@@ -125,6 +125,8 @@ func (r *run) ask(questions ...evidence.Question) {
 
 // preflight makes the workspace and runs the checks on the base, so that a broken environment costs no model call.
 func (r *run) preflight(ctx context.Context) error {
+	r.enter(evidence.Preflight)
+	defer func() { r.rec.Phase = evidence.Checking }()
 	if err := r.equip(ctx); err != nil {
 		return err
 	}

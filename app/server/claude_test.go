@@ -100,6 +100,8 @@ func TestSignedDeliveryBecomesAVerifiedDraftWithClaudeCode(t *testing.T) {
 	w.equal("changed files", strings.Fields(w.git("diff", "--name-only", "main", branch)), []string{"five_test.go", "shop.go"})
 	w.equal("sandboxed", rec.Permission.Sandboxed, true)
 
+	w.equal("logs that tell of each tool", w.count(`outputs WHERE body LIKE '%Read: %shop.go%Edit: %' AND body NOT LIKE '%"type":%'`), 1)
+
 	requests := model.Requests()
 	w.equal("calls and tokens", []any{rec.Spend.Calls, rec.Spend.InputTokens}, []int{len(requests), 1000 * len(requests)})
 	w.equal("costs a cent or more", rec.Spend.CostUSD >= 0.01, true)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,10 +15,10 @@ import (
 
 func showCommand() *cobra.Command {
 	var s historySettings
-	var logs, exam bool
+	var logs, exam, follow bool
 	cmd := &cobra.Command{
 		Use: "show ID", Short: "Print the card of a run, and on request its diffs and logs",
-		Long:    "Print the card of a run that `autonom runs` lists. Diffs and logs are kept for 30 days.",
+		Long:    "Print the card of a run that `autonom runs` lists. Diffs and logs are kept for 30 days.\nOf a run that has not ended, it adds the phase and the builder's last lines.",
 		Example: "  autonom show 20260102-150405-abcdef\n  autonom show --logs 20260102-150405-abcdef | less",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -27,10 +28,15 @@ func showCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return s.read(cmd, func(history *app.History) error {
+				if follow {
+					if err := followRun(cmd.Context(), s.progressStream(cmd, exam), history, args[0]); err != nil {
+						return err
+					}
+				}
 				var outputs []loop.Output
 				run, err := history.Run(cmd.Context(), args[0])
 				rec := run.Record
-				if err == nil && logs {
+				if err == nil && (logs || atWork(rec) && !s.json) {
 					outputs, err = history.Outputs(cmd.Context(), args[0])
 					outputs = joinProgress(outputs)
 				}
@@ -49,6 +55,9 @@ func showCommand() *cobra.Command {
 				if logs {
 					text += outputsText(outputs)
 				}
+				if atWork(rec) {
+					text += glimpse(rec, outputs)
+				}
 				_, err = fmt.Fprint(cmd.OutOrStdout(), card.Visible(text))
 				return err
 			})
@@ -56,8 +65,17 @@ func showCommand() *cobra.Command {
 	}
 	s.declare(cmd.Flags(), "print the whole record of the run as JSON, instead of the card")
 	cmd.Flags().BoolVar(&logs, "logs", false, "add the run's progress, its diffs, and what the builder and the checks printed")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "first print the run's progress and its builder's output as they come, until it ends")
 	cmd.Flags().BoolVar(&exam, "exam", false, "print only the independent tests, as a patch for git apply")
 	return cmd
+}
+
+// progressStream keeps standard output for the record or the patch, if one of those is asked for.
+func (s *historySettings) progressStream(cmd *cobra.Command, patch bool) io.Writer {
+	if s.json || patch {
+		return cmd.ErrOrStderr()
+	}
+	return cmd.OutOrStdout()
 }
 
 // joinProgress makes one output, the first, of the pieces of progress. The list is never nil.

@@ -32,11 +32,35 @@ func (a Archive) addOutputs(id string, outputs []loop.Output) error {
 	if err := os.MkdirAll(a.outputDir(), 0o700); err != nil {
 		return err
 	}
+	if len(outputs) == 1 && outputs[0].Kind == loop.LiveOutput {
+		return a.setLive(id, outputs[0])
+	}
 	file, err := os.OpenFile(filepath.Join(a.outputDir(), id+".jsonl"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
 	return errors.Join(json.NewEncoder(file).Encode(outputs), file.Close())
+}
+
+func (a Archive) liveFile(id string) string {
+	return filepath.Join(a.outputDir(), filepath.Base(id)+".live")
+}
+
+func (a Archive) setLive(id string, live loop.Output) error {
+	if live.Text == "" {
+		return os.RemoveAll(a.liveFile(id))
+	}
+	return atomicfile.Write(a.liveFile(id), func(w io.Writer) error { return json.NewEncoder(w).Encode(live) })
+}
+
+// withLive adds what a run's builder has printed so far, if that is still at work.
+func (a Archive) withLive(id string, outputs []loop.Output) []loop.Output {
+	var live loop.Output
+	data, err := os.ReadFile(a.liveFile(id))
+	if err != nil || !flock.Owned(datadir.Dir(a).Alive(filepath.Base(id))) || json.Unmarshal(data, &live) != nil {
+		return outputs
+	}
+	return append(outputs, live)
 }
 
 // IDs lists the runs, in the order of their names. A directory that does not exist has none.
@@ -92,7 +116,7 @@ func (a Archive) Outputs(id string) (outputs []loop.Output, err error) {
 		outputs = append(outputs, batch...)
 		return true
 	})
-	return outputs, err
+	return a.withLive(id, outputs), err
 }
 
 // Output reads the one that has this index in Outputs, and no later ones. It gives nil if there is none.

@@ -13,9 +13,9 @@ const (
 	opening = `(?i)^((please|also|and|but|so|then|just|now|ok|okay|hi|hey|hm+|sorry|thanks)[,!]?\s+)*`
 	// politely turns an instruction into what looks like a question.
 	politely = `((can|could|would|will) (you|we)( please| also| just| maybe)*|why (don['’]t (you|we)|not)|would you mind|mind)\s+`
-	editing  = `(add|address|adjust|avoid|call|change|clean|convert|cover|delete|document|don['’]t|do not|drop|extract|fix|handle|implement|inline|keep|leave|` +
+	editing  = `(add|address|adjust|avoid|call|change|clean|convert|cover|delete|document|(don['’]t|do not) (add|change|remove|touch|use|call)|drop|extract|fix|handle|implement|inline|keep|leave|` +
 		`make|merge|move|put|rebase|refactor|remove|rename|replace|resolve|restore|return|revert|rewrite|set|simplify|split|switch|try|undo|update|use|write)\b`
-	explaining = `(explain|tell (me|us)|clarify|elaborate|walk (me|us)|remind (me|us)|summari[sz]e|confirm (that|whether))\b`
+	explaining = `(explain|tell (me|us)|clarify|elaborate|walk (me|us)|remind (me|us)|show (me|us)|say|describe|point (me|us)|summari[sz]e|confirm (that|whether)|be sure)\b`
 )
 
 var (
@@ -24,7 +24,7 @@ var (
 	// inquiring asks for words, whatever mark it ends with.
 	inquiring = regexp.MustCompile(opening + `((` + politely + `)?` + explaining + `|(why|how) (did|does|do|is|are|was|were|come)\b|what (does|did|is|are|was|happens)\b)`)
 	// instructing asks for a change, whatever mark it ends with.
-	instructing = regexp.MustCompile(opening + `((can|could|would|will) (you|we)\b|` + politely + editing + `|` + editing + `|let['’]s\b)`)
+	instructing = regexp.MustCompile(opening + `((can|could) you\b|(can|could) we\b.*\binstead\b|` + politely + editing + `|` + editing + `|let['’]s\b)`)
 	// askingOfWork begins a question about the change. askingPeople is one that a team asks itself.
 	askingOfWork = regexp.MustCompile(opening + `(why|what|how|where|which|is|are|does|did|was|were|has|have|will|would|could|can|should|do|` +
 		`(is|are|does|did|wo|would|should)n['’]t|` + explaining + `)\b`)

@@ -10,6 +10,7 @@ func TestAQuestionIsNoInstruction(t *testing.T) {
 	for _, words := range []string{
 		"why did you change the cache?", "why?", "Is this safe for empty carts?", "explain the loop", "can you explain why it rounds?",
 		"I don't follow. What does `a.b()` do?", "Why is this here? It looks unused.", "what is the difference between A and B?", "why did you do that",
+		"Don't get it. Why a map?", "could you show me where it is called?", "can we trust the cache here?", "would you expect that to be slower?",
 	} {
 		check(t, commands{{Verb: command.Ask, Words: words}}, "/autonom "+words, "@autonom "+words)
 	}

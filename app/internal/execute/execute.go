@@ -33,6 +33,8 @@ type Executor struct {
 
 	// Persist makes sure that what has been stored outlasts this process.
 	Persist func(context.Context) error
+	// ShowProgress shows how a run stands, until stop is called.
+	ShowProgress func(ctx context.Context, id string) (stop func())
 	// Draining reports whether the process takes no more runs.
 	Draining func() bool
 	// DailyCostUSD bounds the model spend of all repositories in a UTC day, unless it is 0.
@@ -120,6 +122,7 @@ func (x *Executor) build(runCtx context.Context, run *task.Run) (*evidence.Recor
 	}
 	x.Metrics.Active.Inc()
 	defer x.Metrics.Active.Dec()
+	defer x.ShowProgress(ctx, run.ID)()
 	rec := x.Runner.Run(runCtx, job)
 	if interrupted(runCtx) {
 		x.Log.Info("run suspended", "run", run.ID, "cause", context.Cause(runCtx))

@@ -39,7 +39,11 @@ func (x *Executor) prepare(runCtx context.Context, run *task.Run) (job loop.Job,
 		return job, nil, err
 	}
 	if run.State == task.Queued && !run.Kind.OnlyChecks() {
+		wasProofOnly := run.Round.ProofOnly
 		err := x.refresh(runCtx, &run.Request, t, discussion.Base)
+		if err == nil && wasProofOnly && !run.Round.ProofOnly { // An update has met a conflict, and needs the builder.
+			discussion, err = x.readDiscussion(ctx, run, t)
+		}
 		if err != nil && runCtx.Err() == nil {
 			return job, nil, err
 		}

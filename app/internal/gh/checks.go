@@ -15,6 +15,8 @@ import (
 const (
 	// checkName is the name of autonom's own check run.
 	checkName = "autonom"
+	// progressPrefix and an issue's number name the check that shows the progress of its first run.
+	progressPrefix = "autonom #"
 	// actionsApp is the App under which GitHub Actions posts its jobs.
 	actionsApp = "github-actions"
 	// maxLog is how much of a job's log is downloaded, and keptLog how much of its end is kept.
@@ -44,7 +46,7 @@ var conclusions = map[string]evidence.Status{
 
 // Jobs lists the latest result of each job of the repository's CI on a commit, without our own check.
 func (s *Session) Jobs(ctx context.Context, commit string) (jobs []Job, err error) {
-	runs, _, err := s.checkRuns(ctx, commit)
+	runs, _, err := s.checkRuns(ctx, commit, checkName)
 	if err != nil {
 		return nil, err
 	}
@@ -70,10 +72,10 @@ func (s *Session) Jobs(ctx context.Context, commit string) (jobs []Job, err erro
 
 // isOurs reports whether a check run is autonom's verdict, or the job that autonom runs in. Neither is the repository's CI.
 func isOurs(name string) bool {
-	return name == checkName || name == "autonom job" || name == "autonom verify"
+	return name == checkName || strings.HasPrefix(name, progressPrefix) || name == "autonom job" || name == "autonom verify"
 }
 
-func (s *Session) checkRuns(ctx context.Context, commit string) (others []*github.CheckRun, ours *github.CheckRun, err error) {
+func (s *Session) checkRuns(ctx context.Context, commit, ourName string) (others []*github.CheckRun, ours *github.CheckRun, err error) {
 	login, err := s.client.Login(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -82,7 +84,7 @@ func (s *Session) checkRuns(ctx context.Context, commit string) (others []*githu
 		if err != nil {
 			return nil, nil, fmt.Errorf("reading the checks of %s in %s: %w", commit, s.repo, err)
 		}
-		isVerdict := run.GetName() == checkName && run.GetApp().GetSlug()+"[bot]" == login
+		isVerdict := run.GetName() == ourName && run.GetApp().GetSlug()+"[bot]" == login
 		if isVerdict && run.GetID() > ours.GetID() {
 			ours = run
 		} else if !isOurs(run.GetName()) {

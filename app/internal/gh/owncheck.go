@@ -17,16 +17,25 @@ const maxAnnotations = 50
 // A Check is autonom's verdict on one commit. With no Conclusion it is in progress.
 type Check struct {
 	Commit, Conclusion, Title, Summary, URL string
+	// Issue is set for a check that is no verdict, and only shows the progress of that issue's run.
+	Issue int
 	// ExternalID comes back in the event of a click on "Re-run".
 	ExternalID  string
 	Annotations []annotate.Annotation
+}
+
+func (c Check) name() string {
+	if c.Issue != 0 {
+		return fmt.Sprint(progressPrefix, c.Issue)
+	}
+	return checkName
 }
 
 // SetCheck posts autonom's check run. If one may be there already, it is looked for and changed.
 func (s *Session) SetCheck(ctx context.Context, c Check, mayExist bool) (err error) {
 	var existing *github.CheckRun
 	if mayExist {
-		if _, existing, err = s.checkRuns(ctx, c.Commit); err != nil {
+		if _, existing, err = s.checkRuns(ctx, c.Commit, c.name()); err != nil {
 			return err
 		}
 	}
@@ -42,11 +51,11 @@ func (s *Session) SetCheck(ctx context.Context, c Check, mayExist bool) (err err
 	reopens := conclusion == nil && existing.GetStatus() == "completed"
 	if existing == nil || reopens || existing.GetOutput().GetAnnotationsCount() > 0 {
 		_, _, err = s.api.Checks.CreateCheckRun(ctx, s.repo.Owner, s.repo.Name, github.CreateCheckRunOptions{
-			Name: checkName, HeadSHA: c.Commit, Status: &status, Conclusion: conclusion, DetailsURL: &c.URL, ExternalID: &c.ExternalID, Output: output,
+			Name: c.name(), HeadSHA: c.Commit, Status: &status, Conclusion: conclusion, DetailsURL: &c.URL, ExternalID: &c.ExternalID, Output: output,
 		})
 	} else {
 		_, _, err = s.api.Checks.UpdateCheckRun(ctx, s.repo.Owner, s.repo.Name, existing.GetID(), github.UpdateCheckRunOptions{
-			Name: checkName, Status: &status, Conclusion: conclusion, DetailsURL: &c.URL, ExternalID: &c.ExternalID, Output: output,
+			Name: c.name(), Status: &status, Conclusion: conclusion, DetailsURL: &c.URL, ExternalID: &c.ExternalID, Output: output,
 		})
 	}
 	if err != nil {

@@ -2,10 +2,17 @@ package publish
 
 import (
 	"context"
+	"strings"
 
 	"autonom/app/internal/gh"
 	"autonom/evidence"
 )
+
+// answerSuffix ends the name in the marker of an answer.
+const answerSuffix = "/answer"
+
+// IsAnswer reports whether one of autonom's own comments is the reply to a question.
+func IsAnswer(body string) bool { return strings.Contains(body, answerSuffix+" -->") }
 
 // toAnswer posts the reply to a person's question where that was asked. It leaves the card and the check alone.
 func (h *handover) toAnswer(ctx context.Context) (err error) {
@@ -16,7 +23,7 @@ func (h *handover) toAnswer(ctx context.Context) (err error) {
 		return err
 	}
 	h.rec.Publication.Kind = evidence.Commented
-	asked, name, text := h.run.Inquiry, h.run.ID+"/answer", h.Render(h.rec)
+	asked, name, text := h.run.Inquiry, h.run.ID+answerSuffix, h.Render(h.rec)
 	if asked.Thread != 0 {
 		err := h.once(ctx, name,
 			func(marker string) (bool, error) { return h.repo.Replied(ctx, asked.On, marker) },

@@ -50,8 +50,9 @@ func sameText(a, b string) bool {
 
 // UpdateCheck does without the check if the App may not post it.
 func (w *writer) UpdateCheck(ctx context.Context, v *task.View, rec *evidence.Record) error {
-	if rec.Publication.MovedTo != "" {
-		return nil
+	busy, err := w.showsProgress(ctx, v)
+	if err != nil || busy || rec.Publication.MovedTo != "" {
+		return err
 	}
 	check := gh.Check{Commit: v.Task.CardCommit(), Conclusion: task.Conclusion(rec), URL: v.Pull.URL}
 	check.Title, check.Summary = card.Summary(rec)
@@ -63,6 +64,9 @@ func (w *writer) UpdateCheck(ctx context.Context, v *task.View, rec *evidence.Re
 
 func (w *writer) setCheck(ctx context.Context, id task.ID, check gh.Check) error {
 	name := fmt.Sprintf("check/%d/%s", id.Repo, check.Commit)
+	if check.Issue != 0 {
+		name += fmt.Sprint("/", check.Issue)
+	}
 	detail := fmt.Sprintf("%s %x", check.Conclusion, sha256.Sum256([]byte(check.Summary)))
 	write, err := w.Store.Intend(ctx, name, detail)
 	if err != nil || write.Done && write.Detail == detail {

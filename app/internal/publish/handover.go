@@ -79,6 +79,9 @@ func (h *handover) close(ctx context.Context) (err error) {
 	default:
 		err = h.show(ctx)
 	}
+	if err == nil {
+		err = h.endProgress(ctx)
+	}
 	if h.try.Hopeless(err) {
 		// Closing the run even so lets the issue have another.
 		h.Log.Error("giving up on publishing", "run", run.ID, "error", err)

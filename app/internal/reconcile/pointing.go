@@ -10,6 +10,7 @@ import (
 
 	"autonom/app/internal/command"
 	"autonom/app/internal/gh"
+	"autonom/app/internal/publish"
 	"autonom/app/internal/task"
 	"autonom/app/internal/thread"
 	"autonom/evidence"
@@ -181,6 +182,9 @@ func (v *visit) allSaid(ctx context.Context, by gh.Comment) (general, notes []gh
 }
 
 // answered reports whether autonom has replied in a comment's thread since that was written.
+// The answer to a question does not count, since no run has worked on the thread for it.
 func (v *visit) answered(notes []gh.Comment, c gh.Comment) bool {
-	return slices.ContainsFunc(inThread(notes, c.Thread), func(reply gh.Comment) bool { return reply.IsOwn(v.repo.Self) && reply.ID > c.ID })
+	return slices.ContainsFunc(inThread(notes, c.Thread), func(reply gh.Comment) bool {
+		return reply.IsOwn(v.repo.Self) && reply.ID > c.ID && !publish.IsAnswer(reply.Body)
+	})
 }

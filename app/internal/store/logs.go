@@ -17,6 +17,11 @@ func (s *Store) AddOutputs(ctx context.Context, run string, outputs []loop.Outpu
 			if o.Kind == loop.DiffOutput || o.Kind == loop.CIOutput {
 				c.exec(`DELETE FROM outputs WHERE run_id = $1 AND kind = $2 AND cycle = $3 AND name = $4`, run, o.Kind, o.Cycle, o.Name)
 			}
+			// A worker that died may have left one, so any later output ends it.
+			c.exec(`DELETE FROM outputs WHERE run_id = $1 AND kind = $2`, run, loop.LiveOutput)
+			if o.Kind == loop.LiveOutput && o.Text == "" {
+				continue
+			}
 			c.exec(`INSERT INTO outputs (run_id, number, kind, cycle, name, bytes, saved_at, body)
 				VALUES ($1, (SELECT COALESCE(MAX(number), 0) + 1 FROM outputs WHERE run_id = $1), $2, $3, $4, $5, $6, $7)`,
 				run, o.Kind, o.Cycle, o.Name, len(o.Text), time.Now().UnixNano(), o.Text)

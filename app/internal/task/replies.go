@@ -125,7 +125,7 @@ func (v *View) status() string {
 	case latest.State == Running && rec != nil && len(rec.Cycles) > 0:
 		text = fmt.Sprintf("Run %d is in cycle %d of at most %d.", latest.Number, len(rec.Cycles), rec.Limits.Cycles)
 	case latest.State == Running:
-		text = fmt.Sprintf("Run %d is preparing its first cycle.", latest.Number)
+		text = fmt.Sprintf("Run %d is preparing its first cycle. %s", latest.Number, card.Progress(latest.Shown()))
 	case latest.State == Finished:
 		text = fmt.Sprintf("Run %d has ended, and its card is on its way.", latest.Number)
 	default:

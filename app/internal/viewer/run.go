@@ -73,6 +73,7 @@ func (v *viewer) run(in visit) error {
 			o.Whole += "?key=" + in.Key
 		}
 		switch i := slices.IndexFunc(p.Steps, func(s step) bool { return s.Number == o.Cycle }); {
+		case o.Kind == loop.LiveOutput: // Its cycle may yet turn out to hold a secret, and a page can be shared.
 		case o.Kind == loop.ProgressOutput:
 			p.Progress += o.Text
 		case o.Kind == loop.CIOutput:
@@ -99,7 +100,7 @@ func (v *viewer) output(in visit) error {
 	if err != nil {
 		return err
 	}
-	if found == nil {
+	if found == nil || found.Kind == loop.LiveOutput {
 		return errNotFound
 	}
 	in.w.Header().Set("Content-Type", "text/plain; charset=utf-8")

@@ -122,6 +122,7 @@ func (w *Worker) joinSteps() {
 		Publisher: w.publisher.For, Interrupt: w.active.Cancel,
 		NoChecks: c.Job != nil, // A job holds the repository's secrets, and a stranger's code is kept away from those.
 	}
+	w.executor.ShowProgress = w.publisher.ShowProgress
 	w.publisher.ReadReplies = w.reconciler.ReadReplies
 }
 

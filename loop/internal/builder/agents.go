@@ -23,9 +23,9 @@ func Command(shell string) *Builder {
 // from --bare on keep the repository's hooks, MCP servers, skills and settings out.
 func Claude() *Builder {
 	return &Builder{
-		Name: "claude", Anthropic: true, programs: []string{"claude"}, metered: true,
+		Name: "claude", Anthropic: true, programs: []string{"claude"}, metered: true, streams: true,
 		shell: `exec claude -p --no-session-persistence --dangerously-skip-permissions --tools Bash,Read,Edit ` +
-			`--bare --setting-sources "" --strict-mcp-config --disable-slash-commands ` +
+			`--bare --setting-sources "" --strict-mcp-config --disable-slash-commands --output-format stream-json --verbose ` +
 			`${AUTONOM_MODEL:+"--model=$AUTONOM_MODEL"} <"$AUTONOM_PROMPT"`,
 		env: []string{
 			"CLAUDE_CODE_MAX_RETRIES=3", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",

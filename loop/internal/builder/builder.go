@@ -5,6 +5,7 @@
 package builder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,6 +49,8 @@ type Builder struct {
 	env      []string
 	// metered is set when the builder cannot work without calling a model.
 	metered bool
+	// streams is set when it prints Claude Code's events.
+	streams bool
 }
 
 // IsAgent reports whether it is a coding agent that autonom knows, and not the operator's command.
@@ -73,6 +76,8 @@ type Task struct {
 	Prompt string
 	// Files are put beside the prompt, by their names.
 	Files map[string]string
+	// Live, if set, gets what the builder prints, as it comes.
+	Live io.Writer
 	// Registries lets the builder download packages.
 	Registries bool
 	Timeout    time.Duration
@@ -134,6 +139,12 @@ func (b *Builder) Call(ctx context.Context, ws *workspace.Workspace, task Task, 
 func (b *Builder) exec(ctx context.Context, ws *workspace.Workspace, task Task) (res Result, exit int, err error) {
 	res.Started = true
 	log := &report.Log{Limit: maxOutput}
+	printed := io.MultiWriter(log, cmp.Or(task.Live, io.Discard))
+	story := &narrator{to: printed}
+	events := &report.Lines{Each: story.line}
+	if b.streams {
+		printed = events
+	}
 	env := append(phaseEnv(task.Phase), "AUTONOM_MODEL="+b.Models[task.Phase])
 	if b.Anthropic {
 		env = append(env, "ANTHROPIC_BASE_URL="+sandbox.ProxyURL+proxy.AnthropicPath, "ANTHROPIC_API_KEY="+ws.Proxy.Token())
@@ -148,12 +159,13 @@ func (b *Builder) exec(ctx context.Context, ws *workspace.Workspace, task Task) 
 	maps.Copy(files, task.Files)
 	ran, err := ws.Exec(ctx, workspace.Command{
 		Stage: workspace.Build, Shell: b.shell, Env: append(env, b.env...), Programs: b.programs, Registries: task.Registries,
-		Files: files, Timeout: task.Timeout, Stdout: log, Stderr: log,
+		Files: files, Timeout: task.Timeout, Stdout: printed, Stderr: printed,
 	})
 	if err != nil {
 		return res, 0, fmt.Errorf("running the builder: %w", err)
 	}
-	res.Output = log.String()
+	events.Flush()
+	res.Output, res.Said = log.String(), story.said
 	res.Log = report.Clip(res.Output, maxLog)
 	err = ws.ReadOut(reportFile, maxReport, func(r io.Reader) (err error) {
 		res.Report, err = io.ReadAll(r)
