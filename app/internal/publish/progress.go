@@ -36,6 +36,8 @@ func progressCheck(run *task.Run, t task.Task) gh.Check {
 	case run.Shadow:
 	case run.Check.WriteExam:
 		return checkOf(run)
+	case run.Round.OnBranch() && run.Round.Trigger == evidence.ByRedCI: // That commit has failed, whatever becomes of the repair.
+		return gh.Check{Commit: run.Round.Tip, Conclusion: "failure", URL: draft}
 	case run.Round.OnBranch():
 		return gh.Check{Commit: run.Round.Tip, URL: draft}
 	case t.HasOpenDraft():
