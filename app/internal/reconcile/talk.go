@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"autonom/app/internal/command"
@@ -70,10 +69,9 @@ func (v *visit) readInquiries(ctx context.Context) (err error) {
 
 // overhear responds to a comment with no command, if that is meant for autonom all the same.
 func (v *visit) overhear(ctx context.Context, number int, c gh.Comment) error {
-	// A job's token may be that of an ordinary account, whose comments are not marked as a bot's.
-	own := c.Author == v.repo.Self && strings.Contains(c.Body, "<!-- autonom:")
 	words := command.Words(c.Body)
-	if own || words == "" || command.NamesSomeone(c.Body) {
+	// A job's token may be that of an ordinary account, whose comments are not marked as a bot's.
+	if c.IsOwn(v.repo.Self) || words == "" || command.NamesSomeone(c.Body) {
 		return nil
 	}
 	if v.PullIsDraft() && number == v.Pull.Number && command.AsksAuthor(c.Body) {
