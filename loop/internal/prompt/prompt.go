@@ -18,8 +18,12 @@ import (
 	"autonom/templates"
 )
 
-// Max bounds a prompt in bytes, and MaxTask the task's own text in it.
-const Max, MaxTask = 216 << 10, 28 << 10
+const (
+	// Max bounds a prompt in bytes.
+	Max = 216 << 10
+	// MaxTask bounds the task's own text in it.
+	MaxTask = 28 << 10
+)
 
 // Facts are what a prompt may draw on.
 type Facts struct {
