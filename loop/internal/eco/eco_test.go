@@ -33,6 +33,9 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 			ci: "jobs: {a: {steps: [{run: cargo test --all-features}]}}",
 		},
 		"test: go test -vet=off ./...; build: go build -o /dev/null ./...; vet: go vet ./...": {"a_test.go": "package a"},
+		`test: cmake -S . -B build && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
+			"Makefile": "test:", "CMakeLists.txt": "enable_testing()", ci: "jobs: {a: {steps: [{run: cmake -B out && make -C out all test}]}}",
+		},
 		"test: mvn --fail-at-end test":           {"pom.xml": "", "core/pom.xml": ""},
 		"test in server: gradle --continue test": {"server/settings.gradle.kts": "", "server/app/build.gradle.kts": ""},
 		"test: make check":                       {"Makefile": "check: all", "a.c": "", "tools/gen.py": ""},

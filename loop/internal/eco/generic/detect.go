@@ -12,16 +12,29 @@ import (
 	"autonom/loop/internal/eco/workflow"
 )
 
-// conventions are tried in order. The first whose file matches is taken.
-var conventions = []struct {
+// A convention is a command that a file of the right content calls for.
+type convention struct {
 	file    string
 	matches *regexp.Regexp
 	run     string
-}{
-	{"Makefile", regexp.MustCompile(`(?m)^test[ \t]*:([^=]|$)`), "make test"},
-	{"Makefile", regexp.MustCompile(`(?m)^check[ \t]*:([^=]|$)`), "make check"},
-	{"CMakeLists.txt", regexp.MustCompile(`(?i)enable_testing|include\(CTest\)`),
-		`cmake -S . -B build && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`},
+}
+
+var (
+	withMake = []convention{
+		{"Makefile", regexp.MustCompile(`(?m)^test[ \t]*:([^=]|$)`), "make test"},
+		{"Makefile", regexp.MustCompile(`(?m)^check[ \t]*:([^=]|$)`), "make check"},
+	}
+	withCMake = []convention{{"CMakeLists.txt", regexp.MustCompile(`(?i)enable_testing|include\(CTest\)`),
+		`cmake -S . -B build && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`}}
+	usesCMake = regexp.MustCompile(`\b(cmake|ctest)\b`)
+)
+
+// conventions lists them in the order in which they are tried. Where CI tests with CMake, a Makefile may run only a sample.
+func conventions(ci workflow.Hints) []convention {
+	if slices.ContainsFunc(ci.Commands, func(c workflow.Command) bool { return usesCMake.MatchString(c.Text) }) {
+		return slices.Concat(withCMake, withMake)
+	}
+	return slices.Concat(withMake, withCMake)
 }
 
 // testScript matches a command of the repository's CI that only starts one of its own scripts.
@@ -35,12 +48,13 @@ func (Generic) Guess(tree *git.Tree, found []config.Check) []config.Check {
 			return nil
 		}
 	}
-	for _, c := range conventions {
+	ci := workflow.Read(tree)
+	for _, c := range conventions(ci) {
 		if text, _ := fs.ReadFile(tree, c.file); c.matches.Match(text) {
 			return []config.Check{check.Guess("test", c.run, ".")}
 		}
 	}
-	if m := testScript.FindStringSubmatch(workflow.Read(tree).Find(".", testScript)); m != nil && tree.ObjectID(path.Clean(m[1])) != "" {
+	if m := testScript.FindStringSubmatch(ci.Find(".", testScript)); m != nil && tree.ObjectID(path.Clean(m[1])) != "" {
 		return []config.Check{check.Guess("test", m[0], ".")}
 	}
 	return nil
