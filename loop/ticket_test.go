@@ -21,7 +21,7 @@ test("money", () => assert.equal(cart.money(150), "$1.50"));
 test("unique", () => assert.deepEqual(cart.unique([1, 2, 1]), [1, 2]));
 `,
 	"style.css": ".checkout { width: 480px; }\n",
-	"README.md": "We recieve orders.\n",
+	"README.md": "We recceive orders.\n",
 }
 
 func TestOrdinaryTicketsEndInOneCycle(t *testing.T) {
@@ -47,7 +47,7 @@ func TestOrdinaryTicketsEndInOneCycle(t *testing.T) {
 			evidence.NeedsReview, "run no line that the old ones did not"},
 		"a style sheet": {nil, "Checkout overflows on phones", `{"kind": "fix", "done": [{"file": "style.css", "matches": "max-width"}]}`, `sed -i s/width/max-width/ style.css`,
 			evidence.NeedsReview, "look at its effect yourself"},
-		"a typo, with no proposal": {nil, "Typo in the README", "", `sed -i s/recieve/receive/ README.md`,
+		"a typo, with no proposal": {nil, "Typo in the README", "", `sed -i s/recceive/receive/ README.md`,
 			evidence.NeedsReview, "README.md"},
 		"code that no test can see": {nil, "The sign is wrong on paper", "", `sed -i 's/"-"/"−"/' cart.js; report '{"untestable": "It needs a printer."}'`,
 			evidence.NeedsReview, "It needs a printer."},
