@@ -16,22 +16,22 @@ import (
 // youth is how long a version counts as new. Most of those that are withdrawn, as broken or hostile, are so within it.
 const youth = 24 * time.Hour
 
-// versionsOf gives the versions in a member's From or To, as advisories write them. It reports false if one is a range or a commit.
-func versionsOf(text string) (all []deps.Version, exact bool) {
+// versionsOf gives the versions in a member's From or To, as advisories write them. It gives none if one is a range or a commit.
+func versionsOf(text string) (all []deps.Version) {
 	for part := range strings.SplitSeq(text, ", ") {
 		v, ok := deps.ParseVersion(part)
 		if part != "" && (!ok || strings.ContainsAny(part, "^~<>=*")) {
-			return nil, false
+			return nil
 		} else if ok {
 			all = append(all, v)
 		}
 	}
-	return all, true
+	return all
 }
 
 // AdvisoryKeys gives a member's versions as "name@version", or none if advisories cannot be matched against them.
 func AdvisoryKeys(m evidence.Member) (keys []string) {
-	versions, _ := versionsOf(m.From + ", " + m.To)
+	versions := versionsOf(m.From + ", " + m.To)
 	for _, v := range versions {
 		keys = append(keys, m.Name+"@"+v.String())
 	}
@@ -66,7 +66,7 @@ func MatchAdvisories(m evidence.Member, symbols []string, listed []evidence.Advi
 	}
 	listed = slices.DeleteFunc(slices.Clone(listed), func(a evidence.Advisory) bool { return tidy(a.Package) != tidy(m.Name) })
 	hits := func(id, side string) bool {
-		versions, _ := versionsOf(side)
+		versions := versionsOf(side)
 		return slices.ContainsFunc(listed, func(a evidence.Advisory) bool {
 			return a.ID == id && slices.ContainsFunc(versions, func(v deps.Version) bool { return affects(a.Versions, v) })
 		})
