@@ -107,7 +107,8 @@ type Names struct {
 // Add counts one more name.
 func (n *Names) Add(name string) {
 	const keep = 20
-	if n.Count++; len(n.First) < keep {
+	n.Count++
+	if len(n.First) < keep {
 		n.First = append(n.First, name)
 	}
 }

@@ -121,7 +121,8 @@ func (r *run) asksForTest(t *prove.Trial) bool {
 func (r *run) build(ctx context.Context, c *evidence.Cycle, from string) (Call, error) {
 	res, err := r.call(ctx, from, builder.Task{Phase: builder.Build, Cycle: c.Number})
 	var unreadable error
-	if c.Claim, unreadable = spec.Claim([]byte(res.Report)); unreadable != nil {
+	c.Claim, unreadable = spec.Claim([]byte(res.Report))
+	if unreadable != nil {
 		r.progress("%v", unreadable)
 	}
 	questions := append(judge.Disputes(r.rec.Exam, r.facts.Failures, c.Claim.Disputes), c.Claim.Questions...)
@@ -146,7 +147,8 @@ func (r *run) conclude(c *evidence.Cycle, failures []evidence.Failure) {
 
 // keep makes t, or the base if t is nil, what the next cycle builds on.
 func (r *run) keep(t *prove.Trial) {
-	if r.kept, r.facts.Failures = t, nil; t != nil {
+	r.kept, r.facts.Failures = t, nil
+	if t != nil {
 		r.facts.Failures = t.Failures
 	}
 }

@@ -25,7 +25,8 @@ func (r *run) handOver(ctx context.Context, cause error) *evidence.Record {
 	if cause != nil {
 		state := r.state(ctx)
 		state.Broken, state.Cycles = true, nil
-		if rec.StopReason = stop.Decide(state); rec.StopReason == evidence.StopEnvironment {
+		rec.StopReason = stop.Decide(state)
+		if rec.StopReason == evidence.StopEnvironment {
 			rec.Problem = ProblemOf(cause)
 		}
 	} else if rec.StopReason == evidence.StopRepeated || rec.StopReason == evidence.StopMaxCycles {

@@ -49,7 +49,8 @@ func (r *Runner) start(job Job) *run {
 	if job.Bump != nil {
 		rec.Spec = bumpSpec(task.Spec, nil)
 	}
-	if rec.Commit = job.Head; !job.given() && r.builder != nil && !job.Round.ProofOnly {
+	rec.Commit = job.Head
+	if !job.given() && r.builder != nil && !job.Round.ProofOnly {
 		rec.Builder = r.builder.Name
 	}
 	journal := &journal{rec: rec, redactor: r.secrets, print: job.Progress, store: job.Save, spend: rec.Spend}

@@ -55,7 +55,8 @@ func (r *run) takeUp(ctx context.Context) error {
 		}
 		r.first = trial
 	}
-	if r.keep(r.first); r.first != nil {
+	r.keep(r.first)
+	if r.first != nil {
 		r.show(0, r.first)
 	}
 	switch {
@@ -123,7 +124,8 @@ func (r *run) keepQuestions() {
 		return
 	}
 	if open := spec.Unanswered(previous.Questions, r.job.Round.Answers); len(open) > 0 {
-		if r.ask(open...); previous.Bump != nil && r.rec.Bump != nil {
+		r.ask(open...)
+		if previous.Bump != nil && r.rec.Bump != nil {
 			r.rec.Bump.Probes = previous.Bump.Probes
 		}
 	}

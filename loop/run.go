@@ -88,7 +88,8 @@ func (r *run) work(ctx context.Context) error {
 	}
 
 	for r.rec.StopReason == "" {
-		if r.rec.StopReason = stop.Decide(r.state(ctx)); r.rec.StopReason != "" {
+		r.rec.StopReason = stop.Decide(r.state(ctx))
+		if r.rec.StopReason != "" {
 			break
 		}
 		if err := r.cycle(ctx); err != nil {

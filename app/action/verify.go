@@ -68,7 +68,8 @@ func wrongEvent(j Job) error {
 
 // pinChange finds the commits to compare, and the pull request that they come from.
 func (h *host) pinChange(ctx context.Context, policy remote.Policy) (req task.Request, pull *task.Pull, err error) {
-	if pull = h.trigger.Pull; pull != nil {
+	pull = h.trigger.Pull
+	if pull != nil {
 		err = h.repo.PinCheck(ctx, policy, pull, &req)
 		return req, pull, err
 	}

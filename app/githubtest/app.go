@@ -56,7 +56,8 @@ func (c *call) authenticate(needs string) (problem string) {
 	case needs == appJWT:
 		return "A JSON web token could not be decoded"
 	}
-	if c.token = c.s.liveToken(secret); c.token == nil || !bearer && !strings.EqualFold(scheme, "token") {
+	c.token = c.s.liveToken(secret)
+	if c.token == nil || !bearer && !strings.EqualFold(scheme, "token") {
 		return "Bad credentials"
 	}
 	return ""

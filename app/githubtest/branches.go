@@ -15,7 +15,8 @@ func (r *Repo) Push(by, branch string, c Commit) (sha string, err error) {
 	r.s.act(func() {
 		from, parent := r.tip(heads+branch), ""
 		if c.Onto != "" {
-			if parent = r.resolve(c.Onto); parent == "" {
+			parent = r.resolve(c.Onto)
+			if parent == "" {
 				err = fmt.Errorf("pushing %s: %s has no commit %q", branch, r.FullName, c.Onto)
 				return
 			}

@@ -51,7 +51,8 @@ func (r route) serve(c *call) reply {
 	}
 	if name, ok := c.params["repo"]; ok {
 		name = c.params["owner"] + "/" + name
-		switch c.repo = c.visibleRepo(name); {
+		c.repo = c.visibleRepo(name)
+		switch {
 		case c.repo == nil:
 			return notFound()
 		case !strings.EqualFold(name, c.repo.FullName):

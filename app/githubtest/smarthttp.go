@@ -31,12 +31,14 @@ func (c *call) serveGit(fullName, endpoint string) reply {
 		return plain(http.StatusNotFound, "Only smart HTTP is served.")
 	}
 	login, secret, _ := c.req.BasicAuth()
-	if c.token = c.s.liveToken(secret); c.token == nil || login != "x-access-token" {
+	c.token = c.s.liveToken(secret)
+	if c.token == nil || login != "x-access-token" {
 		rep := plain(http.StatusUnauthorized, "Invalid username or token.")
 		rep.header.Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		return rep
 	}
-	switch c.repo = c.visibleRepo(fullName); {
+	c.repo = c.visibleRepo(fullName)
+	switch {
 	case !c.s.suspended.IsZero():
 		return plain(http.StatusForbidden, suspendedMessage)
 	case c.repo == nil:

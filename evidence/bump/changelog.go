@@ -76,7 +76,8 @@ func sections(text, name, from string) []section {
 		marked := line[0] == '#' || line[0] == '=' || i+1 < len(lines) && underline.MatchString(lines[i+1])
 		if v, rest := headingVersion(line, name, marked); v != "" {
 			cut(i, v)
-			if lines[i], fenced = rest, false; rest != "" {
+			lines[i], fenced = rest, false
+			if rest != "" {
 				start = i
 			}
 		} else if marked && wording(markup(line)) == "unreleased" {
@@ -105,7 +106,8 @@ func headingVersion(line, name string, marked bool) (version, rest string) {
 	if !marked && rest != "" && !strings.ContainsAny(string([]rune(rest)[0]), ":-–—(/,") {
 		return "", ""
 	}
-	if rest = strings.Trim(rest, " #=*_-[]():,/–—"); !strings.Contains(rest, " ") {
+	rest = strings.Trim(rest, " #=*_-[]():,/–—")
+	if !strings.Contains(rest, " ") {
 		rest = ""
 	}
 	return m[2], rest

@@ -98,7 +98,8 @@ func ReadNotes(in NoteSources) evidence.Notes {
 		if r.Early() && r != last {
 			continue
 		}
-		if notes.Versions = append(notes.Versions, r.name); !r.noted {
+		notes.Versions = append(notes.Versions, r.name)
+		if !r.noted {
 			notes.Missing = append(notes.Missing, r.name)
 		}
 	}

@@ -72,7 +72,8 @@ func noteLines(text string) []noteLine {
 	var lines []noteLine
 	for i, item := range items {
 		text := address.ReplaceAllString(strings.Join(item, " "), "")
-		if text = strings.ReplaceAll(text, "**", ""); word.MatchString(text) {
+		text = strings.ReplaceAll(text, "**", "")
+		if word.MatchString(text) {
 			lines = append(lines, noteLine{text, under[i]})
 		}
 	}

@@ -127,7 +127,8 @@ func (v view) Assumptions() []string {
 func distinct(lists ...[]string) (out []string) {
 	seen := map[string]bool{"": true}
 	for _, a := range slices.Concat(lists...) {
-		if a = oneLine(a); !seen[a] {
+		a = oneLine(a)
+		if !seen[a] {
 			seen[a], out = true, append(out, a)
 		}
 	}

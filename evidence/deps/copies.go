@@ -64,7 +64,8 @@ func copied(b Change, again []Change, bump, repaired fs.FS, repair []evidence.Fi
 		if lang.Source(name) && !testFile.MatchString(c.Path) {
 			dropped = dropped || imported.Match(before) && !imported.Match(after)
 			kept = kept || isNew && imported.Match(after)
-			if added += max(c.Added-c.Deleted, 0); c.Added > largest.Added {
+			added += max(c.Added-c.Deleted, 0)
+			if c.Added > largest.Added {
 				largest = c
 			}
 		}

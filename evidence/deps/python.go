@@ -56,7 +56,8 @@ func (found pyRequirements) add(file, text string, line int) string {
 		if !slices.Contains(strings.Split(old.version, " or "), r.version) {
 			old.version += " or " + r.version
 		}
-		if r.version = old.version; location == "" {
+		r.version = old.version
+		if location == "" {
 			r.source, r.line = old.source, old.line
 		}
 	}

@@ -21,7 +21,8 @@ func yarnPins(file string, data []byte) ([]pin, error) {
 		p.version, p.content = fields["version"], fields["integrity"]+fields["checksum"]
 		resolved := fields["resolved"]
 		if m := descriptor.FindStringSubmatch(fields["resolution"]); m != nil {
-			if p.alias = m[1]; m[2] != "npm:"+p.version && !strings.Contains(m[2], "builtin<compat/") {
+			p.alias = m[1]
+			if m[2] != "npm:"+p.version && !strings.Contains(m[2], "builtin<compat/") {
 				resolved = m[2]
 			}
 		}

@@ -58,7 +58,8 @@ func (c *Checkout) createBranch(ctx context.Context, commit, branch string) (str
 		if name == tried { // the failure was not a race for the name
 			return "", failure
 		}
-		if _, failure = c.repo.run(ctx, "update-ref", "--no-deref", "-m", "autonom", heads+name, commit, ""); failure == nil {
+		_, failure = c.repo.run(ctx, "update-ref", "--no-deref", "-m", "autonom", heads+name, commit, "")
+		if failure == nil {
 			return name, nil
 		}
 		tried = name

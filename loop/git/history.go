@@ -55,7 +55,8 @@ func (m *Mirror) ByOthers(ctx context.Context, base, head, author string) (files
 		if name, isCommit := strings.CutPrefix(field, "/"); isCommit { // no path begins with a slash
 			ours = name == author
 		} else if !seen[field] {
-			if seen[field] = true; !ours {
+			seen[field] = true
+			if !ours {
 				files = append(files, field)
 			}
 		}

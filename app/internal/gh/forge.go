@@ -132,7 +132,8 @@ func (f *Forge) Releases(ctx context.Context, source string) (found []forge.Rele
 		if !release.GetDraft() {
 			found = append(found, forge.Release{Tag: release.GetTagName(), Body: release.GetBody(), Published: release.GetPublishedAt().Time})
 		}
-		if seen++; seen == maxReleases {
+		seen++
+		if seen == maxReleases {
 			break
 		}
 	}

@@ -31,7 +31,8 @@ func (w *Worker) handleEvents(ctx context.Context, job store.EventJob, try retry
 			if try.Crashing {
 				return w.giveUp(ctx, guid, event, errCrashing) // Each later event has a job of its own.
 			}
-			switch err = w.handle(ctx, guid, event); {
+			err = w.handle(ctx, guid, event)
+			switch {
 			case try.Hopeless(err):
 				err = w.giveUp(ctx, guid, event, err)
 			case err == nil:

@@ -142,7 +142,8 @@ func (c *comparison) breaks(s *symbol, was, is ref, fails bool) evidence.UseChan
 	}
 	var now string
 	if is.obj != nil && is.obj.Name() == was.obj.Name() && isField(is.obj) == isField(was.obj) {
-		if now = c.after.signature(origin(is.obj)); is.key != "" {
+		now = c.after.signature(origin(is.obj))
+		if is.key != "" {
 			s.starts = append(s.starts, c.vertex(is.key))
 		}
 	} else if n := c.after.nodes[was.key]; n != nil && (!fails || is.obj != nil || !strings.Contains(n.name, ".")) {

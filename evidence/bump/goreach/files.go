@@ -25,7 +25,8 @@ func (s *side) declareNative(u *unit) {
 		})
 		part := &node{}
 		for i, l := range strings.Split(text, "\n") {
-			if l = strings.Join(strings.Fields(l), " "); l != "" {
+			l = strings.Join(strings.Fields(l), " ")
+			if l != "" {
 				part.add(file, first+i, l, l)
 			}
 		}
@@ -102,7 +103,8 @@ func (s *side) contents(n *node, name string) string {
 	}
 	data, err := n.unit.read(path.Join(n.unit.Dir, name))
 	s.size += len(data)
-	if n.broken = n.broken || err != nil; s.stopped() {
+	n.broken = n.broken || err != nil
+	if s.stopped() {
 		return ""
 	}
 	return string(data)

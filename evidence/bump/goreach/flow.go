@@ -83,7 +83,8 @@ func (w *walker) elements(lit *ast.CompositeLit) {
 				w.put(e, t.Field(i).Type())
 			}
 		case interface{ Elem() types.Type }:
-			if w.put(e, t.Elem()); key != nil {
+			w.put(e, t.Elem())
+			if key != nil {
 				if m, ok := t.(*types.Map); ok {
 					w.put(key, m.Key())
 				}
@@ -111,7 +112,8 @@ func (w *walker) arguments(call *ast.CallExpr) {
 	w.each(call.Args, func(i int, t types.Type, pos token.Pos) {
 		to := sig.Params().At(min(i, last)).Type()
 		if list := as[*types.Slice](to); list != nil && sig.Variadic() && i >= last {
-			if to = list.Elem(); call.Ellipsis.IsValid() {
+			to = list.Elem()
+			if call.Ellipsis.IsValid() {
 				t = to
 			}
 		}

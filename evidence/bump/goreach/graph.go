@@ -36,7 +36,8 @@ func (g *graph) link(from, to string, dynamic bool) {
 	a, b := g.vertex(from), g.vertex(to)
 	b.dynamic = b.dynamic || dynamic
 	direct, known := g.edges[[2]*vertex{a, b}]
-	if g.edges[[2]*vertex{a, b}] = direct || !dynamic; !known {
+	g.edges[[2]*vertex{a, b}] = direct || !dynamic
+	if !known {
 		a.out, b.in = append(a.out, b), append(b.in, a)
 	}
 }

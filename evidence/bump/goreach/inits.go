@@ -22,7 +22,8 @@ func (s *side) declareInit(u *unit, body *ast.BlockStmt) {
 	}
 	guard := -1 // a statement that may return, on which all later ones depend
 	for i, stmt := range body.List {
-		if part[i] = i; guard >= 0 {
+		part[i] = i
+		if guard >= 0 {
 			join(i, guard)
 		}
 		ast.Inspect(stmt, func(n ast.Node) bool {

@@ -266,7 +266,8 @@ func (s *side) checkExcluded(u *unit) {
 		}
 		known := len(target.errors)
 		s.check(target, []string{name})
-		if target.errors = target.errors[:known]; target != u {
+		target.errors = target.errors[:known]
+		if target != u {
 			s.addRoots(target)
 		}
 	}
@@ -279,8 +280,10 @@ func (s *side) parse(u *unit, name string) *sourceFile {
 	}
 	f := &sourceFile{}
 	var src []byte
-	if src, f.err = u.read(file); f.err == nil {
-		if s.size, u.size = s.size+len(src), u.size+len(src); u.size > MaxPackage {
+	src, f.err = u.read(file)
+	if f.err == nil {
+		s.size, u.size = s.size+len(src), u.size+len(src)
+		if u.size > MaxPackage {
 			s.huge = u.ImportPath
 			return &sourceFile{err: errors.New("it is too large")}
 		}

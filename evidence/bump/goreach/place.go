@@ -98,7 +98,8 @@ func diff(a, b []line, key func(line) uint64) (hunks []hunk) {
 	common := make([]int32, (len(a)+1)*width) // the length of the longest common subsequence of a[i:] and b[j:]
 	for i := len(a) - 1; i >= 0; i-- {
 		for j := len(b) - 1; j >= 0; j-- {
-			if common[i*width+j] = max(common[(i+1)*width+j], common[i*width+j+1]); key(a[i]) == key(b[j]) {
+			common[i*width+j] = max(common[(i+1)*width+j], common[i*width+j+1])
+			if key(a[i]) == key(b[j]) {
 				common[i*width+j] = common[(i+1)*width+j+1] + 1
 			}
 		}

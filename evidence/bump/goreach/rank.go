@@ -25,7 +25,8 @@ func (c *comparison) judge(module string, result *Result) {
 	for _, id := range slices.Sorted(maps.Keys(c.symbols)) {
 		s := c.symbols[id]
 		use := ranked{Use: evidence.Use{Symbol: s.name}, distance: len(c.order), starts: slices.Concat(s.starts, s.behind)}
-		if use.tainted = tainted; s.silent {
+		use.tainted = tainted
+		if s.silent {
 			use.tainted = untold
 		}
 		own, reaches := s.node.unit.module == module, false

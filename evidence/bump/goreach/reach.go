@@ -89,7 +89,8 @@ func (r *reach) box(b box) (all []*boxedType) {
 			known.methods = slices.DeleteFunc(methods(t), func(m *types.Func) bool { return r.keys[m.Origin()] == "" })
 			r.boxed[key], r.types = known, append(r.types, known)
 		}
-		if known.open = known.open || b.open; len(known.methods) > 0 || r.keys[name] != "" {
+		known.open = known.open || b.open
+		if len(known.methods) > 0 || r.keys[name] != "" {
 			all = append(all, known)
 		}
 		return b.open
@@ -105,8 +106,10 @@ func (r *reach) dispatch(b *boxedType) {
 			if b.tried[attempt] {
 				continue
 			}
-			if b.tried[attempt] = true; satisfies(b.t, on) {
-				if r.callees[call] = append(r.callees[call], key); !slices.Contains(b.live, key) {
+			b.tried[attempt] = true
+			if satisfies(b.t, on) {
+				r.callees[call] = append(r.callees[call], key)
+				if !slices.Contains(b.live, key) {
 					b.live = append(b.live, key)
 				}
 				r.add(key)
@@ -114,7 +117,8 @@ func (r *reach) dispatch(b *boxedType) {
 		}
 	}
 	for _, m := range b.methods {
-		if try(m.Name(), r.keys[m.Origin()]); b.open && m.Exported() {
+		try(m.Name(), r.keys[m.Origin()])
+		if b.open && m.Exported() {
 			try(anyMethod, r.keys[m.Origin()])
 		}
 	}

@@ -46,7 +46,8 @@ const maxTypeString = 64 << 10
 
 func (s *side) writeType(b *strings.Builder, t types.Type) {
 	part := func(prefix string, t types.Type) {
-		if b.WriteString(prefix); b.Len() < maxTypeString {
+		b.WriteString(prefix)
+		if b.Len() < maxTypeString {
 			s.writeType(b, t)
 		}
 	}
@@ -155,10 +156,12 @@ func satisfies(t types.Type, iface *types.Interface) bool {
 
 // inside visits t and, as far as visit returns true, the types that reflection can get at in it.
 func inside(t types.Type, seen map[types.Type]bool, visit func(types.Type) bool) {
-	if t = pointee(t); seen[t] {
+	t = pointee(t)
+	if seen[t] {
 		return
 	}
-	if seen[t] = true; !visit(t) {
+	seen[t] = true
+	if !visit(t) {
 		return
 	}
 	switch t := t.Underlying().(type) {

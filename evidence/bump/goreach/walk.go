@@ -165,7 +165,8 @@ func (w *walker) Visit(n ast.Node) ast.Visitor {
 	case *ast.BinaryExpr:
 		detail = n.Op.String()
 	case *ast.UnaryExpr:
-		if detail = n.Op.String(); n.Op == token.AND {
+		detail = n.Op.String()
+		if n.Op == token.AND {
 			w.write(n.X)
 		}
 	case *ast.AssignStmt:
@@ -282,7 +283,8 @@ func (w *walker) object(obj types.Object, pos token.Pos) {
 	switch key := w.keys[origin(obj)]; {
 	case key != "":
 		folded := w.node.folded
-		if w.emit(pos, key); !w.silent && !w.folding && !w.unit.own {
+		w.emit(pos, key)
+		if !w.silent && !w.folding && !w.unit.own {
 			w.node.folded, w.node.names = mix(folded, "name"), append(w.node.names, key)
 		}
 	case obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope():

@@ -159,7 +159,8 @@ func (s *scan) uses(ts syntax.Tokens, record bool) {
 		var u *usage
 		r, end, isRef := s.use(ts, i)
 		if from, ok := s.origin(r); isRef && ok {
-			if u = s.usage(from); u != nil && record {
+			u = s.usage(from)
+			if u != nil && record {
 				u.sites = s.site(u.sites, ts[max(i, end-1)].Line)
 			}
 			if u == nil && !strings.HasPrefix(from.spec, ".") {
@@ -213,7 +214,8 @@ func (s *scan) keep(ts syntax.Tokens, i int, u *usage, record bool) {
 func (s *scan) chain(ts syntax.Tokens, i int, u *usage, record bool) int {
 	for i < len(ts) {
 		if name, end := step(ts, i); end > i {
-			if i = end; record {
+			i = end
+			if record {
 				u.methods[name] = s.site(u.methods[name], ts[end-1].Line)
 			}
 			continue

@@ -224,7 +224,8 @@ func without(all, others []phrase) (rest []phrase) {
 	}
 	for _, p := range all {
 		key := p.key()
-		if counts[key]--; counts[key] < 0 {
+		counts[key]--
+		if counts[key] < 0 {
 			rest = append(rest, p)
 		}
 	}
@@ -251,7 +252,8 @@ func (u *unit) excerpt(p phrase) string {
 	}
 	text, number := "", 0
 	for line := range strings.Lines(u.module.text) {
-		if number++; number > p[len(p)-1].line || len(text) > 4*maxExcerpt || number > p[0].line && strings.HasPrefix(strings.TrimSpace(line), "/") {
+		number++
+		if number > p[len(p)-1].line || len(text) > 4*maxExcerpt || number > p[0].line && strings.HasPrefix(strings.TrimSpace(line), "/") {
 			break
 		} else if number >= p[0].line {
 			text += line

@@ -116,7 +116,8 @@ func (b *builder) patch(ts syntax.Tokens) bool {
 	if !ok || len(r.path) == 0 || !ts.At(end).Is("=") || end+1 == len(ts) {
 		return false
 	}
-	if r, _ = b.own(r); !strings.HasPrefix(r.spec, ".") {
+	r, _ = b.own(r)
+	if !strings.HasPrefix(r.spec, ".") {
 		return false
 	}
 	for _, r := range b.method(&b.module.patches, r.path[len(r.path)-1], ts[end+1:]).refs {
@@ -179,7 +180,8 @@ func (b *builder) declaration(st syntax.Tokens) (declared []*variable) {
 	b.roles[&st[i]] = label
 	delete(b.variables, &st[i])
 	end := min(until(st, i, "{")+1, len(st))
-	if b.set(v, "", st[:end]); end < len(st) {
+	b.set(v, "", st[:end])
+	if end < len(st) {
 		b.statement(st[end:])
 	}
 	return []*variable{v}
@@ -318,7 +320,8 @@ func (b *builder) add(v *variable, key string, value syntax.Tokens) *unit {
 		return nil
 	}
 	u := b.attach(v, key, value[0].Line)
-	if b.read(u, value); !u.function {
+	b.read(u, value)
+	if !u.function {
 		for _, r := range u.refs {
 			b.load(r)
 		}
@@ -350,7 +353,8 @@ func (b *builder) attach(v *variable, key string, line int) *unit {
 		v.values = append(v.values, u)
 		return u
 	}
-	if u.name += "." + key; v == b.exports {
+	u.name += "." + key
+	if v == b.exports {
 		u.name = key
 	}
 	v.members = append(v.members, u)

@@ -71,7 +71,8 @@ func (w *reach) from(name string) *reach {
 			part.add(u)
 		}
 	}
-	if part.heads = slices.Clone(part.units); len(part.heads) == 0 {
+	part.heads = slices.Clone(part.units)
+	if len(part.heads) == 0 {
 		return part
 	}
 	for _, u := range w.units {
@@ -107,7 +108,8 @@ func (w *reach) enliven(v *variable) {
 	}
 	w.live[v] = true
 	for _, u := range v.methods {
-		if w.waiting[u.key] = append(w.waiting[u.key], u); w.every || w.named[u.key] {
+		w.waiting[u.key] = append(w.waiting[u.key], u)
+		if w.every || w.named[u.key] {
 			w.add(u)
 		}
 	}
@@ -194,7 +196,8 @@ func (w *reach) follow(from *module, r ref) {
 	w.open = w.open || m.open
 	if first == "default" && !m.esm { // Node gives module.exports, and compilers its default if it has one
 		if slices.ContainsFunc(m.exports.members, func(u *unit) bool { return u.key == first }) {
-			if w.need(m.exports, at); len(at) == 1 || at[1] == called {
+			w.need(m.exports, at)
+			if len(at) == 1 || at[1] == called {
 				return
 			}
 		}
@@ -221,7 +224,8 @@ func (w *reach) need(v *variable, at []string) {
 	first := firstOf(at)
 	runs := slices.Contains([]string{"", called, "call", "apply", "bind", "prototype", "length", "name"}, first)
 	take := func(u *unit, rest []string) {
-		if w.add(u); u.alias != nil {
+		w.add(u)
+		if u.alias != nil {
 			w.follow(u.module, u.alias.with(rest...))
 		}
 	}

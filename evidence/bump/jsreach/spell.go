@@ -17,7 +17,8 @@ func (b *builder) spell(u *unit, ts syntax.Tokens) {
 		add := func(text string) { u.words = append(u.words, word{text: text, line: t.Line}) }
 		switch role := b.roles[t]; {
 		case t.Kind == syntax.End:
-			if declaring = false; i < len(ts)-1 {
+			declaring = false
+			if i < len(ts)-1 {
 				add(t.Value) // an empty word only parts statements
 			}
 		case t.Kind == syntax.String && t.Value == "use strict", role == label:

@@ -137,7 +137,8 @@ func (t *tree) assetsOf(p *pack) []string {
 	var files []string
 	for _, dir := range dirs {
 		_ = fs.WalkDir(t.files, dir, func(file string, entry fs.DirEntry, err error) error {
-			switch t.steps++; {
+			t.steps++
+			switch {
 			case err != nil:
 				t.steps = maxSteps + 1
 			case file != dir && inert.MatchString(entry.Name()) && entry.IsDir():

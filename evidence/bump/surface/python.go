@@ -123,7 +123,8 @@ func (p *python) member(space *namespace, name string) (b *binding, open bool) {
 	}
 	p.asking[asked] = true
 	defer delete(p.asking, asked)
-	if b = space.names[name]; b != nil && b.alias == nil {
+	b = space.names[name]
+	if b != nil && b.alias == nil {
 		return b, false
 	}
 	if b != nil {

@@ -89,7 +89,8 @@ func (ts rustTokens) until(i int, stops ...string) int {
 		case text == "(" || text == "[" || text == "{" || text == "<":
 			depth++
 		case text == ")" || text == "]" || text == "}" || text == ">":
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i
 			}
 		}

@@ -91,7 +91,8 @@ func Compare(refs []Reference, old, now Library) Result {
 			}
 			is = item{}
 		case was.depth == len(ref.Path):
-			if k.change = old.differ(was, is, ref); k.change == "" {
+			k.change = old.differ(was, is, ref)
+			if k.change == "" {
 				continue
 			}
 		default:

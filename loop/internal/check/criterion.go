@@ -59,7 +59,8 @@ func (r *Runner) tryCommand(ctx context.Context, c config.Check, pattern string,
 	case mayTest.MatchString(c.Run + "\n" + res.Log):
 		// Its exit code is left aside: a command need not work twice.
 		var watched report.Result
-		if watched, err = r.Run(ctx, c, sel); watched.Report != nil {
+		watched, err = r.Run(ctx, c, sel)
+		if watched.Report != nil {
 			res.Report, res.Challenge, res.Cut = watched.Report, watched.Challenge, watched.Cut
 			res.Unmet = testsUnmet(res)
 		}

@@ -47,7 +47,8 @@ func (r *Runner) command(ctx context.Context, c config.Check, shell string) (wor
 		cmd.Services, settings = append(cmd.Services, service), append(settings, s.Env...)
 	}
 	for _, setting := range slices.Concat(settings, r.Config.Env, c.Env) {
-		if setting = expandFrom(cmd.Env, setting); len(setting) >= maxValue {
+		setting = expandFrom(cmd.Env, setting)
+		if len(setting) >= maxValue {
 			name, _, _ := strings.Cut(setting, "=")
 			return cmd, &Fault{What: fmt.Sprintf("The variable `%s` is longer than %d KiB.", name, maxValue>>10), Next: "Shorten it in `" + config.Path + "`."}
 		}

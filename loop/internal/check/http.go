@@ -46,7 +46,8 @@ func (r *Runner) tryHTTP(ctx context.Context, c config.Check, want evidence.HTTP
 		// Not a failure, or the port's coming free would pass for the change's doing.
 		return report.Result{Cut: "the server " + answer.Why}, nil
 	default:
-		if res.Unmet = httpUnmet(want, answer); res.Unmet == "" {
+		res.Unmet = httpUnmet(want, answer)
+		if res.Unmet == "" {
 			res.Exit = 0 // how the server ended after its answer does not count
 			break
 		}

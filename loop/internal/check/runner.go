@@ -86,7 +86,8 @@ func (r *Runner) run(ctx context.Context, c config.Check, cmd workspace.Command,
 	}
 	// A reader may write to the log as it ends, or rewrite the Result's.
 	log, late := out.finish()
-	if res.Diagnostics = append(res.Diagnostics, late...); res.Log == before {
+	res.Diagnostics = append(res.Diagnostics, late...)
+	if res.Log == before {
 		res.Log = log
 	}
 	if res.Cut == "" && res.Report != nil && res.Report.Overflow {

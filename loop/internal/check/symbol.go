@@ -49,7 +49,8 @@ func trySymbol(tree *git.Tree, name, in string) report.Result {
 			!known && !slices.Contains(unreadSource, strings.ToLower(path.Ext(file))) {
 			continue
 		}
-		if readable = readable || known; !known {
+		readable = readable || known
+		if !known {
 			foreign = cmp.Or(foreign, file)
 		}
 		src, _ := tree.ReadFile(file) // a link declares nothing

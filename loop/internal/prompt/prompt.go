@@ -116,10 +116,12 @@ func Render(phase string, f Facts, secrets *redact.Redactor) (string, error) {
 func firstItems(list string, limit int) string {
 	size, whole, inside := 0, 0, false
 	for line := range strings.Lines(list) {
-		if size += len(line); size > limit {
+		size += len(line)
+		if size > limit {
 			return list[:whole] + "[the rest is left out]"
 		}
-		if inside = inside != (line == fence+"\n"); !inside {
+		inside = inside != (line == fence+"\n")
+		if !inside {
 			whole = size
 		}
 	}

@@ -100,7 +100,8 @@ func (x *exchange) relayAnswer(w http.ResponseWriter, r *http.Request, resp *htt
 		if f := x.meter.fault; f != nil && f.RetryAfter > maxAgentWait {
 			break // the agent would read the wait, and sleep
 		}
-		if _, writeErr = w.Write(mask.next(buf[:n], readErr != nil)); writeErr == nil {
+		_, writeErr = w.Write(mask.next(buf[:n], readErr != nil))
+		if writeErr == nil {
 			_ = http.NewResponseController(w).Flush() // the next write reports a failure
 		}
 	}

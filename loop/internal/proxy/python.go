@@ -163,7 +163,8 @@ func (d download) readLinks(sources []Source, at *url.URL) (files []pythonFile, 
 		}
 		file.name, file.hash, link.Fragment = path.Base(link.Path), link.Fragment, ""
 		var safe bool
-		if file.from, safe = linked(source, link); safe && distribution.MatchString(file.name) {
+		file.from, safe = linked(source, link)
+		if safe && distribution.MatchString(file.name) {
 			files = append(files, file)
 		}
 	}

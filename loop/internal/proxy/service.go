@@ -65,7 +65,8 @@ func (a *api) parseCall(body []byte, free bool) (call, error) {
 	if c.body, err = a.knownFields(body, request); err != nil {
 		return c, err
 	}
-	if c.model, _ = request["model"].(string); !modelID.MatchString(c.model) {
+	c.model, _ = request["model"].(string)
+	if !modelID.MatchString(c.model) {
 		return c, errors.New("model must be a model's id")
 	}
 	err = a.admit(&c, request)

@@ -56,7 +56,8 @@ func (h *hollowed) tables(s syntax.Tokens, deep bool) syntax.Tokens {
 		case t.Kind != syntax.Group || code[i] || s[i:].Index("=", ":=") > 0 && !deep || s.At(i+1).Is("of", "in", "=>"):
 			continue
 		case h.file.Language == lang.Go:
-			if literal = t.Is("{") && !before.Is("struct", "interface") && slices.ContainsFunc(s[:i], func(t syntax.Token) bool { return t.Is("[") }); !literal {
+			literal = t.Is("{") && !before.Is("struct", "interface") && slices.ContainsFunc(s[:i], func(t syntax.Token) bool { return t.Is("[") })
+			if !literal {
 				continue
 			}
 		case t.Is("(") && !literal:

@@ -79,7 +79,8 @@ func watchFiles(ws *workspace.Workspace, inv *check.Invocation) *files {
 			temporary = append(temporary, word) // it has no character that needs quoting
 		}
 		// The command may change its directory first, so a path is known by its end.
-		if word = strings.TrimLeft(word, "./"); strings.HasSuffix(word, ".xml") {
+		word = strings.TrimLeft(word, "./")
+		if strings.HasSuffix(word, ".xml") {
 			f.globs = append(f.globs, "**/{,.}"+word)
 		} else if directory && strings.Trim(word, "*/") != "" {
 			f.globs = append(f.globs, "**/{,.}"+word+"/**/*.xml")

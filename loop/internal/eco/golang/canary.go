@@ -90,7 +90,8 @@ func (c *canary) filter(line []byte) {
 		}
 	case e.Test == c.name:
 		v.caught = v.caught || e.Action == "fail"
-		if v.failed = v.failed || ownFailure.MatchString(e.Output); !v.failed || e.Action != "output" {
+		v.failed = v.failed || ownFailure.MatchString(e.Output)
+		if !v.failed || e.Action != "output" {
 			return
 		}
 		line = event("output", e.Package, e.Output)

@@ -50,7 +50,8 @@ func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(
 		files[pkg+"/"+path.Base(file)], packages = file, append(packages, pkg)
 	}
 	slices.Sort(packages)
-	if packages = slices.Compact(packages); len(packages) > maxCovered || cmd.has("cover", "coverpkg", "coverprofile", "covermode") {
+	packages = slices.Compact(packages)
+	if len(packages) > maxCovered || cmd.has("cover", "coverpkg", "coverprofile", "covermode") {
 		return func(*report.Result) {}
 	}
 	limit := len(packages) + maxCovered
@@ -108,7 +109,8 @@ func markBlocks(res *report.Result, file string, lines []string, blocks []profil
 			if n == b.StartLine {
 				text = text[min(max(b.StartCol-1, 0), len(text)):]
 			}
-			if text = strings.Trim(text, " \t\r{}"); text != "" && !strings.HasPrefix(text, "//") {
+			text = strings.Trim(text, " \t\r{}")
+			if text != "" && !strings.HasPrefix(text, "//") {
 				res.Coverage.Mark(file, n, b.Count > 0)
 			}
 		}

@@ -63,7 +63,8 @@ func ownPath(imports []string, packages map[string]string) string {
 				ours = slices.Contains(strings.FieldsFunc(path.Base(imported), func(r rune) bool { return r == '-' || r == '.' }), name)
 			}
 			if ours && strings.Contains(root, "/") {
-				if votes[root]++; votes[root] > votes[best] {
+				votes[root]++
+				if votes[root] > votes[best] {
 					best = root
 				}
 			}

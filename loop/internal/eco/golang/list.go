@@ -48,7 +48,8 @@ func (m *manifest) plan(base *git.Tree) {
 		if path.Ext(file) != ".go" || ignored(path.Dir(file)) || !scope[moduleOf(mods, pkg).dir] {
 			continue
 		}
-		if patterns[pkg] = true; !plainImportPath.MatchString(pkg) {
+		patterns[pkg] = true
+		if !plainImportPath.MatchString(pkg) {
 			m.why = "the name of the package " + strconv.Quote(pkg) + " is not one that can be listed"
 		}
 		src, _ := fs.ReadFile(base, file) // the analysis reports an unreadable one

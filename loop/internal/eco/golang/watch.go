@@ -124,7 +124,8 @@ func (c *testCommand) add(flags ...string) { c.args = append(flags, c.args...) }
 func (c *testCommand) narrow(ids []report.ID) {
 	var packages []string
 	for _, id := range ids {
-		if packages = append(packages, id.Suite); !plainImportPath.MatchString(id.Suite) {
+		packages = append(packages, id.Suite)
+		if !plainImportPath.MatchString(id.Suite) {
 			return
 		}
 	}

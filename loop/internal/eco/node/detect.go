@@ -166,7 +166,8 @@ func nodeTest(tree *git.Tree, dir string, others []string) string {
 			slices.ContainsFunc(others, func(other string) bool { return strings.HasPrefix(file, other) }) {
 			continue
 		}
-		if probed++; probed > maxProbed {
+		probed++
+		if probed > maxProbed {
 			break
 		}
 		if data, _ := fs.ReadFile(tree, file); found && usesNodeTest.Match(data) {

@@ -108,7 +108,8 @@ func (in *installation) has(name, version string) bool {
 // moved gives the two copies that best show how a package differs, as seen from dirs. Either may be nil.
 func moved(name string, dirs []string, old, now *installation) (from, to *installed, differs bool) {
 	for _, dir := range dirs {
-		if from, to = old.seenFrom(name, dir), now.seenFrom(name, dir); from != nil && to != nil && from.Version != to.Version {
+		from, to = old.seenFrom(name, dir), now.seenFrom(name, dir)
+		if from != nil && to != nil && from.Version != to.Version {
 			return from, to, true
 		}
 	}

@@ -147,7 +147,8 @@ func parseNpmrc(text string) map[string]string {
 	settings := map[string]string{}
 	for line := range strings.Lines(text) {
 		key, value, ok := strings.Cut(line, "=")
-		if key, value = strings.TrimSpace(key), strings.TrimSpace(value); !ok || strings.IndexAny(key, ";#") == 0 {
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		if !ok || strings.IndexAny(key, ";#") == 0 {
 			continue
 		}
 		if strings.IndexAny(value, `"'`) != 0 {

@@ -98,7 +98,8 @@ func projects(tree *git.Tree) []*project {
 			continue
 		}
 		p := readProject(tree, dir)
-		if found = append(found, p); i >= 0 {
+		found = append(found, p)
+		if i >= 0 {
 			p.owner, owners[i].members = owners[i], append(owners[i].members, p)
 		} else {
 			owners = append(owners, p)

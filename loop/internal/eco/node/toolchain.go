@@ -84,7 +84,8 @@ func (k kit) enter(c *workspace.Command) {
 func nodeNeed(tree *git.Tree, p *project, m choice, ci workflow.Hints) pin.Need {
 	need := pin.Read(tree, p.dir, []string{".nvmrc", ".node-version"}, "nodejs", "node")
 	need.Versions = cmp.Or(longTermNames[strings.ToLower(need.Versions)], need.Versions)
-	if need = need.Numbered(); need.Versions != "" {
+	need = need.Numbered()
+	if need.Versions != "" {
 		return need
 	}
 	need = pin.Need{Versions: cmp.Or(p.table("volta")["node"], p.table("engines")["node"]), From: path.Join(p.dir, "package.json")}

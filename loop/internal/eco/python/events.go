@@ -66,7 +66,8 @@ func (e *events) line(line []byte) {
 	}
 	r := e.runs[ev.Run]
 	if r == nil {
-		if r = (&run{}); len(e.runs) < maxRuns {
+		r = (&run{})
+		if len(e.runs) < maxRuns {
 			e.runs[ev.Run] = r
 		}
 	}

@@ -57,7 +57,8 @@ func findProjects(tree *git.Tree) []project {
 			continue
 		}
 		if dir := path.Dir(file); !aside(dir) {
-			if has[file] = true; source {
+			has[file] = true
+			if source {
 				code = append(code, file)
 				for ; !hasCode[dir]; dir = path.Dir(dir) {
 					hasCode[dir] = true

@@ -131,7 +131,8 @@ func (s selection) inTox(settings string) selection {
 	for _, m := range toxSetting.FindAllStringSubmatch(toxSection.FindString(strings.ReplaceAll(settings, "\r", "")), -1) {
 		for line := range strings.Lines(m[2]) {
 			line, _, _ = strings.Cut(line, "#")
-			switch line = strings.TrimSpace(line); {
+			line = strings.TrimSpace(line)
+			switch {
 			case m[1] == "extras":
 				options += " --extra " + strings.ReplaceAll(line, " ", "")
 			case m[1] == "dependency_groups":

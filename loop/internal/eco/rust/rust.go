@@ -185,7 +185,8 @@ func (r *Rust) toolchain(ctx context.Context, tree *git.Tree, root manifest) (pi
 		channel := pin.Tool{Name: "Rust " + need.Versions, Program: "rustc", Homes: []string{rustup + need.Versions + "-[a-z]*/bin"}, OffPath: true}
 		return r.pins.Choose(ctx, channel, pin.Need{})
 	}
-	if need = need.Numbered(); need.Versions != "" {
+	need = need.Numbered()
+	if need.Versions != "" {
 		return r.pins.Choose(ctx, tool, need)
 	}
 	least, _ := root.Package.Least.(string) // or it is the workspace's
