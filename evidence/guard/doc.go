@@ -14,6 +14,7 @@
 //
 // A changed name follows a rename only if the source declared the old name, and now declares the new one instead.
 // A removed test is only for review if a new test takes its place, if what it tested is gone, or if no check was seen to run it.
+// A rewritten test is only a note if each old assertion has a successor that is as strict, and its old form still passes.
 // A skip is only for review if it has a condition. A proof is empty if its test reads source text or git, only checks that a
 // name exists, calls nothing, or mocks its subject.
 //
