@@ -33,9 +33,7 @@ func CriterionKeys() []string {
 // mapping may also have otherKeys, which are the caller's to read.
 func DecodeCriterion(n *yaml.Node, otherKeys ...string) (evidence.Criterion, error) {
 	var c evidence.Criterion
-	if n.Kind == yaml.AliasNode {
-		n = n.Alias
-	}
+	n = strictyaml.Resolve(n)
 	if n.Kind != yaml.MappingNode {
 		return c, strictyaml.Expected("a criterion", n, "something that code can check (test, command, http, file or symbol)")
 	}

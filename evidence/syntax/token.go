@@ -159,3 +159,11 @@ func brackets(t Token) [2]string {
 	}
 	return [2]string{"{", "}"}
 }
+
+// Bare takes off the parentheses around an expression.
+func Bare(ts Tokens) Tokens {
+	for len(ts) == 1 && ts[0].Is("(") {
+		ts = ts[0].Children
+	}
+	return ts
+}

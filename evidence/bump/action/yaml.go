@@ -4,6 +4,8 @@ import (
 	"errors"
 	"iter"
 
+	"autonom/evidence/spec/strictyaml"
+
 	"gopkg.in/yaml.v3"
 )
 
@@ -18,19 +20,12 @@ func parse(text []byte) (*yaml.Node, error) {
 	return document.Content[0], nil
 }
 
-func follow(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
 // entries yields the keys and values of a mapping. Any other node has none.
 func entries(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
-	node = follow(node)
+	node = strictyaml.Resolve(node)
 	return func(yield func(key, value *yaml.Node) bool) {
 		for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
-			if !yield(node.Content[i], follow(node.Content[i+1])) {
+			if !yield(node.Content[i], strictyaml.Resolve(node.Content[i+1])) {
 				return
 			}
 		}
@@ -52,7 +47,7 @@ func scalars(root *yaml.Node) (found []*yaml.Node) {
 	seen := map[*yaml.Node]bool{}
 	var walk func(*yaml.Node)
 	walk = func(node *yaml.Node) {
-		node = follow(node)
+		node = strictyaml.Resolve(node)
 		if seen[node] {
 			return
 		}

@@ -13,7 +13,7 @@ func unwrap(file syntax.Tokens) syntax.Tokens {
 	if len(all) != 1 {
 		return file
 	}
-	call := bare(all[0])
+	call := syntax.Bare(all[0])
 	if call.At(0).Is("!") {
 		call = call[1:]
 	}
@@ -24,7 +24,7 @@ func unwrap(file syntax.Tokens) syntax.Tokens {
 	if callee.Last().Is("call") && len(callee) > 2 && len(args) == 1 {
 		callee, args = callee[:len(callee)-2], nil
 	}
-	params, body, ok := function(bare(callee))
+	params, body, ok := function(syntax.Bare(callee))
 	if !ok || len(body) == 0 {
 		return file
 	}
@@ -34,7 +34,7 @@ func unwrap(file syntax.Tokens) syntax.Tokens {
 	if len(args) == 0 || !mentions(body, "amd") || mentions(body, "require") {
 		return file
 	}
-	params, body, _ = function(bare(args[len(args)-1]))
+	params, body, _ = function(syntax.Bare(args[len(args)-1]))
 	if len(params) == 1 && params[0].Is("exports") {
 		return body
 	}
@@ -61,14 +61,6 @@ func unwrap(file syntax.Tokens) syntax.Tokens {
 		}
 	}
 	return slices.Concat(body[:i], body[i+1:value], syntax.Tokens{name, equals}, body[value:])
-}
-
-// bare takes off the parentheses around an expression.
-func bare(ts syntax.Tokens) syntax.Tokens {
-	for len(ts) == 1 && ts[0].Is("(") {
-		ts = ts[0].Children
-	}
-	return ts
 }
 
 func mentions(ts syntax.Tokens, names ...string) bool {

@@ -27,12 +27,12 @@ func (b *Bounded) UnmarshalYAML(n *yaml.Node) error {
 func (b *budget) expand(n *yaml.Node, depth int, aliased bool) bool {
 	aliased = aliased || n.Kind == yaml.AliasNode
 	if aliased {
-		b.values, b.text = b.values+1, b.text+len(resolve(n).Value)
+		b.values, b.text = b.values+1, b.text+len(Resolve(n).Value)
 	}
 	if depth > maxForeignDepth || b.values > maxValues || b.text > maxText {
 		return false
 	}
-	for _, child := range resolve(n).Content {
+	for _, child := range Resolve(n).Content {
 		if !b.expand(child, depth+1, aliased) {
 			return false
 		}

@@ -28,7 +28,7 @@ func (k Keys) Read(key string, n *yaml.Node) error {
 		case !known:
 			errs = append(errs, Errorf(e.key, "unknown key %.60q; the nearest known key is %q", e.key.Value, k.nearest(e.key.Value)))
 		case read != nil && !isNull(e.value):
-			errs = append(errs, read(e.key.Value, resolve(e.value)))
+			errs = append(errs, read(e.key.Value, Resolve(e.value)))
 		}
 	}
 	return errors.Join(errs...)
@@ -69,7 +69,7 @@ type entry struct{ key, value *yaml.Node }
 
 // entriesOf lists a mapping's own entries, then those that its merge key adds.
 func entriesOf(key string, n *yaml.Node) ([]entry, error) {
-	n = resolve(n)
+	n = Resolve(n)
 	if isNull(n) {
 		return nil, nil
 	}
@@ -81,7 +81,7 @@ func entriesOf(key string, n *yaml.Node) ([]entry, error) {
 	var errs []error
 	lines := map[string]int{}
 	for pair := range slices.Chunk(n.Content, 2) {
-		k, v := resolve(pair[0]), resolve(pair[1])
+		k, v := Resolve(pair[0]), Resolve(pair[1])
 		switch first, seen := lines[k.Value]; {
 		case seen:
 			errs = append(errs, Errorf(k, "duplicate key %.60q, first set on line %d; keep one", k.Value, first))

@@ -114,7 +114,7 @@ func (b *budget) spend(n *yaml.Node, depth int) error {
 	case strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!"):
 		return Errorf(n, "%.40q reads as a YAML tag; quote a value that starts with !", n.Tag)
 	}
-	for _, child := range resolve(n).Content {
+	for _, child := range Resolve(n).Content {
 		if err := b.spend(child, depth+1); err != nil {
 			return err
 		}
@@ -122,11 +122,12 @@ func (b *budget) spend(n *yaml.Node, depth int) error {
 	return nil
 }
 
-func resolve(n *yaml.Node) *yaml.Node {
+// Resolve gives the node that an alias stands for, or else the node itself.
+func Resolve(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		return n.Alias
 	}
 	return n
 }
 
-func isNull(n *yaml.Node) bool { return resolve(n).ShortTag() == "!!null" }
+func isNull(n *yaml.Node) bool { return Resolve(n).ShortTag() == "!!null" }

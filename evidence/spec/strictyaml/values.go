@@ -171,7 +171,7 @@ func List[T any](to *[]T, limit int, item func(*T) Reader) Reader {
 		var errs []error
 		for _, node := range nodes {
 			var value T
-			errs = append(errs, item(&value)("an entry of "+key, resolve(node)))
+			errs = append(errs, item(&value)("an entry of "+key, Resolve(node)))
 			*to = append(*to, value)
 		}
 		return errors.Join(errs...)

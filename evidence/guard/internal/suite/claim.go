@@ -57,7 +57,7 @@ func (s *Step) Claims() []Claim {
 
 // condition gives the claims of an expression that must hold, or must not.
 func (f *File) condition(ts syntax.Tokens, holds bool) []Claim {
-	ts = bare(ts)
+	ts = syntax.Bare(ts)
 	hasOr, hasAnd := ts.Index("||", "or") >= 0, ts.Index("&&", "and") >= 0
 	at := ts.Index("==", "!=", "===", "!==")
 	if at < 0 && f.Language == lang.Python {
@@ -285,14 +285,7 @@ func isLiteral(ts syntax.Tokens) bool {
 	return len(ts) == 1 && (t.Kind == syntax.String || t.Kind == syntax.Number || t.Is("true", "false", "True", "False", "nil", "None", "null", "undefined"))
 }
 
-func alike(a, b syntax.Tokens) bool { return bare(a).Canonical() == bare(b).Canonical() }
-
-func bare(ts syntax.Tokens) syntax.Tokens {
-	for len(ts) == 1 && ts[0].Is("(") {
-		ts = ts[0].Children
-	}
-	return ts
-}
+func alike(a, b syntax.Tokens) bool { return syntax.Bare(a).Canonical() == syntax.Bare(b).Canonical() }
 
 // sameSubject accepts another way to name a value, but no other way to compute or compare it.
 func sameSubject(now, old syntax.Tokens) bool {
