@@ -68,7 +68,7 @@ func lockfilesOf(tree fs.FS, c Change) (found []string) {
 		entries, _ := fs.ReadDir(tree, dir) // then it has none
 		for _, entry := range entries {
 			file := path.Join(dir, entry.Name())
-			if f := formatOf(file); f.pins != nil && f.ecosystem == c.Ecosystem {
+			if f := formatOf(file); f.pins != nil && f.ecosystem == c.Ecosystem && locks(tree, file, c.File) {
 				found = append(found, file)
 			}
 		}
@@ -76,4 +76,21 @@ func lockfilesOf(tree fs.FS, c Change) (found []string) {
 			return found
 		}
 	}
+}
+
+// locks tells a workspace's lockfile from one that merely lies above a manifest, such as an example's.
+func locks(tree fs.FS, lockfile, manifest string) bool {
+	dir := path.Dir(lockfile)
+	if dir == path.Dir(manifest) {
+		return true
+	}
+	member := strings.TrimPrefix(path.Dir(manifest), dir+"/")
+	if name := path.Base(lockfile); name != "yarn.lock" && name != "Cargo.lock" {
+		text, _ := fs.ReadFile(tree, lockfile) // then it names no member
+		return strings.Contains(string(text), member+`"`) || strings.Contains(string(text), member+":")
+	}
+	// These two do not name the directories, so the manifest beside them has to.
+	text, _ := fs.ReadFile(tree, path.Join(dir, path.Base(manifest)))
+	top, _, _ := strings.Cut(member, "/")
+	return strings.Contains(string(text), "workspace") && strings.Contains(string(text), `"`+top)
 }

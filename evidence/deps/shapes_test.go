@@ -1,6 +1,9 @@
 package deps
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 const bunLock = `{
   "lockfileVersion": 1,
@@ -95,6 +98,16 @@ func TestBumpThatAnotherEntryHoldsMovesNothing(t *testing.T) {
 		head, changed := base.apply(base.swap("1.0.0", "1.1.0"))
 		if got := MovesNothing(base.tree(), head.tree(), changed); got != want {
 			t.Errorf("%s: got %v", text, got)
+		}
+	}
+}
+
+func TestOnlyAWorkspacesLockfileCanBeLeftBehind(t *testing.T) {
+	for want, lock := range []string{bunLock, strings.Replace(bunLock, `"": {`, `"apps/web": {`, 1)} {
+		base := files{"apps/web/package.json": ownsA, "bun.lock": lock}
+		head, changed := base.apply(files{"apps/web/package.json": strings.Replace(ownsA, "1.0.0", "1.1.0", 1)})
+		if found := Unmoved(base.tree(), head.tree(), Diff(base.tree(), head.tree(), changed)); len(found) != want {
+			t.Errorf("got %+v, want %d", found, want)
 		}
 	}
 }
