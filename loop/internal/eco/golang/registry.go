@@ -87,7 +87,10 @@ func (g *Go) describe(ctx context.Context, in check.Inspection, all []check.Insp
 		answered := r.Error == nil && len(r.Versions) > 0
 		one.Retracted, one.Deprecated = observed(answered, strings.Join(r.Retracted, "; ")), observed(answered, r.Deprecated)
 		one.WasDeprecated = r.Deprecated != "" && versions[i][0].Path == versions[i][1].Path // it holds for a whole module
-		one.Runtime, one.Promised = runtimeShift(in, one), goLine(in.Base, one.File)
+		one.Runtime = runtimeShift(in, one)
+		if bump.Raised("1.20", one.Runtime.New) { // an older go line is only advice
+			one.Promised = goLine(in.Base, one.File)
+		}
 	}
 	return nil
 }

@@ -73,7 +73,7 @@ func TestRespecMovesOverridesAndCatalogs(t *testing.T) {
 func TestAToolIsUsedByTheCheckThatLoadsIt(t *testing.T) {
 	g := newRegistry(t)
 	packages := map[string]string{
-		"lint": `"bin": "index.js"`, "lint-plugin-x": `"peerDependencies": {"lint": "*"}`, "rules": "", "expect": "",
+		"lint": `"bin": "index.js"`, "lint-plugin-x": `"peerDependencies": {"lint": "*"}`, "rules": "", "expect": "", "minify": "",
 		"hooks": `"bin": {"hooks": "index.js"}`, "pack": `"bin": {"pack": "index.js"}`, "typescript": `"bin": {"tsc": "index.js"}`,
 	}
 	manifest := func(version string) files {
@@ -84,8 +84,9 @@ func TestAToolIsUsedByTheCheckThatLoadsIt(t *testing.T) {
 			table += fmt.Sprintf(", %q: %q", name, version)
 		}
 		return files{
-			"package.json":   `{"scripts": {"test": "node --test", "check": "npm run style", "style": "lint .", "build": "pack"}, "devDependencies": {` + table + "}}",
+			"package.json":   `{"scripts": {"test": "node --test", "check": "npm run style", "style": "lint .", "build": "pack && node scripts/min.js"}, "devDependencies": {` + table + "}}",
 			"lint.config.js": "module.exports = require('rules').v", "a.test.js": "require('expect').v",
+			"scripts/min.js":           "console.log(require('minify').v)",
 			".github/workflows/ci.yml": "jobs: {a: {steps: [{run: npm run build}]}}",
 		}
 	}
@@ -101,7 +102,7 @@ func TestAToolIsUsedByTheCheckThatLoadsIt(t *testing.T) {
 		got = append(got, line)
 	}
 	want := []string{"@types/x true, npx tsc", "expect true, npm test", "hooks true", "lint true, npm run check", "lint-plugin-x true, npm run check",
-		"pack true, npm run build", "rules true, npm run check", "typescript true, npx tsc"}
+		"minify true, npm run build", "pack true, npm run build", "rules true, npm run check", "typescript true, npx tsc"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
 	}

@@ -177,13 +177,17 @@ func (b *bump) analyse(all []check.Inspected) {
 			m.Serves = r.within
 		case types[m.Name]:
 			m.Tool, m.Serves = compiled, r.checksTypes
+		case onlyBuildScripts(m.Member) && !r.installed[m.Name]:
+			uses := m.Uses
+			m.Tool, m.Uses = true, nil
+			m.Serves = func(c config.Check) bool { return r.runsAll(c, uses) }
 		default:
 			m.Tool = m.Why == "" && m.Used == 0 && tools[m.Name]
 			name := m.Name
 			m.Serves = func(c config.Check) bool { return r.loadedBy(c)[name] }
 		}
 		m.Analysed = m.Why == "" && !m.Tool
-		if m.Tool && m.Direct {
+		if m.Tool {
 			m.Checks = slices.DeleteFunc(slices.Clone(inCI), func(c config.Check) bool { return !m.Serves(c) })
 		}
 	}

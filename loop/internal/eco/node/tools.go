@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence"
 	"autonom/evidence/bump/jsreach"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
@@ -43,17 +44,18 @@ type roles struct {
 	code       []string
 	unreadable bool
 
-	shipped  set // what that code may load, however indirectly
-	imported set // by that code
-	named    set // anywhere, other than in an import by that code
-	byTests  set
-	configs  map[string]set // what each program's settings name
-	programs map[string][]string
-	loaded   map[[2]string]set // by a check's directory and command
+	shipped   set // what that code may load, however indirectly
+	installed set // what those who install the repository get
+	imported  set // by that code
+	named     set // anywhere, other than in an import by that code
+	byTests   set
+	configs   map[string]set // what each program's settings name
+	programs  map[string][]string
+	loaded    map[[2]string]set // by a check's directory and command
 }
 
 func (b *bump) roles() *roles {
-	r := &roles{bump: b, shipped: set{}, imported: set{}, named: set{}, byTests: set{}, configs: map[string]set{},
+	r := &roles{bump: b, shipped: set{}, installed: set{}, imported: set{}, named: set{}, byTests: set{}, configs: map[string]set{},
 		programs: map[string][]string{}, loaded: map[[2]string]set{}}
 	for name, copies := range b.now.packages {
 		for _, program := range copies[0].programs() {
@@ -70,6 +72,7 @@ func (b *bump) roles() *roles {
 			}
 		}
 	}
+	maps.Copy(r.installed, r.shipped)
 	for _, file := range b.files {
 		r.read(file)
 	}
@@ -264,6 +267,25 @@ func (r *roles) extends(name string, loaded set) bool {
 func (r *roles) checksTypes(c config.Check) bool {
 	byPlugin := slices.ContainsFunc(typeCheckers[1:], func(name string) bool { return r.loadedBy(c)[name] && slices.Contains(r.plan.needs, name) })
 	return byPlugin || r.within(c) && slices.Contains(r.words(c), "tsc")
+}
+
+var buildScript = regexp.MustCompile(`(^|/)(scripts?/[^/]+|(es)?build)\.[cm]?[jt]s$`)
+
+// onlyBuildScripts reports whether all the changed code of a package is reached from scripts that build the repository.
+func onlyBuildScripts(m evidence.Member) bool {
+	elsewhere := slices.ContainsFunc(m.Uses, func(u evidence.Use) bool {
+		return u.MoreSites || slices.ContainsFunc(u.Sites, func(s evidence.Site) bool { return !buildScript.MatchString(s.File) })
+	})
+	return len(m.Uses) > 0 && m.MoreUses == 0 && m.Why == "" && !elsewhere
+}
+
+// runsAll reports whether a check runs, for each use, a script that has it.
+func (r *roles) runsAll(c config.Check, uses []evidence.Use) bool {
+	words := r.words(c)
+	runs := func(s evidence.Site) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix("/"+s.File, "/"+word) })
+	}
+	return r.within(c) && !slices.ContainsFunc(uses, func(u evidence.Use) bool { return !slices.ContainsFunc(u.Sites, runs) })
 }
 
 // inCI lists the scripts that the repository's CI runs in the project, as checks.
