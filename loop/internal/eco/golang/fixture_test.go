@@ -84,11 +84,11 @@ func (r *repo) load(ctx context.Context, tree *git.Tree) error {
 	return err
 }
 
-func (r *repo) apply(base *git.Tree, name, version string) *git.Tree {
+func (r *repo) apply(base *git.Tree, version string) *git.Tree {
 	r.tb.Helper()
 	ctx := r.tb.Context()
 	must(0, r.load(ctx, base))
-	edits, err := r.Apply(ctx, base, name, version)
+	edits, err := r.Apply(ctx, base, "example.com/lib", version)
 	if fault, ok := errors.AsType[*check.Fault](err); ok {
 		r.tb.Fatal(fault.What, fault.Log)
 	}

@@ -63,7 +63,7 @@ func TestBumpIsAppliedDescribedAndCovered(t *testing.T) {
 		"go.mod": appMod, "app.go": app, "app_test.go": `package app; import "testing"; func TestG(t *testing.T) { if G() != 1 { t.Fail() } }`,
 	})
 	base := r.commit("go mod tidy")
-	all := r.inspect(base, r.apply(base, "example.com/lib", "1.1.0"))
+	all := r.inspect(base, r.apply(base, "1.1.0"))
 	if got, want := summary(all), "lib v1.0.0>v1.1.0 used 1, lib.F at app.go:5\nunlisted >v1.0.0 used 0"; got != want {
 		t.Fatalf("got\n%s\nwant\n%s", got, want)
 	}
@@ -84,7 +84,7 @@ func TestBumpIsAppliedDescribedAndCovered(t *testing.T) {
 		t.Errorf("got %v\n%s", res.Coverage, res.Log)
 	}
 
-	harmless := r.inspect(base, r.apply(base, "example.com/lib", "v1.2.0"))[0]
+	harmless := r.inspect(base, r.apply(base, "v1.2.0"))[0]
 	if !harmless.Analysed || len(harmless.Uses) > 0 || harmless.Runtime.Changed || harmless.Retracted.Status != evidence.Passed {
 		t.Errorf("got %+v", harmless)
 	}
@@ -138,7 +138,7 @@ func TestEachLayoutIsAnalysedOrSaysWhyNot(t *testing.T) {
 		base := r.commit(c.before)
 		var head *git.Tree
 		if c.after == "" {
-			head = r.apply(base, "example.com/lib", "v1.1.0")
+			head = r.apply(base, "v1.1.0")
 		} else {
 			head = r.commit(c.after)
 		}
@@ -157,7 +157,7 @@ func TestPackageForAnotherSystemIsComparedThere(t *testing.T) {
 		"go.mod": appMod, "app_windows.go": app, "app_linux.go": `package app; import "example.com/lib/unix"; func G() { unix.H() }`,
 	})
 	base := r.commit("go mod tidy")
-	got := summary(r.inspect(base, r.apply(base, "example.com/lib", "1.1.0")))
+	got := summary(r.inspect(base, r.apply(base, "1.1.0")))
 	if want := "lib v1.0.0>v1.1.0 used 2, lib.F at app_windows.go:5"; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
