@@ -21,7 +21,7 @@ func TestExamplesOfPastRunsWork(t *testing.T) {
 		strings.ReplaceAll(examples, " ID", ` "$id"`))
 	cmd.Dir, cmd.Env = filepath.Join(dir, "repo"), env
 	out, err := cmd.CombinedOutput()
-	for text, want := range map[string]int{"repo (local)": 2, "No run matches": 1, "**Verified": 2, "==> Cycle 1. Diff": 1, "Stop reasons": 1} {
+	for text, want := range map[string]int{"repo (local)": 2, "No run matches": 1, "**Verified": 3, "==> Cycle 1. Diff": 1, "Stop reasons": 1} {
 		if err != nil || strings.Count(string(out), text) != want {
 			t.Fatalf("want %q %d times (%v) in:\n%s", text, want, err, out)
 		}

@@ -7,5 +7,5 @@ const (
 	toReplay     = "the base's version of the tests, on the change"
 	toMeasure    = "a measurement, which compares the change with the base"
 	toBisect     = "a part of the group of dependencies, to find the one that breaks it"
-	toExamine    = "the independent tests"
+	toExamine    = "a run of the independent tests"
 )
