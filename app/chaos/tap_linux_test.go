@@ -32,12 +32,17 @@ var (
 	ofRepo  = regexp.MustCompile(`^/repos/[^/]+/[^/]+/`)
 	ids     = regexp.MustCompile(`\d+`)
 	callTag = regexp.MustCompile(`task-\d+ \w+ cycle \d+`)
+	// showsProgress matches a check that only tells how a run stands.
+	showsProgress = regexp.MustCompile(`"name":"autonom #|Spent .* cancels it`)
 )
 
-// nameOf is empty for a request that changes nothing.
+// nameOf is empty for a request that changes nothing. So it is for showing progress and for taking that back,
+// since how often these happen depends on the machine's speed. A story's end shows that none of it is left.
 func nameOf(r *http.Request, body []byte) string {
 	switch path := r.URL.Path; {
 	case r.Method == http.MethodGet, strings.HasSuffix(path, "/access_tokens"), strings.HasSuffix(path, "/git-upload-pack"):
+		return ""
+	case strings.Contains(path, "/check-runs") && (r.Method == http.MethodPatch || showsProgress.Match(body)):
 		return ""
 	case strings.HasSuffix(path, "/git-receive-pack"):
 		return "push"
