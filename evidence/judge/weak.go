@@ -65,7 +65,7 @@ func declared(tree fs.FS, file string) map[string]bool {
 	return names
 }
 
-var buildFailure = lazy.Compile(`undefined reference to|implicit declaration of|:\d+:\d+: (fatal )?error|No rule to make target|cannot find symbol|error\[E\d+\]`)
+var buildFailure = lazy.Compile(`undefined reference to|implicit declaration of|:\d+:\d+: (fatal )?error|No rule to make target|cannot find (symbol|macro)|error\[E\d+\]`)
 
 // turnsByItsTests reports whether a check that has only an exit code passes on the base, so that
 // the change's tests are what fails there, and whether they did so by running.

@@ -116,7 +116,11 @@ func TestData(file string) bool {
 	})
 }
 
-// FalselyNamed reports whether a "tests.py" is about tests of another kind, such as a template language's: it asserts nothing.
-func FalselyNamed(file string, src []byte) bool {
+// OnlyLooksLikeTests reports whether a file has the marks of tests, and none to run. A "tests.py" that asserts nothing is
+// about tests of another kind, such as a template language's. A helper in Java may put the marks on an annotation of its own.
+func OnlyLooksLikeTests(file string, src []byte) bool {
+	if path.Ext(file) == ".java" {
+		return !CaseFile(file) && bytes.Contains(src, []byte("@interface "))
+	}
 	return path.Base(file) == "tests.py" && !bytes.Contains(src, []byte("assert")) && !Python.ImportsTestLibrary(src)
 }

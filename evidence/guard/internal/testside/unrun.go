@@ -69,7 +69,7 @@ func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) 
 		src, _ := fs.ReadFile(files, name) // a file that cannot be read declares nothing
 		// The tests of a file that no runner picks up are reported under the classes that inherit them.
 		hasResult := func(test string) bool { return names[test] || methods[test] && !lang.CaseFile(name) }
-		holdsTests := language.DeclaresTests(src) && !lang.FalselyNamed(name, src)
+		holdsTests := language.DeclaresTests(src) && !lang.OnlyLooksLikeTests(name, src)
 		if holdsTests && !slices.ContainsFunc(language.TestNames(src), hasResult) {
 			unrun = append(unrun, name)
 		}

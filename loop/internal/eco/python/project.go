@@ -123,7 +123,7 @@ func testFiles(tree *git.Tree, code []string) []string {
 			return true
 		}
 		text, _ := fs.ReadFile(tree, file) // an unreadable file is no test
-		return !holdsTests.Match(text) || hasUsual && lang.FalselyNamed(file, text)
+		return !holdsTests.Match(text) || hasUsual && lang.OnlyLooksLikeTests(file, text)
 	})
 }
 
