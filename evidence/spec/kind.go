@@ -78,12 +78,12 @@ func (t Task) CallsForTest() bool {
 func settleKind(s *evidence.Spec, t Task) {
 	measured, asked := t.measuredKind(), t.asksFor(*s)
 	switch {
-	case measured != "" && !(asked && s.Kind == evidence.Docs):
+	case s.Kind == evidence.Docs && asked:
+	case measured != "":
 		s.Kind = measured
 	case s.Kind == "" || s.Kind == evidence.Feature && !asked:
 		s.Kind = Default(t).Kind
 	case s.Kind == evidence.Fix || s.Kind == evidence.Feature:
-	case s.Kind == evidence.Docs && asked:
 	case !asked && (t.describesBug() || s.Kind == evidence.Bump):
 		s.Kind = evidence.Fix
 	default:
