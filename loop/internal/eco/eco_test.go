@@ -36,6 +36,7 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 		`test: cmake -S . -B build && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
 			"Makefile": "test:", "CMakeLists.txt": "enable_testing()", ci: "jobs: {a: {steps: [{run: cmake -B out && make -C out all test}]}}",
 		},
+		"test: mvn --fail-at-end package":        {"pom.xml": "", "core/pom.xml": "", ci: "jobs: {a: {steps: [{run: ./mvnw -B verify}]}}"},
 		"test: mvn --fail-at-end test":           {"pom.xml": "", "core/pom.xml": ""},
 		"test in server: gradle --continue test": {"server/settings.gradle.kts": "", "server/app/build.gradle.kts": ""},
 		"test: make check":                       {"Makefile": "check: all", "a.c": "", "tools/gen.py": ""},

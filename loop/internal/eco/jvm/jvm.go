@@ -35,11 +35,16 @@ type JVM struct {
 func New(ws *workspace.Workspace, pins *pin.Chooser) *JVM { return &JVM{ws: ws, pins: pins} }
 
 // A build is the top directory of a project, and the program that builds it.
-type build struct{ dir, program string }
+type build struct {
+	dir, program string
+	// packaged is set if its modules may need each other's jars: it has several, and its CI makes them.
+	packaged bool
+}
 
 var (
 	buildFiles = []string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}
 	asideDir   = regexp.MustCompile(`(^|/)(\.[^/]+|src|vendor|third[_-]party|node_modules|testdata|tests?|fixtures|examples?|samples?|docs?|android)(/|$)`)
+	makesJars  = regexp.MustCompile(`\bmvnw? (.* )?(package|verify|install)( |$)`)
 	usesGradle = regexp.MustCompile(`\bgradlew?\b`)
 )
 
@@ -53,9 +58,12 @@ func builds(tree *git.Tree) (all []build) {
 		}
 		hasPOM := tree.ObjectID(path.Join(dir, "pom.xml")) != ""
 		if hasPOM && workflow.Read(tree).Find(dir, usesGradle) == "" {
-			all = append(all, build{dir, "mvn"})
+			hasModules := slices.ContainsFunc(files, func(other string) bool {
+				return path.Dir(other) != dir && check.Within(other, dir) && !asideDir.MatchString(path.Dir(other))
+			})
+			all = append(all, build{dir, "mvn", hasModules && workflow.Read(tree).Find(dir, makesJars) != ""})
 		} else {
-			all = append(all, build{dir, "gradle"})
+			all = append(all, build{dir: dir, program: "gradle"})
 		}
 	}
 	return all
@@ -65,6 +73,9 @@ func builds(tree *git.Tree) (all []build) {
 func (b build) callers() []string { return []string{b.program, b.program + "w"} }
 
 func (b build) test() config.Check {
+	if b.packaged {
+		return check.Guess("test", "mvn --fail-at-end package", b.dir)
+	}
 	if b.program == "mvn" {
 		return check.Guess("test", "mvn --fail-at-end test", b.dir)
 	}
@@ -99,7 +110,7 @@ func (j *JVM) Install(ctx context.Context, want check.Want) (env check.Installed
 		j.enter(c, ready[max(i, 0)])
 	}
 	env.Watch = func(inv *check.Invocation) func(*report.Result) {
-		inv.Env = append(inv.Env, narrowTo(classesOf(inv.Select.Only)))
+		inv.Env = append(inv.Env, narrowTo(classesOf(inv.Select.Only, inv.Tree.Paths())))
 		return func(*report.Result) {}
 	}
 	return env, nil
@@ -190,11 +201,16 @@ func (j *JVM) equip(ctx context.Context, tree *git.Tree, b build, leastMaven str
 
 var className = regexp.MustCompile(`(?:^|[./: ])([A-Z]\w*)(?:\$[\w$]*)?$`)
 
-// classesOf names the classes of tests. It gives none if one of them is in no class.
-func classesOf(tests []report.ID) (classes []string) {
+// classesOf names the classes of tests. It gives none if one of them has no file of its name
+// in the repository, such as a library's test that a suite brings in. Maven would not find that.
+func classesOf(tests []report.ID, files []string) (classes []string) {
+	own := map[string]bool{}
+	for _, file := range files {
+		own[strings.TrimSuffix(path.Base(file), path.Ext(file))] = true
+	}
 	for _, id := range report.Suites(tests) {
 		m := className.FindStringSubmatch(id.Suite)
-		if m == nil {
+		if m == nil || !own[m[1]] {
 			return nil
 		}
 		classes = append(classes, m[1], m[1]+"$*")

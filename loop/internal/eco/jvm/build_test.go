@@ -1,6 +1,11 @@
 package jvm
 
-import "testing"
+import (
+	"slices"
+	"testing"
+
+	"autonom/evidence/report"
+)
 
 func TestTheJDKCanCompileForTheBuildsRelease(t *testing.T) {
 	for file, want := range map[string]string{
@@ -13,5 +18,15 @@ func TestTheJDKCanCompileForTheBuildsRelease(t *testing.T) {
 		if got := compilersFor(file); got != want {
 			t.Errorf("%s: got %q, want %q", file, got, want)
 		}
+	}
+}
+
+func TestOnlyTheRepositorysOwnClassesNarrowARun(t *testing.T) {
+	files, own := []string{"src/test/java/shop/CartTest.java"}, report.ID{Suite: "shop.CartTest$Empty", Name: "adds"}
+	if got := classesOf([]report.ID{own}, files); !slices.Equal(got, []string{"CartTest", "CartTest$*"}) {
+		t.Errorf("got %q", got)
+	}
+	if got := classesOf([]report.ID{own, {Suite: "library.ListTester", Name: "adds"}}, files); got != nil {
+		t.Errorf("with a library's test, got %q", got)
 	}
 }
