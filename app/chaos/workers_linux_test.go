@@ -182,7 +182,15 @@ func TestStopReachesARunOnAnotherWorker(t *testing.T) {
 	worker := w.launch("worker", "--workers=1", "--lease=10m")
 	k := building()
 
-	worker.signal(syscall.SIGSTOP) // so that it is the server that hears the command
+	// The worker is frozen so that it is the server that hears the command. It must hold no row's lock then.
+	w.await("the worker to be frozen between two transactions", func() bool {
+		worker.signal(syscall.SIGSTOP)
+		idle := w.count(`pg_stat_activity WHERE datname = current_database() AND xact_start IS NOT NULL AND pid <> pg_backend_pid()`) == 0
+		if !idle {
+			worker.signal(syscall.SIGCONT)
+		}
+		return idle
+	})
 	repo.Comment(maintainer, k.issue, "/autonom stop")
 	w.await("the command to be heard", func() bool { return w.count(`runs WHERE cancelled`) == 1 })
 	worker.signal(syscall.SIGCONT)
