@@ -36,7 +36,7 @@ func TestUnrunNamesOnlyFilesWithTestsThatNoReportHas(t *testing.T) {
 		"testdata/x_test.go":         "func TestX(t *testing.T) {}\n",
 		"vendor/v/v_test.go":         "func TestV(t *testing.T) {}\n",
 		"test_calc.py":               "def test_a(): pass\n",
-		"tests.py":                   "class T(TestCase):\n    def test_tax(self): pass\n",
+		"tests.py":                   "class T(TestCase):\n    def test_tax(self): assert tax(1)\n",
 		"tests/helpers.py":           "def test_data(): pass\n",
 		"tests/it.rs":                "#[test]\nfn a() {}\n",
 		"src/tests.rs":               "#[test]\nfn a() {}\n",
