@@ -37,6 +37,11 @@ require github.com/Masterminds/semver/v3 v3.4.0
 require deps.dev/util/semver v0.0.0-20260727054525-2946ae4a6141
 
 require (
+	github.com/segmentio/asm v1.2.1 // indirect
+	github.com/segmentio/encoding v0.5.4
+)
+
+require (
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/dustin/go-humanize v1.1.0

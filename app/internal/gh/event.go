@@ -5,12 +5,12 @@ package gh
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/google/go-github/v88/github"
+	"github.com/segmentio/encoding/json" // The standard library's took a quarter of a delivery's time.
 
 	"autonom/app/internal/command"
 	"autonom/app/internal/task"

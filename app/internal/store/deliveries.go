@@ -18,6 +18,28 @@ type inbox struct {
 	mu      sync.Mutex
 	waiting []*arrival
 	storing bool
+	// full, if it is set, is closed once the expected number of deliveries are waiting.
+	full     chan struct{}
+	expected int
+}
+
+// maxGather is how long a commit waits for the senders that were just answered.
+const maxGather = time.Millisecond
+
+// gather waits for as many more deliveries as the last commit had. In a burst their senders come
+// straight back, and one commit for all costs less than two that take turns.
+func (in *inbox) gather(answered int) {
+	if answered < 2 {
+		return
+	}
+	full := make(chan struct{})
+	in.mu.Lock()
+	in.full, in.expected = full, len(in.waiting)+answered
+	in.mu.Unlock()
+	select {
+	case <-full:
+	case <-time.After(maxGather):
+	}
 }
 
 type arrival struct {
@@ -36,6 +58,10 @@ func (s *Store) AddDelivery(guid string, event *task.Event) (fresh bool, err err
 	in, mine := &s.inbox, &arrival{guid: guid, event: event, stored: make(chan error, 1)}
 	in.mu.Lock()
 	in.waiting = append(in.waiting, mine)
+	if in.full != nil && len(in.waiting) >= in.expected {
+		close(in.full)
+		in.full = nil
+	}
 	if !in.storing {
 		in.storing = true
 		go s.emptyInbox() // it ends with the last caller's answer
@@ -49,7 +75,7 @@ func (s *Store) emptyInbox() {
 	for in := &s.inbox; ; {
 		in.mu.Lock()
 		group := in.waiting
-		in.waiting, in.storing = nil, len(group) > 0
+		in.waiting, in.storing, in.full = nil, len(group) > 0, nil
 		in.mu.Unlock()
 		if len(group) == 0 {
 			return
@@ -60,6 +86,7 @@ func (s *Store) emptyInbox() {
 		for _, a := range group {
 			a.stored <- err
 		}
+		in.gather(len(group))
 	}
 }
 
