@@ -13,7 +13,7 @@ bumps:
 
 # Takes the figures of speed and size. It wants an idle machine.
 bench:
-	.ci/tools go test -p=1 -run='^$$' -bench=. -benchtime=1x -timeout=30m ./loop ./cmd/autonom
+	.ci/tools go test -p=1 -run='^$$' -bench=. -benchtime=1x -timeout=60m ./loop ./cmd/autonom
 
 demo:
 	@go run ./cmd/autonom demo
