@@ -3,7 +3,7 @@
 'use strict';
 
 const { createHook, AsyncResource } = require('node:async_hooks');
-const { readFileSync } = require('node:fs');
+const { existsSync, readFileSync, realpathSync } = require('node:fs');
 const { settings, entry, emit, claim, claimed, fromRoot, wanted, leftOut, failure } = require('./events.cjs');
 const mustFail = require('./canary.cjs');
 
@@ -24,6 +24,18 @@ const mustFail = require('./canary.cjs');
  * @property {{file: string, line: number}} [loc]
  */
 
+/** Has the runner start `true` for each file that is not wanted, since a Node that only exits is slow to start. */
+function passOverUnwantedFiles() {
+  const { prototype } = /** @type {any} */ (require('node:child_process').ChildProcess);
+  const { spawn } = prototype;
+  prototype.spawn = function (/** @type {{args: string[], envPairs?: string[]}} */ options) {
+    const isTestFile = options.envPairs?.some((pair) => pair.startsWith('NODE_TEST_CONTEXT='));
+    const files = options.args.slice(1).filter((word) => existsSync(word));
+    const unwanted = isTestFile && files.length > 0 && !files.some((name) => wanted(fromRoot(name)) || wanted(fromRoot(realpathSync(name))));
+    return spawn.call(this, unwanted ? { ...options, file: 'true', args: ['true'] } : options);
+  };
+}
+
 exports.watch = function watch() {
   const child = Boolean(process.env.NODE_TEST_CONTEXT);
   const shared = !child && process.execArgv.includes('--test'); // it runs tests only if files are not isolated
@@ -31,6 +43,7 @@ exports.watch = function watch() {
   if (!child && !shared && (!entry || entry.includes('/node_modules/'))) return;
   if (child && !wanted(file)) process.exit(0);
   if (child) claim();
+  if (shared && settings.only) passOverUnwantedFiles();
   const text = shared || !entry ? '' : readFileSync(entry, 'utf8');
   const declares = text.includes('node:test');
   // A script of bare assertions is one test. A helper, or a file that asserts nothing, is none.
