@@ -59,8 +59,9 @@ func filesIn(dir string, keep time.Duration, busy func(file string) bool) (items
 	return items
 }
 
-// evict removes the items that are past their age, then the least recently used until the rest fit in room. It gives their size.
-func evict(ctx context.Context, items []item, room int64) (size int64, err error) {
+// evict removes the items that are past their age, then the least recently used until the rest fit in room.
+// It gives the size of those that were not too old, and of those that are left.
+func evict(ctx context.Context, items []item, room int64) (found, size int64, err error) {
 	removed := func(it item) bool {
 		if ctx.Err() != nil {
 			return false
@@ -78,10 +79,11 @@ func evict(ctx context.Context, items []item, room int64) (size int64, err error
 		sizes[i] = sandbox.Size(ctx, it.path)
 		size += sizes[i]
 	}
+	found = size
 	for i, it := range items {
 		if size > room && removed(it) {
 			size -= sizes[i]
 		}
 	}
-	return size, errors.Join(err, ctx.Err())
+	return found, size, errors.Join(err, ctx.Err())
 }

@@ -17,7 +17,7 @@ import (
 const (
 	// The directory is tidied when it may hold duePercent of its limit, and then down to tidyPercent. The rest is room for one run.
 	duePercent, tidyPercent = 95, 85
-	// maxRuns is how many runs pass without a measurement. Others may free space on the same disk, and so hide the growth.
+	// maxRuns is the most runs that pass without a measurement. Others may free space on the same disk, and so hide the growth.
 	maxRuns = 20
 )
 
@@ -26,26 +26,37 @@ type gauge struct {
 	// Floor is the disk's free space below which the directory may have grown past duePercent.
 	Floor int64 `json:"floor"`
 	Limit int64 `json:"limit"`
-	Runs  int   `json:"runs"`
+	Size  int64 `json:"size"`
+	// Runs have ended since, and Due may, at the rate at which it grew before.
+	Runs int64 `json:"runs"`
+	Due  int64 `json:"due"`
 }
 
 // CountRun notes that a run has ended, and tidies if the directory may be nearly full. Litter does not fail a run.
 func (d Dir) CountRun(ctx context.Context, limits Limits) {
-	g := d.newGauge(limits, 0)
-	if data, err := os.ReadFile(d.gaugeFile()); err == nil {
-		_ = json.Unmarshal(data, &g) // a broken one starts again
-	}
+	g := d.readGauge(limits)
 	g.Runs++
-	if g.Runs >= maxRuns || g.Limit != limits.Bytes || d.free() < g.Floor {
+	if g.Runs >= g.Due || g.Limit != limits.Bytes || d.free() < g.Floor {
 		_ = d.Tidy(ctx, limits)
 	} else {
 		_ = d.saveGauge(g)
 	}
 }
 
-func (d Dir) newGauge(limits Limits, size int64) gauge {
-	room := limits.Bytes/100*duePercent - size
-	return gauge{Floor: d.free() - room, Limit: limits.Bytes}
+func (d Dir) readGauge(limits Limits) gauge {
+	g := gauge{Floor: d.free() - limits.Bytes/100*duePercent, Limit: limits.Bytes, Due: maxRuns}
+	if data, err := os.ReadFile(d.gaugeFile()); err == nil {
+		_ = json.Unmarshal(data, &g) // a broken one starts again
+	}
+	return g
+}
+
+// nextGauge follows a measurement that found some bytes, and left some.
+func (d Dir) nextGauge(limits Limits, found, left int64) gauge {
+	last := d.readGauge(limits)
+	perRun := max(1, (found-last.Size)/max(last.Runs, 1))
+	room := limits.Bytes/100*duePercent - left
+	return gauge{Floor: d.free() - room, Limit: limits.Bytes, Size: left, Due: min(maxRuns, room/perRun)}
 }
 
 func (d Dir) saveGauge(g gauge) error {

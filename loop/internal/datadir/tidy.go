@@ -53,8 +53,8 @@ func (d Dir) Tidy(ctx context.Context, limits Limits) error {
 			items = append(items, item{path: mirrorIn(repo), used: lastOpened(repo), keep: keepUnused, remove: func() error { return dropMirror(repo) }})
 		}
 	}
-	size, failure := evict(ctx, items, limits.Bytes/100*tidyPercent)
-	return errors.Join(err, failure, d.saveGauge(d.newGauge(limits, size)))
+	found, left, failure := evict(ctx, items, limits.Bytes/100*tidyPercent)
+	return errors.Join(err, failure, d.saveGauge(d.nextGauge(limits, found, left)))
 }
 
 // ofLiveRun reports whether a record or a log is still being written.
