@@ -49,9 +49,11 @@ func (d Dir) Tidy(ctx context.Context, limits Limits) error {
 		for _, id := range stranded {
 			items = slices.DeleteFunc(items, func(it item) bool { return it.path == d.Record(id) })
 		}
-		if len(stranded) == 0 {
-			items = append(items, item{path: mirrorIn(repo), used: lastOpened(repo), keep: keepUnused, remove: func() error { return dropMirror(repo) }})
+		remove := func() error { return dropMirror(repo) }
+		if len(stranded) > 0 {
+			remove = func() error { return flock.ErrBusy } // it still takes room
 		}
+		items = append(items, item{path: mirrorIn(repo), used: lastOpened(repo), keep: keepUnused, remove: remove})
 	}
 	found, left, failure := evict(ctx, items, limits.Bytes/100*tidyPercent)
 	return errors.Join(err, failure, d.saveGauge(d.nextGauge(limits, found, left)))
