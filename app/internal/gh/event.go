@@ -88,17 +88,18 @@ func parseEvent(name string, body []byte, installation int64) (*task.Event, erro
 			DefaultBranch: repo.DefaultBranch, CloneURL: repo.CloneURL,
 		},
 		Label: p.Label.Name, Sender: p.Sender.GetLogin(), ByBot: isBot(p.Sender),
-		Digest: fmt.Sprintf("%x", sha256.Sum256(body)),
 	}
 	addressed := strings.HasPrefix(name, "installation") || e.Repo.Installation != 0 && e.Repo.ID != 0
 	e.Check = p.checkHint(name)
 	switch {
 	case addressed && read(&p, e):
-		return e, nil
 	case addressed && e.Check != nil:
-		return e.ForCheck(), nil
+		e = e.ForCheck()
+	default:
+		return nil, nil
 	}
-	return nil, nil
+	e.Digest = fmt.Sprintf("%x", sha256.Sum256(body))
+	return e, nil
 }
 
 // Each of the readers fills in what is particular to one kind of event, and reports whether that needs any work.
