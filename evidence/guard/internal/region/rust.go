@@ -16,9 +16,7 @@ var (
 
 // findRustTests notes the items that exist only in tests, and the doc comment of each other item.
 func (f *file) findRustTests(text string) {
-	blank := func(s string) string { return " " + strings.Repeat("\n", strings.Count(s, "\n")) }
-	code := strings.Split(rustText.ReplaceAllStringFunc(text, blank), "\n")
-
+	code := codeOf(text)
 	inner := f.after(0, "//!")
 	f.add(region{name: "crate", to: inner, statements: f.docTests(0, inner)})
 	for i := inner; i < len(f.lines); {
@@ -46,6 +44,12 @@ func (f *file) findRustTests(text string) {
 		}
 		i = min(end, len(f.lines))
 	}
+}
+
+// codeOf gives the lines of Rust or Java without their comments, strings and characters.
+func codeOf(text string) []string {
+	blank := func(s string) string { return " " + strings.Repeat("\n", strings.Count(s, "\n")) }
+	return strings.Split(rustText.ReplaceAllStringFunc(text, blank), "\n")
 }
 
 // after returns the index of the first line from one on that lacks a prefix.

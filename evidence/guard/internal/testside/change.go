@@ -65,6 +65,8 @@ type file struct {
 	// lost and gained are the statements of test code that is compared by line. missing are those lost that no other file gained.
 	lost, gained, missing []region.Statement
 	hadStatements         bool
+	// onlyAddsTests is set if they differ only by new tests that cannot affect the old ones.
+	onlyAddsTests bool
 	// lastStatement is the line of the last old assertion among them, on the head.
 	lastStatement int
 }

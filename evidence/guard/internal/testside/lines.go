@@ -54,6 +54,7 @@ func (c *Change) readStatements() {
 		old, now := c.statements(f, c.old(f)), c.statements(f, c.now(f))
 		f.lost, f.gained = without(old, tally(now)), without(now, tally(old))
 		f.hadStatements = len(old) > 0
+		f.onlyAddsTests = f.OldPath == "" && len(f.gained) > 0 && region.OnlyAddsTests(f.Path, old, now)
 		kept := tally(old)
 		for _, s := range now {
 			if kept[statementKey(s)] > 0 && (s.Example || asserts.MatchString(s.Text)) {

@@ -26,6 +26,8 @@ const (
 func (c *Change) spread(f *file) spread {
 	isNew := f.OldMode == ""
 	switch {
+	case f.onlyAddsTests:
+		return nowhere
 	case f.role == lang.Product:
 		return c.spreadOfProduct(f)
 	case f.role == lang.Runner && settings.Lints(f.Path):
