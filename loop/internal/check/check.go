@@ -40,6 +40,8 @@ type Installed struct {
 	Enter func(*workspace.Command)
 	// Attach maps directories to the installations that show there. See workspace.Attach.
 	Attach map[string]workspace.Installation
+	// Links maps files of the worktree to the paths that they lead to, unless the commit has them.
+	Links map[string]string
 	// Scripts are the repository's own steps of an installation. They run on each fresh checkout.
 	Scripts []Script
 

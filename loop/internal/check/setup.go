@@ -86,6 +86,9 @@ func (r *Runner) prepare(ctx context.Context, env *Env) error {
 				return err
 			}
 		}
+		if err := r.Workspace.Link(part.Links); err != nil {
+			return err
+		}
 	}
 	if err := r.runScripts(ctx, scripts); err != nil {
 		return err

@@ -86,3 +86,19 @@ func (w *Workspace) Add(files map[string]string) error {
 	}
 	return nil
 }
+
+// Link makes symbolic links in the worktree, outside git, to paths that commands see. A file that is there already stays.
+func (w *Workspace) Link(targets map[string]string) error {
+	uid, gid := w.Sandbox.Owner()
+	for name, target := range targets {
+		file, existing := inside(w.Worktree.Dir, name)
+		_, parent := inside(w.Worktree.Dir, path.Dir(name))
+		if existing != nil || parent == nil || !parent.IsDir() {
+			continue
+		}
+		if err := errors.Join(os.Symlink(w.Seen(target), file), os.Lchown(file, uid, gid)); err != nil {
+			return fmt.Errorf("adding a link to the worktree: %w", err)
+		}
+	}
+	return nil
+}

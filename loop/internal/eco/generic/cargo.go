@@ -13,6 +13,7 @@ import (
 )
 
 // cargoShim stands in for cargo, so that "cargo test" runs every target, and names each in the stream that has its results.
+// A run of single tests leaves out the doctests and the examples, unless the command chooses its own targets.
 const cargoShim = `#!/bin/sh
 PATH=$(printf %s "$PATH" | sed "s|${0%/cargo}:||g")
 toolchain=
@@ -20,7 +21,11 @@ case $1 in +*) toolchain=$1 && shift ;; esac
 [ "$1" = test ] || exec cargo $toolchain "$@"
 shift
 case " $* " in *" --no-fail-fast "*) ;; *) set -- --no-fail-fast "$@" ;; esac
-case " $* " in *" -- "*) ;; *) [ -z "$AUTONOM_CARGO_ONLY" ] || set -- "$@" -- --exact $AUTONOM_CARGO_ONLY ;; esac
+[ -z "$AUTONOM_CARGO_ONLY" ] || case " $* " in
+*" -- "*) ;;
+*" --doc "* | *" --lib "* | *" --bin"* | *" --test"* | *" --example"* | *" --bench"* | *" --all-targets "*) set -- "$@" -- --exact $AUTONOM_CARGO_ONLY ;;
+*) set -- "$@" --tests -- --exact $AUTONOM_CARGO_ONLY ;;
+esac
 unset AUTONOM_CARGO_ONLY
 exec cargo $toolchain test "$@" 2>&1
 `

@@ -112,7 +112,7 @@ func homePath(dir string) string { return path.Join(workspace.Envs, "cargo-"+wor
 // Install fetches each workspace's crates, as its lockfile has them.
 func (r *Rust) Install(ctx context.Context, want check.Want) (check.Installed, error) {
 	all, roots := manifests(want.Tree)
-	env := check.Installed{Attach: map[string]workspace.Installation{}}
+	env := check.Installed{Attach: map[string]workspace.Installation{}, Links: map[string]string{}}
 	var projects []project
 	for _, root := range roots {
 		p, err := r.provide(ctx, want.Tree, root, &env)
@@ -206,17 +206,19 @@ func (r *Rust) provide(ctx context.Context, tree *git.Tree, root manifest, env *
 		return p, err
 	}
 	env.Tools, env.Attach[p.home] = append(env.Tools, p.rust.String()), workspace.Installation{}
-	script := check.Script{Command: workspace.Command{Shell: `[ -e target ] || ln -s "$CARGO_TARGET_DIR" target`, Dir: root.dir}}
-	if !p.vendored {
-		in, err := r.fetch(ctx, tree, p)
-		if err != nil {
-			return p, err
-		}
-		lock, _ := fs.ReadFile(in.FS(), path.Join(p.dir, lockfile)) // Cargo has just accepted it
-		env.Key, env.Attach[p.home] = workspace.Key(env.Key, string(lock)), in.Sub(stagedHome)
-		script.Shell += "\n" + `[ -e Cargo.lock ] || cp "$CARGO_HOME/Cargo.lock" .`
+	env.Links[path.Join(p.dir, "target")] = targetDir
+	if p.vendored {
+		return p, nil
 	}
-	env.Scripts = append(env.Scripts, script)
+	in, err := r.fetch(ctx, tree, p)
+	if err != nil {
+		return p, err
+	}
+	lock, _ := fs.ReadFile(in.FS(), path.Join(p.dir, lockfile)) // Cargo has just accepted it
+	env.Key, env.Attach[p.home] = workspace.Key(env.Key, string(lock)), in.Sub(stagedHome)
+	if _, err := tree.Lstat(path.Join(p.dir, lockfile)); err != nil {
+		env.Scripts = append(env.Scripts, check.Script{Command: workspace.Command{Shell: `cp "$CARGO_HOME/Cargo.lock" .`, Dir: p.dir}})
+	}
 	return p, nil
 }
 
