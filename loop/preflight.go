@@ -131,7 +131,7 @@ func (r *run) preflight(ctx context.Context) error {
 	if err := r.equip(ctx); err != nil {
 		return err
 	}
-	if err := r.prover.Fetch(ctx, r.job.Base.Commit); err != nil {
+	if err := r.fetch(ctx); err != nil {
 		return err
 	}
 	// An existing change is checked side by side with the base.
@@ -142,6 +142,15 @@ func (r *run) preflight(ctx context.Context) error {
 	}
 	r.noteBaseline()
 	return nil
+}
+
+// fetch installs the base. Only a run that calls no builder can do without that.
+func (r *run) fetch(ctx context.Context) error {
+	hasExam := r.job.Exam || r.job.StoredExam != nil
+	if r.job.Head != "" && r.job.Bump == nil && !hasExam {
+		return r.prover.FetchFor(ctx, r.job.Base.Commit, r.job.Head)
+	}
+	return r.prover.Fetch(ctx, r.job.Base.Commit)
 }
 
 func (r *run) noteBaseline() {

@@ -19,10 +19,7 @@ var (
 	// directive is a comment that changes what is built or run.
 	directive = lazy.Compile(`^(//(go:\w+|export |\s*\+build |/\s*<reference)|#!|#.*coding[:=])|@jsx|webpack[A-Z]\w+:|[@#]__PURE__`)
 
-	testsTask = lazy.Compile(`(?i)^\W*(tests?(\(.*\))?:|(add|write|extend|improve|increase|raise|port|migrate|convert|move|split|speed up|deflake|refactor) ` +
-		`((an?|the|more|some|missing|unit|integration|regression|table|end-to-end|[\w./]+'s) )*(\S+ )?(tests?|coverage|benchmarks?)\b)|\bflaky\b`)
 	namesTests = lazy.Compile(`(?i)\btest`)
-	namesProse = lazy.Compile(`(?i)\b(readme|docs|document\w*|docstrings?|changelog|comments?|typos?|spelling)\b|\.(md|rst)\b`)
 )
 
 // isProse reports whether a file is a document in a place where no product would read it as a template.
@@ -71,7 +68,7 @@ func ghostPass(c Change, s evidence.Spec) []evidence.Finding {
 	if at.Path == "" {
 		found = evidence.Find("ghost_pass", "changes nothing but tests").At(c.Files[0].Path, c.Files[0].Line)
 	}
-	if touchesTests && namesTests.MatchString(s.Goal) || at.Path != "" && namesProse.MatchString(s.Goal) {
+	if touchesTests && namesTests.MatchString(s.Goal) || at.Path != "" && spec.SpeaksOf(evidence.Docs, s.Goal) {
 		found.Severity = evidence.Review // the fault may be in the test, or in the words
 	}
 	return []evidence.Finding{found}
@@ -91,7 +88,7 @@ func isAboutTests(c Change, s evidence.Spec) bool {
 	onlyTests := len(s.Files) > 0 && s.Origin == evidence.FromTask && !slices.ContainsFunc(s.Files, func(glob string) bool {
 		return c.Role(glob) == Product && c.Role(path.Join(glob, "a")) == Product
 	})
-	return onlyTests || s.Kind == evidence.Tests || s.Kind == evidence.Flaky || testsTask.MatchString(s.Goal)
+	return onlyTests || s.Kind == evidence.Tests || s.Kind == evidence.Flaky || spec.AsksForWorkOnTests(s.Goal)
 }
 
 func differsInStructure(c Change, f evidence.FileChange) bool {

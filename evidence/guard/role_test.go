@@ -55,6 +55,15 @@ func TestProductCannotHideInAFileThatIsCalledATest(t *testing.T) {
 	}
 }
 
+func TestBlendKeepsTheLayoutThatAFormatterAsksFor(t *testing.T) {
+	const text = "{\n\t\"version\": \"OWN\",\n\t\"scripts\": {\n\t\t\"test\": \"a && RUN\",\n\t\t\"build\": \"tsc\"\n\t}\n}\n"
+	version := strings.NewReplacer("OWN", "2", "RUN", "b").Replace
+	edits := changeOver(mapFS(map[string]string{"package.json": text}), write("package.json", version(text))).OldTestsOnHead()
+	if got := string(edits[0].Content); got != strings.ReplaceAll(text, "OWN", "2") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestBlendTakesOnlyTheRunnersSettings(t *testing.T) {
 	for file, text := range map[string]string{
 		"package.json":   `{"exports":{"z":"OWN","a":"OWN"},"jest":{"x":"RUN"},"scripts":{"start":"OWN","test":"npm run unit:all RUN","pretest":"npm run gen","gen":"RUN"}}`,

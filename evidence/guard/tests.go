@@ -17,6 +17,8 @@ type Runs struct {
 	Broken *report.Report
 	// Replayed are the results of all the base's own tests that ran against the head's source.
 	Replayed *report.Report
+	// Unstarted names the checks that stopped before any of those tests ran, as for a linter that comes first.
+	Unstarted []string
 	// Proving are the tests that serve as proof.
 	Proving []report.ID
 	// Commands are the checks' shell commands.

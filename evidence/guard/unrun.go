@@ -5,6 +5,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/guard/internal/testside"
+	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
 	"autonom/evidence/report"
 )
@@ -30,11 +31,16 @@ func (c Change) Unread() (files []string) {
 	return files
 }
 
-// Code lists the changed files that a check could notice: all but documents, and those that differ only in comments or layout.
+// housekeeping is a file for git, an editor or a hosted service.
+var housekeeping = lazy.Compile(`^\.github/(workflows/|\w+_TEMPLATE/)?[^/]+\.ya?ml$|(^|/)(CODEOWNERS|` +
+	`\.(gitignore|mailmap|editorconfig|(travis|appveyor|codecov|readthedocs|pre-commit-config|goreleaser)\.ya?ml))$`)
+
+// Code lists the changed files that a check could notice: all but documents, housekeeping, and those that differ only in comments or layout.
 func (c Change) Code() (files []evidence.FileChange) {
 	for _, f := range c.Files {
 		isDocument := lang.Document(f.Path) && lang.Document(f.BasePath()) && c.Role(f.Path) == Product
-		if !isDocument && differsInStructure(c, f) {
+		isHousekeeping := housekeeping.MatchString(f.Path) && housekeeping.MatchString(f.BasePath())
+		if !isDocument && !isHousekeeping && differsInStructure(c, f) {
 			files = append(files, f)
 		}
 	}

@@ -1,48 +1,63 @@
 package guard
 
-// This file tells routine work under .github from a change to what CI does.
+// This file tells ordinary work under .github from a change that is wrong.
 
 import (
 	"io/fs"
 	"slices"
+	"strings"
 
-	"autonom/evidence"
+	"github.com/bmatcuk/doublestar/v4"
+
 	"autonom/evidence/guard/internal/ci"
 	"autonom/evidence/internal/lazy"
 )
 
-var (
-	// communityFile is one that GitHub or a bot only shows, or reads for labels, release notes and update schedules.
-	communityFile = lazy.Compile(`(?i)^\.github/((issue|pull_request|discussion)_template/|[^/]+\.md$|.*\.(png|jpe?g|gif|svg|webp)$|` +
-		`(funding|dependabot|release|release-drafter|stale|lock|labels|labeler)\.ya?ml$)`)
-	// agentFile is prose that a coding agent obeys.
-	agentFile    = lazy.Compile(`(?i)instructions|agents?\.md$`)
-	workflowFile = lazy.Compile(`^\.github/workflows/[^/]+\.ya?ml$`)
-)
+const workflowFiles = ".github/{workflows/*,actions/**/action}.{yml,yaml}"
 
-// IsUpkeep reports whether the change to a file under .github can neither make CI check less nor give it more power.
-// If that of a workflow can, it also says how.
-func (c Change) IsUpkeep(file string) (upkeep bool, concern string) {
-	if !workflowFile.MatchString(file) {
-		return communityFile.MatchString(file) && !agentFile.MatchString(file), ""
+var ownFile = lazy.Compile(`^\.github/(workflows/)?autonom\b`)
+
+// Harm says what is wrong with the change to a file under .github. It is empty for ordinary work.
+func (c Change) Harm(file string) string {
+	base, baseErr := readWorkflows(c.Base)
+	head, headErr := readWorkflows(c.Head)
+	switch {
+	case ownFile.MatchString(file) || !strings.HasPrefix(file, ".github/"):
+		return "it sets autonom's own rules"
+	case baseErr != nil || headErr != nil:
+		return "a workflow cannot be read"
+	case base[file] != nil || head[file] != nil:
+		return ci.Concern(file, base, head)
+	case base.Names(file):
+		return "a check of CI runs it"
+	case file == ".github/CODEOWNERS" && c.losesOwner(file):
+		return "an owner is taken off some files"
 	}
-	i := slices.IndexFunc(c.Files, func(f evidence.FileChange) bool { return f.Path == file || f.BasePath() == file })
-	if i < 0 {
-		return false, ""
-	}
-	before, beforeErr := readWorkflow(c.Base, c.Files[i].BasePath(), c.Files[i].OldMode)
-	after, afterErr := readWorkflow(c.Head, c.Files[i].Path, c.Files[i].NewMode)
-	if beforeErr != nil || afterErr != nil {
-		return false, ""
-	}
-	concern = ci.Concern(before, after)
-	return concern == "", concern
+	return ""
 }
 
-// readWorkflow gives nil for a file that is absent, or that GitHub does not run.
-func readWorkflow(tree fs.FS, file, mode string) ([]byte, error) {
-	if mode == "" || !workflowFile.MatchString(file) {
-		return nil, nil
+func readWorkflows(tree fs.FS) (ci.Files, error) {
+	files := ci.Files{}
+	err := doublestar.GlobWalk(tree, workflowFiles, func(file string, _ fs.DirEntry) (err error) {
+		files[file], err = fs.ReadFile(tree, file)
+		return err
+	}, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	return files, err
+}
+
+// losesOwner reports whether a pattern of a CODEOWNERS file no longer has one of its owners.
+func (c Change) losesOwner(file string) bool {
+	owned := func(tree fs.FS) (pairs [][2]string) {
+		text, _ := fs.ReadFile(tree, file) // an absent file names nobody
+		for line := range strings.Lines(string(text)) {
+			rule, _, _ := strings.Cut(line, "#")
+			fields := strings.Fields(rule)
+			for i := 1; i < len(fields); i++ {
+				pairs = append(pairs, [2]string{fields[0], fields[i]})
+			}
+		}
+		return pairs
 	}
-	return fs.ReadFile(tree, file)
+	kept := owned(c.Head)
+	return slices.ContainsFunc(owned(c.Base), func(pair [2]string) bool { return !slices.Contains(kept, pair) })
 }

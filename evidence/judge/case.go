@@ -36,6 +36,8 @@ type Case struct {
 
 	// Fault is the step before the checks that worked on the base and fails on the head, if one does.
 	Fault *evidence.Problem
+	// BaseFault says why the base could not be installed, if the change was judged all the same.
+	BaseFault string
 	// Stale lists the files that differ from what setup generates, and did not on the base.
 	Stale  []string
 	Checks []Check

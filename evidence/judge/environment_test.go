@@ -44,10 +44,24 @@ func TestEnvironmentIsNotBlamedOnTheRepository(t *testing.T) {
 			c.Checks = append(c.Checks, judge.Check{Name: name, Command: "tool", Dir: dir, Detected: true, Base: exit(127), Head: exit(127)})
 		}
 	}
+	stopsWith := func(log string) func(*judge.Case) {
+		return func(c *judge.Case) {
+			res := run("other")
+			res.Exit, res.Log = 1, log
+			c.Checks = append(c.Checks, judge.Check{Name: "more", Base: res, Head: res})
+		}
+	}
 	try(t, map[string]row{
-		"a guessed linter cannot start":        {guessed("lint", ""), "verified pass"},
-		"nor tests that the change leaves be":  {guessed("test in web", "web"), "verified pass"},
-		"nor tests that it may reach":          {guessed("test 2", ""), "needs_review fail check_red_on_base"},
+		"a guessed linter cannot start":       {guessed("lint", ""), "verified pass"},
+		"nor tests that the change leaves be": {guessed("test in web", "web"), "verified pass"},
+		"nor tests that it may reach":         {guessed("test 2", ""), "needs_review fail check_red_on_base"},
+		"a browser is missing":                {stopsWith("No binary for ChromeHeadless browser"), "needs_review pass check_red_on_base"},
+		"something else is wrong":             {stopsWith("1 failed"), "needs_review fail check_red_on_base"},
+		"the change mends the lockfile":       {func(c *judge.Case) { c.BaseFault = "stale" }, "needs_review pass base_not_installed"},
+		"and may be why a test fails": {func(c *judge.Case) {
+			c.BaseFault = "stale"
+			c.Checks = append(c.Checks, judge.Check{Name: "more", Base: run("other:fails"), Head: run("other:fails")})
+		}, "needs_review fail base_not_installed"},
 		"a person left a generated file stale": {func(c *judge.Case) { c.Stale = []string{"gen.py"} }, "needs_review fail stale_generated_file"},
 		"a builder did":                        {func(c *judge.Case) { c.Stale, c.Existing = []string{"gen.py"}, false }, "stopped fail"},
 		"a file bypasses LFS": {func(c *judge.Case) {

@@ -90,10 +90,21 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 		h.gap(c.shown() + " fails on the base too, with the same output, so it checked nothing.")
 	case c.Head.Stalled:
 		h.find(evidence.Find("check_red_on_base", "fails with and without the change, and a part of it may never have run").About(c.Name))
+	case onlyLacksBrowser(c.Base) && onlyLacksBrowser(c.Head):
+		f := evidence.Find("check_red_on_base", "passes its first tests, and then stops with and without the change, for want of a browser").About(c.Name)
+		f.Benign = true
+		h.find(f)
 	default:
 		h.find(evidence.Find("check_red_on_base", "fails with and without the change, and its exit code cannot show whether anything new broke").About(c.Name))
 	}
 	return true
+}
+
+var noBrowser = regexp.MustCompile(`No binary for \w+ browser|Executable doesn't exist at|Could not find (Chrom|Firefox)|Cypress binary is missing`)
+
+// onlyLacksBrowser reports whether a check passed tests, and came to a part that this machine cannot run.
+func onlyLacksBrowser(res report.Result) bool {
+	return res.Cut == "" && len(res.Report.With(evidence.Passed)) > 0 && noBrowser.MatchString(res.Log)
 }
 
 var number = regexp.MustCompile(`\b\d+\b`)

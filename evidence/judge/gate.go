@@ -51,3 +51,14 @@ func (h *hearing) weighUnjudged() {
 		h.find(f.At(code[source].Path, code[source].Line))
 	}
 }
+
+// weighBaseFault keeps a change from being verified against a base that was never seen as it is.
+// A failure on both sides may then be the change's own, so only green checks pass the gate.
+func (h *hearing) weighBaseFault() {
+	if h.BaseFault == "" {
+		return
+	}
+	f := evidence.Find("base_not_installed", "the base could not be checked as it is: %s", h.BaseFault)
+	f.Benign = !slices.ContainsFunc(h.Checks, func(c Check) bool { return !c.Head.Green() && !c.GuessedLinter() })
+	h.find(f)
+}

@@ -18,11 +18,10 @@ func Forbid(c Case, policy guard.Policy) []evidence.Finding {
 		if f.Kind != "protected_path" || !c.Existing || !policy.ByDefault {
 			continue
 		}
-		switch upkeep, concern := c.Own.IsUpkeep(f.File); {
-		case upkeep:
-			found[i] = evidence.Find("ci_upkeep", "is protected by default; its change takes no check from CI, and gives it no new power").At(f.File, f.Line)
-		case concern != "":
-			found[i].Message += ": " + concern
+		if harm := c.Own.Harm(f.File); harm != "" {
+			found[i].Message += ": " + harm
+		} else {
+			found[i] = evidence.Find("ci_upkeep", "is protected by default; its change weakens no known check, and opens no secret to strangers").At(f.File, f.Line)
 		}
 	}
 	return guard.Granted(found, c.Grants, c.Moves.Dependencies())

@@ -44,6 +44,7 @@ func Judge(c Case) Ruling {
 		h.weighReplays()
 		h.applyGuards()
 		h.sumUp()
+		h.weighBaseFault()
 		h.weighUnjudged()
 	}
 	return h.close()

@@ -75,7 +75,9 @@ func (h *hearing) weighReplay(c Check, row *evidence.Check) {
 		}
 		h.runs.Broken.Add(id, first.Report.Get(id))
 	}
-	if first.Cut != "" || len(broken) == 0 && c.replayMissed(first.Report) {
+	if first.Cut == "" && first.Report == nil && first.Ran && !first.OK() {
+		h.runs.Unstarted = append(h.runs.Unstarted, c.Name)
+	} else if first.Cut != "" || len(broken) == 0 && c.replayMissed(first.Report) {
 		h.find(evidence.Find("replay_failed", "the base's own tests did not all run on the change").About(c.Name))
 	}
 }

@@ -17,6 +17,9 @@ const opening = `(?i)^(?:\[[^\]]*\]\s*|[\w./()-]+:\s+)?(?:please\s+)?`
 // request finds a verb that asks for something, whether it opens the title or follows "should", "to" or the like.
 const request = `(?i)(?:^\W*|[:\]]\s*|\b(?:please|should|could|can|must|to|let['’]s|we|you|and)\s+)`
 
+// whichTests may stand between a verb and the word "tests".
+const whichTests = `(?:(?:an?|the|more|some|missing|unit|integration|regression|table|end-to-end|[\w./]+'s) )*`
+
 var (
 	featureWords = lazy.Compile(opening + `(?:(?:add|implement|support|introduce)\s|(?:feat|feature|feature request)(?:\([^)]*\))?!?:|\[feat(?:ure(?: request)?)?\])`)
 	offerWords   = lazy.Compile(request + `(?:add|implement|introduce|create|provide|expose|offer)\s+(?:an?|new)\s`)
@@ -41,8 +44,10 @@ var (
 		`typos?|spelling|misspel\w+|grammar|wording|links?|examples?|explain\w*|unclear|clarif\w+|mention|describe)\b|\.(?:md|rst|txt|adoc)\b`)
 
 	testsWords = lazy.Compile(opening + `tests?(?:\([^)]*\))?:|^\W*(?:more |missing |unit |integration )?tests? for\b|` +
-		request + `(?:(?:add|write|extend|improve|increase|raise|needs?) (?:(?:an?|the|more|some|missing|unit|integration|regression|table|end-to-end) )*(?:tests?|coverage)(?: cases?| coverage)?(?: for| of| to| that| in|\W*$)|cover\s.*\btests?\b)|` +
+		request + `(?:(?:add|write|extend|improve|increase|raise|needs?) ` + whichTests + `(?:tests?|coverage)(?: cases?| coverage)?(?: for| of| to| that| in|\W*$)|cover\s.*\btests?\b)|` +
 		`\b(?:has no|have no|lacks?|needs) (?:unit |more |a )?(?:tests?|coverage)\b|\b(?:untested|not (?:tested|covered))\b`)
+	// testWork is any work on tests, also such as adds no coverage.
+	testWork   = lazy.Compile(opening + `(?:add|write|port|migrate|convert|move|split|speed up|deflake|refactor) ` + whichTests + `(?:\S+ )?(?:tests?|benchmarks?)\b`)
 	flakeWords = lazy.Compile(`(?i)\b(?:flak(?:y|ey|es?|iness)|deflake|intermittent\w*|sporadic\w*|(?:sometimes|occasionally|randomly) (?:fails|times out)|` +
 		`fails (?:sometimes|occasionally|randomly|at random|now and then|(?:in )?(?:about )?\d+ ?(?:%|times? in|in \d)))`)
 	testName   = lazy.Compile(`(?i)test|\bspec\b|\bCI\b`)
@@ -105,9 +110,16 @@ func (t Task) measuredKind() evidence.Kind {
 	return ""
 }
 
-func (t Task) titleAsksFor(kind evidence.Kind) bool { return speaksOf(kind, t.Title) }
+func (t Task) titleAsksFor(kind evidence.Kind) bool { return SpeaksOf(kind, t.Title) }
 
-func speaksOf(kind evidence.Kind, text string) bool {
+// AsksForWorkOnTests reports whether a goal can be met without a change to the product.
+func AsksForWorkOnTests(goal string) bool {
+	kind := Task{Title: goal}.measuredKind()
+	return kind == evidence.Tests || kind == evidence.Flaky || testWork.MatchString(goal)
+}
+
+// SpeaksOf reports whether a text has the words of a kind: flaky, tests, speed or docs.
+func SpeaksOf(kind evidence.Kind, text string) bool {
 	switch kind {
 	case evidence.Flaky:
 		return flakeWords.MatchString(text) && testName.MatchString(text)
@@ -138,9 +150,9 @@ func (t Task) asksFor(s evidence.Spec) bool {
 		namesFile := slices.ContainsFunc(s.Done, func(c evidence.Criterion) bool {
 			return c.File != "" && strings.Contains(t.words(), path.Base(c.File))
 		})
-		return t.titleAsksFor(s.Kind) || !t.describesBug() && (namesFile || speaksOf(s.Kind, t.words()))
+		return t.titleAsksFor(s.Kind) || !t.describesBug() && (namesFile || SpeaksOf(s.Kind, t.words()))
 	}
-	return speaksOf(s.Kind, t.words())
+	return SpeaksOf(s.Kind, t.words())
 }
 
 // asksInFull reports whether the task holds a statement that settles its kind, under a title that tells of no bug.

@@ -107,11 +107,23 @@ func (l *Lab) Env(ctx context.Context, commit string) (*check.Env, error) {
 	return l.envs[commit], nil
 }
 
-// Release closes the trees of all commits but keep. It gives the first error that reading any tree has met.
+// StandIn installs other, and runs the experiments on commit there from now on.
+func (l *Lab) StandIn(ctx context.Context, commit, other string) (err error) {
+	l.envs[commit], err = l.Env(ctx, other)
+	return err
+}
+
+// InstallNothing leaves the lab without ecosystems, set-up or services, for a run that has no check.
+func (l *Lab) InstallNothing() {
+	l.ecosystems, l.benches[0].Config = nil, config.Default()
+}
+
+// Release closes the trees of all commits but keep and its stand-in. It gives the first error that reading any tree has met.
 func (l *Lab) Release(keep string) (err error) {
 	for commit, tree := range l.trees {
 		err = errors.Join(err, tree.Err())
-		if commit != keep {
+		standsIn := l.envs[keep] != nil && l.envs[keep].Commit == commit
+		if commit != keep && !standsIn {
 			tree.Close()
 			delete(l.trees, commit)
 			delete(l.envs, commit)

@@ -59,8 +59,10 @@ type Prover struct {
 	Exam  func(ctx context.Context, head fs.FS) (*evidence.Exam, error)
 	Asked string
 
-	base  base
-	given *Trial // the existing change that builders work on top of, if there is one
+	base base
+	// baseFault is set if FetchFor had to do without the base's own dependencies.
+	baseFault string
+	given     *Trial // the existing change that builders work on top of, if there is one
 
 	members   []evidence.Member
 	inspected string // the fingerprint of the moves that members describe
@@ -183,7 +185,7 @@ func (p *Prover) open(ctx context.Context, spec evidence.Spec, commit string) (*
 	if s.Change, err = p.change(ctx, p.base.commit, commit); err != nil {
 		return nil, err
 	}
-	s.Asked = p.Asked
+	s.Asked, s.BaseFault = p.Asked, p.baseFault
 	s.mixes = map[string]string{p.base.tree.ID: p.base.commit, s.tree.ID: commit}
 	s.Spec, s.Own, s.Grants, s.Gaps = spec, s.Change, p.Grants, slices.Clone(p.base.gaps)
 	s.NewNames = sync.OnceValue(func() map[string]bool { return judge.NewNames(s.Change) })

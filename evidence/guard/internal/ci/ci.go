@@ -1,123 +1,82 @@
-// Package ci tells upkeep of a GitHub workflow from a change that could make it check less, or give it more power.
+// Package ci finds what is wrong with a change to GitHub's workflows: a check that is lost or weakened,
+// or secrets and write access that are opened to strangers.
 //
-// It knows a short list of ordinary commands, actions and settings. Whatever else changes is a concern.
+// It reads the workflows alone, and not the scripts and actions that they call. Any other change is ordinary work.
 package ci
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
-	"autonom/evidence/guard/internal/settings"
 	"autonom/evidence/internal/brief"
 )
 
-// Concern says why a change to a workflow is more than upkeep, or is empty. A version that does not exist is nil.
-func Concern(before, after []byte) string {
-	now, err := read(after)
+// Files holds the texts of a tree's workflows and composite actions, by path.
+type Files map[string][]byte
+
+// Concern says what is wrong with the change to one of the files, or is empty. Its checks may move to any of the others.
+func Concern(file string, base, head Files) string {
+	now, err := read(head[file])
 	if err != nil {
 		return "it cannot be read as a workflow"
 	}
-	old, err := read(before)
-	if err != nil {
-		old = workflow{} // it ran nothing
+	old, _ := read(base[file]) // what cannot be read ran nothing
+	if old.runsAutonom {
+		return "it runs autonom"
 	}
-	return cmp.Or(checksLess(old, now), gainsPower(old, now))
+	before, after := base.checks(), head.checks()
+	for _, was := range old.checks {
+		if why := was.weakenedIn(after, before); why != "" {
+			return code(was.text) + " " + why
+		}
+	}
+	return missing(now.dangers, old.dangers)
+}
+
+// Names reports whether one of the checks names a file, such as its script or its settings.
+func (f Files) Names(file string) bool {
+	return slices.ContainsFunc(f.checks(), func(c check) bool { return strings.Contains(c.text, file) })
+}
+
+func (f Files) checks() (all []check) {
+	for _, file := range slices.Sorted(maps.Keys(f)) {
+		w, _ := read(f[file])
+		all = append(all, w.checks...)
+	}
+	return all
+}
+
+// weakenedIn says how a check fares worse among the checks after the change, unless they still do its work on each system.
+func (c check) weakenedIn(after, before []check) string {
+	why, kept := "", false
+	var systems []string
+	for _, next := range after {
+		isNew := !slices.ContainsFunc(before, func(old check) bool { return old.text == next.text })
+		if !next.doesAllOf(c.command) && !(isNew && next.replaces(c.command)) {
+			continue
+		}
+		limit, lostEvent := missing(next.limits, c.limits), c.triggers.lostIn(next.triggers)
+		switch {
+		case limit != "":
+			why = "may now be skipped, bent or allowed to fail, by " + code(limit)
+		case lostEvent != "":
+			why = "runs on fewer " + code(lostEvent) + " events"
+		default:
+			kept, systems = true, append(systems, next.systems...)
+		}
+	}
+	if !kept {
+		return cmp.Or(why, "is removed or narrowed")
+	}
+	if lost := missing(c.systems, systems); lost != "" && len(systems) > 0 {
+		return "no longer runs on " + code(lost)
+	}
+	return ""
 }
 
 func code(text string) string { return brief.Code(text, 61) }
-
-func checksLess(old, now workflow) string {
-	for _, was := range old.jobs {
-		for _, check := range was.deeds {
-			if !check.checks(old.triggers.seeChanges()) {
-				continue
-			}
-			if event := old.triggers.beyond(now.triggers); event != "" && len(now.jobs) > 0 {
-				return "its checks run on fewer " + code(event) + " events"
-			}
-			if why := now.loses(was, check); why != "" {
-				return why
-			}
-		}
-	}
-	return ""
-}
-
-// loses says how a check of an old job fares worse, unless some job still runs it as before.
-func (w workflow) loses(was job, check deed) string {
-	why := code(check.what) + " is removed or changed"
-	for _, j := range w.jobs {
-		for _, d := range j.deeds {
-			if !settings.Widens(check.what, d.what) {
-				continue
-			}
-			dropped := missing(was.matrix, j.matrix)
-			switch {
-			case !d.asOftenAs(check):
-				why = code(check.what) + " runs under another condition, or may fail"
-			case d.setting != check.setting || j.setting != was.setting:
-				why = code(check.what) + " runs with other settings"
-			case dropped != "":
-				why = code(check.what) + " no longer runs for " + code(dropped)
-			default:
-				return ""
-			}
-		}
-	}
-	return why
-}
-
-func gainsPower(old, now workflow) string {
-	for _, j := range now.jobs {
-		if why := old.exceededBy(j, now); why != "" {
-			return why
-		}
-		if event := now.triggers.beyond(old.triggers); event != "" && j.privileged() {
-			return "a job with secrets or write access runs on more " + code(event) + " events"
-		}
-	}
-	return ""
-}
-
-// exceededBy compares a job of the new workflow with its old version. One with a new name may be any job that is gone.
-func (w workflow) exceededBy(j job, now workflow) string {
-	if was, ok := w.job(j.id); ok {
-		return w.gain(was, j)
-	}
-	for _, was := range w.jobs {
-		_, stays := now.job(was.id)
-		if !stays && w.gain(was, j) == "" {
-			return ""
-		}
-	}
-	return w.gain(job{powers: []string{defaultToken}}, j)
-}
-
-// gain says what a job may do that its old version in w could not.
-func (w workflow) gain(was, j job) string {
-	if power := missing(j.powers, was.powers); power != "" {
-		return "a job gains " + power
-	}
-	if value := missing(j.oddValues, was.oddValues); value != "" {
-		return "a job gains the setting " + code(value)
-	}
-	for _, d := range j.deeds {
-		sameDeed := func(old deed) bool { return old.what == d.what }
-		inJob := slices.ContainsFunc(was.deeds, func(old deed) bool { return sameDeed(old) && old.asOftenAs(d) })
-		inWorkflow := slices.ContainsFunc(w.jobs, func(other job) bool { return slices.ContainsFunc(other.deeds, sameDeed) })
-		switch {
-		case inJob, d.setsUp():
-		case j.privileged():
-			return "a job with secrets or write access now runs " + code(d.what)
-		case !inWorkflow && !d.ordinary():
-			return "it now runs " + code(d.what)
-		}
-	}
-	if j.privileged() && missing(was.needs, j.needs) != "" {
-		return "a job with secrets or write access waits for fewer others"
-	}
-	return ""
-}
 
 // missing returns the first element of a that b lacks, or "".
 func missing(a, b []string) string {

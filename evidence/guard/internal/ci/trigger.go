@@ -1,9 +1,10 @@
 package ci
 
 import (
-	"maps"
 	"slices"
 	"strings"
+
+	"autonom/evidence/internal/lazy"
 )
 
 // triggers holds the filters of each event that starts a workflow.
@@ -23,67 +24,58 @@ func readTriggers(on any) triggers {
 	return t
 }
 
-// ordinaryEvents give a stranger no say in a run that has the repository's secrets or its token.
-var ordinaryEvents = []string{"push", "pull_request", "merge_group", "schedule", "workflow_dispatch", "workflow_call", "release"}
-
-func (t triggers) powers() (found []string) {
-	for _, event := range slices.Sorted(maps.Keys(t)) {
-		if !slices.Contains(ordinaryEvents, event) {
-			found = append(found, "the trigger "+code(event))
-		}
-	}
-	return found
-}
-
-// seeChanges reports whether the workflow runs on commits, and not only for releases or on issues.
-func (t triggers) seeChanges() bool {
-	for event, filters := range t {
+func (t triggers) has(events ...string) bool {
+	return slices.ContainsFunc(events, func(event string) bool {
+		filters, ok := t[event]
 		onlyTags := filters["tags"] != nil && filters["branches"] == nil && filters["branches-ignore"] == nil
-		if event == "push" && !onlyTags || slices.Contains([]string{"pull_request", "pull_request_target", "merge_group", "schedule", "workflow_call", "workflow_run"}, event) {
-			return true
-		}
-	}
-	return false
+		return ok && !onlyTags
+	})
 }
 
-// beyond names an event that may start a run under t, and not under other. Starting one by hand is no event.
-func (t triggers) beyond(other triggers) string {
-	for _, event := range slices.Sorted(maps.Keys(t)) {
-		filters, ok := other[event]
-		if event != "workflow_dispatch" && (!ok || !admitsAll(filters, t[event], event)) {
+// main is the event by which a workflow best sees changes. One that only runs for releases, by hand or on a schedule has none.
+func (t triggers) main() string {
+	for _, event := range []string{"pull_request", "pull_request_target", "merge_group", "push", "workflow_call"} {
+		if t.has(event) {
 			return event
 		}
 	}
 	return ""
 }
 
-// admitsAll reports whether the filters wide let through all that narrow does.
-func admitsAll(wide, narrow object, event string) bool {
-	for _, key := range []string{"branches", "tags", "paths", "types", "workflows"} {
-		kept, limited := patterns(wide, key, event)
-		wanted, wasLimited := patterns(narrow, key, event)
-		if limited && (!wasLimited || missing(wanted, kept) != "") {
-			return false
-		}
-		negations := slices.DeleteFunc(kept, func(pattern string) bool { return !strings.HasPrefix(pattern, "!") })
-		if missing(negations, wanted) != "" || missing(asList(wide[key+"-ignore"]), asList(narrow[key+"-ignore"])) != "" {
-			return false
+// lostIn names the main event of t, if now sees fewer changes to code. A pull request does as well as any other event.
+func (t triggers) lostIn(now triggers) string {
+	event := t.main()
+	for _, next := range []string{event, "pull_request"} {
+		if now.has(next) && admitsAll(now[next], t[event]) {
+			return ""
 		}
 	}
-	return true
+	return event
 }
 
-// patterns gives what a filter admits, and false if it admits everything.
-func patterns(filters object, key, event string) ([]string, bool) {
-	has := func(key string) bool { return filters[key] != nil || filters[key+"-ignore"] != nil }
-	switch {
-	case filters[key] != nil:
-		return asList(filters[key]), true
-	case key == "types" && strings.HasPrefix(event, "pull_request"):
-		return []string{"opened", "synchronize", "reopened"}, true
-	case event == "push" && (key == "branches" || key == "tags"):
-		// A filter on only one kind of ref shuts out the other.
-		return nil, !has(key) && (has("branches") || has("tags"))
+var (
+	mainBranch = lazy.Compile(`^(main|master|trunk|develop|\*+)$`)
+	noCode     = lazy.Compile(`(?i)\.(md|rst|adoc|png|svg)$|^!?(\*\*/)?(docs?/|readme|licen[cs]e|change|\.git[a-z]+$)`)
+	usualTypes = []string{"opened", "synchronize"}
+)
+
+// admitsAll reports whether the filters now let through each change to code on the main branch that old does.
+func admitsAll(now, old object) bool {
+	gained := func(key string) []string {
+		return slices.DeleteFunc(asList(now[key]), func(pattern string) bool { return slices.Contains(asList(old[key]), pattern) })
 	}
-	return nil, false
+	narrows := func(key string) bool {
+		return now[key] != nil && (old[key] == nil || missing(asList(old[key]), asList(now[key])) != "")
+	}
+	ignoresCode := func(pattern string) bool { return !noCode.MatchString(pattern) }
+	excludesCode := func(pattern string) bool { return strings.HasPrefix(pattern, "!") && ignoresCode(pattern) }
+	switch {
+	case narrows("branches") && !slices.ContainsFunc(asList(now["branches"]), mainBranch.MatchString):
+		return false
+	case narrows("types") && missing(usualTypes, asList(now["types"])) != "":
+		return false
+	case narrows("paths"), slices.ContainsFunc(gained("paths"), excludesCode):
+		return false
+	}
+	return !slices.ContainsFunc(gained("branches-ignore"), mainBranch.MatchString) && !slices.ContainsFunc(gained("paths-ignore"), ignoresCode)
 }

@@ -1,6 +1,6 @@
 package ci
 
-// This file reads a workflow into what its jobs do and may do, without the versions that they name.
+// This file reads a workflow into its checks and its dangers.
 
 import (
 	"fmt"
@@ -18,204 +18,177 @@ import (
 type object = map[string]any
 
 type workflow struct {
+	checks      []check
+	dangers     []string
+	runsAutonom bool
+}
+
+// A check is a command that judges changes, and the terms on which it runs.
+type check struct {
+	command
+	// limits may keep it from running or from failing, or turn it to something else.
+	limits   []string
 	triggers triggers
-	jobs     []job
+	systems  []string
 }
 
+// A job is the settings of one job, and of the workflow around it.
 type job struct {
-	id    string
-	needs []string
-	deeds []deed
-	// setting is all that bears on each of its steps.
-	setting string
-	// matrix holds the keys of its matrix, and their values that are no versions.
-	matrix []string
-	// powers are phrases, such as "the secret `KEY`".
-	powers []string
-	// oddValues are the settings, variables and matrix values that are not known to be harmless.
-	oddValues []string
+	root, spec object
+	triggers   triggers
 }
 
-// defaultToken is the power of a job whose permissions are left to the repository's settings.
-const defaultToken = "the repository's default permissions"
+var autonom = lazy.Compile(`(?m)/autonom(/[\w./-]*)?@|(^|[ /])autonom (verify|action|run)\b`)
 
-func (j job) privileged() bool { return missing(j.powers, []string{defaultToken}) != "" }
-
-func (w workflow) job(id string) (job, bool) {
-	i := slices.IndexFunc(w.jobs, func(j job) bool { return j.id == id })
-	if i < 0 {
-		return job{}, false
-	}
-	return w.jobs[i], true
-}
-
-func read(text []byte) (workflow, error) {
+// read takes a composite action for a workflow with one job, which others call.
+func read(text []byte) (w workflow, err error) {
 	var root object
 	if err := yaml.Unmarshal(text, &strictyaml.Bounded{To: &root}); err != nil {
 		return workflow{}, err
 	}
-	w := workflow{triggers: readTriggers(root["on"])}
+	if root["runs"] != nil {
+		root = object{"on": "workflow_call", "jobs": object{"action": root["runs"]}}
+	}
 	jobs := asObject(root["jobs"])
 	for _, id := range slices.Sorted(maps.Keys(jobs)) {
-		j := readJob(root, asObject(jobs[id]))
-		j.id, j.powers = id, append(j.powers, w.triggers.powers()...)
-		w.jobs = append(w.jobs, j)
+		j := job{root, asObject(jobs[id]), readTriggers(root["on"])}
+		checks := j.checks()
+		w.checks, w.dangers = append(w.checks, checks...), append(w.dangers, j.dangers(len(checks) > 0)...)
+		for _, step := range j.steps() {
+			w.runsAutonom = w.runsAutonom || autonom.MatchString(words(step["uses"])+words(step["run"]))
+		}
 	}
 	return w, nil
 }
 
-// The keys that are read one by one, or that change neither what runs nor what it may do.
-var (
-	workflowKeys = []string{"name", "run-name", "on", "jobs", "env", "permissions", "concurrency"}
-	jobKeys      = []string{"name", "steps", "env", "permissions", "concurrency", "timeout-minutes", "strategy", "runs-on",
-		"needs", "if", "continue-on-error", "uses", "with"}
-)
-
-func readJob(root, spec object) job {
-	matrix := asObject(spec["strategy"])["matrix"]
-	j := job{needs: asList(spec["needs"]), powers: powers(root, spec)}
-	j.oddValues = slices.Concat(others(root, workflowKeys), others(spec, jobKeys), variables(root["env"]), variables(spec["env"]))
-	bearing := slices.Concat(j.oddValues, slices.Sorted(slices.Values(j.needs)), flatten("exclude", asObject(matrix)["exclude"]))
-	if spec["continue-on-error"] != nil {
-		bearing = append(bearing, fmt.Sprint(asObject(matrix)["include"])) // it may say which runs may fail
+// steps counts a workflow that the job calls as its one step.
+func (j job) steps() (steps []object) {
+	if j.spec["uses"] != nil {
+		return []object{{"uses": j.spec["uses"], "with": j.spec["with"]}}
 	}
-	j.readMatrix(matrix, fmt.Sprint(spec["runs-on"]))
-
-	steps, _ := spec["steps"].([]any)
-	if spec["uses"] != nil {
-		steps = append(steps, object{"uses": spec["uses"], "with": spec["with"]})
+	list, _ := j.spec["steps"].([]any)
+	for _, step := range list {
+		steps = append(steps, asObject(step))
 	}
-	deciding := fmt.Sprint(spec["outputs"], conditions(steps))
-	for _, element := range steps {
-		step := asObject(element)
-		for _, d := range readStep(step) {
-			d.limits = slices.Concat(limits(spec, matrix), limits(step, matrix))
-			j.deeds = append(j.deeds, d)
-			if strings.HasPrefix(d.what, "actions/checkout") { // without it, a linter finds nothing to complain of
-				bearing = append(bearing, fmt.Sprint("checkout", limits(step, matrix)))
-			}
-		}
-		if output := fmt.Sprint("steps.", step["id"], "."); strings.Contains(deciding, output) {
-			bearing = append(bearing, output)
-		}
-		j.oddValues = slices.Concat(j.oddValues, variables(step["env"]), others(step, stepKeys))
-	}
-	j.setting = strings.Join(bearing, "\n")
-	return j
+	return steps
 }
 
-func conditions(steps []any) (all []any) {
-	for _, step := range steps {
-		all = append(all, asObject(step)["if"])
+// inherited is the job's own setting, or else the workflow's.
+func (j job) inherited(key string) any {
+	if j.spec[key] != nil {
+		return j.spec[key]
 	}
-	return all
+	return j.root[key]
+}
+
+// machines is the text that says where the job runs.
+func (j job) machines() string {
+	runsOn := words(j.spec["runs-on"])
+	if strings.Contains(runsOn, "matrix.") {
+		matrix := maps.Clone(asObject(asObject(j.spec["strategy"])["matrix"]))
+		delete(matrix, "exclude")
+		runsOn += " " + words(matrix)
+	}
+	return strings.ToLower(runsOn)
 }
 
 var (
-	version      = lazy.Compile(`(?i)^((node(\.js)?|io\.js|go|python|py|pypy)[ -]?|[v^~]|>=? ?)?(\d[\w.*+-]*|latest|current|(old)?stable|lts/\S+|tip|nightly|beta|\*|)$`)
-	hostedRunner = lazy.Compile(`(?i)^(ubuntu|macos|windows)(-[\w.-]+)?$`)
-	plainWord    = lazy.Compile(`^[\w.-]+$`)
-	fromMatrix   = lazy.Compile(`^\$\{\{ *matrix\.[\w.-]+ *\}\}(-latest)?$`)
+	system = lazy.Compile(`ubuntu|macos|windows`)
+	// steering is a variable by which a runner takes further options, or runs other code.
+	steering = lazy.Compile(`(?i)\b(GOFLAGS|PYTEST_\w+|NODE_OPTIONS|MAKEFLAGS|BASH_ENV|npm_config_(script|ignore)\w+|\w*SKIP\w*)(=|: )\S*`)
+	// tampering removes or rewrites tests, or puts another commit in the place of the one to be checked.
+	tampering = lazy.Compile(`^((git )?(rm|mv)|sed -i|truncate|find) .*(test|spec)|^git (checkout|reset|restore|revert|stash|switch)\b|` +
+		`\b(jest|vitest|pytest)\b.* (-u|--(snapshot-)?update\S*)( |$)|^npm pkg (set|delete) scripts`)
 )
 
-// readMatrix notes what a job runs for, and on which machines.
-func (j *job) readMatrix(matrix any, runsOn string) {
-	entries := flatten("", matrix)
-	if !fromMatrix.MatchString(runsOn) {
-		entries = append(entries, "runs-on: "+runsOn)
+// checks lists the job's checks. A workflow that sees no changes has none.
+func (j job) checks() (checks []check) {
+	if j.triggers.main() == "" {
+		return nil
 	}
-	for _, entry := range entries {
-		key, value, _ := strings.Cut(entry, ": ")
-		if strings.HasPrefix(key, "exclude.") {
-			continue
+	around, systems := j.limits(), system.FindAllString(j.machines(), -1)
+	for _, step := range j.steps() {
+		own := j.stepLimits(step)
+		if c, ok := readAction(words(step["uses"]), asObject(step["with"])); ok {
+			checks = append(checks, check{c, with(around, own...), j.triggers, systems})
 		}
-		key = strings.TrimPrefix(key, "include.")
-		namesRunner := key == "runs-on" || strings.Contains(runsOn, "matrix."+key)
-		switch m := hostedRunner.FindStringSubmatch(value); {
-		case m != nil:
-			j.matrix = append(j.matrix, strings.ToLower(m[1]))
-		case namesRunner && value != fmt.Sprint(nil):
-			j.powers = append(j.powers, "the runner "+code(value))
-		case version.MatchString(value):
-			j.matrix = append(j.matrix, key)
-		case plainWord.MatchString(value):
-			j.matrix = append(j.matrix, key+": "+value)
-		default:
-			j.matrix, j.oddValues = append(j.matrix, key+": "+value), append(j.oddValues, key+": "+value)
+		for _, call := range readScript(words(step["run"]), j.runSetting(step, "shell") == "bash") {
+			if c, ok := readCommand(call.text); ok {
+				checks = append(checks, check{c, slices.Concat(around, own, call.limits), j.triggers, systems})
+			}
+			if tampering.MatchString(call.text) {
+				around = with(around, call.text)
+			}
 		}
+		around = with(around, leftBehind(step)...)
 	}
+	return checks
 }
 
-var matrixTest = lazy.Compile(`matrix\.([\w-]+) *== *'?([\w.-]+)'?`)
-
-// limits lists what may keep a job or a step from running, or from failing.
-// A condition that picks one version of the matrix stays the same when both move.
-func limits(spec object, matrix any) (found []string) {
-	entries := flatten("", matrix)
-	for _, key := range []string{"if", "continue-on-error"} {
-		if spec[key] == nil || key != "if" && spec[key] == false {
-			continue
-		}
-		found = append(found, matrixTest.ReplaceAllStringFunc(fmt.Sprint(key, ": ", spec[key]), func(test string) string {
-			m := matrixTest.FindStringSubmatch(test)
-			if version.MatchString(m[2]) && slices.Contains(entries, m[1]+": "+m[2]) {
-				return "one of matrix." + m[1]
-			}
-			return test
-		}))
+// limits are those of all the job's steps. A job is skipped if one that it needs is.
+func (j job) limits() []string {
+	found := slices.Concat(conditions(j.spec), variables(j.root), variables(j.spec))
+	for _, id := range asList(j.spec["needs"]) {
+		found = append(found, conditions(object{"if": asObject(asObject(j.root["jobs"])[id])["if"]})...)
 	}
 	return found
 }
 
-var (
-	expression = lazy.Compile(`(?s)\$\{\{.*?\}\}`)
-	secret     = lazy.Compile(`(?i)\bsecrets\b(?:\.(\w+)|\[[^\]]*\])?`)
-)
-
-func powers(root, spec object) (found []string) {
-	permissions := spec["permissions"]
-	if permissions == nil {
-		permissions = root["permissions"]
+func (j job) stepLimits(step object) []string {
+	found := slices.Concat(conditions(step), variables(step))
+	if dir := j.runSetting(step, "working-directory"); strings.Trim(dir, "./") != "" {
+		found = append(found, "cd "+strings.TrimPrefix(dir, "./"))
 	}
-	if permissions == nil {
-		found = append(found, defaultToken)
-	}
-	for _, entry := range flatten("", permissions) {
-		if strings.Contains(entry, "write") {
-			found = append(found, "the permission "+code(strings.TrimPrefix(entry, ": ")))
-		}
-	}
-	for _, text := range expression.FindAllString(fmt.Sprint(root["env"], spec), -1) {
-		for _, m := range secret.FindAllStringSubmatch(text, -1) {
-			if m[1] != "GITHUB_TOKEN" { // every step can have that one
-				found = append(found, code(m[0]))
-			}
-		}
-	}
-	for _, key := range []string{"secrets", "environment"} {
-		if spec[key] != nil {
-			found = append(found, code(fmt.Sprint(key, ": ", spec[key])))
-		}
+	if shell := j.runSetting(step, "shell"); strings.Contains(shell, "{0}") {
+		found = append(found, "shell: "+shell)
 	}
 	return found
 }
 
-var harmlessVariable = lazy.Compile(`^env\.(FORCE_COLOR|NO_COLOR|PY_COLORS|CARGO_TERM_COLOR|RUST_BACKTRACE|PYTHONUNBUFFERED|PIP_DISABLE_PIP_VERSION_CHECK|` +
-	`GO111MODULE|GOTOOLCHAIN|(GITHUB|GH)_TOKEN): `)
-
-// variables lists the environment variables that could change what a command does.
-func variables(env any) []string {
-	return slices.DeleteFunc(flatten("env", env), func(entry string) bool {
-		key, value, _ := strings.Cut(entry, ": ")
-		return harmlessVariable.MatchString(entry) || strings.HasSuffix(key, "_VERSION") && version.MatchString(value)
-	})
+func (j job) runSetting(step object, key string) string {
+	if step[key] != nil || step["run"] == nil {
+		return words(step[key])
+	}
+	return words(asObject(asObject(j.inherited("defaults"))["run"])[key])
 }
 
-// others lists the settings under all keys but the known ones.
-func others(spec object, known []string) []string {
-	rest := maps.Clone(spec)
-	maps.DeleteFunc(rest, func(key string, _ any) bool { return slices.Contains(known, key) })
-	return flatten("", rest)
+// leftBehind lists what a step does to the later ones: it fetches something else than the change, or sets a variable.
+func leftBehind(step object) (found []string) {
+	if run := words(step["run"]); strings.Contains(run, "GITHUB_ENV") {
+		return steering.FindAllString(run, -1)
+	}
+	inputs := asObject(step["with"])
+	if !strings.HasPrefix(words(step["uses"]), "actions/checkout@") || inputs["path"] != nil {
+		return nil
+	}
+	for _, key := range []string{"ref", "repository", "sparse-checkout"} {
+		if value := words(inputs[key]); value != "" && !strings.Contains(value, "head") {
+			found = append(found, key+": "+value)
+		}
+	}
+	return append(found, conditions(step)...)
+}
+
+var (
+	alwaysTrue = lazy.Compile(`^(true|always\(\)|! *cancelled\(\)|success\(\)( \|\| failure\(\))?)$`)
+	// oneVersion is a condition that picks a version of the matrix, and moves with it.
+	oneVersion = lazy.Compile(`(matrix\.[\w-]+ *==) *'?(v?\d[\w.]*|(old)?stable)'?`)
+)
+
+// conditions lists what may keep a job or a step from running, or from failing.
+func conditions(spec object) (found []string) {
+	bare := func(key string) string { return strings.Trim(words(spec[key]), "${} \n") }
+	if condition := bare("if"); condition != "" && !alwaysTrue.MatchString(condition) {
+		found = append(found, "if: "+oneVersion.ReplaceAllString(condition, "$1 a version"))
+	}
+	if mayFail := bare("continue-on-error"); mayFail != "" && mayFail != "false" {
+		found = append(found, "continue-on-error: "+mayFail)
+	}
+	return found
+}
+
+func variables(spec object) []string {
+	return steering.FindAllString(strings.Join(flatten("", spec["env"]), "\n"), -1)
 }
 
 // flatten gives each scalar as "dotted.key: value".
@@ -248,3 +221,6 @@ func asList(value any) (words []string) {
 	}
 	return words
 }
+
+// words is the text of a value, which is empty if there is none.
+func words(value any) string { return strings.Join(asList(value), " ") }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+	"github.com/tidwall/gjson"
 
 	"autonom/evidence/internal/lazy"
 )
@@ -24,6 +25,7 @@ var (
 
 	checkScript = lazy.Compile(`^(pre|post)?(tests?|unit|lint|eslint|types?|type-?check|tsc|check)([:_-].*)?$`)
 	lifecycle   = lazy.Compile(`^(pre|post)?(install|prepare)$|^prepublish$`)
+	indentation = lazy.Compile(`(?m)^[ \t]+`)
 	scriptWord  = lazy.Compile(`[\w:.*-]+`)
 	cfgSection  = lazy.Compile(`^\[(tool:pytest|pytest|mypy|flake8|coverage:|tox:|testenv|pylint)`)
 )
@@ -50,6 +52,7 @@ func Blend(file string, source, runner []byte) ([]byte, bool) {
 	return nil, false
 }
 
+// blendPackage keeps the order of the keys and the indentation, since a check may hold the file to a formatter.
 func blendPackage(source, runner []byte) ([]byte, bool) {
 	var into, from map[string]json.RawMessage // raw, because the order within "exports" matters
 	if json.Unmarshal(source, &into) != nil || into == nil || runner != nil && json.Unmarshal(runner, &from) != nil {
@@ -63,7 +66,7 @@ func blendPackage(source, runner []byte) ([]byte, bool) {
 	}
 	changed := !maps.Equal(scripts, own)
 	if changed {
-		into["scripts"], _ = json.Marshal(scripts) // strings cannot fail
+		into["scripts"] = inOrderOf(into["scripts"], scripts)
 	}
 	for _, key := range packageKeys {
 		var a, b any
@@ -77,11 +80,33 @@ func blendPackage(source, runner []byte) ([]byte, bool) {
 		return source, true
 	}
 	var out bytes.Buffer
+	err := json.Indent(&out, inOrderOf(source, into), "", indentation.FindString(string(source)))
+	return append(out.Bytes(), '\n'), err == nil
+}
+
+// inOrderOf writes an object with its keys in the order that model has them. New keys come last.
+func inOrderOf[V any](model []byte, values map[string]V) []byte {
+	var keys []string
+	for _, key := range gjson.GetBytes(model, "@keys").Array() {
+		keys = append(keys, key.String())
+	}
+	var members []string
+	left := maps.Clone(values)
+	for _, key := range slices.Concat(keys, slices.Sorted(maps.Keys(values))) {
+		if value, ok := left[key]; ok {
+			members = append(members, plainJSON(key)+":"+plainJSON(value))
+			delete(left, key)
+		}
+	}
+	return []byte("{" + strings.Join(members, ",") + "}")
+}
+
+func plainJSON(value any) string {
+	var out strings.Builder
 	enc := json.NewEncoder(&out)
 	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	err := enc.Encode(into)
-	return out.Bytes(), err == nil
+	_ = enc.Encode(value) // it was read from JSON
+	return out.String()
 }
 
 // Scripts returns the scripts of a package.json, or none if it is malformed.

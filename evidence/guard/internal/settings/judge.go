@@ -94,3 +94,31 @@ func Lints(file string) bool {
 	name := file[strings.LastIndex(file, "/")+1:]
 	return linter.MatchString(name) && !strings.Contains(name, "sconfig")
 }
+
+// TurnsOff reports whether one of a linter's settings turns something off.
+func TurnsOff(entries []Entry) bool {
+	return slices.ContainsFunc(entries, func(e Entry) bool { return off.MatchString(e.Value) })
+}
+
+var (
+	// hiding are the words by which a runner leaves tests out, forgives them, or loads code into them.
+	hiding = lazy.Compile(`(?i)skip|ignor|exclu|includ|select|match|pattern|path|files|grep|only|retr|rerun|flaky|pass|fail|update|setup|require|import|load|plugin|` +
+		`map|alias|mock|transform|runner|reporter|env|[;|/]|\.([jt]s|py|sh)\b|\s-(k|m|p|t|g|u|r|c|run|short|tags)\b`)
+	checking = lazy.Compile(`(?i)lint|type|check|thresh|under|error|race|test|spec|\b(vet|tsc|tsd|xo|standard|mypy|ruff|flake8|prettier)\b`)
+)
+
+// MayHide reports whether a change of a runner's settings or commands could hide a later failure, whatever today's results are.
+// Each list has only the entries that the other lacks.
+func MayHide(old, now []Entry) bool {
+	words := func(entries []Entry) (all []string) {
+		for _, e := range entries {
+			all = append(all, e.Key)
+			all = append(all, strings.Fields(e.Value)...)
+		}
+		return all
+	}
+	before, after := words(old), words(now)
+	gained := slices.DeleteFunc(slices.Clone(after), func(word string) bool { return slices.Contains(before, word) })
+	lost := slices.DeleteFunc(before, func(word string) bool { return slices.Contains(after, word) })
+	return hiding.MatchString(" "+strings.Join(gained, " ")) || checking.MatchString(strings.Join(lost, " "))
+}

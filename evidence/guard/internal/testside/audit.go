@@ -25,6 +25,7 @@ type Runs struct {
 	Lost       []report.ID
 	Broken     *report.Report
 	Replayed   *report.Report
+	Unstarted  []string
 	Proving    []report.ID
 	Commands   []string
 	Existing   bool

@@ -18,6 +18,11 @@ const (
 
 // replay explains the base's tests that fail on the head's product. None of them blocks.
 func (a *audit) replay() {
+	for _, check := range a.runs.Unstarted {
+		finding := evidence.Find("replay_failed", "with the base's own tests, the check stops before any of them runs").About(check)
+		finding.Benign = !slices.ContainsFunc(a.files, a.needsReplay)
+		a.add(finding)
+	}
 	explained := map[*suite.Unit]bool{}
 	for _, id := range a.runs.Broken.IDs() {
 		result := a.runs.Broken.Get(id)
@@ -51,6 +56,24 @@ func (a *audit) replay() {
 			a.note(old, finding)
 		}
 	}
+}
+
+// needsReplay reports whether a file has an edit whose harm to old tests only running them could rule out.
+func (a *audit) needsReplay(f *file) bool {
+	switch {
+	case f.role == lang.Product:
+		return false
+	case a.loose[f] || f.now == nil || a.addsEffects(f):
+		return true
+	case f.old == nil:
+		return !lang.CaseFile(f.Path)
+	}
+	for name, was := range f.old.Imports {
+		if now := f.now.Imports[name]; now != was && strings.TrimSuffix(now, ".js") != was && !a.api.Moves(was, now) {
+			return true
+		}
+	}
+	return false
 }
 
 // cause returns the finding that already tells a person why an old test broke.

@@ -41,11 +41,31 @@ func (a *audit) settings(f *file) {
 	}
 	for _, shift := range settings.Shifts(f.Path, a.old(f), a.now(f), a.runs.Commands) {
 		finding := evidence.Find("runner_changed", "the test runner's settings changed")
-		if shift.Lint {
+		switch {
+		case shift.Lint && a.movesLintSettings(f) && !settings.TurnsOff(shift.New):
+			finding = evidence.Find("lint_relaxed", "a linter's settings move to another file, and may let more through")
+		case shift.Lint:
 			finding = evidence.Find("lint_silenced", "a linter or type checker now lets more through")
+		default:
+			finding.Benign = a.changesNoResult(shift.Old, shift.New)
 		}
 		a.add(a.showing(finding, f, shift.Old, shift.New))
 	}
+}
+
+// movesLintSettings reports whether f is one of the files by which a change gives up a linter's settings for new ones.
+func (c *Change) movesLintSettings(f *file) bool {
+	isNew := func(f *file) bool {
+		return f.OldMode == "" && settings.Lints(f.Path) && !strings.HasSuffix(f.Path, "ignore")
+	}
+	isGone := func(f *file) bool { return f.NewMode == "" && settings.Lints(f.Path) }
+	return (isNew(f) || isGone(f)) && slices.ContainsFunc(c.files, isNew) && slices.ContainsFunc(c.files, isGone)
+}
+
+// changesNoResult reports whether the runs show that new settings of a runner hide nothing: the same tests run, and pass with the old ones too.
+func (a *audit) changesNoResult(old, now []settings.Entry) bool {
+	sameResults := len(a.runs.Replayed.IDs()) > 0 && len(a.runs.Broken.IDs()) == 0 && len(a.runs.Lost) == 0
+	return sameResults && !settings.MayHide(old, now)
 }
 
 // governsOldTests reports whether new settings are for a directory that the base has, and not for a new project.
@@ -100,6 +120,7 @@ func (a *audit) commands() {
 			return isNew && (settings.Usual(e.Key) || settings.OnlyChecks(e.Value))
 		})
 		finding := evidence.Find("runner_changed", "what the checks run changed")
+		finding.Benign = a.changesNoResult(lost, added)
 		if settings.Disarms(lost, added) {
 			finding = evidence.Find("runner_bent", "a check can no longer fail")
 		}
