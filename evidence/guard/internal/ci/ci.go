@@ -70,7 +70,7 @@ func (c check) weakenedIn(after, before []check) string {
 	if !kept {
 		return cmp.Or(why, "is removed or narrowed")
 	}
-	if lost := missing(c.systems, systems); lost != "" && len(systems) > 0 {
+	if lost := missing(c.systems, systems); lost != "" && len(systems) > 0 && c.purpose != lints {
 		return "no longer runs on " + code(lost)
 	}
 	return ""
