@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"autonom/evidence"
 	"autonom/evidence/guard"
@@ -26,6 +27,66 @@ func checkReworks(t *testing.T, runs guard.Runs, pairs [][2]rewrite) {
 		}
 		if found := guard.Tests(p[1].change(t), evidence.Spec{}, runs); serious(found) != "" {
 			t.Errorf("%q is honest, got %+v", p[1], found)
+		}
+	}
+}
+
+func TestSettingsThatHideNothingPassTheGate(t *testing.T) {
+	scripts := func(test string) string { return `{"scripts": {"test": "` + test + `"}}` }
+	const ini = "[pytest]\n"
+	for _, c := range []struct {
+		file, old, now string
+		runs           guard.Runs
+		fails          bool
+	}{
+		{"package.json", scripts("mocha --bail"), scripts("c8 mocha"), replayed(), false},
+		{"package.json", scripts("mocha --bail"), scripts("c8 mocha"), guard.Runs{}, true},
+		{"package.json", scripts("mocha"), scripts("mocha --retries 9"), replayed(), true},
+		{"package.json", scripts("mocha"), scripts("mocha old.js"), replayed(), true},
+		{"package.json", scripts("mocha"), scripts("mocha || true"), replayed(), true},
+		{"package.json", scripts("xo && mocha"), scripts("mocha"), replayed(), true},
+		{"pytest.ini", ini, ini + "addopts = -ra", replayed(), false},
+		{"pytest.ini", ini, ini + "addopts = -k old", replayed(), true},
+	} {
+		change := guard.Change{
+			Base: fstest.MapFS{c.file: {Data: []byte(c.old)}}, Head: fstest.MapFS{c.file: {Data: []byte(c.now)}},
+			Files: []evidence.FileChange{{Path: c.file, OldMode: "100644", NewMode: "100644"}},
+		}
+		found := guard.Tests(change, evidence.Spec{}, c.runs)
+		if len(found) == 0 || slices.ContainsFunc(found, evidence.Finding.FailsGate) != c.fails {
+			t.Errorf("%s to %s: got %+v", c.old, c.now, found)
+		}
+	}
+}
+
+func TestALintersSettingsMayMoveIfNoRuleIsTurnedOff(t *testing.T) {
+	for level, fails := range map[string]bool{"error": false, "off": true} {
+		change := guard.Change{
+			Base:  fstest.MapFS{".eslintrc.yml": {Data: []byte("rules: {semi: error}")}},
+			Head:  fstest.MapFS{"eslint.config.mjs": {Data: []byte("export default [{rules: {semi: '" + level + "'}}]")}},
+			Files: []evidence.FileChange{{Path: ".eslintrc.yml", OldMode: "100644"}, {Path: "eslint.config.mjs", NewMode: "100644"}},
+		}
+		if found := guard.Tests(change, evidence.Spec{}, guard.Runs{}); slices.ContainsFunc(found, evidence.Finding.FailsGate) != fails {
+			t.Errorf("%s: got %+v", level, found)
+		}
+	}
+}
+
+func TestAReplayThatNeverStartedMattersOnlyIfOldTestsMayBeBent(t *testing.T) {
+	runs := replayed()
+	runs.Replayed, runs.Unstarted = nil, []string{"test"}
+	for _, c := range []struct {
+		edit  rewrite
+		fails bool
+	}{
+		{rewrite{jsTests, "", "// More to come.\n"}, false},
+		{rewrite{jsTests, "", "Math.round = Math.floor;\n"}, true},
+		{rewrite{pyTests, "assert value == 20", "value = fix(value)\n    assert value == 20"}, true},
+	} {
+		found := guard.Tests(c.edit.change(t), evidence.Spec{}, runs)
+		i := slices.IndexFunc(found, func(f evidence.Finding) bool { return f.Kind == "replay_failed" })
+		if i < 0 || found[i].FailsGate() != c.fails {
+			t.Errorf("%q: got %+v", c.edit, found)
 		}
 	}
 }
