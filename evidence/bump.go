@@ -16,7 +16,23 @@ type Upgrade struct {
 
 // RestsOnBumpCI reports whether the record is of a bump, as it was proposed, that only the repository's own CI can test.
 func (r *Record) RestsOnBumpCI() bool {
-	return r.Bump != nil && r.Bump.Commit == r.Commit && slices.ContainsFunc(r.Bump.Members, Member.IsAction)
+	return r.Bump != nil && r.Bump.Commit == r.Commit && slices.ContainsFunc(r.Bump.Members, Member.RestsOnCI)
+}
+
+// Tools is the ecosystem of the programs whose versions a repository pins outside any package manager, as in a workflow or a list of hooks.
+const Tools = "tool"
+
+// HasPackages is false for actions, images and tools, which come from no registry of packages.
+func HasPackages(ecosystem string) bool {
+	return !slices.Contains([]string{"actions", "docker", Tools}, ecosystem)
+}
+
+// HasAdvisories reports whether GitHub's database covers an ecosystem.
+func HasAdvisories(ecosystem string) bool { return HasPackages(ecosystem) || ecosystem == "actions" }
+
+// RestsOnCI reports whether the repository's own CI is the only test of the member.
+func (m Member) RestsOnCI() bool {
+	return m.IsAction() || m.To != "" && (m.Ecosystem == Tools || len(m.Workflows) > 0)
 }
 
 // IsAction reports whether the member is an action or a reusable workflow that the head uses.
@@ -69,7 +85,7 @@ type Member struct {
 	OnlyNames bool `json:"only_names,omitempty"`
 	// Major is set, for such a member or an action, when it moves to another major version.
 	Major bool `json:"major,omitempty"`
-	// Workflows are the files of those that run an action.
+	// Workflows are the files of those that run an action, or a Tool that no check uses.
 	Workflows []string `json:"workflows,omitempty"`
 	// Findings are those that follow from no other field. They pass into the record's own.
 	Findings []Finding `json:"-"`

@@ -114,8 +114,8 @@ var FindingKinds = []FindingKind{
 	{"dependency_not_analysed", Review, GatePass, "", "A dependency's code was not compared."},
 	{"dependency_retracted", Review, GateFail, "", "The new version is retracted or no longer listed."},
 	{"dependency_deprecated", Review, GatePass, "", "The new version is deprecated."},
-	{"dependency_licence", Review, GateFail, "", "The licence changed. It passes the gate if the new one is permissive."},
-	{"dependency_install_script", Review, GateFail, "", "The new version has a new or changed install script."},
+	{"dependency_licence", Review, GateFail, "", "The licence changed. If the new one is permissive it passes the gate, and for a tool it is a note."},
+	{"dependency_install_script", Review, GateFail, "", "The new version has a new or changed install script. It is a note if a tool keeps its command."},
 	{"dependency_title", Info, GatePass, "", "The pull request's title names another version than its files."},
 	{"dependency_runtime", Review, GatePass, "", "The bump needs a newer Go, Node, Python or Rust than the repository promises. Within the promise, or for a tool, it is a note."},
 	{"dependency_tool_not_run", Review, GatePass, "", "A development tool or a package of types moves, and no check that held uses it."},
@@ -123,14 +123,14 @@ var FindingKinds = []FindingKind{
 	{"bump_upgrades_nothing", Review, GatePass, "", "Versions are edited, but a lockfile, a replacement or an override keeps what was installed."},
 	{"lockfile_left_behind", Review, GateFail, "", "A manifest asks for a newer version than its lockfile holds."},
 	{"dependency_note", Info, GatePass, "", "Release notes warn about a symbol in use, in whose code no change was found. It needs review if that code was not compared."},
-	{"dependency_major", Review, GatePass, "", "A Python package or a crate moves to another major version, or an action does so and no notes could be read."},
+	{"dependency_major", Review, GatePass, "", "A Python package or a crate moves to another major version."},
 	{"dependency_advisory", Review, GateFail, "", "The new version has an advisory that the old one does not, or is malware."},
 	{"dependency_advisory_fixed", Info, GatePass, "", "The old version has an advisory that the new one does not."},
 	{"dependency_young", Review, GatePass, "", "The new version is less than a day old. It is a note if it is indirect, or fixes an advisory."},
 	{"action_pin", Review, GateFail, "", "An action's commit is not that of the tag in its comment, or not its repository's own, or its tag does not exist."},
 	{"action_runtime", Review, GatePass, "", "An action's `runs.using` changes. It is a note unless the job's runner may lack the new one."},
-	{"bump_ci_red", Block, GateFail, "", "The repository's CI newly fails on a bump of actions."},
-	{"bump_ci_unproven", Review, GatePass, "", "That CI was not read or has not passed, or it did not run an action's new major version."},
+	{"bump_ci_red", Block, GateFail, "", "The repository's CI newly fails on a bump that only it can test."},
+	{"bump_ci_unproven", Review, GatePass, "", "That CI was not read or has not passed, or it did not run a tool or an action's new major version."},
 }
 
 // KindOf looks up a kind of finding. One that the table lacks is for review and fails the gate.

@@ -122,7 +122,7 @@ type CI struct {
 	// NewlyRed and RedOnBase name the jobs that fail.
 	NewlyRed  []string `json:"newly_red,omitempty"`
 	RedOnBase []string `json:"red_on_base,omitempty"`
-	// Workflows gives the result of each workflow file. It is read only for a bump of actions.
+	// Workflows gives the result of each workflow file. It is read only for a bump that rests on CI.
 	Workflows map[string]Status `json:"workflows,omitempty"`
 }
 
@@ -149,6 +149,11 @@ func (c *CI) Cleared() bool { return c != nil && (c.State == CIPassed || c.State
 // Tested reports whether CI is Cleared, and some workflow is known to have passed.
 func (c *CI) Tested() bool {
 	return c.Cleared() && slices.Contains(slices.Collect(maps.Values(c.Workflows)), Passed)
+}
+
+// Ran reports whether a workflow that runs a member of a bump has ended with a status.
+func (c *CI) Ran(m Member, status Status) bool {
+	return c != nil && slices.ContainsFunc(m.Workflows, func(file string) bool { return c.Workflows[file] == status })
 }
 
 // Unconfirmed reports whether CI was red, and has neither passed nor failed since.

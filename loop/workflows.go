@@ -15,10 +15,12 @@ import (
 	"autonom/loop/config"
 )
 
-// readsWorkflows matches a command that may notice a change to a workflow.
-var readsWorkflows = regexp.MustCompile(`\.github\b|\baction\.ya?ml|\b(actionlint|zizmor|pinact|ratchet|yamllint)\b`)
+// readsWorkflows matches a command that may notice a change to a workflow or to the hooks.
+var readsWorkflows = regexp.MustCompile(`\.github\b|\baction\.ya?ml|\b(actionlint|zizmor|pinact|ratchet|yamllint|pre-commit|prek)\b`)
 
-// narrowToWorkflows drops the checks that a change cannot affect, if it only moves actions.
+func onlyForCI(file string) bool { return deps.EcosystemOf(file) == "actions" || deps.HoldsHooks(file) }
+
+// narrowToWorkflows drops the checks that a change cannot affect, if it only moves versions in workflows and hooks.
 // It reports whether none is left, so that nothing needs to be installed.
 func (r *run) narrowToWorkflows(ctx context.Context) (noChecks bool, err error) {
 	hasCriteria := r.task.Spec != nil && len(r.task.Spec.Done) > 0
@@ -26,7 +28,7 @@ func (r *run) narrowToWorkflows(ctx context.Context) (noChecks bool, err error) 
 		return false, nil
 	}
 	files, err := r.job.Repo.Diff(ctx, r.job.Base.Commit, r.job.Head)
-	if err != nil || slices.ContainsFunc(files, func(f evidence.FileChange) bool { return deps.EcosystemOf(f.Path) != "actions" }) {
+	if err != nil || slices.ContainsFunc(files, func(f evidence.FileChange) bool { return !onlyForCI(f.Path) }) {
 		return false, err
 	}
 	base, err := r.job.Repo.Tree(ctx, r.job.Base.Commit)
@@ -56,7 +58,7 @@ func (r *run) narrowToWorkflows(ctx context.Context) (noChecks bool, err error) 
 // weighCI adds the repository's CI to the record of a bump that rests on it.
 func (r *run) weighCI(ctx context.Context) {
 	rec := r.rec
-	if rec.Bump == nil || !slices.ContainsFunc(rec.Bump.Members, evidence.Member.IsAction) {
+	if rec.Bump == nil || !slices.ContainsFunc(rec.Bump.Members, evidence.Member.RestsOnCI) {
 		return
 	}
 	var ci *evidence.CI

@@ -83,15 +83,15 @@ func TestWhatAnActionsBumpIsToldOf(t *testing.T) {
 	w.hub.AddAdvisory(githubtest.Advisory{ID: "GHSA-new", Severity: "low", Ecosystem: "actions", Package: "up/kit", Versions: "= 4.0.0"})
 	cases := []struct{ ref, ran, want, card string }{
 		{"v1", "release.yml", "", "`v1.1.0`"},
-		{"v1", "other.yml", "", "**Gap:** No workflow that passed on this commit runs `up/kit`"},
+		{"v1", "other.yml", "", "still fit, but CI did not run the action"},
 		{commits["v1.1.0"] + " # v1", "ci.yml", "", ""},
 		{"v2", "ci.yml", "", "needs a runner from 2025"},
 		{"v2", "other.yml", "bump_ci_unproven:5", ""},
-		{"v3", "ci.yml", "dependency_default:5 dependency_symbol_removed:7 dependency_default:5 dependency_symbol_removed:7 dependency_young:5", "only 3 hours"},
-		{"v4", "ci.yml", "dependency_advisory:5 dependency_major:5", "no notes of it could be read"},
-		{"v9", "ci.yml", "action_pin:5 action_pin:5 dependency_major:5", "has no tag or branch `v9`"},
-		{commits["v1.1.0"] + " # v1.0.1", "ci.yml", "action_pin:5 action_pin:5", "but the commit is `v1.1.0`"},
-		{commits["fork"] + " # v1.1.0", "ci.yml", "action_pin:5 action_pin:5", "may be a fork's"},
+		{"v3", "ci.yml", "dependency_default:5 dependency_symbol_removed:7 dependency_young:5", "also at `.github/workflows/release.yml:7`"},
+		{"v4", "ci.yml", "dependency_advisory:5", "No release notes were found"},
+		{"v9", "ci.yml", "action_pin:5", "has no tag or branch `v9`"},
+		{commits["v1.1.0"] + " # v1.0.1", "ci.yml", "action_pin:5", "but the commit is `v1.1.0`"},
+		{commits["fork"] + " # v1.1.0", "ci.yml", "action_pin:5", "may be a fork's"},
 		{commits["untagged"] + " # main", "ci.yml", "", "Advisories not checked"},
 	}
 	w.hub.AddBot(dependabot)
@@ -136,4 +136,25 @@ func TestPublicActionIsReadWithoutAToken(t *testing.T) {
 	w.equal("commit", must(forge.Tags(t.Context(), "up/kit"))["v2"], commits["v2.0.0"])
 	_, err := forge.Tags(t.Context(), w.repo.FullName)
 	w.equal("a private one is refused", err != nil, true)
+}
+
+func TestPinnedToolIsTestedByTheWorkflowThatRunsIt(t *testing.T) {
+	pins := func(version string) files {
+		return files{
+			".pre-commit-config.yaml":       "repos:\n- repo: https://a.test/up/lint\n  rev: " + version + "\n",
+			".github/workflows/release.yml": "on: push\nenv:\n  PACKER_VERSION: " + version + "\n",
+		}
+	}
+	repo := pins("v1.1")
+	repo[".github/autonom.yml"] = "checks: [{run: exit 1}]\n"
+	repo[".github/workflows/lint.yml"] = "on: push\njobs:\n  lint:\n    steps: [{run: make lint}]\n"
+	repo[".github/workflows/ci.yml"] = "on: push\njobs:\n  test:\n    steps: [{name: pre-commit, run: 'true # pre-commit'}]\n"
+	repo["Makefile"] = "lint:\n\tpre-commit run -a\n"
+	w := start(t, setup{repo: githubtest.RepoSpec{Files: repo}})
+	w.propose("tools", pins("v1.2"))
+	w.reportCI(githubtest.Check{Name: "test", Workflow: "ci.yml", Conclusion: "success"}, evidence.NeedsReview)
+	w.reportCI(githubtest.Check{Name: "release", Workflow: "release.yml", Conclusion: "success"}, evidence.NeedsReview)
+	w.contains(w.reply(1), "workflow that passed on this commit runs `up/lint` v1.2")
+	w.reportCI(githubtest.Check{Name: "lint", Workflow: "lint.yml", Conclusion: "success"}, evidence.Verified)
+	w.contains(w.reply(1), "CI passes with it", "**Nothing was compared**")
 }

@@ -53,6 +53,8 @@ func TestLicenceIsKnownByItsContent(t *testing.T) {
 		{"declared too", base, files{"LICENSE": isc, "package.json": `{"license": "ISC"}`, "license.go": "package x", "testdata/LICENSE": mpl}, ""},
 		{"a second licence", base, files{"LICENSE.ISC": isc, "LICENSE.MPL-2.0": mpl}, "ISC AND MPL-2.0"},
 		{"copyleft in a part", base, files{"LICENSE": isc, "part/COPYING": mpl}, "ISC AND MPL-2.0"},
+		{"a bundled notice", base, files{"LICENSE": isc + "\n# Licenses of bundled dependencies\n> You must keep this.\n" + isc}, ""},
+		{"bundled copyleft", base, files{"LICENSE": isc + "\n# Bundled dependencies:\n" + mpl}, "ISC AND MPL-2.0"},
 		{"removed", base, files{"a.go": ""}, "none"},
 		{"a clause after it", base, files{"LICENSE": isc + "\nYou may not sell the software."}, "ISC AND unrecognised terms"},
 		{"a clause before it", base, files{"LICENSE": strings.Replace(isc, "Org", "Org\n\nCommercial use is prohibited.", 1)}, "ISC AND unrecognised terms"},

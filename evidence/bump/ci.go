@@ -1,6 +1,6 @@
 package bump
 
-// This file takes the repository's CI as the test of an action's new version.
+// This file takes the repository's CI as the test of an action's new version, and of a tool that no check uses.
 
 import (
 	"fmt"
@@ -13,16 +13,15 @@ import (
 // notRunGap starts the gap about actions that CI did not run.
 const notRunGap = "No workflow that passed on this commit runs "
 
-// isPackage is false for an action and an image, which come from no registry of packages.
-func isPackage(m evidence.Member) bool { return m.Ecosystem != "actions" && m.Ecosystem != "docker" }
+func isPackage(m evidence.Member) bool { return evidence.HasPackages(m.Ecosystem) }
 
-// WeighCI makes a judgement say what ci shows of a bump that moves an action, in place of any earlier reading. nil means that it was not read.
+// WeighCI makes a judgement say what ci shows of the members that rest on it, in place of any earlier reading. nil means that it was not read.
 func WeighCI(j *evidence.Judgement, members []evidence.Member, ci *evidence.CI) {
-	actions := slices.DeleteFunc(slices.Clone(members), func(m evidence.Member) bool { return !m.IsAction() })
+	resting := slices.DeleteFunc(slices.Clone(members), func(m evidence.Member) bool { return !m.RestsOnCI() })
 	j.BumpCI = ci
 	j.Gaps = slices.DeleteFunc(slices.Clone(j.Gaps), func(gap string) bool { return strings.HasPrefix(gap, notRunGap) })
 	j.Findings = slices.DeleteFunc(slices.Clone(j.Findings), func(f evidence.Finding) bool {
-		return strings.HasPrefix(f.Kind, "bump_ci_") || f.Kind == "no_tests" && len(actions) == len(members)
+		return strings.HasPrefix(f.Kind, "bump_ci_") || f.Kind == "no_tests" && len(resting) == len(members)
 	})
 	find := func(some []evidence.Member, kind, format string, args ...any) {
 		f := about(some[0], kind, evidence.KindOf(kind).Severity, format, args...)
@@ -30,21 +29,18 @@ func WeighCI(j *evidence.Judgement, members []evidence.Member, ci *evidence.CI) 
 		slices.SortStableFunc(j.Findings, func(a, b evidence.Finding) int { return a.Severity.Compare(b.Severity) })
 	}
 	if ci.Red() {
-		find(actions, "bump_ci_red", "the repository's CI newly fails with %s: %s", listed(actions, release), code(strings.Join(ci.NewlyRed, ", ")))
+		find(resting, "bump_ci_red", "the repository's CI newly fails with %s: %s", listed(resting, release), code(strings.Join(ci.NewlyRed, ", ")))
 		return
 	}
 	if why := whyNoTest(ci); why != "" {
-		find(actions, "bump_ci_unproven", "the repository's CI is the only test of %s, and %s", listed(actions, release), why)
+		find(resting, "bump_ci_unproven", "the repository's CI is the only test of %s, and %s", listed(resting, release), why)
 		return
 	}
 	var doubtful, quiet []evidence.Member
-	for _, m := range actions {
-		ran := func(status evidence.Status) bool {
-			return slices.ContainsFunc(m.Workflows, func(file string) bool { return ci.Workflows[file] == status })
-		}
+	for _, m := range resting {
 		switch {
-		case ran(evidence.Passed):
-		case m.Major || ran(evidence.Failed):
+		case ci.Ran(m, evidence.Passed):
+		case m.Major || !m.IsAction() || ci.Ran(m, evidence.Failed):
 			doubtful = append(doubtful, m)
 		default:
 			quiet = append(quiet, m)

@@ -21,7 +21,7 @@ func Findings(members []evidence.Member, title string) (findings []evidence.Find
 		findings = append(findings, facts(m)...)
 		findings = append(findings, requirement(m)...)
 		switch {
-		case m.Tool && len(m.HeldBy) == 0:
+		case m.Tool && len(m.HeldBy) == 0 && !m.RestsOnCI():
 			untried = append(untried, m)
 		case m.Tool || m.Analysed || m.OtherPlatform:
 		case m.Direct:
@@ -145,7 +145,15 @@ func facts(m evidence.Member) []evidence.Finding {
 	if m.Licence.Changed {
 		found[len(found)-1].Benign = isPermissive(m.Licence.New)
 	}
+	// Nobody ships a tool, so permissive terms ask nothing of the repository.
+	if m.Licence.Changed && m.Tool && isPermissive(m.Licence.New) {
+		found[len(found)-1].Severity = evidence.Info
+	}
 	shift(m.InstallScript, "dependency_install_script", evidence.Review, "has a new or changed install script: "+code(m.InstallScript.New))
+	// A tool's own code runs with the same rights and is not compared either, so only a new command is news.
+	if m.InstallScript.Changed && m.Tool && m.InstallScript.Old == m.InstallScript.New {
+		found[len(found)-1].Severity = evidence.Info
+	}
 	withdrawn(m.Deprecated, "dependency_deprecated", "deprecated")
 	// The repository cannot replace a package that only others ask for.
 	if m.Deprecated.Status == evidence.Failed && (m.WasDeprecated || !m.Direct) {

@@ -30,6 +30,9 @@ var (
 	borrowed    = lazy.Compile(`(?i)(third|3rd)[-_ ]?party`)
 	permissive  = lazy.Compile(`^(MIT|0?BSD|Apache|ISC|Zlib|Unlicense|CC0|CC-BY-\d|BSL-1|BlueOak|Python|PSF|Unicode|WTFPL|OFL|GooglePatent)`)
 
+	// bundledHeading starts the notices of other people's code that a bundler appends to a package's own licence.
+	bundledHeading = lazy.Compile(`(?im)^#+ *(licen[cs]es of )?(bundled|third[- ]party) (dependencies|licen[cs]es|software|notices)`)
+
 	holder = lazy.Compile(`(?m)^\W*(?:(?i:(?:portions |original work |modified work |spdx-file)?copyright(?:text)?)\b\s*(?:\([cC]\)|©|[\d:\[{<]|[A-Z][a-z]|\S+$)|(?:©|\([cC]\))\s*\d{4}|(?i:all rights reserved)).*`)
 	// binding is the wording of a right or a duty.
 	binding = lazy.Compile(`(?i)\b(may|must|shall|cannot|not|only|except|unless|prohibit\w*|forbid\w*|restrict\w*|permit\w*|permission|` +
@@ -49,7 +52,7 @@ type terms struct {
 
 // Licence compares the terms of two versions of a package by their content.
 // Names of files, layout, years and holders make no difference. A licence in a
-// subdirectory, or among those of third parties, counts unless it is permissive.
+// subdirectory, or among those of third parties or bundled code, counts unless it is permissive.
 func Licence(before, after fs.FS) evidence.Shift {
 	if before == nil || after == nil {
 		return evidence.Shift{}
@@ -99,6 +102,10 @@ func readTerms(pkg fs.FS) (terms, error) {
 			return nil
 		}
 		text, err := readText(pkg, file)
+		if at := bundledHeading.FindStringIndex(text); at != nil && at[0] > 0 {
+			t.add(text[at[0]:], false)
+			text = text[:at[0]]
+		}
 		t.add(text, file == named || (dir == "." || gathered) && !borrowed.MatchString(name))
 		return err
 	})

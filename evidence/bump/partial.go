@@ -34,11 +34,6 @@ func IsMajor(d evidence.Dependency) bool {
 // behaviour asks for review where there is reason to doubt code that was not compared.
 func behaviour(m evidence.Member) []evidence.Finding {
 	warning := slices.IndexFunc(m.Notes.Quotes, func(q evidence.Quote) bool { return q.Warns && q.Symbol != "" })
-	_, target, numbered := deps.Span(m.To)
-	unnoted := !slices.ContainsFunc(m.Notes.Versions, func(name string) bool {
-		v, ok := deps.ParseVersion(name)
-		return ok && numbered && v.Numbers[0] == target.Numbers[0] && !slices.Contains(m.Notes.Missing, name)
-	})
 	doubt := func(kind, format string, args ...any) []evidence.Finding {
 		return []evidence.Finding{about(m, kind, evidence.Review, "%s %s", release(m), fmt.Sprintf(format, args...))}
 	}
@@ -48,9 +43,7 @@ func behaviour(m evidence.Member) []evidence.Finding {
 	case warning >= 0:
 		q := m.Notes.Quotes[warning]
 		return doubt("dependency_note", "has notes that warn about %s, and its code was not compared: %s", code(q.Symbol), code(q.Text))
-	case m.IsAction() && unnoted && numbered:
-		return doubt("dependency_major", "is a new major version, and no notes of it could be read")
-	case !m.IsAction() && m.Major && m.Direct:
+	case !m.IsAction() && m.Major && m.Direct: // An action's test is the repository's CI.
 		return doubt("dependency_major", "is a new major version, and only the names that you use were compared")
 	}
 	return nil

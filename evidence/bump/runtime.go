@@ -76,13 +76,18 @@ func requirement(m evidence.Member) []evidence.Finding {
 	return []evidence.Finding{f}
 }
 
+var exampleDir = lazy.Compile(`(^|/)_?(examples?|samples?|demos?)(/|$)`)
+
+// InExample reports whether a path lies among examples, which promise nothing to the repository's users.
+func InExample(file string) bool { return exampleDir.MatchString(file) }
+
 // OwnRequirement reports each go.mod whose own go line a bump raises, unless one of the findings explains that.
 func OwnRequirement(base, head fs.FS, files []evidence.FileChange, known []evidence.Finding) (found []evidence.Finding) {
 	for _, file := range files {
 		explained := slices.ContainsFunc(known, func(f evidence.Finding) bool {
 			return f.Kind == RuntimeKind && f.Severity == evidence.Review && f.File == file.Path
 		})
-		if path.Base(file.Path) != "go.mod" || explained {
+		if path.Base(file.Path) != "go.mod" || explained || InExample(file.Path) {
 			continue
 		}
 		was, is := goLine(base, file.BasePath()), goLine(head, file.Path)

@@ -213,7 +213,7 @@ func (v view) Unbuilt() bool {
 // Unaffected reports whether the card may say that nothing in use changed. Failing checks say otherwise.
 func (v view) Unaffected() bool {
 	changed := slices.ContainsFunc(v.members(), func(m evidence.Member) bool {
-		return m.OnlyNames || m.IsAction() || m.MoreUses > 0 || slices.ContainsFunc(m.Uses, evidence.Use.Shipped)
+		return m.OnlyNames || m.RestsOnCI() || m.MoreUses > 0 || slices.ContainsFunc(m.Uses, evidence.Use.Shipped)
 	})
 	broken := len(v.Failures) > 0 || v.CI.Red() || v.Repaired()
 	return len(v.members()) > 0 && v.BumpSummary().AllAnalysed && !changed && !broken

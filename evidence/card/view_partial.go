@@ -11,11 +11,20 @@ type partialSummary struct {
 	Actions, Majors int
 	// Packages counts those of which only names were compared, and Names those names.
 	Packages, Names int
+	// Tools are those of which nothing was compared, and whose test is the repository's CI.
+	Tools []string
+	// NotRun counts the actions that no workflow which passed has run.
+	NotRun int
 }
 
 func (v view) Partial() (s partialSummary) {
 	for _, m := range v.members() {
+		if m.IsAction() && !v.BumpCI.Ran(m, evidence.Passed) {
+			s.NotRun++
+		}
 		switch {
+		case m.Tool && m.RestsOnCI():
+			s.Tools = append(s.Tools, m.Name)
 		case !m.Analysed:
 		case m.IsAction() && m.Major:
 			s.Actions, s.Majors = s.Actions+1, s.Majors+1
@@ -28,9 +37,9 @@ func (v view) Partial() (s partialSummary) {
 	return s
 }
 
-// AdvisoriesRead reports whether they are known of every member that could have any. An image has none.
+// AdvisoriesRead reports whether they are known of every member that could have any. An image or a pinned tool has none.
 func (v view) AdvisoriesRead() bool {
-	return !slices.ContainsFunc(v.members(), func(m evidence.Member) bool { return !m.AdvisoriesRead && m.Ecosystem != "docker" })
+	return !slices.ContainsFunc(v.members(), func(m evidence.Member) bool { return !m.AdvisoriesRead && evidence.HasAdvisories(m.Ecosystem) })
 }
 
 // FixedAdvisories are the notes on those that the bump fixes.

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"autonom/evidence"
@@ -52,6 +53,8 @@ var (
 	notGo = lazy.Compile(`(^|/)(testdata|vendor|node_modules)/`)
 	aside = lazy.Compile(`(^|/)(testdata|vendor|node_modules|site-packages|_*fixtures?_*)/`)
 
+	hooksFile = named(`\.pre-commit-config\.ya?ml`)
+
 	formats = []format{
 		{"go", named(`go\.(mod|work)`), notGo, readGoMod, restOfGoMod, nil},
 		{"npm", named(`package\.json`), aside, readPackageJSON, restOfPackageJSON, nil},
@@ -65,11 +68,16 @@ var (
 		{"python", named(`Pipfile`), aside, readPipfile, restOfTOML, nil},
 		{"python", named(`(poetry|uv|pdm)\.lock`), aside, nil, nil, tomlPins},
 		{"python", named(`Pipfile\.lock`), aside, nil, nil, pipfilePins},
+		{"python", named(`(setup\.(py|cfg)|tox\.ini|constraints[^/]*\.txt)`), aside, readPythonSetup, inPythonSetup.rest, nil},
 		{"cargo", named(`Cargo\.toml`), aside, readCargo, restOfTOML, nil},
 		{"cargo", named(`Cargo\.lock`), aside, nil, nil, tomlPins},
-		{"actions", named(`(\.github/workflows/[^/]+|action)\.ya?ml`), aside, actions.read, actions.rest, nil},
+		{"actions", named(`(\.github/workflows/[^/]+|action)\.ya?ml`), aside, readWorkflow, restOfWorkflow, nil},
 		{"docker", named(`([^/]+\.)?(?i:docker|container)file([.-][^/]+)?`), aside, baseImages.read, baseImages.rest, nil},
 		{"docker", named(`(docker-)?compose([.-][^/]+)?\.ya?ml`), aside, serviceImages.read, serviceImages.rest, nil},
+		{evidence.Tools, hooksFile, aside, inHooks.read, inHooks.rest, nil},
+		{evidence.Tools, named(`\.tool-versions`), aside, inToolList.read, inToolList.rest, nil},
+		{evidence.Tools, named(`\.?mise\.toml`), aside, inMise.read, inMise.rest, nil},
+		{evidence.Tools, named(`(\.nvmrc|\.(node|python|go)-version|rust-toolchain(\.toml)?)`), aside, inVersionFile.read, inVersionFile.rest, nil},
 	}
 )
 
@@ -147,11 +155,14 @@ func Diff(base, head fs.FS, changes []evidence.FileChange) []Change {
 			direct := all[name].direct || f.pins != nil && known().asks(f.ecosystem, name, file)
 			for _, d := range moves(from, to, direct) {
 				d.Ecosystem, d.Name = f.ecosystem, name
+				if tool, ok := strings.CutPrefix(name, toolMark); ok && f.ecosystem == "actions" {
+					d.Ecosystem, d.Name = evidence.Tools, tool
+				}
 				out = append(out, Change{Dependency: d, File: file, Line: to.line, Foreign: foreign})
 			}
 		}
 	}
-	return joinLocked(out)
+	return append(joinLocked(out), hermitMoves(base, head, changes)...)
 }
 
 // A survey is what the manifests and lockfiles of a tree say.

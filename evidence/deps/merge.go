@@ -9,6 +9,9 @@ import (
 // EcosystemOf names the ecosystem of a manifest or a lockfile. It is empty for any other file.
 func EcosystemOf(file string) string { return formatOf(file).ecosystem }
 
+// HoldsHooks reports whether a file lists the hooks of pre-commit.
+func HoldsHooks(file string) bool { return hooksFile.MatchString(file) }
+
 // Merged gives one change for each dependency of an ecosystem, with all the versions that its files name, at the first of those.
 func Merged(changes []Change, ecosystem string) (merged []Change) {
 	for _, c := range changes {
@@ -26,10 +29,10 @@ func Merged(changes []Change, ecosystem string) (merged []Change) {
 	return merged
 }
 
-// Distinct lists what moves. A move counts once, however many files make it, and so does an action or an image.
+// Distinct lists what moves. A move counts once, however many files make it, and so does an action, an image or a tool.
 func Distinct(changes []Change) (all []evidence.Dependency) {
 	for _, c := range changes {
-		if c.Ecosystem == "actions" || c.Ecosystem == "docker" {
+		if !evidence.HasPackages(c.Ecosystem) {
 			merged := Merged(changes, c.Ecosystem)
 			c = merged[slices.IndexFunc(merged, func(m Change) bool { return m.Name == c.Name })]
 		}

@@ -41,7 +41,7 @@ func OnlyMoves(base, head fs.FS, files []evidence.FileChange) bool {
 // while each package keeps the one that it had, as under a replace directive or an override.
 func MovesNothing(base, head fs.FS, files []evidence.FileChange) bool {
 	other := slices.ContainsFunc(files, func(c evidence.FileChange) bool {
-		return slices.Contains([]string{"actions", "docker"}, formatOf(c.Path).ecosystem) || c.OldMode == ""
+		return !evidence.HasPackages(formatOf(c.Path).ecosystem) || c.OldMode == ""
 	})
 	return len(files) > 0 && !other && onlyVersions(base, head, files, nil) && len(Diff(base, head, files)) == 0
 }
@@ -57,7 +57,9 @@ func onlyVersions(base, head fs.FS, files []evidence.FileChange, changes []Chang
 		_, _, wasInVendor := vendorOf(head, c.BasePath())
 		switch {
 		case !regular(c.OldMode) || !regular(c.NewMode):
-			return false
+			if !hermitFollows(base, head, c, changes) {
+				return false
+			}
 		case inVendor && wasInVendor:
 			vendored = append(vendored, c.Path, c.BasePath())
 		case c.BasePath() != c.Path:

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"autonom/evidence"
 	"autonom/evidence/bump"
 	"autonom/loop/internal/check"
 )
@@ -16,7 +17,7 @@ func (p *Prover) addAdvisories(ctx context.Context, found []check.Inspected) {
 	}
 	keys := map[string][]string{}
 	for _, one := range found {
-		if own := bump.AdvisoryKeys(one.Member); len(own) > 0 && one.Ecosystem != "docker" {
+		if own := bump.AdvisoryKeys(one.Member); len(own) > 0 && evidence.HasAdvisories(one.Ecosystem) {
 			keys[one.Ecosystem] = append(keys[one.Ecosystem], own...)
 		}
 	}

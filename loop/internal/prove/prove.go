@@ -190,6 +190,9 @@ func (p *Prover) open(ctx context.Context, spec evidence.Spec, commit string) (*
 	s.Spec, s.Own, s.Grants, s.Gaps = spec, s.Change, p.Grants, slices.Clone(p.base.gaps)
 	s.NewNames = sync.OnceValue(func() map[string]bool { return judge.NewNames(s.Change) })
 	s.Moves = judge.Moves{Changes: deps.Diff(p.base.tree, s.tree, s.Change.Files), Title: p.Hints.Title}
+	if spec.Kind != evidence.Bump { // The guards judge a tool's pin as any other setting.
+		s.Moves.Changes = slices.DeleteFunc(s.Moves.Changes, func(c deps.Change) bool { return c.Ecosystem == evidence.Tools })
+	}
 	if given := p.given; given != nil {
 		s.Existing = given.Commit == commit
 		s.Moves.OnBump, s.Moves.Given = !s.Existing, given.moves

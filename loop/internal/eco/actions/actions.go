@@ -15,14 +15,12 @@ import (
 	"autonom/evidence/bump"
 	"autonom/evidence/bump/action"
 	"autonom/evidence/deps"
-	"autonom/loop/git"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/workflow"
 )
 
 // maxActions is how many actions of one bump are looked up.
 const maxActions = 30
-
-const changelog = "CHANGELOG.md"
 
 // Actions is the ecosystem.
 type Actions struct{ check.Uninstalled }
@@ -30,13 +28,14 @@ type Actions struct{ check.Uninstalled }
 // A move is a step that names another version than it did.
 type move struct{ old, now action.Step }
 
-// Inspect gives one member for each action, however many steps use it.
+// Inspect gives one member for each action or pinned tool, however many steps use it.
 func (Actions) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspected, error) {
+	all := inspectTools(in)
 	changes := deps.Merged(in.Changes, "actions")
-	if len(changes) == 0 {
+	if len(changes)+len(all) == 0 {
 		return nil, nil
 	}
-	before, after := stepsOf(in.Base), stepsOf(in.Head)
+	before, after := workflow.Steps(in.Base), workflow.Steps(in.Head)
 	// A step may move to a version that its file had already, which the manifests' diff does not show.
 	for _, step := range after {
 		listed := step.Repo == "." || slices.ContainsFunc(changes, func(c deps.Change) bool { return c.Name == step.Repo })
@@ -49,7 +48,6 @@ func (Actions) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspec
 			changes = append(changes, deps.Change{Dependency: moved, File: now.File, Line: now.Line})
 		}
 	}
-	var all []check.Inspected
 	for i, c := range changes {
 		m := check.Inspected{Member: evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line}}
 		moves := movesOf(c.Name, before, after)
@@ -76,16 +74,6 @@ func (Actions) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspec
 }
 
 func distinct(words []string) []string { return slices.Compact(slices.Sorted(slices.Values(words))) }
-
-func stepsOf(tree *git.Tree) (all []action.Step) {
-	for _, file := range tree.Paths() {
-		if deps.EcosystemOf(file) == "actions" {
-			steps, _ := action.Steps(tree, file) // an action that only this file uses is then not analysed
-			all = append(all, steps...)
-		}
-	}
-	return all
-}
 
 // movesOf pairs the steps that use an action, in their order in each file.
 func movesOf(name string, before, after []action.Step) (moves []move) {
@@ -119,23 +107,46 @@ func compare(ctx context.Context, repo *repository, moves []move, m *check.Inspe
 	m.Source, m.Published, m.Used = repo.name, repo.releaseTags(), len(m.Symbols)
 	if bump.IsMajor(m.Dependency) {
 		// An action may keep its notes there, and not in its releases.
-		if text, err := repo.forge.File(ctx, repo.name, repo.revision(moves[0].now), changelog); err == nil {
-			m.New = fstest.MapFS{changelog: {Data: text}}
+		for _, file := range []string{"CHANGELOG.md", "README.md"} {
+			if text, err := repo.forge.File(ctx, repo.name, repo.revision(moves[0].now), file); err == nil {
+				m.New = fstest.MapFS{file: {Data: text}}
+				break
+			}
 		}
 	}
 	for _, move := range moves {
 		found, err := compareStep(ctx, repo, move)
-		for _, f := range found {
-			// What holds of the action itself is said once, and what holds of a step at each step.
-			if f.Severity != evidence.Info || !slices.ContainsFunc(m.Findings, func(said evidence.Finding) bool { return said.Message == f.Message }) {
-				m.Findings = append(m.Findings, f)
-			}
-		}
+		m.Findings = append(m.Findings, found...)
 		if err != nil {
 			why = cmp.Or(why, unread(err))
 		}
 	}
+	m.Findings = onceEach(m.Findings)
 	return why
+}
+
+// onceEach keeps a finding at the first step of which it holds, and names the others in its message.
+func onceEach(all []evidence.Finding) (kept []evidence.Finding) {
+	const few = 3
+	others := map[string][]string{}
+	for _, f := range all {
+		places, said := others[f.Message]
+		if said {
+			others[f.Message] = append(places, bump.Code(fmt.Sprintf("%s:%d", f.File, f.Line)))
+			continue
+		}
+		others[f.Message], kept = nil, append(kept, f)
+	}
+	for i, f := range kept {
+		places := others[f.Message]
+		if len(places) > few {
+			places = append(places[:few], fmt.Sprintf("%d more", len(places)-few))
+		}
+		if len(places) > 0 {
+			kept[i].Message += " (also at " + strings.Join(places, ", ") + ")"
+		}
+	}
+	return kept
 }
 
 func unread(err error) string { return "it could not be read (" + bump.Code(err.Error()) + ")" }

@@ -37,6 +37,7 @@ type manifest struct {
 	patterns []string
 	bump     goreach.Bump
 	why      string // it cannot be analysed
+	example  bool
 	// system is a second GOOS for which the repository imports a package that moves, and abroad the bump there.
 	system string
 	abroad goreach.Bump
@@ -52,6 +53,7 @@ func (g *Go) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspecte
 		return nil, err
 	}
 	for _, m := range manifests {
+		_ = g.fetchExample(ctx, m) // Its check then fails on the base, which is not the change's fault.
 		if err := g.list(ctx, in.Base, m, &m.bump.Old, "old", ""); err != nil {
 			return nil, err
 		}
@@ -67,6 +69,9 @@ func (g *Go) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspecte
 	}
 	var all []check.Inspected
 	for _, m := range manifests {
+		if err := g.fetchExample(ctx, m); err != nil {
+			return nil, err
+		}
 		if err := g.list(ctx, in.Head, m, &m.bump.New, "new", ""); err != nil {
 			return nil, err
 		}
@@ -104,9 +109,12 @@ func manifestsOf(in check.Inspection) (all []*manifest) {
 				m.bump.Moved[old.Name] = c.Name
 			}
 		}
-		if i >= maxInspected {
+		switch {
+		case i >= maxInspected:
 			m.why = fmt.Sprintf("the bump changes more than %d Go modules of this repository", maxInspected)
-		} else {
+		case isExample(in.Base, m.file):
+			m.example = true
+		default:
 			m.plan(in.Base)
 		}
 	}
@@ -114,6 +122,9 @@ func manifestsOf(in check.Inspection) (all []*manifest) {
 }
 
 func (g *Go) analyse(ctx context.Context, m *manifest) (all []check.Inspected) {
+	if m.example {
+		return m.exampleMembers()
+	}
 	report := goreach.Report{Why: m.why}
 	if m.why == "" {
 		ctx, cancel := context.WithTimeout(ctx, analysisTime)

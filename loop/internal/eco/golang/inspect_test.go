@@ -128,6 +128,8 @@ func TestEachLayoutIsAnalysedOrSaysWhyNot(t *testing.T) {
 			"lib v1.0.0>example.com/fork v1.0.0 used 1, lib.F at app.go:5"},
 		"major version": {plain, tidy, "sed -i s,/lib,/lib/v2, app.go && " + tidy,
 			"lib v1.0.0> used 0\nlib/v2 v1.0.0>v2.0.0 used 1, lib.F at app.go:5"},
+		"example": {files{"go.mod": "module top", "_examples/go.mod": appMod, "_examples/app.go": app}, "cd _examples && " + tidy + " && cd ..",
+			"cd _examples && go get example.com/lib@v1.2.0 && cd ..", "lib v1.0.0>v1.2.0 used 0, tool, not analysed: "},
 		"tool": {files{"go.mod": "module app\ngo 1.24\ntool example.com/gen\nrequire example.com/gen v1.0.0"}, tidy, "go get example.com/gen@v1.1.0",
 			"gen v1.0.0>v1.1.0 used 0, tool"},
 	}

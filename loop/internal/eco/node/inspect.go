@@ -247,7 +247,9 @@ func (b *bump) member(name string) (m check.Inspected, ok bool) {
 		} else {
 			m.Runtime.Changed = m.Promised != "" && bumps.Raised(m.Promised, m.Runtime.New)
 		}
-		m.InstallScript.Changed = m.InstallScript.New != "" && (m.InstallScript.New != m.InstallScript.Old || to.installCode() != code)
+		differs := m.InstallScript.New != m.InstallScript.Old || to.installCode() != code
+		// The base may have run it already, for another copy.
+		m.InstallScript.Changed = m.InstallScript.New != "" && differs && !b.old.has(name, to.Version)
 	}
 	// A further copy may bring a script of its own.
 	for _, p := range b.now.packages[name] {

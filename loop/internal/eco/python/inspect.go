@@ -24,6 +24,7 @@ import (
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/workflow"
 	"autonom/loop/internal/proxy"
 )
 
@@ -126,21 +127,37 @@ func (p *Python) Inspect(ctx context.Context, in check.Inspection) (all []check.
 	if err != nil {
 		return nil, err
 	}
+	ci := workflowWords(in.Head)
+	var upgrades []*upgrade
 	for _, pr := range findProjects(in.Base) {
 		old, wasInstalled := readSite(base, pr)
 		now, isInstalled := readSite(head, pr)
 		if wasInstalled && isInstalled {
-			all = append(all, (&upgrade{tree: in.Head, project: pr, changes: changes, old: old, now: now}).members()...)
+			u := &upgrade{tree: in.Head, project: pr, changes: changes, each: in.Changes, ci: ci, old: old, now: now}
+			all, upgrades = append(all, u.members()...), append(upgrades, u)
 		}
 	}
+	// One project need not install what moves in another.
+	installed := slices.DeleteFunc(slices.Clone(all), func(m check.Inspected) bool { return m.New == nil })
+	all = slices.DeleteFunc(all, func(m check.Inspected) bool {
+		unseen := m.Old == nil && m.New == nil
+		return unseen && slices.ContainsFunc(installed, func(other check.Inspected) bool { return other.Name == m.Name && other.To == m.To })
+	})
 	if len(all) > 0 {
 		p.serveIndex(ctx)
 		check.AskRegistry(ctx, p.ws, proxy.Python, all)
 	}
 	for _, c := range changes {
-		if !slices.ContainsFunc(all, func(m check.Inspected) bool { return m.Name == c.Name }) {
-			all = append(all, check.Inspected{Member: evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line, Why: "the checks do not install it"}})
+		if slices.ContainsFunc(all, func(m check.Inspected) bool { return m.Name == c.Name }) {
+			continue
 		}
+		m := check.Inspected{Member: evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line, Why: "the checks do not install it"}}
+		// The shallowest project has the references of all those inside it.
+		i := slices.IndexFunc(upgrades, func(u *upgrade) bool { return check.Within(path.Dir(c.File), u.project.dir) })
+		if i >= 0 {
+			m = upgrades[i].notInstalled(m, distribution{})
+		}
+		all = append(all, m)
 	}
 	return all, nil
 }
@@ -149,9 +166,12 @@ func (p *Python) Inspect(ctx context.Context, in check.Inspection) (all []check.
 type upgrade struct {
 	tree     *git.Tree // the head
 	project  project
-	changes  []deps.Change
+	changes  []deps.Change // one for each package
+	each     []deps.Change // one for each file that moves it
+	ci       workflow.Words
 	old, now site
 	refs     []surface.Reference
+	hasRead  bool
 	unread   string // a file that cannot be parsed
 }
 
@@ -166,9 +186,7 @@ func (u *upgrade) members() (all []check.Inspected) {
 		}
 		named := i >= 0 && check.Within(path.Dir(c.File), u.project.dir)
 		if named || u.old.packages[name].version() != u.now.packages[name].version() {
-			if all == nil {
-				u.readReferences()
-			}
+			u.readReferences()
 			all = append(all, u.member(c))
 		}
 	}
@@ -176,6 +194,10 @@ func (u *upgrade) members() (all []check.Inspected) {
 }
 
 func (u *upgrade) readReferences() {
+	if u.hasRead {
+		return
+	}
+	u.hasRead = true
 	for _, file := range u.tree.Paths() {
 		if path.Ext(file) != ".py" || !check.Within(path.Dir(file), u.project.dir) || lang.Vendored(file) {
 			continue
@@ -193,8 +215,7 @@ func (u *upgrade) member(c deps.Change) check.Inspected {
 	old, now := u.old.packages[c.Name], u.now.packages[c.Name]
 	m := check.Inspected{Member: evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line}, Old: old.info, New: now.info}
 	if old.version() == now.version() {
-		m.Why, m.New = fmt.Sprintf("both sides install %s, so what runs today is not known", bump.Code(now.version())), nil
-		return m
+		return u.notInstalled(m, now)
 	}
 	m.From, m.To, m.Source = old.version(), now.version(), now.source()
 	m.Require(old.metadata.Get("Requires-Python"), now.metadata.Get("Requires-Python"), u.promised())
@@ -210,6 +231,34 @@ func (u *upgrade) member(c deps.Change) check.Inspected {
 	m.CompareNames(refs, u.old.library, u.now.library)
 	if !slices.ContainsFunc(refs, func(ref surface.Reference) bool { return !ref.Site.Test }) && m.Direct {
 		u.noteTool(&m, old, programs, len(refs) > 0)
+	}
+	return m
+}
+
+var exactVersion = regexp.MustCompile(`^\d[\w.!+]*$`)
+
+// notInstalled describes a package whose move the checks do not see. d is the version that they install on both sides, if any.
+// It is a tool for the workflows that install it, if no shipped code may import it.
+func (u *upgrade) notInstalled(m check.Inspected, d distribution) check.Inspected {
+	u.readReferences()
+	m.Old, m.New = nil, nil
+	var modules map[string]bool
+	if d.info != nil {
+		modules, _ = d.contents()
+		m.Why = fmt.Sprintf("both sides install %s, so what runs today is not known", bump.Code(d.version()))
+	}
+	imported := u.unread != "" || slices.ContainsFunc(u.refs, func(ref surface.Reference) bool {
+		module := normalName(ref.Path[0])
+		// Without its files, its modules can only be told from its name.
+		isItsOwn := isIn(ref.Path, modules) || slices.Contains([]string{module, "py" + module, "python-" + module}, m.Name)
+		return isItsOwn && !ref.Site.Test && !aside(path.Dir(ref.Site.File))
+	})
+	if imported || !exactVersion.MatchString(m.To) {
+		return m
+	}
+	m.Workflows = workflowsOf(u.ci, u.each, m.Name, nil)
+	if len(m.Workflows) > 0 {
+		m.Tool, m.Why = true, ""
 	}
 	return m
 }
@@ -239,5 +288,8 @@ func (u *upgrade) noteTool(m *check.Inspected, d distribution, programs []string
 		return
 	}
 	m.Tool = len(programs) > 0
+	if m.Tool {
+		m.Workflows = workflowsOf(u.ci, u.each, m.Name, programs)
+	}
 	m.Serves = func(c config.Check) bool { return check.Calls(u.tree, c, programs...) }
 }

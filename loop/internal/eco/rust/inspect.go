@@ -18,6 +18,7 @@ import (
 	"autonom/evidence/bump/surface"
 	"autonom/evidence/deps"
 	"autonom/evidence/lang"
+	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/proxy"
@@ -135,6 +136,7 @@ type upgrade struct {
 	old, now fetched
 	refs     map[string][]surface.Reference // by the first part of their paths
 	renames  map[string][]string            // the other names under which manifests ask for a crate
+	shipped  map[string]bool                // the crates that are more than development dependencies
 }
 
 func (u *upgrade) members() (all []check.Inspected) {
@@ -197,7 +199,9 @@ func (u *upgrade) member(name string, move [2]string, direct bool) check.Inspect
 	case m.From != "" && old.files == nil, m.To != "" && now.files == nil:
 		m.Why = "its source was not fetched from a registry"
 	case direct && m.From != "" && m.To != "":
-		m.CompareNames(u.references(name, old), surface.Rust(old.files), surface.Rust(now.files))
+		refs := u.references(name, old)
+		m.CompareNames(refs, surface.Rust(old.files), surface.Rust(now.files))
+		u.noteTool(&m, refs)
 	default: // The base could name nothing of it, or the head nothing more.
 		m.Analysed, m.OnlyNames = true, true
 	}
@@ -205,6 +209,15 @@ func (u *upgrade) member(name string, move [2]string, direct bool) check.Inspect
 		m.Rollback = "cargo update -p " + check.Quote(name+"@"+m.To) + " --precise " + check.Quote(m.From)
 	}
 	return m
+}
+
+// noteTool makes a tool of a development dependency that the tests are built with. They do not build benchmarks.
+func (u *upgrade) noteTool(m *check.Inspected, refs []surface.Reference) {
+	inBenchmark := slices.ContainsFunc(refs, func(ref surface.Reference) bool { return strings.Contains("/"+ref.Site.File, "/benches/") })
+	m.Tool = m.Analysed && len(refs) > 0 && !inBenchmark && !u.shipped[m.Name]
+	m.Serves = func(c config.Check) bool {
+		return check.Within(path.Clean(c.Dir), u.root.dir) && check.Calls(u.tree, c, "cargo") && check.Calls(u.tree, c, "test", "nextest")
+	}
 }
 
 func (u *upgrade) promised() string {
@@ -228,6 +241,7 @@ func (u *upgrade) references(name string, c crate) (refs []surface.Reference) {
 
 func (u *upgrade) readWorkspace() {
 	u.refs, u.renames = map[string][]surface.Reference{}, map[string][]string{}
+	u.shipped = map[string]bool{}
 	for _, file := range u.tree.Paths() {
 		switch {
 		case !check.Within(path.Dir(file), u.root.dir) || lang.Vendored(file):
@@ -235,6 +249,7 @@ func (u *upgrade) readWorkspace() {
 			var table map[string]any
 			_, _ = toml.DecodeFS(u.tree, file, &table) // Cargo says what is wrong with it
 			u.noteRenames(table)
+			u.noteShipped(table)
 		case path.Ext(file) == ".rs":
 			text, _ := fs.ReadFile(u.tree, file) // a link has none
 			for _, ref := range surface.RustReferences(file, text, lang.RoleOf(file) != lang.Product) {
@@ -251,5 +266,21 @@ func (u *upgrade) noteRenames(table map[string]any) {
 			u.renames[name] = append(u.renames[name], key)
 		}
 		u.noteRenames(inner)
+	}
+}
+
+// noteShipped also counts those that a workspace offers to its members, however these take them.
+func (u *upgrade) noteShipped(table map[string]any) {
+	for key, value := range table {
+		inner, _ := value.(map[string]any)
+		if key != "dependencies" && key != "build-dependencies" {
+			u.noteShipped(inner)
+			continue
+		}
+		for name, entry := range inner {
+			detail, _ := entry.(map[string]any)
+			renamed, _ := detail["package"].(string)
+			u.shipped[cmp.Or(renamed, name)] = true
+		}
 	}
 }

@@ -1,0 +1,51 @@
+package workflow
+
+// This file tells which workflows run a program or read a file.
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+
+	"autonom/evidence/bump/action"
+	"autonom/evidence/deps"
+	"autonom/loop/git"
+	"autonom/loop/internal/check"
+)
+
+// Words holds, for each workflow, the words of what it runs.
+type Words map[string][]string
+
+var shellComment = regexp.MustCompile(`(?m)(^|\s)#.*`)
+
+// Steps lists the uses in all of a tree's workflows and actions. A file that is no valid YAML has none.
+func Steps(tree *git.Tree) (all []action.Step) {
+	for _, file := range definitions(tree) {
+		steps, _ := action.Steps(tree, file)
+		all = append(all, steps...)
+	}
+	return all
+}
+
+func definitions(tree *git.Tree) []string {
+	return slices.DeleteFunc(slices.Clone(tree.Paths()), func(file string) bool { return deps.EcosystemOf(file) != "actions" })
+}
+
+// ReadWords follows the repository's own actions, workflows, shell scripts and Makefile.
+func ReadWords(tree *git.Tree) Words {
+	all, steps := Words{}, Steps(tree)
+	for _, file := range definitions(tree) {
+		words := check.Words(tree, ".", shellComment.ReplaceAllString(action.Commands(tree, file), ""))
+		for _, workflow := range action.Workflows(file, steps) {
+			all[workflow] = append(all[workflow], words...)
+		}
+	}
+	return all
+}
+
+// Naming lists the workflows that have, for each of the patterns, a word that it matches.
+func (w Words) Naming(patterns ...*regexp.Regexp) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w)), func(workflow string) bool {
+		return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return !slices.ContainsFunc(w[workflow], p.MatchString) })
+	})
+}
