@@ -29,6 +29,7 @@ type examiner struct {
 	spec   evidence.Spec
 	prompt string
 	prover *prove.Prover
+	ws     *workspace.Workspace
 	stop   context.CancelFunc
 	done   chan struct{}
 
@@ -54,18 +55,28 @@ func (r *run) startExaminer(ctx context.Context) error {
 	e := &examiner{run: r, spec: r.rec.Spec, prompt: text, prover: r.prover.Twin(), done: make(chan struct{}), exam: exam}
 	ctx, e.stop = context.WithCancel(ctx)
 	deadline := r.deadline()
-	go func() {
-		defer close(e.done)
+	r.examiners.Wait() // the last one had the same directory
+	r.examiners.Go(func() {
 		e.err = e.work(ctx, deadline)
-	}()
+		close(e.done)
+		e.clearUp()
+	})
 	r.examiner = e
 	return nil
 }
 
+func (e *examiner) dir() string { return filepath.Join(e.run.ws.Dir, "exam") }
+
+// clearUp removes the examiner's files. That takes long in a large repository, so the exam does not wait for it.
+func (e *examiner) clearUp() {
+	if e.ws != nil {
+		_ = e.ws.Close()
+	}
+	_ = sandbox.Remove(e.dir()) // the run's own directory goes in the end anyway
+}
+
 func (e *examiner) work(ctx context.Context, deadline time.Time) error {
-	r := e.run
-	dir := filepath.Join(r.ws.Dir, "exam")
-	defer func() { _ = sandbox.Remove(dir) }() // the run's own directory goes in the end anyway
+	r, dir := e.run, e.dir()
 	mirror, err := r.job.Repo.Excerpt(ctx, filepath.Join(dir, "mirror"), r.job.Base.Commit)
 	if err != nil {
 		return err
@@ -76,7 +87,7 @@ func (e *examiner) work(ctx context.Context, deadline time.Time) error {
 	if err != nil {
 		return err
 	}
-	defer ws.Close()
+	e.ws = ws
 	e.prover.Repo, e.prover.Lab = mirror, lab.New(ws, eco.All(ws, r.opts.Local), r.config, &r.cores, func(lab.Experiment, report.Result) {})
 	defer e.prover.Close()
 	if err := e.prover.Rejoin(ctx); err != nil {
@@ -86,7 +97,7 @@ func (e *examiner) work(ctx context.Context, deadline time.Time) error {
 	number := len(e.exam.Papers)
 	call, saved := r.savedCall(builder.Task{Phase: builder.Exam, Cycle: number})
 	if !saved {
-		if call, err = e.write(ctx, ws, deadline); err != nil {
+		if call, err = e.write(ctx, deadline); err != nil {
 			return err
 		}
 		call.Cycle = number
@@ -97,8 +108,8 @@ func (e *examiner) work(ctx context.Context, deadline time.Time) error {
 }
 
 // write calls the builder as the examiner.
-func (e *examiner) write(ctx context.Context, ws *workspace.Workspace, deadline time.Time) (Call, error) {
-	r := e.run
+func (e *examiner) write(ctx context.Context, deadline time.Time) (Call, error) {
+	r, ws := e.run, e.ws
 	if ws.Proxy.Exhausted() {
 		return Call{}, errors.New("the budget is used up")
 	}

@@ -191,6 +191,7 @@ func (r *run) equip(ctx context.Context) (err error) {
 }
 
 func (r *run) close() {
+	r.examiners.Wait()
 	if r.prover != nil {
 		r.prover.Close()
 	}

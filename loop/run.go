@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"autonom/evidence"
@@ -32,6 +33,8 @@ type run struct {
 	ws       *workspace.Workspace
 	prover   *prove.Prover
 	examiner *examiner // nil unless one is at work
+	// examiners counts those that are at work or clearing up.
+	examiners sync.WaitGroup
 
 	first *prove.Trial // the origin's, if that holds a change
 	kept  *prove.Trial // the checkpoint that the next cycle builds on

@@ -21,7 +21,7 @@ func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) 
 	classes := map[string][]string{} // test files by the last part of a class name that may stand for them
 	var candidates []string
 	for _, name := range t.paths() {
-		if lang.Source(name) && !lang.Vendored(name) && roles.Of(name) == lang.Test && !lang.TestData(name) {
+		if lang.Source(name) && roles.Of(name) == lang.Test && !lang.Vendored(name) && !lang.TestData(name) {
 			candidates = append(candidates, name)
 			classes[bareName(name)] = append(classes[bareName(name)], name)
 		}
