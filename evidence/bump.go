@@ -27,7 +27,7 @@ func HasPackages(ecosystem string) bool {
 	return !slices.Contains([]string{"actions", "docker", Tools}, ecosystem)
 }
 
-// HasAdvisories reports whether GitHub's database covers an ecosystem.
+// HasAdvisories is false for images and tools, which GitHub's database does not cover.
 func HasAdvisories(ecosystem string) bool { return HasPackages(ecosystem) || ecosystem == "actions" }
 
 // RestsOnCI reports whether the repository's own CI is the only test of the member.

@@ -1,6 +1,6 @@
 package deps
 
-// This file reads the versions that stand in the text of files which no package manager resolves.
+// This file reads the versions that stand in the text of a file, where no reader of its whole format is needed.
 
 import (
 	"cmp"
@@ -37,6 +37,15 @@ var (
 	inVersionFile = pinned{lazy.Compile(`(?m)^()(?:channel *= *["'])?` + number)}
 	// inPythonSetup are the requirements of setuptools and tox, and pip's constraints.
 	inPythonSetup = pinned{lazy.Compile(`(?m)(?:^[ \t]*|["'])([A-Za-z][\w.-]*)(?:\[[\w,-]*\])? *== *(\d[\w.!+]*)`)}
+	inMaven       = pinned{
+		lazy.Compile(`<(?:dependency|plugin|parent|path)>\s*(?:<groupId>[^<]*</groupId>\s*)?<artifactId>([\w.-]+)</artifactId>\s*<version>` + number + `<`),
+		lazy.Compile(`<([\w.-]+)[.-]version>` + number + `<`),
+	}
+	inGradle = pinned{
+		lazy.Compile(`["']([\w.-]+:[\w.-]+):` + number + `["']`),
+		lazy.Compile(`["']([\w.:-]+)["'][),]? +version(?: *= *| +)["']` + number + `["']`),
+	}
+	inVersionCatalog = append(pinned{lazy.Compile(`(?m)^([\w.-]+) *= *"` + number + `"`)}, inGradle...)
 
 	toolOfFile = map[string]string{".nvmrc": "node", ".node-version": "node", ".python-version": "python", ".go-version": "go",
 		"rust-toolchain": "rust", "rust-toolchain.toml": "rust"}

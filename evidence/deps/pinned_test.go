@@ -24,7 +24,7 @@ func movesIn(base, edits files) string {
 	return fmt.Sprint(said, OnlyMoves(base.tree(), head.tree(), changes))
 }
 
-func TestVersionsThatNoManagerResolves(t *testing.T) {
+func TestVersionsInTheTextOfAFile(t *testing.T) {
 	const workflow, hooks = ".github/workflows/ci.yml", ".pre-commit-config.yaml"
 	for _, c := range []struct{ file, text, want string }{
 		{workflow, "with:\r\n  prek-version: '1.1' # ours\r\n", "tool prek-version:2 1.1 1.2, true"},
@@ -45,6 +45,10 @@ func TestVersionsThatNoManagerResolves(t *testing.T) {
 		{"setup.py", "setup(extras_require={'docs': ['Sphinx_Tabs==1.1']})\n", "python sphinx-tabs:1 1.1 1.2, true"},
 		{"setup.py", "setup(version='1.1', install_requires=['a==1.1'])\n", "python a:1 1.1 1.2, false"},
 		{"setup.py", "if release == 1.1:\n    build()\n", "false"},
+		{"pom.xml", "<dependency>\n<groupId>g</groupId>\n<artifactId>a</artifactId>\n<version>1.1.Final</version>", "maven a:4 1.1.Final 1.2.Final, true"},
+		{"pom.xml", "<project><artifactId>own</artifactId><version>1.1</version><a.version>1.1</a.version>", "maven a:1 1.1 1.2, false"},
+		{"build.gradle.kts", "id(\"a.b\") version \"1.1\"\napi(\"g:c:1.1\")", "maven a.b:1 1.1 1.2, maven g:c:2 1.1 1.2, true"},
+		{"gradle/libs.versions.toml", "a = \"1.1\"\nb = { module = \"g:b\", version = \"1.1\" }", "maven a:1 1.1 1.2, maven g:b:2 1.1 1.2, true"},
 		{"tox.ini", "[testenv]\ndeps =\n    mypy[all]==1.1\n", "python mypy:3 1.1 1.2, true"},
 	} {
 		base := files{c.file: c.text}

@@ -129,7 +129,7 @@ func (p *Prover) describeMoves(ctx context.Context, s *subject) ([]evidence.Memb
 	for _, c := range s.Moves.Changes {
 		if !slices.Contains(covered, c.Ecosystem+" "+c.Name) {
 			found = append(found, check.Inspected{Member: evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line,
-				Why: "the checks do not install it"}})
+				Why: "autonom compares no packages of its kind"}})
 		}
 	}
 	p.adoptChecks(found)

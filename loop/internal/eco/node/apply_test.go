@@ -57,6 +57,28 @@ func TestEachManagerTakesABump(t *testing.T) {
 	}
 }
 
+func TestToolIsReadFromTheStoreOfPnpm(t *testing.T) {
+	t.Setenv("PATH", filepath.Join(os.Getenv("AUTONOM_TEST_TOOLS"), "node_modules", ".bin")+":"+os.Getenv("PATH"))
+	g := newRegistry(t)
+	g.release("lint", "1.0.0", `"bin": "index.js"`, files{"index.js": ""})
+	base := files{"package.json": `{"name": "shop", "packageManager": "pnpm@10.34.9", "devDependencies": {"lint": "^1.0.0"}}`}
+	r := newRig(t).start()
+	base = base.with(r.lockWith(base))
+	g.release("lint", "1.1.0", `"bin": "index.js", "dependencies": {"rules": "^1"}`, files{"index.js": ""})
+	g.publish("rules", "1.0.0", "node index.js")
+	head, err := r.start().apply(base, "lint", "1.1.0")
+	if err != nil {
+		t.Fatalf("%#v", err)
+	}
+	var got string
+	for _, m := range r.inspect(base, head) {
+		got += fmt.Sprintln(m.Name, m.To, m.Tool, m.InstallScript.Changed)
+	}
+	if got != "lint 1.1.0 true false\nrules 1.0.0 true true\n" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestRespecMovesOverridesAndCatalogs(t *testing.T) {
 	move := func(spec string) string { return sameStyle(spec, "2.0.0") }
 	const manifest = "\ufeff" + `{"dependencies": {"@a/b.js": "N"}, "peerDependencies": {"@a/b.js": "^1.0.0"}, "resolutions": {"@a/b.js": "$@a/b.js"},

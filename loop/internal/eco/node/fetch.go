@@ -195,14 +195,18 @@ func (n *Node) fill(ctx context.Context, pl *plan, staged fs.FS) error {
 	return check.Must(ctx, n.ws, c, fault)
 }
 
-// allInstalled lists the packages, also those in the stores of pnpm, Bun and Yarn.
-func allInstalled(staged fs.FS, pl *plan) (found []*installed) {
+// withStores lists the directories that hold a plan's packages, also those in the stores of pnpm, Bun and Yarn.
+func withStores(staged fs.FS, pl *plan) []string {
 	dirs := slices.Clone(pl.dirs)
 	for _, pattern := range []string{"node_modules/.pnpm/*", "node_modules/.bun/*", ".yarn/unplugged/*"} {
 		stored, _ := fs.Glob(staged, path.Join(pl.owner.dir, pattern)) // a directory with an odd name has none
 		dirs = append(dirs, stored...)
 	}
-	packages := list(staged, dirs).packages
+	return dirs
+}
+
+func allInstalled(staged fs.FS, pl *plan) (found []*installed) {
+	packages := list(staged, withStores(staged, pl)).packages
 	for _, name := range slices.Sorted(maps.Keys(packages)) {
 		found = append(found, packages[name]...)
 	}

@@ -53,23 +53,13 @@ func (n *Node) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspec
 		if len(b.changes) == 0 || i < 0 || !onHost("node") || !n.ws.Use(ctx, "node") {
 			continue
 		}
-		base, err := n.planToRead(ctx, in.Base, bases[i])
-		if err != nil {
-			return nil, err
-		}
-		if b.old, err = n.installation(ctx, base, true); err != nil {
-			return nil, err
-		}
-		if b.plan, err = n.planToRead(ctx, in.Head, head); err != nil {
-			return nil, err
-		}
-		if b.now, err = n.installation(ctx, b.plan, false); err != nil {
-			return nil, err
-		}
 		for _, file := range in.Head.Paths() {
 			if !strings.Contains("/"+file, "/"+modules) && ownerOf(heads, file) == head {
 				b.files = append(b.files, file)
 			}
+		}
+		if err := n.installBoth(ctx, b, bases[i], head); err != nil {
+			return nil, err
 		}
 		all = append(all, b.members()...)
 		changes = slices.DeleteFunc(changes, func(c deps.Change) bool {
@@ -98,15 +88,47 @@ func ownerOf(all []*project, file string) (owner *project) {
 	return owner
 }
 
-// planToRead gives a plan whose packages lie where Node.js would look for them without the manager's links.
-func (n *Node) planToRead(ctx context.Context, tree *git.Tree, p *project) (*plan, error) {
-	k, err := n.equip(ctx, tree, p)
+// installBoth reads the packages of both sides. Code can be followed only where they lie as Node.js would look for them
+// without a manager's links. That takes a second installation, which a bump of pnpm's tools alone does without.
+func (n *Node) installBoth(ctx context.Context, b *bump, base, head *project) error {
+	before, err := n.equip(ctx, b.base, base)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	pl := newPlan(tree, p, k)
-	pl.flat = k.manager.manager != npm && k.manager.manager != yarn
-	return pl, nil
+	after, err := n.equip(ctx, b.tree, head)
+	if err != nil {
+		return err
+	}
+	read := func(flat bool) (err error) {
+		old := newPlan(b.base, base, before)
+		b.plan = newPlan(b.tree, head, after)
+		for _, pl := range []*plan{old, b.plan} {
+			pl.flat = flat && pl.manager.manager != npm && pl.manager.manager != yarn
+		}
+		b.old, err = n.installation(ctx, old, true)
+		if err == nil {
+			b.now, err = n.installation(ctx, b.plan, false)
+		}
+		return err
+	}
+	if before.manager.manager == pnpm && after.manager.manager == pnpm {
+		if err := read(false); err != nil || b.shipsNone() {
+			return err
+		}
+	}
+	return read(true)
+}
+
+// shipsNone reports whether the packages that move were all found as the lockfiles name them, and the repository's code loads none.
+func (b *bump) shipsNone() bool {
+	r := b.roles()
+	return !r.unreadable && !slices.ContainsFunc(b.moving(), func(m check.Inspected) bool {
+		otherCopy := slices.ContainsFunc(b.changes, func(c deps.Change) bool {
+			return c.Name == m.Name && c.Direct && (c.From != m.From || c.To != m.To)
+		})
+		unclear := m.Why != "" && !m.OtherPlatform && !m.Tool
+		return r.shipped[m.Name] || otherCopy || unclear
+	})
 }
 
 // installation installs one side. The base gets what its own manifest resolves to, whichever side was loaded first.
@@ -122,12 +144,11 @@ func (n *Node) installation(ctx context.Context, pl *plan, base bool) (*installa
 	if err != nil {
 		return nil, err
 	}
-	return list(in.FS(), pl.dirs), nil
+	return list(in.FS(), withStores(in.FS(), pl)), nil
 }
 
-// members describes the packages that the manifests move, and those that move with them.
-func (b *bump) members() []check.Inspected {
-	var all []check.Inspected
+// moving lists the packages that the manifests move, and those that move with them.
+func (b *bump) moving() (all []check.Inspected) {
 	candidates := slices.Concat(slices.Collect(maps.Keys(b.old.packages)), slices.Collect(maps.Keys(b.now.packages)))
 	for _, c := range b.changes {
 		candidates = append(candidates, c.Name)
@@ -138,6 +159,12 @@ func (b *bump) members() []check.Inspected {
 			all = append(all, m)
 		}
 	}
+	return all
+}
+
+// members describes the packages that move, the direct ones first.
+func (b *bump) members() []check.Inspected {
+	all := b.moving()
 	b.analyse(all)
 	direct := slices.DeleteFunc(slices.Clone(all), func(m check.Inspected) bool { return !m.Direct })
 	return append(direct, slices.DeleteFunc(all, func(m check.Inspected) bool { return m.Direct })...)
