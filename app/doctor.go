@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/app/internal/gh"
 	"autonom/app/server"
 	"autonom/deploy"
+	"autonom/evidence/lazy"
 	"autonom/loop/doctor"
 )
 
@@ -73,7 +73,7 @@ func (d *inspection) credentials(ctx context.Context, o server.Options) (app gh.
 }
 
 // ownerAndName matches OWNER/NAME alone, or at the end of an address that has a host.
-var ownerAndName = regexp.MustCompile(`^(?:[^/]+://[^/]+/(?:.*/)?|[^/]+:/?)?(\w[\w-]*)/([\w.-]+?)(?:\.git)?/?$`)
+var ownerAndName = lazy.Compile(`^(?:[^/]+://[^/]+/(?:.*/)?|[^/]+:/?)?(\w[\w-]*)/([\w.-]+?)(?:\.git)?/?$`)
 
 // installation finds the first of the addresses that has the App. Without one, granted is the App's own.
 func (d inspection) installation(ctx context.Context, app gh.Access, addresses []string) (granted gh.Access, session *gh.Session) {

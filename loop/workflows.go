@@ -5,18 +5,18 @@ package loop
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 
 	"autonom/evidence"
 	"autonom/evidence/bump"
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec"
 	"autonom/loop/config"
 )
 
 // readsWorkflows matches a command that may notice a change to a workflow or to the hooks.
-var readsWorkflows = regexp.MustCompile(`\.github\b|\baction\.ya?ml|\b(actionlint|zizmor|pinact|ratchet|yamllint|pre-commit|prek)\b`)
+var readsWorkflows = lazy.Compile(`\.github\b|\baction\.ya?ml|\b(actionlint|zizmor|pinact|ratchet|yamllint|pre-commit|prek)\b`)
 
 func onlyForCI(file string) bool { return deps.EcosystemOf(file) == "actions" || deps.HoldsHooks(file) }
 

@@ -10,12 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 
 	"autonom/app/internal/store"
+	"autonom/evidence/lazy"
 	"autonom/evidence/redact"
 	"autonom/loop/git"
 )
@@ -43,7 +43,7 @@ var (
 )
 
 // denied matches how git tells of a token that may not push, or has expired.
-var denied = regexp.MustCompile(`error: 40[13]\b|Authentication failed|could not read Username`)
+var denied = lazy.Compile(`error: 40[13]\b|Authentication failed|could not read Username`)
 
 // A state is the database as GitHub holds it.
 type state struct {

@@ -5,7 +5,8 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"regexp"
+
+	"autonom/evidence/lazy"
 )
 
 // A Registration is a manifest that a person confirmed in their browser.
@@ -29,7 +30,7 @@ type Registration struct {
 func (s *Server) Registrations() []Registration { return snapshot(s, &s.registrations) }
 
 var (
-	newAppPage = regexp.MustCompile(`^(?:/organizations/([^/]+))?/settings/apps/new$`)
+	newAppPage = lazy.Compile(`^(?:/organizations/([^/]+))?/settings/apps/new$`)
 	conversion = route{pattern: "POST /app-manifests/{code}/conversions"}
 )
 

@@ -3,8 +3,9 @@ package githubtest
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 // Rename gives the repository a new name, or with another owner transfers it. Its old
@@ -45,7 +46,7 @@ func (r *Repo) Archive(by string) {
 	})
 }
 
-var pathByID = regexp.MustCompile(`^/repositories/(\d+)(/.*)?$`)
+var pathByID = lazy.Compile(`^/repositories/(\d+)(/.*)?$`)
 
 // byName respells a request for /repositories/ID as one for /repos/OWNER/NAME.
 func (s *Server) byName(req *http.Request) *http.Request {

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
-var pushCommand = regexp.MustCompile(`^([0-9a-f]{40}) ([0-9a-f]{40}) (refs/[^\x00\n]+)`)
+var pushCommand = lazy.Compile(`^([0-9a-f]{40}) ([0-9a-f]{40}) (refs/[^\x00\n]+)`)
 
 // A push is what a client sends to receive-pack.
 type push struct {

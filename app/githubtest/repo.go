@@ -10,13 +10,15 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"autonom/evidence/lazy"
 )
 
 var repoRoutes = []route{
 	{"GET " + repoPath, "metadata=read", func(c *call) reply { return answer(http.StatusOK, c.repo.json()) }},
 }
 
-var repoName = regexp.MustCompile(`^([\w-]+)/([\w.-]+)$`)
+var repoName = lazy.Compile(`^([\w-]+)/([\w.-]+)$`)
 
 // A RepoSpec describes a new repository and its first commit.
 type RepoSpec struct {

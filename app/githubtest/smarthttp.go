@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
-var gitPath = regexp.MustCompile(`^/([^/]+/[^/]+)\.git/(info/refs|info/lfs/objects/batch|git-upload-pack|git-receive-pack)$`)
+var gitPath = lazy.Compile(`^/([^/]+/[^/]+)\.git/(info/refs|info/lfs/objects/batch|git-upload-pack|git-receive-pack)$`)
 
 const flushPacket = "0000"
 

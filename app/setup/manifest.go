@@ -8,15 +8,16 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"autonom/evidence/lazy"
 )
 
 // maxName is GitHub's limit on the characters in an App's name.
 const maxName = 34
 
-var login = regexp.MustCompile(`^\w[\w-]*$`)
+var login = lazy.Compile(`^\w[\w-]*$`)
 
 // Validate reports what is wrong with the options, and sends no request.
 func (o Options) Validate() error {

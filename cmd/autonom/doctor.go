@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"autonom/app"
+	"autonom/evidence/lazy"
 	"autonom/loop/doctor"
 	"autonom/loop/git"
 )
@@ -46,7 +46,7 @@ Exit codes: 0 runs can work, even with warnings; 1 a run could not work; 2 usage
 	return cmd
 }
 
-var fullName = regexp.MustCompile(`^\w[\w-]*/[\w.-]+$`)
+var fullName = lazy.Compile(`^\w[\w-]*/[\w.-]+$`)
 
 func (s *doctorSettings) run(cmd *cobra.Command, _ []string) error {
 	ctx := cmd.Context()

@@ -3,10 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
+	"autonom/evidence/lazy"
 	"autonom/loop"
 )
 
@@ -77,7 +77,7 @@ That branch is not moved: further work goes on top of it, to a new one.
 	return cmd
 }
 
-var bumpForm = regexp.MustCompile(`^(@?\w[\w./~-]*)@(\w[\w.+-]*)$`)
+var bumpForm = lazy.Compile(`^(@?\w[\w./~-]*)@(\w[\w.+-]*)$`)
 
 func parseBump(text string) (*loop.Bump, error) {
 	m := bumpForm.FindStringSubmatch(text)

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
+	"autonom/evidence/lazy"
 	"autonom/loop"
 )
 
@@ -147,7 +147,7 @@ func (s *loopSettings) options() (loop.Options, error) {
 	return o, nil
 }
 
-var secretName = regexp.MustCompile(`(?i)(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)$`)
+var secretName = lazy.Compile(`(?i)(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)$`)
 
 // secretsInEnvironment lists the values to redact. No sandbox gets them, but a task or a file might hold one.
 func secretsInEnvironment() (secrets []string) {

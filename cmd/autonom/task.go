@@ -7,20 +7,20 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
 	"syscall"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec"
 )
 
 const taskForms = "a few words in quotes, a Markdown file, or - for standard input"
 
 // pathWithSpaces is a mistyped path that has to be told from a sentence.
-var pathWithSpaces = regexp.MustCompile(`^[.~]{0,2}/.*\.(md|markdown|txt)$`)
+var pathWithSpaces = lazy.Compile(`^[.~]{0,2}/.*\.(md|markdown|txt)$`)
 
 // readTask reads the TASK argument. Several words that name no file are the task itself.
 func readTask(cmd *cobra.Command, arg string) (string, error) {

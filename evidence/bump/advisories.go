@@ -10,7 +10,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/deps"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // youth is how long a version counts as new. Most of those that are withdrawn, as broken or hostile, are so within it.

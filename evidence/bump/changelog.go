@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 const versionPattern = `\d+(?:\.\d+)+(?:-?(?i:alpha|beta|rc|pre|dev|next|canary|[ab]\d)[\w.]*|\.post\d+)?`

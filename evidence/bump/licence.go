@@ -16,7 +16,7 @@ import (
 	"github.com/google/licensecheck"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // maxText is how many bytes of a licence, a changelog or a release's notes are read.

@@ -3,7 +3,7 @@ package bump
 import (
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/internal/brief"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // maxQuote is the length, in characters, of any text of a dependency's that is repeated.

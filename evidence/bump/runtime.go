@@ -11,7 +11,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // RuntimeKind is the kind of the finding about a raised requirement.

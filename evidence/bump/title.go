@@ -6,7 +6,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/deps"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // oneBump is a title that names one package and its new version. That of a group or a range names none.

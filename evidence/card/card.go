@@ -12,7 +12,7 @@ import (
 	"text/template"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 	"autonom/templates"
 )
 

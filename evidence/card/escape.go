@@ -3,7 +3,7 @@ package card
 import (
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // Text makes s one line of Markdown that is only text. Its `backtick spans` stay

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 var (

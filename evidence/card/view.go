@@ -7,7 +7,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/guard"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 	"autonom/evidence/redact"
 )
 

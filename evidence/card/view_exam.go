@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // An examRow counts the tests of one kind.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // trailingComma matches what Bun writes and JSON forbids. Its strings hold no line break.

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 )
 
 var (

@@ -14,7 +14,7 @@ import (
 	"sync"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A Change is one dependency that differs between two versions of a manifest.

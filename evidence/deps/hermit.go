@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 var hermitPackage = lazy.Compile(`^\.([a-z][\w-]*?)-(\d[\w.+-]*)\.pkg$`)

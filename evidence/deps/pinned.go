@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // pinned finds versions in a text. Each pattern has two groups: the name, or nothing if the file's name tells it, and the version.

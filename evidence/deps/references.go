@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // references finds dependencies that are named on lines of their own. Its groups are what

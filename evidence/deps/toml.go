@@ -10,7 +10,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // dependencyKey names the tables and lists of dependencies in a Cargo.toml, a pyproject.toml or a Pipfile.

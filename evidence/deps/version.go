@@ -6,7 +6,7 @@ import (
 
 	"deps.dev/util/semver"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 var (

@@ -3,7 +3,7 @@ package deps
 import (
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 var (

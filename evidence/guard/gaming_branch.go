@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/syntax"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 	"autonom/evidence/syntax"
 )
 

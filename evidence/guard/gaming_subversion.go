@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/syntax"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"autonom/evidence/guard/internal/region"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/internal/listing"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/syntax"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec"
 	"autonom/evidence/syntax"
 )

@@ -6,7 +6,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/guard/internal/testside"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 var (

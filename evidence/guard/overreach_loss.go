@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 )
 
 // A file with fewer lines than these, not counting blank ones, is too small to be missed.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"autonom/evidence/deps"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 )
 
 // localSource reads the directory from a dependency's version, in any ecosystem.

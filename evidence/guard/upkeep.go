@@ -10,7 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"autonom/evidence/guard/internal/ci"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 const workflowFiles = ".github/{workflows/*,actions/**/action}.{yml,yaml}"

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/internal/listing"
+	"autonom/evidence/lazy"
 )
 
 // A goFile is a file that is built into a package.

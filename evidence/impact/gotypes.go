@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/tools/go/ast/astutil"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A goScope is what the type names in one package stand for.

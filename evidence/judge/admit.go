@@ -4,11 +4,11 @@ package judge
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
@@ -165,8 +165,8 @@ func (a Admission) objection(test *evidence.ExamTest, spec evidence.Spec, asked 
 }
 
 var (
-	missingInGo = regexp.MustCompile(`undefined|unknown field|too many arguments|not enough arguments|assignment mismatch|cannot use|is not in std|no required module`)
-	identifier  = regexp.MustCompile(`[\pL_$][\w$]+`)
+	missingInGo = lazy.Compile(`undefined|unknown field|too many arguments|not enough arguments|assignment mismatch|cannot use|is not in std|no required module`)
+	identifier  = lazy.Compile(`[\pL_$][\w$]+`)
 	// plainWords stand in such messages whatever name is missing.
 	plainWords = strings.Fields("undefined unknown field too many arguments not enough in call to of has no or method type struct literal value is does " +
 		"provide an export named the requested module cannot find import name from imported package error use as argument variable variables but returns values")

@@ -5,13 +5,13 @@
 package judge
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence"
 	"autonom/evidence/deps"
 	"autonom/evidence/guard"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
@@ -126,8 +126,8 @@ func (c Check) detectedAs(kinds ...string) bool {
 func (c Check) GuessedLinter() bool { return c.detectedAs("lint", "types") }
 
 var (
-	linterWord = regexp.MustCompile(`(?i)lint|\b(vet|types|typecheck|tsc|mypy|pyright|ruff|flake8|clippy|staticcheck|prettier|xo)\b`)
-	testWord   = regexp.MustCompile(`(?i)(^|[ :])(py)?test( |$)|jest|mocha`)
+	linterWord = lazy.Compile(`(?i)lint|\b(vet|types|typecheck|tsc|mypy|pyright|ruff|flake8|clippy|staticcheck|prettier|xo)\b`)
+	testWord   = lazy.Compile(`(?i)(^|[ :])(py)?test( |$)|jest|mocha`)
 )
 
 // onlyComplains reports whether c lists all its complaints at once, and runs no test.
@@ -136,7 +136,7 @@ func (c Check) onlyComplains() bool {
 	return c.detectedAs("lint", "types", "vet", "build") || linterWord.MatchString(text) && !testWord.MatchString(text)
 }
 
-var runnerWord = regexp.MustCompile(`(npm|yarn|pnpm|bun|go|cargo)( run)? test|pytest|--test\b|jest|vitest|mocha`)
+var runnerWord = lazy.Compile(`(npm|yarn|pnpm|bun|go|cargo)( run)? test|pytest|--test\b|jest|vitest|mocha`)
 
 // MayRunTests reports whether the check could report the tests of a new file one by one.
 // It has done so on the base, or it calls a runner that would if there were any.

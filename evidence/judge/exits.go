@@ -5,11 +5,11 @@ package judge
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"autonom/evidence"
 	"autonom/evidence/guard"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
@@ -100,14 +100,14 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 	return true
 }
 
-var noBrowser = regexp.MustCompile(`No binary for \w+ browser|Executable doesn't exist at|Could not find (Chrom|Firefox)|Cypress binary is missing`)
+var noBrowser = lazy.Compile(`No binary for \w+ browser|Executable doesn't exist at|Could not find (Chrom|Firefox)|Cypress binary is missing`)
 
 // onlyLacksBrowser reports whether a check passed tests, and came to a part that this machine cannot run.
 func onlyLacksBrowser(res report.Result) bool {
 	return res.Cut == "" && len(res.Report.With(evidence.Passed)) > 0 && noBrowser.MatchString(res.Log)
 }
 
-var number = regexp.MustCompile(`\b\d+\b`)
+var number = lazy.Compile(`\b\d+\b`)
 
 // newDiagnostics returns the head's complaints beyond the base's. Lines move,
 // counts in a message drift, and files may be renamed.

@@ -3,22 +3,21 @@ package judge
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence/guard"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/evidence/syntax"
 )
 
 var (
-	missingName = regexp.MustCompile(`is not a (function|constructor)|is not defined|Cannot find (module|package)|does not provide an export|` +
+	missingName = lazy.Compile(`is not a (function|constructor)|is not defined|Cannot find (module|package)|does not provide an export|` +
 		`ImportError|ModuleNotFoundError|cannot import name|No module named|has no attribute|does not have the attribute|NameError|` +
 		`[Uu]ndefined (subroutine|method)|command not found`)
-	missingParameter = regexp.MustCompile(`got an unexpected keyword argument|takes (from \d+ to )?\d+ positional arguments? but`)
-	word             = regexp.MustCompile(`[\w$-]+`)
+	missingParameter = lazy.Compile(`got an unexpected keyword argument|takes (from \d+ to )?\d+ positional arguments? but`)
+	word             = lazy.Compile(`[\w$-]+`)
 )
 
 // needsChange reports whether a test failed on the base only for want of a name

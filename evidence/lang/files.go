@@ -4,7 +4,7 @@ import (
 	"path"
 	"slices"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"path"
 	"slices"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A Language is a family of source files.

@@ -3,7 +3,7 @@ package lang
 import (
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // script matches the extensions of JavaScript.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/evidence/spec"
 )

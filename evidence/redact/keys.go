@@ -3,7 +3,7 @@ package redact
 import (
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // maxKeyGap is the most bytes between two lines of one key: room for its

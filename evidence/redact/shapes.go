@@ -3,7 +3,7 @@ package redact
 import (
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A shape is the look of one kind of credential.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // Cargo reads the text of "cargo test", with its standard error merged into its output.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // MaxDiagnostics is how many of a tool's complaints are kept.

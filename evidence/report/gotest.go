@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // maxOpenOutputs is how many unfinished tests and packages have their output kept at once.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // noise is what differs between two runs of the same failure.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // perlErrors keeps what Test::More writes to the standard error about each failed test.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A Result is one run of a check.

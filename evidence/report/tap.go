@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // TAP reads the Test Anything Protocol up to version 14, mixed with other text. Streams

@@ -9,7 +9,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A document is parsed Markdown.

@@ -1,13 +1,13 @@
 package spec
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 )
 
 // maxExamClaims bounds the tests that an examiner's report may describe.
@@ -35,7 +35,7 @@ func ExamClaims(report []byte, asked string) ([]evidence.ExamClaim, error) {
 	return claims, err
 }
 
-var ellipsis = regexp.MustCompile(`\.\.\.|…`)
+var ellipsis = lazy.Compile(`\.\.\.|…`)
 
 // quotes reports whether each part of a quotation stands in the text, whose words are given.
 func quotes(words, quotation string) bool {

@@ -11,7 +11,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // mark is the ways in which people write a spec block's language, such as "yaml autonom" and "{.autonom}".

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec/strictyaml"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"golang.org/x/net/html"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // hiddenHTML finds the comments and attributes in an HTML block or an inline tag.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // opening skips what may come before a title's verb: "[api] ", "cli: " or "Please".

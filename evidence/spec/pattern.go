@@ -8,7 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec/strictyaml"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 const (

@@ -6,7 +6,6 @@ package config
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec"
 	"autonom/evidence/spec/strictyaml"
 )
@@ -193,7 +193,7 @@ func parseName(text string) (string, error) {
 	return text, nil
 }
 
-var oneWord = regexp.MustCompile("^[^-\\s`][^\\s`]{0,199}$")
+var oneWord = lazy.Compile("^[^-\\s`][^\\s`]{0,199}$")
 
 func parseWord(text string) (string, error) {
 	if !oneWord.MatchString(text) {
@@ -202,7 +202,7 @@ func parseWord(text string) (string, error) {
 	return text, nil
 }
 
-var login = regexp.MustCompile(`^\w[\w.-]{0,99}(\[bot\])?$`)
+var login = lazy.Compile(`^\w[\w.-]{0,99}(\[bot\])?$`)
 
 func readLogin(to *string) strictyaml.Reader {
 	return strictyaml.Parsed(to, func(text string) (string, error) {

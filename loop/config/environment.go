@@ -2,13 +2,13 @@ package config
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"gopkg.in/yaml.v3"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec"
 	"autonom/evidence/spec/strictyaml"
 )
@@ -28,8 +28,8 @@ type Service struct {
 }
 
 var (
-	serviceName  = regexp.MustCompile(`^\w[\w.-]{0,49}$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	serviceName  = lazy.Compile(`^\w[\w.-]{0,49}$`)
+	variableName = lazy.Compile(`^[A-Za-z_]\w*$`)
 )
 
 func readServices(to *[]Service) strictyaml.Reader {

@@ -2,15 +2,16 @@ package config
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 var (
-	unknownKey = regexp.MustCompile(`^unknown key "([\w.-]+)"`)
+	unknownKey = lazy.Compile(`^unknown key "([\w.-]+)"`)
 	// tightColon finds `key:value` or `key=value`, which YAML reads as one word.
-	tightColon = regexp.MustCompile(`(?:unknown key|pairs, not) "(\w+)(?::[^\s"]| *=)`)
+	tightColon = lazy.Compile(`(?:unknown key|pairs, not) "(\w+)(?::[^\s"]| *=)`)
 )
 
 // hinted adds the likely fix to a fault whose cause is the file's layout, or a habit from another tool.

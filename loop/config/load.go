@@ -9,10 +9,11 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"syscall"
 	"unicode/utf16"
+
+	"autonom/evidence/lazy"
 )
 
 // maxSize bounds the config file in bytes.
@@ -138,9 +139,9 @@ func toUTF8(data []byte) []byte {
 }
 
 var (
-	labelLine = regexp.MustCompile(`(?m)^["']?label["']?[ \t]*:[^\r\n]*`)
+	labelLine = lazy.Compile(`(?m)^["']?label["']?[ \t]*:[^\r\n]*`)
 	// meansShadow is generous, since a wrong "draft" writes to GitHub and a wrong "shadow" only waits.
-	meansShadow = regexp.MustCompile(`(?im)(?:^|\r)(?:[^#\r\n]*[{,])?[\s\x{a0}]*["']?mode["']?[\s\x{a0}]*[:=][\s\x{a0}"'“]*sha`)
+	meansShadow = lazy.Compile(`(?im)(?:^|\r)(?:[^#\r\n]*[{,])?[\s\x{a0}]*["']?mode["']?[\s\x{a0}]*[:=][\s\x{a0}"'“]*sha`)
 )
 
 // salvage takes what decides whether a run starts from a text that may not even be YAML.

@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/robfig/cron/v3"
 	"gopkg.in/yaml.v3"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec"
 	"autonom/evidence/spec/strictyaml"
 )
@@ -46,7 +46,7 @@ func parseCron(line string) (cron.Schedule, error) {
 	return times, nil
 }
 
-var scheduleName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,39}$`)
+var scheduleName = lazy.Compile(`^[A-Za-z0-9][\w-]{0,39}$`)
 
 func readSchedules(to *[]Schedule) strictyaml.Reader {
 	return strictyaml.List(to, maxSchedules, func(s *Schedule) strictyaml.Reader {

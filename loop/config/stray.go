@@ -10,16 +10,18 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
+
 	"github.com/agnivade/levenshtein"
 )
 
 var (
 	// nearDirectory is where people put a tool's config.
-	nearDirectory = regexp.MustCompile(`(?i)^(?:[._]?github|\.?configs?|\.?ci|\.?autonom|[._]?github/(?:workflows?|\.?autonom|\.github|configs?))$`)
+	nearDirectory = lazy.Compile(`(?i)^(?:[._]?github|\.?configs?|\.?ci|\.?autonom|[._]?github/(?:workflows?|\.?autonom|\.github|configs?))$`)
 	// decoration is what may stand around the name of a config. An ending such as .bak or .example is not among it.
-	decoration = regexp.MustCompile(`^[._ ]|(?:rc|[._-]?config)?(?:\.(?:ya?ml?|yl?ml?|json5?|toml|txt|conf|cfg))* *$`)
+	decoration = lazy.Compile(`^[._ ]|(?:rc|[._-]?config)?(?:\.(?:ya?ml?|yl?ml?|json5?|toml|txt|conf|cfg))* *$`)
 	// otherFile marks a workflow, an action, a deployment or a run's record, any of which may be named after autonom.
-	otherFile = regexp.MustCompile(`(?m)^["']?(?:jobs|on|runs|apiVersion)["']?:|^ {4}(?:image|build):|"verdict":`)
+	otherFile = lazy.Compile(`(?m)^["']?(?:jobs|on|runs|apiVersion)["']?:|^ {4}(?:image|build):|"verdict":`)
 )
 
 // findStray returns a file that has nearly the config's name and place, and has one of its keys.

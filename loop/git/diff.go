@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 )
 
 // renameLimit bounds the search for renames with edits. Past this many added
@@ -81,7 +81,7 @@ func readRaw(r *bufio.Reader) (changes []evidence.FileChange, err error) {
 	}
 }
 
-var hunkHeader = regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
+var hunkHeader = lazy.Compile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
 
 // readHunks reads a patch whose sections come in the order of changes.
 func readHunks(r *bufio.Reader, changes []evidence.FileChange) error {

@@ -10,10 +10,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 // This file downloads from Git LFS, by its batch API and its basic transfer.
@@ -26,7 +27,7 @@ const (
 	lfsMediaType           = "application/vnd.git-lfs+json"
 )
 
-var lfsFields = regexp.MustCompile(`(?m)^oid sha256:([0-9a-f]{64})\r?\nsize (\d{1,15})\r?$`)
+var lfsFields = lazy.Compile(`(?m)^oid sha256:([0-9a-f]{64})\r?\nsize (\d{1,15})\r?$`)
 
 // An lfsObject is what a pointer stands for.
 type lfsObject struct {

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 	"time"
+
+	"autonom/evidence/lazy"
 )
 
 // partsTime bounds the download of the submodules and LFS files of one commit.
@@ -76,7 +77,7 @@ func (m *Mirror) submoduleAddresses(ctx context.Context, tree *Tree) (map[string
 }
 
 // absoluteAddress matches a URL or the form that scp takes, and gives its host and its path.
-var absoluteAddress = regexp.MustCompile(`^(?:[a-z+]+://(?:[^/@]+@)?([\w.-]+)(?::\d+)?/|\w+@([\w.-]+):/?)([\w./-]+)$`)
+var absoluteAddress = lazy.Compile(`^(?:[a-z+]+://(?:[^/@]+@)?([\w.-]+)(?::\d+)?/|\w+@([\w.-]+):/?)([\w./-]+)$`)
 
 // neighbour gives the repository at a submodule's address. Since the credentials go along, it must be on the same server.
 func (r Remote) neighbour(address string) (Remote, error) {

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/flock"
 )
 
@@ -147,7 +147,7 @@ const (
 func outsideBranches(ref string) bool { return ref == StateRef || strings.HasPrefix(ref, PatchRefs) }
 
 // byRule matches the refusals that come from a rule or a permission. Any other may pass, as a fault on the server does.
-var byRule = regexp.MustCompile(`(?i)\bGH0\d\d\b|declined|refusing to|denied|\bdeny|violation|protected|not allowed`)
+var byRule = lazy.Compile(`(?i)\bGH0\d\d\b|declined|refusing to|denied|\bdeny|violation|protected|not allowed`)
 
 // Push fast-forwards one of our own branches from expect to commit, or replaces StateRef. An empty
 // expect means that the branch must not exist. A branch that is at commit already

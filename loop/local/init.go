@@ -8,11 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"text/template"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/eco"
@@ -66,7 +66,7 @@ func (s *Starter) detect(ctx context.Context, dir string) error {
 	return tree.Close()
 }
 
-var plainYAML = regexp.MustCompile(`^[a-z][\w./ -]*[\w./]$`)
+var plainYAML = lazy.Compile(`^[a-z][\w./ -]*[\w./]$`)
 
 // setting writes NAME=value as an entry of YAML.
 func setting(entry string) string {

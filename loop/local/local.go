@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/evidence/redact"
 	"autonom/evidence/spec"
 	"autonom/loop"
@@ -150,9 +150,9 @@ func noteUncommitted(ctx context.Context, checkout *git.Checkout, job loop.Job, 
 }
 
 var (
-	notSlug     = regexp.MustCompile(`[^a-z0-9]+`)
-	runSuffix   = regexp.MustCompile(`-run\d+(-\d+)?$`)
-	majorSuffix = regexp.MustCompile(`/v\d+$`)
+	notSlug     = lazy.Compile(`[^a-z0-9]+`)
+	runSuffix   = lazy.Compile(`-run\d+(-\d+)?$`)
+	majorSuffix = lazy.Compile(`/v\d+$`)
 )
 
 // slug makes a branch's name from the first words of a title.

@@ -5,13 +5,13 @@ package ci
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
 	"autonom/app/internal/gh"
 	"autonom/app/internal/remote"
 	"autonom/evidence"
 	"autonom/evidence/card"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop"
 )
@@ -43,7 +43,7 @@ func (r Reader) keepLogs(ctx context.Context, repo *remote.Repo, run string, red
 	return r.Store.AddOutputs(ctx, run, outputs)
 }
 
-var logStamp = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
+var logStamp = lazy.Compile(`(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
 
 // excerpt is the part of a job's log that leads up to its last error. The clean-up after that says nothing.
 func excerpt(log string) string {

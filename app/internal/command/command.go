@@ -2,7 +2,6 @@
 package command
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 )
 
 const (
@@ -69,16 +69,16 @@ type Command struct {
 type Choice struct{ Question, Option int }
 
 var (
-	prefix = regexp.MustCompile(`(?i)^/(auto[a-z]{2,5}|[a-z]{3,5}nom)[:,]?(?:\s+|$)`)
+	prefix = lazy.Compile(`(?i)^/(auto[a-z]{2,5}|[a-z]{3,5}nom)[:,]?(?:\s+|$)`)
 	choice = `(?:q?([1-9])\s?[:.)=-]?\s?)?\(?([a-h])\)?`
 	// choices are options, then either the end or a mark and more words.
-	verifying  = regexp.MustCompile(`(?i)^((it|this( pr)?|again) ?)?((--|—|with (an |the )?)?exam)?$`)
-	choices    = regexp.MustCompile(`(?is)^(?:option\s)?((?:` + choice + `(?:\s*(?:[,;&]|and)?\s+|[,;]))*` + choice + `)(?:[.!]?\s*$|\s*(?:[:,;\n]|\.\s|\s[-–—]\s)\s*(?P<words>.+))`)
-	oneChoice  = regexp.MustCompile(`(?i)(?:^|[\s,;&])` + choice + `(?:\b|$)`)
-	courtesy   = regexp.MustCompile(`(?i)^please,?\s+|(,?\s+(please|now|thanks))*[.!]*$`)
-	addingExam = regexp.MustCompile(`(?i)^add[ -](the )?(exam|independent tests)$`)
-	stopping   = regexp.MustCompile(`(?i)^(please,? )?stop( it| this| that| now| the run| this run)?\s*([,.:;!]|[-–—])\s`)
-	merging    = regexp.MustCompile(`(?i)^((can|could) you |go ahead and |lgtm,? |(squash|rebase|approve)( and |[ -]))*((auto-?)?merge|approve|accept (it|this|the)|ship|land|lgtm)` +
+	verifying  = lazy.Compile(`(?i)^((it|this( pr)?|again) ?)?((--|—|with (an |the )?)?exam)?$`)
+	choices    = lazy.Compile(`(?is)^(?:option\s)?((?:` + choice + `(?:\s*(?:[,;&]|and)?\s+|[,;]))*` + choice + `)(?:[.!]?\s*$|\s*(?:[:,;\n]|\.\s|\s[-–—]\s)\s*(?P<words>.+))`)
+	oneChoice  = lazy.Compile(`(?i)(?:^|[\s,;&])` + choice + `(?:\b|$)`)
+	courtesy   = lazy.Compile(`(?i)^please,?\s+|(,?\s+(please|now|thanks))*[.!]*$`)
+	addingExam = lazy.Compile(`(?i)^add[ -](the )?(exam|independent tests)$`)
+	stopping   = lazy.Compile(`(?i)^(please,? )?stop( it| this| that| now| the run| this run)?\s*([,.:;!]|[-–—])\s`)
+	merging    = lazy.Compile(`(?i)^((can|could) you |go ahead and |lgtm,? |(squash|rebase|approve)( and |[ -]))*((auto-?)?merge|approve|accept (it|this|the)|ship|land|lgtm)` +
 		`( (it|this|the|pr|pull|request|draft|in|into|to|main|master|when|if|once|ci|is|green|ready|passes))*\??$|^mark (it |this )?(as )?ready`)
 )
 
@@ -207,9 +207,9 @@ var (
 	grantKinds = map[string]evidence.GrantKind{
 		"path": evidence.GrantPath, "file": evidence.GrantPath, "dependency": evidence.GrantDependency, "test": evidence.GrantTest,
 	}
-	grantName = regexp.MustCompile("`([^`]+)`|\"([^\"]+)\"|([^\\s,]+)")
+	grantName = lazy.Compile("`([^`]+)`|\"([^\"]+)\"|([^\\s,]+)")
 	// technical is a word that no sentence would hold.
-	technical = regexp.MustCompile(`[/.*_@:-]|[a-z][A-Z]`)
+	technical = lazy.Compile(`[/.*_@:-]|[a-z][A-Z]`)
 )
 
 // allow reads the names after allow. A sentence such as "allow empty names" is someone's own words instead.

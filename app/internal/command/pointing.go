@@ -3,9 +3,10 @@ package command
 // This file tells when a command's words only point at what others have written.
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 // A Pointer is what the words of a command point at.
@@ -29,9 +30,9 @@ const (
 		`(?:,? (?:please|thanks))?(?:[.!?\s]*$|(?:[.,;:!?\n]| and | but | except )(?P<more>.+))`
 )
 
-var pointers = map[Pointer]*regexp.Regexp{
-	AtReviews: regexp.MustCompile(pointingVerb + describing + ` (?:reviews?|review comment|comments|feedback|suggestions|nits|nitpicks|threads)` + ending),
-	AtLast:    regexp.MustCompile(pointingVerb + ` (?:it|the above|(?:this|that|these|those)(?: ones?| comment| suggestion| issues?)?)` + ending),
+var pointers = map[Pointer]*lazy.Regexp{
+	AtReviews: lazy.Compile(pointingVerb + describing + ` (?:reviews?|review comment|comments|feedback|suggestions|nits|nitpicks|threads)` + ending),
+	AtLast:    lazy.Compile(pointingVerb + ` (?:it|the above|(?:this|that|these|those)(?: ones?| comment| suggestion| issues?)?)` + ending),
 }
 
 // Points says what a command points at, and whether it asks for more than that.

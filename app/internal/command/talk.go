@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 const (
@@ -19,25 +21,25 @@ const (
 )
 
 var (
-	sentence   = regexp.MustCompile(`(?s)\S.*?([.!?？]+["')*_]*(\s+|$)|\n|$)`)
-	endsAsking = regexp.MustCompile(`[?？][!"')*_]*$`)
+	sentence   = lazy.Compile(`(?s)\S.*?([.!?？]+["')*_]*(\s+|$)|\n|$)`)
+	endsAsking = lazy.Compile(`[?？][!"')*_]*$`)
 	// inquiring asks for words, whatever mark it ends with.
-	inquiring = regexp.MustCompile(opening + `((` + politely + `)?` + explaining + `|(why|how) (did|does|do|is|are|was|were|come)\b|what (does|did|is|are|was|happens)\b)`)
+	inquiring = lazy.Compile(opening + `((` + politely + `)?` + explaining + `|(why|how) (did|does|do|is|are|was|were|come)\b|what (does|did|is|are|was|happens)\b)`)
 	// instructing asks for a change, whatever mark it ends with.
-	instructing = regexp.MustCompile(opening + `((can|could) you\b|(can|could) we\b.*\binstead\b|` + politely + editing + `|` + editing + `|let['’]s\b)`)
+	instructing = lazy.Compile(opening + `((can|could) you\b|(can|could) we\b.*\binstead\b|` + politely + editing + `|` + editing + `|let['’]s\b)`)
 	// askingOfWork begins a question about the change. askingPeople is one that a team asks itself.
-	askingOfWork = regexp.MustCompile(opening + `(why|what|how|where|which|is|are|does|did|was|were|has|have|will|would|could|can|should|do|` +
+	askingOfWork = lazy.Compile(opening + `(why|what|how|where|which|is|are|does|did|was|were|has|have|will|would|could|can|should|do|` +
 		`(is|are|does|did|wo|would|should)n['’]t|` + explaining + `)\b`)
-	askingPeople = regexp.MustCompile(`(?i)\b(any|some|every)(one|body)\b|\b(shall|should|can|could|are|do) we (merge|ship|release|land|wait|close|ready|good)\b|\byou (all )?think\b`)
+	askingPeople = lazy.Compile(`(?i)\b(any|some|every)(one|body)\b|\b(shall|should|can|could|are|do) we (merge|ship|release|land|wait|close|ready|good)\b|\byou (all )?think\b`)
 
-	ownMention     = regexp.MustCompile(`(?i)(^|[\s(])@autonom(\[bot\])?[:,]?([.!?)]*(\s|$))`)
-	leadingMention = regexp.MustCompile(`(?i)^@autonom(\[bot\])?[:,]?(\s+|$)`)
-	anyMention     = regexp.MustCompile(`(^|[\s(])@\w`)
+	ownMention     = lazy.Compile(`(?i)(^|[\s(])@autonom(\[bot\])?[:,]?([.!?)]*(\s|$))`)
+	leadingMention = lazy.Compile(`(?i)^@autonom(\[bot\])?[:,]?(\s+|$)`)
+	anyMention     = lazy.Compile(`(^|[\s(])@\w`)
 
 	baseName = "`?(the )?(latest )?(main|master|develop|trunk|base)( branch)?`?"
 	merge    = `((resolve|fix|sort out|solve|handle) (the |these |this |all )?(merge )?conflicts?( with ` + baseName + `)?|(merge|pull)( in)? ` + baseName +
 		`( in| into (this|it|the branch|this branch|this pr))?|rebase( this| it)? (on|onto) ` + baseName + `|(update|sync)( this| the)? branch( with ` + baseName + `)?)`
-	updating = regexp.MustCompile(opening + `(` + politely + `)?` + merge + `(,? (and|then|and then) ` + merge + `)?(,? please)?\??$`)
+	updating = lazy.Compile(opening + `(` + politely + `)?` + merge + `(,? (and|then|and then) ` + merge + `)?(,? please)?\??$`)
 )
 
 func sentencesOf(text string) (all []string) {

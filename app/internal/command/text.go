@@ -3,13 +3,13 @@ package command
 // This file finds the lines of a comment that its author meant as their own words.
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec"
 )
 
@@ -21,9 +21,9 @@ type line struct {
 
 var (
 	// attribution is how a mail program introduces its quotation, on one line or two.
-	attribution = regexp.MustCompile(`(?m)^(On|Am|Le|El|Il|Op|Em|Den) [^\n]*\d[^\n]*(\n[^\n>]*)?:[ \t]*\n+>`)
+	attribution = lazy.Compile(`(?m)^(On|Am|Le|El|Il|Op|Em|Den) [^\n]*\d[^\n]*(\n[^\n>]*)?:[ \t]*\n+>`)
 	// trailer starts what a mail program appends without quoting it.
-	trailer = regexp.MustCompile(`(?mi)^(-- ?$|-{2,} ?(original|forwarded) message|_{10,}$|from: .*\n(sent|date): |sent from my |get outlook for |reply to this email directly)`)
+	trailer = lazy.Compile(`(?mi)^(-- ?$|-{2,} ?(original|forwarded) message|_{10,}$|from: .*\n(sent|date): |sent from my |get outlook for |reply to this email directly)`)
 )
 
 // ownLines drops hidden text, quotations and whatever a mail program added.
@@ -78,4 +78,4 @@ func Prose(body string) string {
 	return codeSpan.ReplaceAllString(OutsideBlocks(body), " ")
 }
 
-var codeSpan = regexp.MustCompile("`+[^`]*`+")
+var codeSpan = lazy.Compile("`+[^`]*`+")

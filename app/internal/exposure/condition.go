@@ -5,12 +5,13 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
-var stringLiteral = regexp.MustCompile(`'(?:[^']|'')*'`)
+var stringLiteral = lazy.Compile(`'(?:[^']|'')*'`)
 
 // rulesOut reports whether an `if` is sure to be false for this start.
 // But for their strings, the conditions that it can decide are expressions of Go too.

@@ -4,13 +4,14 @@ package exposure
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 // takesHead finds the ways to get at a branch's code from an event that runs on the default branch.
-var takesHead = regexp.MustCompile(`(?i)pull_request\.(head\.(sha|ref)|merge_commit_sha)|github\.head_ref|\bpull/.*/(head|merge)|gh pr checkout|workflow_run\.(head_(sha|branch|commit)|pull_requests)`)
+var takesHead = lazy.Compile(`(?i)pull_request\.(head\.(sha|ref)|merge_commit_sha)|github\.head_ref|\bpull/.*/(head|merge)|gh pr checkout|workflow_run\.(head_(sha|branch|commit)|pull_requests)`)
 
 // isAutonom reports whether a job is the one that autonom itself runs in, which keeps the branch's code in a sandbox.
 func (j job) isAutonom() bool { return j.Name == "autonom job" || j.Name == "autonom verify" }
@@ -86,8 +87,8 @@ func writingToken(permissions any) (found []string) {
 }
 
 var (
-	hostedLabel = regexp.MustCompile(`(?i)^(ubuntu|windows|macos)-(latest|slim|\d+(\.\d+)?)(-(arm|arm64|intel|large|xlarge))?$`)
-	matrixValue = regexp.MustCompile(`^\$\{\{\s*matrix\.([\w.-]+)\s*\}\}$`)
+	hostedLabel = lazy.Compile(`(?i)^(ubuntu|windows|macos)-(latest|slim|\d+(\.\d+)?)(-(arm|arm64|intel|large|xlarge))?$`)
+	matrixValue = lazy.Compile(`^\$\{\{\s*matrix\.([\w.-]+)\s*\}\}$`)
 )
 
 // ownRunner names a job's runner, unless that is surely one of GitHub's.
@@ -134,9 +135,9 @@ func lookUp(value any, keys []string) any {
 }
 
 var (
-	expression = regexp.MustCompile(`(?s)\$\{\{(.*?)\}\}`)
+	expression = lazy.Compile(`(?s)\$\{\{(.*?)\}\}`)
 	// secretUse passes over string literals, and takes the context with or without a name.
-	secretUse = regexp.MustCompile(`(?i)'[^']*'|(?:^|[^\w.'-])(secrets)\b(?:\s*\.\s*([\w-]+)|\s*\[\s*'([^']+)'\s*\])?`)
+	secretUse = lazy.Compile(`(?i)'[^']*'|(?:^|[^\w.'-])(secrets)\b(?:\s*\.\s*([\w-]+)|\s*\[\s*'([^']+)'\s*\])?`)
 )
 
 func secretsIn(text string) (names []string) {

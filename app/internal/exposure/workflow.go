@@ -4,12 +4,12 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec/strictyaml"
 )
 
@@ -93,7 +93,7 @@ func texts(values ...any) string {
 }
 
 // overridesNeeds finds the conditions that run a job although one that it needs was skipped.
-var overridesNeeds = regexp.MustCompile(`(?i)\b(always|cancelled|failure)\(`)
+var overridesNeeds = lazy.Compile(`(?i)\b(always|cancelled|failure)\(`)
 
 // skips reports whether a job is sure not to run. seen holds the jobs that were asked about already.
 func (w *workflow) skips(name string, s start, seen map[string]bool) bool {

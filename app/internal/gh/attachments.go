@@ -9,8 +9,9 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
+
+	"autonom/evidence/lazy"
 )
 
 // MaxAttachment bounds one download in bytes.
@@ -25,9 +26,9 @@ var (
 var (
 	// imageHosts hold nothing but the attachments of github.com.
 	imageHosts = []string{"private-user-images.githubusercontent.com", "user-images.githubusercontent.com"}
-	imagePath  = regexp.MustCompile(`^/\d+/\w[\w.-]*$`)
+	imagePath  = lazy.Compile(`^/\d+/\w[\w.-]*$`)
 	// uploadPath is where an Enterprise Server keeps attachments, on its own host.
-	uploadPath = regexp.MustCompile(`^/(user-attachments/assets|storage/user/\d+/files)/\w[\w.-]*$`)
+	uploadPath = lazy.Compile(`^/(user-attachments/assets|storage/user/\d+/files)/\w[\w.-]*$`)
 )
 
 // IsAttachment reports whether an address is on a host and under a path where this GitHub serves attachments.

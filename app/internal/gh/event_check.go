@@ -3,13 +3,13 @@ package gh
 // This file reads what an event says of the check on somebody else's pull request.
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"autonom/app/internal/command"
 	"autonom/app/internal/task"
+	"autonom/evidence/lazy"
 )
 
 // A MergeGroup is the commit that a merge queue has made of one pull request.
@@ -23,7 +23,7 @@ type MergeGroup struct {
 // Branch is the one that the commit is meant for.
 func (g MergeGroup) Branch() string { return strings.TrimPrefix(g.TargetRef, "refs/heads/") }
 
-var queueBranch = regexp.MustCompile(`/pr-(\d{1,9})-[0-9a-f]+$`)
+var queueBranch = lazy.Compile(`/pr-(\d{1,9})-[0-9a-f]+$`)
 
 // Pull is the number of its pull request, or 0 if its branch names none.
 func (g MergeGroup) Pull() (number int) {

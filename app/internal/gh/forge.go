@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/google/go-github/v88/github"
 
 	"autonom/app/internal/task"
+	"autonom/evidence/lazy"
 	"autonom/loop/forge"
 )
 
@@ -27,8 +27,8 @@ const (
 
 var (
 	// address matches a repository's host, owner and name in a URL, an scp-like address or a Go module path.
-	address  = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^/@]+@)?(?:www\.)?([\w.-]+)(?::\d+/|[:/])(\w[\w.-]*)/([\w.-]+?)(?:\.git)?(?:$|[/#?])`)
-	fullName = regexp.MustCompile(`^([\w-]+)/([\w.-]+)$`)
+	address  = lazy.Compile(`^(?:[a-z+]+://)?(?:[^/@]+@)?(?:www\.)?([\w.-]+)(?::\d+/|[:/])(\w[\w.-]*)/([\w.-]+?)(?:\.git)?(?:$|[/#?])`)
+	fullName = lazy.Compile(`^([\w-]+)/([\w.-]+)$`)
 )
 
 // A Forge reads other repositories for one run. It is a forge.Forge, but for CI.

@@ -8,10 +8,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
+
+	"autonom/evidence/lazy"
 
 	"github.com/google/go-github/v88/github"
 )
@@ -55,7 +56,7 @@ func (p *pace) limited() error {
 }
 
 // explained matches the 403s that name a lasting cause.
-var explained = regexp.MustCompile(`(?i)not accessible|not permitted|permission|archived|locked|suspended|disabled|violation|upgrade`)
+var explained = lazy.Compile(`(?i)not accessible|not permitted|permission|archived|locked|suspended|disabled|violation|upgrade`)
 
 // RoundTrip sends a request again, twice at most, after a 403 that names no cause. GitHub gives those for passing faults too.
 func (p *pace) RoundTrip(req *http.Request) (*http.Response, error) {

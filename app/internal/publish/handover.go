@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 
 	"autonom/app/internal/checkpoint"
 	"autonom/app/internal/gh"
@@ -16,6 +15,7 @@ import (
 	"autonom/app/internal/thread"
 	"autonom/evidence"
 	"autonom/evidence/card"
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 )
 
@@ -292,7 +292,7 @@ func (h *handover) problemOf(what string, err error) (*evidence.Problem, error) 
 }
 
 // gitOutage matches git's words for a server that is down, busy or out of reach.
-var gitOutage = regexp.MustCompile(`(?i)(error:|HTTP) (5\d\d|429)|could not resolve|(failed to|couldn't|could not) connect|timed out|timeout|fatal error in commit_refs|too slow|empty reply|reset by peer`)
+var gitOutage = lazy.Compile(`(?i)(error:|HTTP) (5\d\d|429)|could not resolve|(failed to|couldn't|could not) connect|timed out|timeout|fatal error in commit_refs|too slow|empty reply|reset by peer`)
 
 // gitPatience is the attempt at which a card reports that git fails.
 func (h *handover) gitPatience(err error) int {

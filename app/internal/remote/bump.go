@@ -7,13 +7,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/app/internal/task"
 	"autonom/evidence"
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 )
 
@@ -21,7 +21,7 @@ import (
 const maxFingerprinted = 16 << 20
 
 // renovateConfig matches all that Renovate's onboarding and migration pull requests change.
-var renovateConfig = regexp.MustCompile(`(^|/)\.?renovate(rc)?(\.json[5c]?)?$`)
+var renovateConfig = lazy.Compile(`(^|/)\.?renovate(rc)?(\.json[5c]?)?$`)
 
 // MakesBumps reports whether an account's pull requests are bumps.
 func (p Policy) MakesBumps(author string) bool { return names(p.BumpAccounts, author) }

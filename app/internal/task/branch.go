@@ -5,8 +5,9 @@ package task
 import (
 	"fmt"
 	"hash/crc32"
-	"regexp"
 	"strconv"
+
+	"autonom/evidence/lazy"
 )
 
 // Branch is the usual name of the task's branch.
@@ -22,7 +23,7 @@ func (r *Request) branchEnd() string {
 	return r.Name
 }
 
-var ownBranch = regexp.MustCompile(`^autonom[/-](?:(?:issue|bump)-([1-9]\d{0,8})|((?:schedule|ci)-[\w-]+))$`)
+var ownBranch = lazy.Compile(`^autonom[/-](?:(?:issue|bump)-([1-9]\d{0,8})|((?:schedule|ci)-[\w-]+))$`)
 
 // KeyOfBranch gives the key of the task that one of autonom's branches belongs to, or 0.
 func KeyOfBranch(branch string) int {

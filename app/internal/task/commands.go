@@ -5,7 +5,6 @@ package task
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/card"
 	"autonom/evidence/guard"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/evidence/spec"
 )
@@ -195,8 +195,8 @@ func grantsOf(said Said, shown *evidence.Record) (grants []evidence.Grant, reply
 }
 
 var (
-	testName   = regexp.MustCompile(`^(Test|Example|Fuzz)[A-Z_0-9]|^test_\w+$|::| `)
-	moduleName = regexp.MustCompile(`^@|^[a-z0-9-]+(\.[a-z0-9-]+)+/[^*]*$|^[\w-]+$`)
+	testName   = lazy.Compile(`^(Test|Example|Fuzz)[A-Z_0-9]|^test_\w+$|::| `)
+	moduleName = lazy.Compile(`^@|^[a-z0-9-]+(\.[a-z0-9-]+)+/[^*]*$|^[\w-]+$`)
 )
 
 // grantKind is the kind that the card's findings suggest for a name, or else its shape.

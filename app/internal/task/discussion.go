@@ -4,13 +4,13 @@ package task
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"autonom/app/internal/command"
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 )
 
 // LastApproved is when a maintainer last labelled the task or gave it an order, by GitHub's clock.
@@ -50,7 +50,7 @@ func (v *View) Covered() (ids []int64) {
 }
 
 // baseLine matches a line such as "Base branch: release/2.x", and the heading and answer that an issue form makes of it.
-var baseLine = regexp.MustCompile("(?im)^(?:#+ *base branch:? *\n+|[-*_ ]*base branch[*_]*:[*_]*) *`?([^\\s`]+?)`?\\.? *$")
+var baseLine = lazy.Compile("(?im)^(?:#+ *base branch:? *\n+|[-*_ ]*base branch[*_]*:[*_]*) *`?([^\\s`]+?)`?\\.? *$")
 
 // NamedBase gives the branch that a text names as the one to start from, or "". Quotations and code blocks name none.
 func NamedBase(text string) string {

@@ -6,13 +6,13 @@ package task
 import (
 	"cmp"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"autonom/app/internal/command"
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec"
 )
 
@@ -147,7 +147,7 @@ func asksAlike(a, b string) bool {
 	return first.Title == second.Title && reflect.DeepEqual(first.Spec, second.Spec) && len(first.Questions) == len(second.Questions)
 }
 
-var closingWords = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+/[\w.-]+)?#|gh-|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
+var closingWords = lazy.Compile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+/[\w.-]+)?#|gh-|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
 
 // LinkedIssue gives the number of the first issue of repo that a description says it closes, or 0.
 func LinkedIssue(description string, repo Repository) int {

@@ -5,7 +5,6 @@ package thread
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"autonom/app/internal/command"
 	"autonom/app/internal/gh"
 	"autonom/app/internal/task"
+	"autonom/evidence/lazy"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 )
 
 // reference matches what GitHub turns into a link to an issue: #1, GH-1, owner/name#1, or the address itself.
-var reference = regexp.MustCompile(`(?i)(?:(?:^|[^\w&/#-])(?:([\w.-]+/[\w.-]+)?#|gh-)|(https?://[^/\s]+/[\w.-]+/[\w.-]+)/(?:issues|pull)/)([1-9]\d{0,8})\b`)
+var reference = lazy.Compile(`(?i)(?:(?:^|[^\w&/#-])(?:([\w.-]+/[\w.-]+)?#|gh-)|(https?://[^/\s]+/[\w.-]+/[\w.-]+)/(?:issues|pull)/)([1-9]\d{0,8})\b`)
 
 // references lists the issues that a text links: the numbers of those in repo, and the names of all others.
 func references(text string, repo task.Repository) (numbers []int, elsewhere []string) {

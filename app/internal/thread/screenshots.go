@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 
 	"autonom/app/internal/gh"
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 )
 
 // maxScreenshots is how many attachments a run tries to download.
@@ -27,7 +27,7 @@ var (
 	// formats are those that the model services take, with the endings of their files.
 	formats = map[string]string{"image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif", "image/webp": ".webp"}
 	// uploadID is in an attachment's address both as it is written and as GitHub signs it.
-	uploadID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	uploadID = lazy.Compile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 )
 
 // An album holds the signed addresses of the images under issues, by the issues' numbers.

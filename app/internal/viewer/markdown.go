@@ -2,8 +2,9 @@ package viewer
 
 import (
 	"html/template"
-	"regexp"
 	"strings"
+
+	"autonom/evidence/lazy"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -25,7 +26,7 @@ func markdown(card string) (template.HTML, error) {
 	return template.HTML(out.String()), err
 }
 
-var foldTag = regexp.MustCompile(`&lt;(/?(?:details|summary))&gt;`)
+var foldTag = lazy.Compile(`&lt;(/?(?:details|summary))&gt;`)
 
 // folds renders a block of HTML as text, but for bare details and summary tags. It drops comments.
 type folds struct{}

@@ -11,7 +11,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/bump"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A Definition is what one version of an action or a reusable workflow declares.

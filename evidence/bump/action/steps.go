@@ -12,7 +12,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A Step is a step or a job that has a `uses`.

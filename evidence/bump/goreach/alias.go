@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // mayForward matches a file that may hold an exported alias. The others need not be parsed.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // cComment matches a comment of C or assembly, or a string that may seem to hold one.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A habit is what a function whose code is not read does with an argument of any type.

@@ -5,7 +5,7 @@ import (
 	"go/ast"
 	"go/types"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // registering matches the names of functions by which a package is usually told something for good.

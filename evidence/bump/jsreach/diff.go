@@ -8,7 +8,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/bump/internal/literal"
 	"autonom/evidence/internal/brief"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A change is a unit that differs. One side is nil if it was added or removed.

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 )
 
 // A tree is one side's files, read as they are needed.

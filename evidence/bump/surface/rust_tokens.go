@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A rustToken is a word, "::", "->", one other character, or "" for a literal. Comments and lifetimes are left out.

@@ -2,17 +2,17 @@ package check
 
 import (
 	"context"
-	"regexp"
 	"strings"
 	"time"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/internal/workspace"
 )
 
 // BuiltIn learns the registries that a tool uses when nothing is set. It runs c once for each repository, in an empty directory
 // with no network, and gives what the first group of address matches in its output.
-func BuiltIn(ctx context.Context, ws *workspace.Workspace, tool string, c workspace.Command, address *regexp.Regexp) ([]string, error) {
+func BuiltIn(ctx context.Context, ws *workspace.Workspace, tool string, c workspace.Command, address *lazy.Regexp) ([]string, error) {
 	found, err := ws.Note("registries-"+workspace.Key(tool, c.Shell), func() (string, error) {
 		log := &report.Log{Limit: 64 << 10}
 		c.Shell, c.Stdout, c.Stderr, c.Timeout = `cd "$(mktemp -d)" && `+c.Shell, log, log, 5*time.Minute

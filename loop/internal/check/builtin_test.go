@@ -2,10 +2,10 @@ package check_test
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"testing"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/check/checktest"
 	"autonom/loop/internal/sandbox"
@@ -14,7 +14,7 @@ import (
 
 func TestAToolIsAskedForItsRegistryOnceAndAwayFromTheRepository(t *testing.T) {
 	repo := checktest.NewRepo(t, checktest.Files{"settings": "registry https://repository.invalid\n"})
-	commit, address := repo.Commit("true"), regexp.MustCompile(`registry (\S+)`)
+	commit, address := repo.Commit("true"), lazy.Compile(`registry (\S+)`)
 	ask := func(shell string) ([]string, error) {
 		ws := repo.Workspace(sandbox.Options{})
 		if err := ws.Checkout(t.Context(), commit); err != nil {

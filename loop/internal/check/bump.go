@@ -4,12 +4,12 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence"
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 	"autonom/loop/config"
 	"autonom/loop/forge"
 	"autonom/loop/git"
@@ -52,7 +52,7 @@ type Inspected struct {
 	Checks []config.Check
 }
 
-var commandWord = regexp.MustCompile(`[\w@][\w@./:-]*`)
+var commandWord = lazy.Compile(`[\w@][\w@./:-]*`)
 
 // Words lists the words of a command, and of the shell scripts and the targets of a Makefile that it calls in dir.
 func Words(tree fs.FS, dir, command string) []string {
@@ -76,7 +76,7 @@ func Words(tree fs.FS, dir, command string) []string {
 }
 
 // makeRule matches a target, and then its prerequisites with its recipe.
-var makeRule = regexp.MustCompile(`(?m)^(\w[\w./-]*) *:((?:[^=\n].*)?(?:\n\t.*)*)`)
+var makeRule = lazy.Compile(`(?m)^(\w[\w./-]*) *:((?:[^=\n].*)?(?:\n\t.*)*)`)
 
 // Calls reports whether a check names one of the programs.
 func Calls(tree fs.FS, c config.Check, programs ...string) bool {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/evidence/spec"
 	"autonom/loop/config"
@@ -15,7 +15,7 @@ import (
 )
 
 // mayTest matches a command, or its output, that may involve a test runner.
-var mayTest = regexp.MustCompile(`(?i)test|jest|mocha|passing`)
+var mayTest = lazy.Compile(`(?i)test|jest|mocha|passing`)
 
 // try runs a check that is a criterion. Criteria about tests are read from the other checks' reports instead.
 func (r *Runner) try(ctx context.Context, c config.Check, sel Selection) (report.Result, error) {

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/internal/sandbox"
@@ -71,7 +71,7 @@ func (r *Runner) unwatched(ctx context.Context, c config.Check, shell string) (w
 	return cmd, nil
 }
 
-var variable = regexp.MustCompile(`\$(\w+|\{\w+\})`)
+var variable = lazy.Compile(`\$(\w+|\{\w+\})`)
 
 // expandFrom replaces the variables in setting that env sets, and leaves all others as they were written.
 func expandFrom(env []string, setting string) string {

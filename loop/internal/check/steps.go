@@ -3,9 +3,10 @@ package check
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -32,12 +33,12 @@ func Chain(script string) (commands []string) {
 }
 
 var (
-	callsScript = regexp.MustCompile(`^(?:(?:ba)?sh +)?(\S+\.(?:ba)?sh)$`)
+	callsScript = lazy.Compile(`^(?:(?:ba)?sh +)?(\S+\.(?:ba)?sh)$`)
 	// dispatcher matches a command that starts others in turn, and gives up when one fails.
-	dispatcher = regexp.MustCompile(`^(if|for|while|case|[({])|(^|[ /])(g?make|just|task|tox|nox|rake|(ba)?sh|npm|yarn|pnpm|npm-run-all|run-[sp]|turbo|lerna|nx|xargs)( |$)|\.(ba)?sh\b|fail-?fast|--bail`)
+	dispatcher = lazy.Compile(`^(if|for|while|case|[({])|(^|[ /])(g?make|just|task|tox|nox|rake|(ba)?sh|npm|yarn|pnpm|npm-run-all|run-[sp]|turbo|lerna|nx|xargs)( |$)|\.(ba)?sh\b|fail-?fast|--bail`)
 	// ownRunner matches the runners that autonom controls, none of which stops at a failure.
-	ownRunner   = regexp.MustCompile(`(^|[ /])(go test|py\.?test|node .*--test|jest|vitest|_?mocha)( |$)`)
-	mayRunTests = regexp.MustCompile(`(?i)test|spec|check|jest|mocha|prove|tape?\b`)
+	ownRunner   = lazy.Compile(`(^|[ /])(go test|py\.?test|node .*--test|jest|vitest|_?mocha)( |$)`)
+	mayRunTests = lazy.Compile(`(?i)test|spec|check|jest|mocha|prove|tape?\b`)
 )
 
 // stepsOf splits a command, and each shell script of the repository that it calls.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/evidence/syntax"
 	"autonom/loop/git"
@@ -23,7 +23,7 @@ var unreadSource = strings.Fields(`.astro .bash .c .cc .clj .cpp .cs .cxx .dart 
 var (
 	// spellings turns (*Cart).Total, Cart::total(), Cart#total and Cart.prototype.total into Type.Method.
 	spellings = strings.NewReplacer("(", "", ")", "", "*", "", "::", ".", ".prototype.", ".", ".#", ".#", "#", ".")
-	testName  = regexp.MustCompile(`^(Test|test|Benchmark|Example|Fuzz)`)
+	testName  = lazy.Compile(`^(Test|test|Benchmark|Example|Fuzz)`)
 )
 
 // trySymbol looks for a declaration of name in the file or directory in, which is "." for the whole tree.

@@ -5,11 +5,11 @@ package convention
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/shellword"
 	"autonom/loop/config"
 	"autonom/loop/internal/toolchain"
@@ -45,22 +45,22 @@ func fromPackage(name string) string { return strings.ReplaceAll(inPackage, "NAM
 
 // formatters are in the order in which they win, if two have signs in one directory.
 var formatters = []formatter{
-	{"gofumpt", `$(command -v gofumpt || echo "$(go env GOROOT)/bin/gofmt") -w`, ".go", []sign{{golangci, regexp.MustCompile(`(?m)^[^#\n]*\bgofumpt\b`)}}},
+	{"gofumpt", `$(command -v gofumpt || echo "$(go env GOROOT)/bin/gofmt") -w`, ".go", []sign{{golangci, lazy.Compile(`(?m)^[^#\n]*\bgofumpt\b`)}}},
 	{"gofmt", `"$(go env GOROOT)/bin/gofmt" -w`, ".go", []sign{{"go.mod", anyText}}},
 	{"prettier", fromPackage("prettier") + " --write --ignore-unknown", web + ".scss .less .vue .html .md .mdx .yml .yaml .graphql",
-		[]sign{{"package.json", regexp.MustCompile(`"prettier"\s*:`)}}},
+		[]sign{{"package.json", lazy.Compile(`"prettier"\s*:`)}}},
 	{"biome", fromPackage("biome") + " format --write --no-errors-on-unmatched", web, []sign{{"biome.json biome.jsonc", anyText}}},
 	{"black", "black --quiet", ".py .pyi", []sign{
-		{recipes, regexp.MustCompile(`(?m)^\[tool\.black\]|^[^#\n]*\bblack (--check|\.)|uses: *psf/black`)},
-		{preCommitFile, regexp.MustCompile(`(?m)^[^#\n]*id: *black\b`)},
+		{recipes, lazy.Compile(`(?m)^\[tool\.black\]|^[^#\n]*\bblack (--check|\.)|uses: *psf/black`)},
+		{preCommitFile, lazy.Compile(`(?m)^[^#\n]*id: *black\b`)},
 	}},
 	{"ruff", "ruff format --force-exclude --no-cache", ".py .pyi", []sign{
-		{recipes, regexp.MustCompile(`(?m)^\[tool\.ruff\.format\]|^[^#\n]*\bruff format\b`)},
-		{"ruff.toml .ruff.toml", regexp.MustCompile(`(?m)^\[format\]`)},
-		{preCommitFile, regexp.MustCompile(`(?m)^[^#\n]*id: *ruff-format\b`)},
+		{recipes, lazy.Compile(`(?m)^\[tool\.ruff\.format\]|^[^#\n]*\bruff format\b`)},
+		{"ruff.toml .ruff.toml", lazy.Compile(`(?m)^\[format\]`)},
+		{preCommitFile, lazy.Compile(`(?m)^[^#\n]*id: *ruff-format\b`)},
 	}},
 	{"rustfmt", `rustfmt --edition "$(sed -n 's/^edition *= *"\([0-9]*\)".*/\1/p' Cargo.toml | head -n 1)"`, ".rs",
-		[]sign{{"Cargo.toml", regexp.MustCompile(`(?m)^edition *= *"\d+"`)}}},
+		[]sign{{"Cargo.toml", lazy.Compile(`(?m)^edition *= *"\d+"`)}}},
 	{"clang-format", "clang-format -i", ".c .h .cc .cpp .cxx .hpp .hh", []sign{{".clang-format", anyText}}},
 }
 

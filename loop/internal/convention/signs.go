@@ -4,14 +4,15 @@ package convention
 
 import (
 	"io/fs"
-	"regexp"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 // A sign is a file with one of some names, in which some text stands.
 type sign struct {
 	globs string // separated by spaces
-	text  *regexp.Regexp
+	text  *lazy.Regexp
 }
 
 const (
@@ -22,22 +23,22 @@ const (
 )
 
 var (
-	anyText = regexp.MustCompile(``)
+	anyText = lazy.Compile(``)
 
 	conventionalSigns = []sign{
 		{".github/semantic.y*ml release-please-config.json cog.toml .versionrc* .releaserc*", anyText},
-		{commitlint, regexp.MustCompile(`config-(conventional|angular)|type-enum`)},
-		{"package.json", regexp.MustCompile(`"@commitlint/config-(conventional|angular)"|"cz-conventional-changelog"|"semantic-release"\s*:`)},
-		{"pyproject.toml .cz.toml", regexp.MustCompile(`(?m)^\[tool\.semantic_release|cz_conventional_commits`)},
-		{preCommitFile, regexp.MustCompile(`(?m)^[^#\n]*id: *(conventional-pre-commit|commitizen)\b`)},
-		{workflows, regexp.MustCompile(`(?mi)^[^#\n]*uses:.*(semantic-pull-request|conventional-commit|release-please-action)`)},
+		{commitlint, lazy.Compile(`config-(conventional|angular)|type-enum`)},
+		{"package.json", lazy.Compile(`"@commitlint/config-(conventional|angular)"|"cz-conventional-changelog"|"semantic-release"\s*:`)},
+		{"pyproject.toml .cz.toml", lazy.Compile(`(?m)^\[tool\.semantic_release|cz_conventional_commits`)},
+		{preCommitFile, lazy.Compile(`(?m)^[^#\n]*id: *(conventional-pre-commit|commitizen)\b`)},
+		{workflows, lazy.Compile(`(?mi)^[^#\n]*uses:.*(semantic-pull-request|conventional-commit|release-please-action)`)},
 	}
 
 	signOffSigns = []sign{
 		{".github/dco.y*ml DCO DCO.*", anyText},
-		{commitlint, regexp.MustCompile(`signed-off-by["']?\s*:\s*\[\s*2\s*,\s*["']?always`)},
-		{workflows, regexp.MustCompile(`(?mi)^[^#\n]*uses:[^@\n]*\bdco\b`)},
-		{contributing, regexp.MustCompile(`(?i)developer('s)? certificate of origin|git commit (?-i:-s\b|--signoff)|signed-off-by:`)},
+		{commitlint, lazy.Compile(`signed-off-by["']?\s*:\s*\[\s*2\s*,\s*["']?always`)},
+		{workflows, lazy.Compile(`(?mi)^[^#\n]*uses:[^@\n]*\bdco\b`)},
+		{contributing, lazy.Compile(`(?i)developer('s)? certificate of origin|git commit (?-i:-s\b|--signoff)|signed-off-by:`)},
 	}
 )
 

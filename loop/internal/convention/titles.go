@@ -7,13 +7,13 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/loop/config"
 	"autonom/loop/git"
 )
@@ -27,11 +27,11 @@ const (
 )
 
 var (
-	conventional = regexp.MustCompile(`^(?i:feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(?:\(([^()]+)\))?!?: +(.+)`)
-	withArea     = regexp.MustCompile(`^(\w[\w./-]*)(?:, ?[\w./-]+)*: +(.+)`)
+	conventional = lazy.Compile(`^(?i:feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(?:\(([^()]+)\))?!?: +(.+)`)
+	withArea     = lazy.Compile(`^(\w[\w./-]*)(?:, ?[\w./-]+)*: +(.+)`)
 	// generated matches the subjects that git and release tools write.
-	generated = regexp.MustCompile(`^(?:Merge |Revert "|(?:fixup|squash)! |v?\d+\.\d+\S*$)`)
-	signedOff = regexp.MustCompile(`(?m)^Signed-off-by: `)
+	generated = lazy.Compile(`^(?:Merge |Revert "|(?:fixup|squash)! |v?\d+\.\d+\S*$)`)
+	signedOff = lazy.Compile(`(?m)^Signed-off-by: `)
 )
 
 // Habits are how a repository writes titles and commits.
@@ -72,7 +72,7 @@ func Learn(rules config.Config, tree fs.FS, history []git.Logged, signer git.Aut
 }
 
 // learnPrefixes reads the areas and the case of the subjects that have a form, whose groups are the area and the words.
-func (h *Habits) learnPrefixes(history []git.Logged, form *regexp.Regexp) {
+func (h *Habits) learnPrefixes(history []git.Logged, form *lazy.Regexp) {
 	parts := func(c git.Logged) (name, words string) {
 		if m := form.FindStringSubmatch(subjectOf(c)); m != nil {
 			return m[1], m[2]

@@ -7,19 +7,19 @@ import (
 	"maps"
 	"os/exec"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/config"
 	"autonom/loop/internal/eco/workflow"
 	"autonom/loop/internal/toolchain"
 )
 
 var (
-	sqlName      = regexp.MustCompile(`^\w+$`)
-	variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+	sqlName      = lazy.Compile(`^\w+$`)
+	variableName = lazy.Compile(`^[A-Z_][A-Z0-9_]*$`)
 )
 
 // FromCI gives the services that the repository's CI runs beside its tests, with the settings and the setup

@@ -5,11 +5,11 @@ import (
 	"crypto/rand"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
@@ -142,7 +142,7 @@ func (l *Lab) start(ctx context.Context, b *bench, e Experiment, out *Outcome) (
 	return res, err
 }
 
-var toolCache = regexp.MustCompile(`(^|/)(\.git|\.[\w-]*cache|__pycache__)$`)
+var toolCache = lazy.Compile(`(^|/)(\.git|\.[\w-]*cache|__pycache__)$`)
 
 // leftovers counts what commands have added to the worktree, apart from their own caches.
 func (b *bench) leftovers(ctx context.Context) int {

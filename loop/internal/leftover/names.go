@@ -3,18 +3,19 @@ package leftover
 // This file holds the conventions of tools. A new tool is one more name here.
 
 import (
-	"regexp"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 // oneOf matches a whole name that is one of the patterns, which spaces separate.
-func oneOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`^(` + strings.Join(strings.Fields(strings.Join(patterns, " ")), "|") + `)$`)
+func oneOf(patterns ...string) *lazy.Regexp {
+	return lazy.Compile(`^(` + strings.Join(strings.Fields(strings.Join(patterns, " ")), "|") + `)$`)
 }
 
 // endsIn matches a path whose last elements are one of the patterns.
-func endsIn(patterns string) *regexp.Regexp {
-	return regexp.MustCompile(`(^|/)(` + strings.Join(strings.Fields(patterns), "|") + `)$`)
+func endsIn(patterns string) *lazy.Regexp {
+	return lazy.Compile(`(^|/)(` + strings.Join(strings.Fields(patterns), "|") + `)$`)
 }
 
 // Directories that are a tool's.
@@ -29,9 +30,9 @@ var (
 
 	// outputDirs have names that people use too, so each needs a sign: a file in it, or in the project around it.
 	outputDirs = []struct {
-		path  *regexp.Regexp
+		path  *lazy.Regexp
 		where string
-		sign  *regexp.Regexp
+		sign  *lazy.Regexp
 	}{
 		{endsIn(`target`), "..", oneOf(`Cargo\.toml pom\.xml build\.sbt project\.clj`)},
 		{endsIn(`dist`), "..", oneOf(`package\.json pyproject\.toml setup\.(py|cfg)`)},
@@ -54,7 +55,7 @@ var (
 	reports      = `\.coverage(\..+)? coverage\.(xml|html|lcov|out) lcov\.info junit\.xml nohup\.out gmon\.out`
 	reportFile   = oneOf(reports)
 	measuredFile = oneOf(reports, `.+\.(log|gcda|gcno|gcov|profraw|profdata|prof|pprof|cpuprofile)`)
-	goCoverage   = regexp.MustCompile(`^mode: (set|count|atomic)\n`)
+	goCoverage   = lazy.Compile(`^mode: (set|count|atomic)\n`)
 
 	// magics begin ELF files and core dumps, Mach-O files, class files, Windows programs and static libraries.
 	magics = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe", "MZ\x90\x00", "MZx\x00", "!<arch>\n"}
@@ -62,8 +63,8 @@ var (
 
 // Places where the task may need such a file.
 var (
-	fixtureDir = regexp.MustCompile(`(?i)(^|/)(_*(test[_-]?)?fixtures?_*|_?test[_-]?data|goldens?|src/test/resources)/`)
-	testDir    = regexp.MustCompile(`(^|/)(tests?|spec|t|__tests__)/`)
+	fixtureDir = lazy.Compile(`(?i)(^|/)(_*(test[_-]?)?fixtures?_*|_?test[_-]?data|goldens?|src/test/resources)/`)
+	testDir    = lazy.Compile(`(^|/)(tests?|spec|t|__tests__)/`)
 	// wrapperJar is compiled, but is meant to be committed.
 	wrapperJar = oneOf(`(gradle|maven)-wrapper\.jar`)
 	// byProduct is what tests leave among themselves.
@@ -72,11 +73,11 @@ var (
 
 // What compilers for the web read and write.
 var (
-	emittedExt    = regexp.MustCompile(`\.(d\.[cm]?ts|[cm]?js|css)(\.map)?$`)
+	emittedExt    = lazy.Compile(`\.(d\.[cm]?ts|[cm]?js|css)(\.map)?$`)
 	scriptSources = []string{".ts", ".tsx", ".mts", ".cts", ".coffee"}
 	styleSources  = []string{".scss", ".sass", ".less"}
 	// emitDir splits a path into the project, the directory of output, and the source's own path.
-	emitDir = regexp.MustCompile(`^(|.*?/)(lib|build|out|dist|esm?|cjs|types)/(?:(?:esm?|cjs|types)/)?(.+)$`)
+	emitDir = lazy.Compile(`^(|.*?/)(lib|build|out|dist|esm?|cjs|types)/(?:(?:esm?|cjs|types)/)?(.+)$`)
 )
 
 // What is known of ignored files.
@@ -84,8 +85,8 @@ var (
 	usualOutput = oneOf(`dist build _build out output target obj coverage reports? test-results _?site deps gen generated`)
 	scratchDir  = oneOf(`te?mp scratch logs?`)
 	// sourceDir matches a directory that stands among source code, whatever its name.
-	sourceDir     = regexp.MustCompile(`(^|/)(src|internal|pkg|cmd)/`)
-	generatedMark = regexp.MustCompile(`(?im)@generated|do not (edit|modify)|auto-?generated (by|from|file)|^\W*((this )?(code|file) (is |was )?)?generated (by|from)`)
-	otherSource   = regexp.MustCompile(`\.(css|s[ac]ss|less|proto|graphql|tmpl|j2|jinja2?|tf)$`)
+	sourceDir     = lazy.Compile(`(^|/)(src|internal|pkg|cmd)/`)
+	generatedMark = lazy.Compile(`(?im)@generated|do not (edit|modify)|auto-?generated (by|from|file)|^\W*((this )?(code|file) (is |was )?)?generated (by|from)`)
+	otherSource   = lazy.Compile(`\.(css|s[ac]ss|less|proto|graphql|tmpl|j2|jinja2?|tf)$`)
 	privateName   = oneOf(`\.env(\..+)? .+\.env \.envrc .+\.(pem|key)`)
 )

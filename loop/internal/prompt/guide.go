@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
@@ -24,8 +24,8 @@ var (
 	GuideNames = []string{"AGENTS.md", "CLAUDE.md"}
 	rootGuides = append(slices.Clone(GuideNames), ".claude/CLAUDE.md", ".github/copilot-instructions.md")
 
-	imported = regexp.MustCompile(`(?:^|\s)@([\w./-]*\w)`)
-	code     = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
+	imported = lazy.Compile(`(?:^|\s)@([\w./-]*\w)`)
+	code     = lazy.Compile("(?s)```.*?```|`[^`\n]*`")
 )
 
 // Guide gathers a tree's advice to agents. It quotes what holds everywhere, with the files that this imports by "@path".

@@ -5,12 +5,12 @@
 package prompt
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/evidence/redact"
 	"autonom/evidence/report"
 	"autonom/loop/config"
@@ -72,8 +72,8 @@ func (f Facts) FailsExam() bool {
 func (f Facts) Last() evidence.Cycle { return f.Cycles[len(f.Cycles)-1] }
 
 var (
-	escapes   = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]|\x00`)
-	longFence = regexp.MustCompile("`{4,}")
+	escapes   = lazy.Compile(`\x1b\[[0-9;?]*[ -/]*[@-~]|\x00`)
+	longFence = lazy.Compile("`{4,}")
 )
 
 // Render fills in the prompt of a phase.

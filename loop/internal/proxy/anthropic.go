@@ -7,9 +7,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 var anthropic = &api{
@@ -30,9 +31,9 @@ var anthropicFields = []string{
 
 var (
 	// clientTool matches the types of tool that the client runs, not the service.
-	clientTool = regexp.MustCompile(`^(|custom|(bash|text_editor|memory)_\d{8})$`)
+	clientTool = lazy.Compile(`^(|custom|(bash|text_editor|memory)_\d{8})$`)
 	// serverBlock matches content that declares a tool of the service's, or asks it to run one.
-	serverBlock = regexp.MustCompile(`^(server_tool|mcp_|web_search|web_fetch|code_execution|container_)`)
+	serverBlock = lazy.Compile(`^(server_tool|mcp_|web_search|web_fetch|code_execution|container_)`)
 )
 
 func admitMessage(c *call, request map[string]any) error {

@@ -7,14 +7,15 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 const cratesConfig = "config.json"
 
 // cratePath is where Cargo asks for a crate, under the address that our config.json gives it.
-var cratePath = regexp.MustCompile(`^-/([\w-]+)/([\w.+-]+)/download$`)
+var cratePath = lazy.Compile(`^-/([\w-]+)/([\w.+-]+)/download$`)
 
 type indexConfig struct {
 	Downloads string `json:"dl"`

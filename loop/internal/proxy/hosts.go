@@ -1,10 +1,11 @@
 package proxy
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"autonom/evidence/lazy"
 )
 
 // maxBlockedHosts bounds the list on the card. Later hosts are refused but not listed.
@@ -13,7 +14,7 @@ const maxBlockedHosts = 20
 // invalidHost stands for any name that is no host name or address.
 const invalidHost = "invalid-host"
 
-var hostName = regexp.MustCompile(`^[a-z0-9:][a-z0-9.:_-]{0,252}$`)
+var hostName = lazy.Compile(`^[a-z0-9:][a-z0-9.:_-]{0,252}$`)
 
 // A hostSet is a bounded set of host names.
 type hostSet struct {

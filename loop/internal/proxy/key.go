@@ -2,8 +2,9 @@ package proxy
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 )
 
 // starredKey matches the two ends of a key, as an error about a wrong one quotes them.
-var starredKey = regexp.MustCompile(`\b[\w-]+\*{4,}[\w-]+`)
+var starredKey = lazy.Compile(`\b[\w-]+\*{4,}[\w-]+`)
 
 func (s Service) hideKey(text string) string {
 	if s.Key == "" {

@@ -8,16 +8,17 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 var (
-	scopeInPath = regexp.MustCompile(`(?:^|/)(@[^/]+)/`)
-	address     = regexp.MustCompile(`https?://[^\s"'#,}\\]+`)
+	scopeInPath = lazy.Compile(`(?:^|/)(@[^/]+)/`)
+	address     = lazy.Compile(`https?://[^\s"'#,}\\]+`)
 	// tarballPath is the end of a tarball's address on nearly every registry.
-	tarballPath = regexp.MustCompile(`(/(@|%40)[^/]+)?/[^/]+/-/.+\.tgz$`)
+	tarballPath = lazy.Compile(`(/(@|%40)[^/]+)?/[^/]+/-/.+\.tgz$`)
 	tarballKey  = []byte(`"tarball"`)
 )
 
@@ -72,7 +73,7 @@ func (reg Registry) MoveTarballs(text, base string) string {
 }
 
 // managedSpec matches what a package manager finds by itself, though it looks like an address.
-var managedSpec = regexp.MustCompile(`^(npm|workspace|catalog|patch|jsr):`)
+var managedSpec = lazy.Compile(`^(npm|workspace|catalog|patch|jsr):`)
 
 // OutsideRegistry reports whether a dependency is asked for by a URL, a path, a git address or the short form "owner/repository".
 func OutsideRegistry(spec string) bool {

@@ -8,10 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"autonom/evidence/lazy"
 )
 
 var openAI = &api{
@@ -178,9 +179,9 @@ func observeResponse(m *meter, data []byte) {
 
 var (
 	// ownFault matches the codes of failures that are the request's own.
-	ownFault = regexp.MustCompile(`^(context_length_exceeded|invalid_|image_)|_policy`)
+	ownFault = lazy.Compile(`^(context_length_exceeded|invalid_|image_)|_policy`)
 	// waitHint is how a rate limit gives its wait once the headers have gone.
-	waitHint = regexp.MustCompile(`(?i)try again in ((?:[\d.]+(?:ms|s|m|h))+)`)
+	waitHint = lazy.Compile(`(?i)try again in ((?:[\d.]+(?:ms|s|m|h))+)`)
 )
 
 // failResponse takes in a failure that came after the status 200.

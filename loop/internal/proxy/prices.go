@@ -10,8 +10,9 @@ import (
 	"maps"
 	"math"
 	"os"
-	"regexp"
 	"slices"
+
+	"autonom/evidence/lazy"
 
 	"gopkg.in/yaml.v3"
 )
@@ -97,7 +98,7 @@ func parsePrices(text []byte) (Prices, error) {
 	return prices, nil
 }
 
-var versionSuffix = regexp.MustCompile(`(-latest|[-@]20\d{6}|-20\d\d-\d\d-\d\d)$`)
+var versionSuffix = lazy.Compile(`(-latest|[-@]20\d{6}|-20\d\d-\d\d-\d\d)$`)
 
 // find returns nil for a model that has no price.
 func (p Prices) find(model string) *Price {

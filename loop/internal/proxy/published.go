@@ -11,9 +11,10 @@ import (
 	"html"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
+
+	"autonom/evidence/lazy"
 )
 
 // listTimeout bounds the look-up of one package's versions.
@@ -27,9 +28,9 @@ type Version struct {
 }
 
 var (
-	packageName = regexp.MustCompile(`^(@\w[\w.~-]*/)?\w[\w.~-]*$`)
-	fileVersion = regexp.MustCompile(`^.+?-(\d[^-]*?)(?:-.*\.whl|\.zip|\.tar\.gz)$`)
-	yankedFact  = regexp.MustCompile(` data-yanked="([^"]*)"`)
+	packageName = lazy.Compile(`^(@\w[\w.~-]*/)?\w[\w.~-]*$`)
+	fileVersion = lazy.Compile(`^.+?-(\d[^-]*?)(?:-.*\.whl|\.zip|\.tar\.gz)$`)
+	yankedFact  = lazy.Compile(` data-yanked="([^"]*)"`)
 )
 
 // Versions lists those of a package in a registry of npm, Python or Cargo.

@@ -11,10 +11,11 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"autonom/evidence/lazy"
 
 	"golang.org/x/net/html"
 )
@@ -112,8 +113,8 @@ func (d download) listFiles(project string) ([]pythonFile, error) {
 }
 
 var (
-	distribution = regexp.MustCompile(`^(.+?)-\d.*\.(whl|zip|tar\.gz)$`)
-	separators   = regexp.MustCompile(`[-_.]+`)
+	distribution = lazy.Compile(`^(.+?)-\d.*\.(whl|zip|tar\.gz)$`)
+	separators   = lazy.Compile(`[-_.]+`)
 )
 
 func belongsTo(file, project string) bool {

@@ -12,9 +12,10 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 const (
@@ -27,8 +28,8 @@ const (
 )
 
 var (
-	modelID  = regexp.MustCompile(`^[\w.:/@\[\]-]{1,128}$`)
-	noCredit = regexp.MustCompile(`(?i)credit balance|usage limit|spend limit`)
+	modelID  = lazy.Compile(`^[\w.:/@\[\]-]{1,128}$`)
+	noCredit = lazy.Compile(`(?i)credit balance|usage limit|spend limit`)
 )
 
 // An api is the protocol of one model service.

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"autonom/evidence/lazy"
 )
 
 // postgresDirs are where Debian, Red Hat's family, Alpine, a build from source and Homebrew keep the server, off PATH.
@@ -15,7 +16,7 @@ var postgresDirs = []string{
 	"/opt/homebrew/opt/postgresql*/bin", "/usr/local/opt/postgresql*/bin",
 }
 
-var number = regexp.MustCompile(`\d+`)
+var number = lazy.Compile(`\d+`)
 
 // A Server is an installation of PostgreSQL.
 type Server struct {

@@ -5,10 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
+
+	"autonom/evidence/lazy"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 )
 
 // shimScript matches how the shims of pyenv, rbenv, nodenv, goenv and asdf call their manager.
-var shimScript = regexp.MustCompile(`(?m)^exec +(?:"([^"$]+)"|([^\s"$]+)) +exec `)
+var shimScript = lazy.Compile(`(?m)^exec +(?:"([^"$]+)"|([^\s"$]+)) +exec `)
 
 // answers holds an answer for each shim that was asked about.
 var answers sync.Map

@@ -9,10 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/flock"
 	"autonom/loop/internal/sandbox"
 )
@@ -27,7 +27,7 @@ const (
 )
 
 // sharedName matches only what Warm makes, since the operator may keep other things beside it.
-var sharedName = regexp.MustCompile(`^[a-z]+-[0-9a-f]{24}(\.new|\.old)?$`)
+var sharedName = lazy.Compile(`^[a-z]+-[0-9a-f]{24}(\.new|\.old)?$`)
 
 // SharedCaches lists the caches in Options.Shared.
 func SharedCaches(dir string) []string { return directories(dir, sharedName.MatchString) }

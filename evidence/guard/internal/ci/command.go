@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 // A command is a check as a step spells it.

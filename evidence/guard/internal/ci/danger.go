@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"autonom/evidence/internal/brief"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 )
 
 var (

@@ -12,9 +12,9 @@ import (
 	"sync"
 
 	"autonom/evidence/guard/internal/region"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/internal/listing"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/evidence/spec"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/syntax"
 )
 

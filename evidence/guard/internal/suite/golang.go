@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 	"autonom/evidence/syntax"
 )
 

@@ -3,8 +3,8 @@ package suite
 import (
 	"slices"
 
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/syntax"
 )
 

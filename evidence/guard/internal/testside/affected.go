@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"autonom/evidence/guard/internal/suite"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/guard/internal/suite"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/syntax"
 )
 

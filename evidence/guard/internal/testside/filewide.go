@@ -7,8 +7,8 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/guard/internal/suite"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 )
 
 // fileWide judges what a change does to a file of test code as a whole.

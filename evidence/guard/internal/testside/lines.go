@@ -6,8 +6,8 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/guard/internal/region"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 )
 
 var (

@@ -7,8 +7,8 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/brief"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 

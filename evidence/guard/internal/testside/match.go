@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"autonom/evidence/guard/internal/suite"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 )
 
 // maxMatches bounds the pairs of removed and added units that are tried for a move.

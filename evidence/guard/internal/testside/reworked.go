@@ -9,7 +9,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/guard/internal/suite"
-	"autonom/evidence/internal/lazy"
+	"autonom/evidence/lazy"
 	"autonom/evidence/syntax"
 )
 

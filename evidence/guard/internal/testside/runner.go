@@ -8,8 +8,8 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/guard/internal/settings"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 )
 
 var (

@@ -10,8 +10,8 @@ import (
 	"autonom/evidence/guard/internal/region"
 	"autonom/evidence/guard/internal/settings"
 	"autonom/evidence/guard/internal/suite"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 )
 
 // A spread is how far the change to one file can reach beyond the tests that it edits.

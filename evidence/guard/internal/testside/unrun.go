@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"autonom/evidence/guard/internal/role"
-	"autonom/evidence/internal/lazy"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence/bump"
 	"autonom/evidence/bump/action"
+	"autonom/evidence/lazy"
 	"autonom/loop/forge"
 )
 
@@ -26,10 +26,10 @@ type repository struct {
 }
 
 var (
-	commitHash = regexp.MustCompile(`^(?i:[0-9a-f]{40})$`)
-	releaseTag = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][\w.]+)?$`)
+	commitHash = lazy.Compile(`^(?i:[0-9a-f]{40})$`)
+	releaseTag = lazy.Compile(`^v?\d+\.\d+\.\d+([-+][\w.]+)?$`)
 	// movingTag follows the newest release that starts with it.
-	movingTag = regexp.MustCompile(`^v?\d+(\.\d+)?$`)
+	movingTag = lazy.Compile(`^v?\d+(\.\d+)?$`)
 )
 
 func (r *repository) readTags(ctx context.Context) (err error) {

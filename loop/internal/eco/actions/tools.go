@@ -12,12 +12,13 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/bump/action"
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/workflow"
 )
 
 var (
-	runsHooks = regexp.MustCompile(`^(pre-commit|prek)$|^(pre-commit/action|[\w-]+/(prek-action|action-pre-commit[\w-]*))@`)
+	runsHooks = lazy.Compile(`^(pre-commit|prek)$|^(pre-commit/action|[\w-]+/(prek-action|action-pre-commit[\w-]*))@`)
 	// readers match what takes a version from a file without being told its name.
 	readers = map[string]string{
 		".tool-versions": `\b(asdf|mise)\b`, "mise.toml": `\bmise\b`, ".mise.toml": `\bmise\b`,

@@ -4,10 +4,10 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/internal/check"
 )
@@ -53,7 +53,7 @@ func watchCargo(inv *check.Invocation) *report.Cargo {
 	return cargo
 }
 
-var testPath = regexp.MustCompile(`^\w[\w:]*$`)
+var testPath = lazy.Compile(`^\w[\w:]*$`)
 
 // cargoFilter names the tests to run. It is empty, and all run, if there are many or one is a doctest or a whole target.
 func cargoFilter(tests []report.ID) string {

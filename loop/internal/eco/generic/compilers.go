@@ -2,11 +2,11 @@ package generic
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
@@ -14,13 +14,13 @@ import (
 
 var (
 	// mavenError is how Maven words javac's errors. Gradle leaves them in a form that every check reads.
-	mavenError = regexp.MustCompile(`(?m)^\[ERROR\] (?P<file>/.+\.java):\[(?P<line>\d+),\d+\] (?P<message>.+)`)
-	rustError  = regexp.MustCompile(`(?m)^(?P<message>error(?:\[E\d+\])?: .+)\n *--> (?P<file>.+\.rs):(?P<line>\d+):`)
+	mavenError = lazy.Compile(`(?m)^\[ERROR\] (?P<file>/.+\.java):\[(?P<line>\d+),\d+\] (?P<message>.+)`)
+	rustError  = lazy.Compile(`(?m)^(?P<message>error(?:\[E\d+\])?: .+)\n *--> (?P<file>.+\.rs):(?P<line>\d+):`)
 )
 
 // compileErrors lists each error in a log once.
 func compileErrors(place report.Place, log string) (errors []report.Diagnostic) {
-	for _, format := range []*regexp.Regexp{mavenError, rustError} {
+	for _, format := range []*lazy.Regexp{mavenError, rustError} {
 		for _, m := range format.FindAllStringSubmatch(log, report.MaxDiagnostics) {
 			line, _ := strconv.Atoi(m[format.SubexpIndex("line")]) // it is all digits
 			d := report.Diagnostic{File: place.Rel(m[format.SubexpIndex("file")]), Line: line, Message: report.LastLine(m[format.SubexpIndex("message")])}
@@ -33,9 +33,9 @@ func compileErrors(place report.Place, log string) (errors []report.Diagnostic) 
 }
 
 var (
-	testMark   = regexp.MustCompile(`^\s*(@(Parameterized|Repeated)?Test\b|#\[(\w+::)*test\b)`)
-	annotation = regexp.MustCompile(`^\s*(@\w|#\[)`)
-	importLine = regexp.MustCompile(`^\s*(import|use) [^;]+;\s*$`)
+	testMark   = lazy.Compile(`^\s*(@(Parameterized|Repeated)?Test\b|#\[(\w+::)*test\b)`)
+	annotation = lazy.Compile(`^\s*(@\w|#\[)`)
+	importLine = lazy.Compile(`^\s*(import|use) [^;]+;\s*$`)
 )
 
 // prune takes out the tests and the imports that do not compile.

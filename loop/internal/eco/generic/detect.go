@@ -3,9 +3,9 @@ package generic
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
@@ -15,18 +15,18 @@ import (
 // A convention is a command that a file of the right content calls for.
 type convention struct {
 	file    string
-	matches *regexp.Regexp
+	matches *lazy.Regexp
 	run     string
 }
 
 var (
 	withMake = []convention{
-		{"Makefile", regexp.MustCompile(`(?m)^test[ \t]*:([^=]|$)`), "make test"},
-		{"Makefile", regexp.MustCompile(`(?m)^check[ \t]*:([^=]|$)`), "make check"},
+		{"Makefile", lazy.Compile(`(?m)^test[ \t]*:([^=]|$)`), "make test"},
+		{"Makefile", lazy.Compile(`(?m)^check[ \t]*:([^=]|$)`), "make check"},
 	}
-	withCMake = []convention{{"CMakeLists.txt", regexp.MustCompile(`(?i)enable_testing|include\(CTest\)`),
+	withCMake = []convention{{"CMakeLists.txt", lazy.Compile(`(?i)enable_testing|include\(CTest\)`),
 		`cmake -S . -B build && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`}}
-	usesCMake = regexp.MustCompile(`\b(cmake|ctest)\b`)
+	usesCMake = lazy.Compile(`\b(cmake|ctest)\b`)
 )
 
 // conventions lists them in the order in which they are tried. Where CI tests with CMake, a Makefile may run only a sample.
@@ -38,7 +38,7 @@ func conventions(ci workflow.Hints) []convention {
 }
 
 // testScript matches a command of the repository's CI that only starts one of its own scripts.
-var testScript = regexp.MustCompile(`^(?:(?:ba)?sh +|\./)([\w./-]*test[\w./-]*)$`)
+var testScript = lazy.Compile(`^(?:(?:ba)?sh +|\./)([\w./-]*test[\w./-]*)$`)
 
 // Guess finds the tests of a repository in which no other ecosystem has found any, or whose C they do not cover.
 func (Generic) Guess(tree *git.Tree, found []config.Check) []config.Check {

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +19,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sys/unix"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
@@ -40,8 +40,8 @@ const (
 var usual = []string{"**/{surefire,failsafe}-reports/*.xml", "**/build/test-results/**/*.xml"}
 
 var (
-	pathLike   = regexp.MustCompile(`[\pL\pN_.*/+@-]+`)
-	reportLike = regexp.MustCompile(`(?i)junit|test|report|result`)
+	pathLike   = lazy.Compile(`[\pL\pN_.*/+@-]+`)
+	reportLike = lazy.Compile(`(?i)junit|test|report|result`)
 )
 
 // files are the JUnit reports that a command may write.

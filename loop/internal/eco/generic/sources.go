@@ -3,11 +3,11 @@ package generic
 import (
 	"cmp"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
@@ -16,9 +16,9 @@ import (
 
 var (
 	// modulePath matches where Maven and Gradle put the reports of a module.
-	modulePath = regexp.MustCompile(`^([^/].*)/(target/(surefire|failsafe)-reports|build/test-results)/`)
+	modulePath = lazy.Compile(`^([^/].*)/(target/(surefire|failsafe)-reports|build/test-results)/`)
 	// counted matches a word with a digit, or a UUID.
-	counted = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4,12})+|[A-Za-z]*\d[A-Za-z\d]*`)
+	counted = lazy.Compile(`[0-9a-f]{8}(-[0-9a-f]{4,12})+|[A-Za-z]*\d[A-Za-z\d]*`)
 )
 
 // A written file is a report that the command may have left.

@@ -1,9 +1,9 @@
 package generic
 
 import (
-	"regexp"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
@@ -11,7 +11,7 @@ import (
 const tallyLines = 8
 
 // failureCount matches a count such as "Tests failed: 2" or "12 Tests 1 Failures 0 Ignored".
-var failureCount = regexp.MustCompile(`(?im)^[#* ]*(tests? )?fail(ed|ures)? *[:=] *[1-9]\d*\s*$|^\d+ tests?,? [1-9]\d* fail(ed|ures?)\b.*`)
+var failureCount = lazy.Compile(`(?im)^[#* ]*(tests? )?fail(ed|ures)? *[:=] *[1-9]\d*\s*$|^\d+ tests?,? [1-9]\d* fail(ed|ures?)\b.*`)
 
 // admittedFailures says why a command that exits 0 has not passed: it ends by counting tests that failed.
 // Many small suites in C never set their exit code.

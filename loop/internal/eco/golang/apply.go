@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 	gomodule "golang.org/x/mod/module"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
@@ -26,8 +26,8 @@ go get "$AUTONOM_GO_TARGET" || exit
 [ ! -f vendor/modules.txt ] || go mod vendor`
 
 var (
-	versionQuery = regexp.MustCompile(`^\w[\w.+-]*$`)
-	bareVersion  = regexp.MustCompile(`^\d+(\.|$)`)
+	versionQuery = lazy.Compile(`^\w[\w.+-]*$`)
+	bareVersion  = lazy.Compile(`^\d+(\.|$)`)
 )
 
 // Apply runs go get in each module that requires name.

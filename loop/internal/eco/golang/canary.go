@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
@@ -72,8 +72,8 @@ func (g *Go) plant(inv *check.Invocation, cmd *testCommand, mods []module) *cana
 }
 
 var (
-	closingLine = regexp.MustCompile(`^(FAIL\n|FAIL\t|exit status 1\n)`)
-	ownFailure  = regexp.MustCompile(`^(panic: |fatal error: |WARNING: DATA RACE|testing: race detected|signal: |exit status ([2-9]|1\d))`)
+	closingLine = lazy.Compile(`^(FAIL\n|FAIL\t|exit status 1\n)`)
+	ownFailure  = lazy.Compile(`^(panic: |fatal error: |WARNING: DATA RACE|testing: race detected|signal: |exit status ([2-9]|1\d))`)
 )
 
 // filter passes on the stream as it would have been without the canary.

@@ -2,13 +2,13 @@ package golang
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
-var testName = regexp.MustCompile(`(?m)^func ((?:Test|Example|Fuzz)\w*)\(`)
+var testName = lazy.Compile(`(?m)^func ((?:Test|Example|Fuzz)\w*)\(`)
 
 // testsIn lists the tests that a file declares.
 func testsIn(mods []module, file, text string) (ids []report.ID) {

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +20,7 @@ import (
 
 	"autonom/evidence/bump/goreach"
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/workspace"
 )
@@ -103,7 +103,7 @@ func readManifest(files fs.FS, name string) *modfile.File {
 	return &modfile.File{}
 }
 
-var unavailable = regexp.MustCompile(`missing go\.sum entry|^module lookup disabled|checksum mismatch`)
+var unavailable = lazy.Compile(`missing go\.sum entry|^module lookup disabled|checksum mismatch`)
 
 // list fills in one build of m from tree, which is loaded, for a GOOS or else the host's. go list runs no code of the packages.
 func (g *Go) list(ctx context.Context, tree *git.Tree, m *manifest, build *goreach.Build, which, system string) error {

@@ -9,9 +9,9 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 )
 
@@ -22,7 +22,7 @@ type testPackage struct {
 	judges bool
 }
 
-var testFunc = regexp.MustCompile(`(?m)^func (Test|Example|Fuzz)`)
+var testFunc = lazy.Compile(`(?m)^func (Test|Example|Fuzz)`)
 
 // testPackages lists by directory those that are wanted.
 func (g *Go) testPackages(tree *git.Tree, wanted func(dir string) bool) map[string]testPackage {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"autonom/evidence"
 	"autonom/evidence/bump"
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
@@ -179,8 +179,8 @@ func goLine(files fs.FS, name string) string {
 }
 
 var (
-	forge   = regexp.MustCompile(`^(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/[^/]+/[^/]+`)
-	gopkgIn = regexp.MustCompile(`^gopkg\.in/(?:([^/.]+)/)?([^/.]+)\.v\d+`)
+	forge   = lazy.Compile(`^(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/[^/]+/[^/]+`)
+	gopkgIn = lazy.Compile(`^gopkg\.in/(?:([^/.]+)/)?([^/.]+)\.v\d+`)
 )
 
 // sourceOf gives the address of a module's repository where its path tells it.

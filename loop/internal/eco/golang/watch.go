@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/internal/check"
 )
@@ -27,7 +28,7 @@ exec go test -json -count=1 ${AUTONOM_GO_RUN:+"-run=$AUTONOM_GO_RUN"} ${AUTONOM_
 // maxPattern bounds a pattern of test names, which has to fit in one argument.
 const maxPattern = 64 << 10
 
-var plainImportPath = regexp.MustCompile(`^\w[\w./~+-]*$`)
+var plainImportPath = lazy.Compile(`^\w[\w./~+-]*$`)
 
 // watch reads "go test" wherever the command calls it. Where it is the whole
 // command, it is also narrowed to packages, challenged and measured.

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
@@ -46,7 +46,7 @@ allprojects { project -> [project, project.buildscript].each { redirect(it.repos
 )
 
 // wrapper matches a call of mvnw or gradlew. They would download their program, so the one that was chosen stands in.
-var wrapper = regexp.MustCompile(`(?m)((?:^|[;&|(])\s*(?:\w+=\S* +)*)(?:\.\.?/)+(mvn|gradle)w\b`)
+var wrapper = lazy.Compile(`(?m)((?:^|[;&|(])\s*(?:\w+=\S* +)*)(?:\.\.?/)+(mvn|gradle)w\b`)
 
 func (j *JVM) enter(c *workspace.Command, k kit) {
 	c.Shell = wrapper.ReplaceAllString(c.Shell, "$1$2")
@@ -92,9 +92,9 @@ func oneTestEach(tree *git.Tree) map[string]string {
 }
 
 var (
-	unresolved  = regexp.MustCompile(`Could not resolve (dependencies|all \w+ for)|dependencies could not be resolved|Non-resolvable|Plugin \[id: .* was not found`)
-	mavenTooOld = regexp.MustCompile(`(?:is not in the allowed range \[?|requires Maven version )(3\.[\d.]*\d|4[\d.]*\d)`)
-	uncompiled  = regexp.MustCompile(`COMPILATION ERROR|Compilation (failed|error)`)
+	unresolved  = lazy.Compile(`Could not resolve (dependencies|all \w+ for)|dependencies could not be resolved|Non-resolvable|Plugin \[id: .* was not found`)
+	mavenTooOld = lazy.Compile(`(?:is not in the allowed range \[?|requires Maven version )(3\.[\d.]*\d|4[\d.]*\d)`)
+	uncompiled  = lazy.Compile(`COMPILATION ERROR|Compilation (failed|error)`)
 	// errUnfinished keeps a rehearsal from being noted, since it did not get as far as the tests.
 	errUnfinished = errors.New("the build ended early")
 )

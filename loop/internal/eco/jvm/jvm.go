@@ -10,10 +10,10 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/git"
@@ -43,9 +43,9 @@ type build struct {
 
 var (
 	buildFiles = []string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}
-	asideDir   = regexp.MustCompile(`(^|/)(\.[^/]+|src|vendor|third[_-]party|node_modules|testdata|tests?|fixtures|examples?|samples?|docs?|android)(/|$)`)
-	makesJars  = regexp.MustCompile(`\bmvnw? (.* )?(package|verify|install)( |$)`)
-	usesGradle = regexp.MustCompile(`\bgradlew?\b`)
+	asideDir   = lazy.Compile(`(^|/)(\.[^/]+|src|vendor|third[_-]party|node_modules|testdata|tests?|fixtures|examples?|samples?|docs?|android)(/|$)`)
+	makesJars  = lazy.Compile(`\bmvnw? (.* )?(package|verify|install)( |$)`)
+	usesGradle = lazy.Compile(`\bgradlew?\b`)
 )
 
 func builds(tree *git.Tree) (all []build) {
@@ -141,12 +141,12 @@ type kit struct {
 }
 
 var (
-	javaRelease = regexp.MustCompile(`(?:<(?:maven\.compiler\.)?(?:release|source)>|<java\.version>|JavaLanguageVersion\.of\(|jvmToolchain\()(?:1\.)?(\d\d|[5-7])\b`)
+	javaRelease = lazy.Compile(`(?:<(?:maven\.compiler\.)?(?:release|source)>|<java\.version>|JavaLanguageVersion\.of\(|jvmToolchain\()(?:1\.)?(\d\d|[5-7])\b`)
 	// lastCompilers are the ranges of the JDKs that still compile for the oldest releases.
 	lastCompilers = map[string]string{"5": "8", "6": ">=8 <12", "7": ">=8 <20"}
 	// profiles may name a release for each JDK.
-	profiles       = regexp.MustCompile(`(?s)<profiles>.*</profiles>`)
-	wrapperVersion = regexp.MustCompile(`gradle-(\d+)\.[\d.]+-`)
+	profiles       = lazy.Compile(`(?s)<profiles>.*</profiles>`)
+	wrapperVersion = lazy.Compile(`gradle-(\d+)\.[\d.]+-`)
 )
 
 // compilersFor gives the range of the JDKs that can compile for the release that a build file names, or "".
@@ -199,7 +199,7 @@ func (j *JVM) equip(ctx context.Context, tree *git.Tree, b build, leastMaven str
 	return k, nil
 }
 
-var className = regexp.MustCompile(`(?:^|[./: ])([A-Z]\w*)(?:\$[\w$]*)?$`)
+var className = lazy.Compile(`(?:^|[./: ])([A-Z]\w*)(?:\$[\w$]*)?$`)
 
 // classesOf names the classes of tests. It gives none if one of them has no file of its name
 // in the repository, such as a library's test that a suite brings in. Maven would not find that.

@@ -6,10 +6,10 @@ import (
 	"encoding/xml"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/proxy"
 	"autonom/loop/internal/workspace"
@@ -75,7 +75,7 @@ func (j *JVM) serve(ctx context.Context, k kit) error {
 }
 
 var (
-	publicAddress  = regexp.MustCompile(`(?:central|repository) \((https://[^\s)]*[^\s)/])/?\)`)
-	envReference   = regexp.MustCompile(`\$\{env\.(\w+)\}`)
-	mirrorsCentral = regexp.MustCompile(`(^|,)\s*(\*|external:\*|central)\s*(,|$)`)
+	publicAddress  = lazy.Compile(`(?:central|repository) \((https://[^\s)]*[^\s)/])/?\)`)
+	envReference   = lazy.Compile(`\$\{env\.(\w+)\}`)
+	mirrorsCentral = lazy.Compile(`(^|,)\s*(\*|external:\*|central)\s*(,|$)`)
 )

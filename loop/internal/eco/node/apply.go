@@ -17,14 +17,15 @@ import (
 	"github.com/tidwall/sjson"
 
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/workflow"
 )
 
 var (
-	aliasPrefix = regexp.MustCompile(`^npm:@?[^@]+@`)
-	simpleRange = regexp.MustCompile(`^(\^|~|>=|=|)\s*v?\d+\.\d+\.\d+\S*$`)
+	aliasPrefix = lazy.Compile(`^npm:@?[^@]+@`)
+	simpleRange = lazy.Compile(`^(\^|~|>=|=|)\s*v?\d+\.\d+\.\d+\S*$`)
 )
 
 // Apply moves a package in every manifest, catalog, override and lockfile that has it. No script runs.

@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
 
 	"autonom/evidence/bump/jsreach"
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 )
 
 var (
-	builtFile  = regexp.MustCompile(`(^|/)(dist|build|bundle)/.*\.[cm]?js$|\.bundle\.[cm]?js$`)
-	scriptName = regexp.MustCompile(`\.[cm]?js$`)
+	builtFile  = lazy.Compile(`(^|/)(dist|build|bundle)/.*\.[cm]?js$|\.bundle\.[cm]?js$`)
+	scriptName = lazy.Compile(`\.[cm]?js$`)
 )
 
 const (

@@ -2,10 +2,10 @@ package node
 
 import (
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/internal/check"
 )
@@ -15,16 +15,16 @@ const maxComplaint = 1 << 10
 
 // The formats that report.Place.Diagnostic, which reads tsc's plain one, does not know.
 var (
-	colour = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+	colour = lazy.Compile(`\x1b\[[0-9;]*[A-Za-z]`)
 	// ESLint, XO and tsd name a file, and list its complaints below.
-	heading = regexp.MustCompile(`^(?:(/.+\.\w+)|  (\S+\.\w+)(?::\d+:\d+)?)$`)
-	listed  = regexp.MustCompile(`^\s+(?:(\d+):\d+\s+error|✖\s+(\d+):\d+)\s+(.+)`)
+	heading = lazy.Compile(`^(?:(/.+\.\w+)|  (\S+\.\w+)(?::\d+:\d+)?)$`)
+	listed  = lazy.Compile(`^\s+(?:(\d+):\d+\s+error|✖\s+(\d+):\d+)\s+(.+)`)
 	// tsc with --pretty, and standard.
-	located = regexp.MustCompile(`^(?:(\S.*\.\w+):(\d+):\d+ - (error TS.+)|  (/.+\.\w+):(\d+):\d+: (.+))`)
+	located = lazy.Compile(`^(?:(\S.*\.\w+):(\d+):\d+ - (error TS.+)|  (/.+\.\w+):(\d+):\d+: (.+))`)
 	// tsc and ESLint, when they cannot start on the files.
-	general     = regexp.MustCompile(`^error TS\d+: .+`)
-	crashed     = regexp.MustCompile(`^ESLint: \d+\.\d+`)
-	unformatted = regexp.MustCompile(`^\[warn\] (\S+\.\w+)$`)
+	general     = lazy.Compile(`^error TS\d+: .+`)
+	crashed     = lazy.Compile(`^ESLint: \d+\.\d+`)
+	unformatted = lazy.Compile(`^\[warn\] (\S+\.\w+)$`)
 )
 
 // complaints picks errors out of what linters print.

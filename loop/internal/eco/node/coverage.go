@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
@@ -44,7 +44,7 @@ type source struct {
 }
 
 // noCode matches a comment, or a line that only closes what others opened.
-var noCode = regexp.MustCompile(`^(//|/\*|\*|#!|[\])};,\s]*$)`)
+var noCode = lazy.Compile(`^(//|/\*|\*|#!|[\])};,\s]*$)`)
 
 func newSource(text string) (s source) {
 	number := 0
@@ -112,7 +112,7 @@ func (m *measurement) fileAt(address string) string {
 }
 
 // storeDir is where pnpm and Bun keep a package that a plain tree has directly in node_modules.
-var storeDir = regexp.MustCompile(`/node_modules/\.(pnpm|bun)/[^/]+/node_modules/`)
+var storeDir = lazy.Compile(`/node_modules/\.(pnpm|bun)/[^/]+/node_modules/`)
 
 func (m *measurement) add(s script, origin *sourceMap) {
 	var spans []span

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
@@ -20,13 +20,13 @@ import (
 const maxProbed = 50
 
 var (
-	placeholder = regexp.MustCompile(`no test specified|^\s*(echo\b[^&|;]*|true|exit 0|:)?\s*$`)
+	placeholder = lazy.Compile(`no test specified|^\s*(echo\b[^&|;]*|true|exit 0|:)?\s*$`)
 	// foundByNode matches the files that node --test runs when it is given none.
-	foundByNode  = regexp.MustCompile(`(^|/)(test/.*|test|test-[^/]+|[^/]+[._-]test)\.[cm]?js$`)
-	otherTest    = regexp.MustCompile(`(^|/)(tests|__tests__|spec)/[^/]+\.[cm]?js$|\.spec\.[cm]?js$`)
-	usesNodeTest = regexp.MustCompile(`['"](node:test|(node:)?assert(/strict)?)['"]`)
-	eslintConfig = regexp.MustCompile(`^(eslint\.config\.[cm]?[jt]s|\.eslintrc(\.\w+)?)$`)
-	plainPath    = regexp.MustCompile(`^\w[\w./-]*$`)
+	foundByNode  = lazy.Compile(`(^|/)(test/.*|test|test-[^/]+|[^/]+[._-]test)\.[cm]?js$`)
+	otherTest    = lazy.Compile(`(^|/)(tests|__tests__|spec)/[^/]+\.[cm]?js$|\.spec\.[cm]?js$`)
+	usesNodeTest = lazy.Compile(`['"](node:test|(node:)?assert(/strict)?)['"]`)
+	eslintConfig = lazy.Compile(`^(eslint\.config\.[cm]?[jt]s|\.eslintrc(\.\w+)?)$`)
+	plainPath    = lazy.Compile(`^\w[\w./-]*$`)
 )
 
 // Detect gives each project its tests, and tsc and ESLint where they are configured.
@@ -127,7 +127,7 @@ func (p *project) testsMembers() bool {
 }
 
 // testsInCI matches a command that runs a script for tests by another name than "test".
-var testsInCI = regexp.MustCompile(`^(npm|pnpm|yarn|bun)( run)? [\w:-]*test[\w:-]*$`)
+var testsInCI = lazy.Compile(`^(npm|pnpm|yarn|bun)( run)? [\w:-]*test[\w:-]*$`)
 
 func (p *project) testCommand(tree *git.Tree, m *manager, ci workflow.Hints) string {
 	hinted := calledScript(strings.Fields(ci.Find(p.dir, testsInCI)))

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"regexp"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/internal/workspace"
 )
@@ -33,7 +33,7 @@ type event struct {
 var (
 	statuses = map[string]evidence.Status{"passed": evidence.Passed, "failed": evidence.Failed, "skipped": evidence.Skipped}
 	// subject matches a test file that another test runs as its input.
-	subject = regexp.MustCompile(`(^|/)(_*fixtures?_*|testdata)/`)
+	subject = lazy.Compile(`(^|/)(_*fixtures?_*|testdata)/`)
 )
 
 // readEventsFile adds what the runners told to res. It reports whether V8's coverage is the whole of the tests'.

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/toolchain"
@@ -32,7 +32,7 @@ const headers = `prefix=$(node -p 'path.resolve(process.execPath, "../..")')
 `
 
 var (
-	javaScript = regexp.MustCompile(`\.[cm]?[jt]sx?$|(^|/)package\.json$`)
+	javaScript = lazy.Compile(`\.[cm]?[jt]sx?$|(^|/)package\.json$`)
 	// callers are the programs by which a check is known to need a project's packages.
 	callers = []string{"node", "npm", "npx", "pnpm", "yarn", "bun", "bunx"}
 )

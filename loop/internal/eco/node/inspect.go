@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	bumps "autonom/evidence/bump"
 	"autonom/evidence/bump/jsreach"
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 	"autonom/evidence/shellword"
 	"autonom/loop/config"
 	"autonom/loop/git"
@@ -227,7 +227,7 @@ func (b *bump) promised(manifest string) string {
 	return cmp.Or(own.table("engines")["node"], workspace.table("engines")["node"], pinned.Versions)
 }
 
-var exactVersion = regexp.MustCompile(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+var exactVersion = lazy.Compile(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
 
 // member gives what the manifests of a package tell. It reports false for one that does not move.
 func (b *bump) member(name string) (m check.Inspected, ok bool) {

@@ -8,9 +8,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 const (
@@ -167,7 +168,7 @@ func (p *installed) installScript() string {
 	return strings.Join(steps, "; ")
 }
 
-var scriptFile = regexp.MustCompile(`[\w@./-]+`)
+var scriptFile = lazy.Compile(`[\w@./-]+`)
 
 // installCode is the text of the package's files that its install script names.
 func (p *installed) installCode() (code string) {
@@ -182,7 +183,7 @@ func (p *installed) installCode() (code string) {
 	return code
 }
 
-var hosted = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^@/]+@)?(?:([\w-]+(?:\.[\w-]+)+)[:/]|(github|gitlab):)?([\w.-]+/[\w.-]+?)(?:\.git)?(?:[/#].*)?$`)
+var hosted = lazy.Compile(`^(?:[a-z+]+://)?(?:[^@/]+@)?(?:([\w-]+(?:\.[\w-]+)+)[:/]|(github|gitlab):)?([\w.-]+/[\w.-]+?)(?:\.git)?(?:[/#].*)?$`)
 
 // source is the address of the package's repository, or "".
 func (p *installed) source() string {

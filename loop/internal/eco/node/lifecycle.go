@@ -3,10 +3,10 @@ package node
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/workflow"
 	"autonom/loop/internal/workspace"
@@ -14,8 +14,8 @@ import (
 
 var (
 	// idleScript matches an install script that only sets up a developer's checkout.
-	idleScript = regexp.MustCompile(`^(npx )?(husky|simple-git-hooks|lefthook|only-allow)\b[^&;]*$`)
-	runsBuild  = regexp.MustCompile(`^(npm|pnpm|yarn|bun)( run)? build$`)
+	idleScript = lazy.Compile(`^(npx )?(husky|simple-git-hooks|lefthook|only-allow)\b[^&;]*$`)
+	runsBuild  = lazy.Compile(`^(npm|pnpm|yarn|bun)( run)? build$`)
 )
 
 // ownScripts lists what an install would run of the repository's own scripts and, if the project is tested, its build.
@@ -65,7 +65,7 @@ func (pl *plan) needsBuild() bool {
 	})
 }
 
-var entryFile = regexp.MustCompile(`"([^"*]+\.[cm]?js)"`)
+var entryFile = lazy.Compile(`"([^"*]+\.[cm]?js)"`)
 
 func (p *project) startsFromBuild(pl *plan) bool {
 	entries := strings.Join([]string{string(p.fields["main"]), string(p.fields["exports"])}, " ")

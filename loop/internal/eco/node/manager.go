@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/eco/pin"
 	"autonom/loop/internal/eco/workflow"
@@ -71,7 +72,7 @@ type choice struct {
 	lenient bool
 }
 
-var lenientInstall = regexp.MustCompile(`^(npm (i|install)( +--?[\w=-]+)*|yarn( install)?)$|^pnpm i(nstall)? .*--no-frozen-lockfile`)
+var lenientInstall = lazy.Compile(`^(npm (i|install)( +--?[\w=-]+)*|yarn( install)?)$|^pnpm i(nstall)? .*--no-frozen-lockfile`)
 
 // chooseManager goes by the repository's CI, then by the packageManager field, and then by the lockfile.
 func chooseManager(tree *git.Tree, p *project, ci workflow.Hints) choice {
@@ -110,12 +111,12 @@ func chooseManager(tree *git.Tree, p *project, ci workflow.Hints) choice {
 }
 
 var (
-	lockVersion = regexp.MustCompile(`(?:lockfileVersion:|__metadata:\s+version:) '?([\d.]+)`)
+	lockVersion = lazy.Compile(`(?:lockfileVersion:|__metadata:\s+version:) '?([\d.]+)`)
 	// The releases that write each version of a lockfile.
 	pnpmWriters  = map[string]string{"5.3": "6", "5.4": "7", "6.0": "8", "6.1": "8"}
 	berryWriters = map[string]string{"4": "2", "5": "3", "6": "3"}
-	laterYarn    = regexp.MustCompile(`^\D*[2-9]`)
-	namesVersion = regexp.MustCompile(`^[\s<>=^~v]*\d`)
+	laterYarn    = lazy.Compile(`^\D*[2-9]`)
+	namesVersion = lazy.Compile(`^[\s<>=^~v]*\d`)
 )
 
 // fitTo picks, where the repository names no version, the release that wrote the lockfile which starts with head.

@@ -9,9 +9,9 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/proxy"
 	"autonom/loop/internal/workspace"
@@ -111,7 +111,7 @@ func (n *Node) serveRegistries(ctx context.Context) error {
 	return nil
 }
 
-var variable = regexp.MustCompile(`\$\{([^${}?]+)\??\}`)
+var variable = lazy.Compile(`\$\{([^${}?]+)\??\}`)
 
 // hostConfig adds the credentials, which npm does not list, to the settings that it does.
 func hostConfig(listed map[string]any) map[string]string {

@@ -5,10 +5,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/proxy"
@@ -34,11 +34,12 @@ type plan struct {
 
 var (
 	// managerFile matches, below a project, what managers read beside manifests and lockfiles.
-	managerFile = regexp.MustCompile(`^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.[cm]js|bunfig\.toml|\.yarn/(releases|plugins)/.*)$|\.patch$`)
+	managerFile = lazy.Compile(`^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.[cm]js|bunfig\.toml|\.yarn/(releases|plugins)/.*)$|\.patch$`)
 	// hostSetting matches a line of settings that is the host's to choose.
-	hostSetting = regexp.MustCompile(`(?mi)^\s*"?(//|(@[\w.-]+:)?registry\b|_auth|(https?-)?proxy|cache\b|store-dir|use-node-version).*$`)
-	berryServer = regexp.MustCompile(`(?m)^(\s*npmRegistryServer:).*$`)
-	localSpec   = regexp.MustCompile(`^(?:(?:file|link|portal):(.*)|(\.\.?(?:/.*)?))$`)
+	hostSetting     = lazy.Compile(`(?mi)^\s*"?(//|(@[\w.-]+:)?registry\b|_auth|(https?-)?proxy|cache\b|store-dir|use-node-version).*$`)
+	berryServer     = lazy.Compile(`(?m)^(\s*npmRegistryServer:).*$`)
+	pnpmHostSetting = lazy.Compile(`(?m)^(registry|useNodeVersion):.*$`)
+	localSpec       = lazy.Compile(`^(?:(?:file|link|portal):(.*)|(\.\.?(?:/.*)?))$`)
 )
 
 func newPlan(tree *git.Tree, owner *project, k kit) *plan {
@@ -56,7 +57,7 @@ func newPlan(tree *git.Tree, owner *project, k kit) *plan {
 	pl.take(k.manager.lockfile)
 	pl.rewrite(".npmrc", hostSetting, "")
 	pl.rewrite(".yarnrc", hostSetting, "")
-	pl.rewrite("pnpm-workspace.yaml", regexp.MustCompile(`(?m)^(registry|useNodeVersion):.*$`), "")
+	pl.rewrite("pnpm-workspace.yaml", pnpmHostSetting, "")
 	pl.rewrite(".yarnrc.yml", berryServer, `$1 "$${YARN_NPM_REGISTRY_SERVER}"`)
 	return pl
 }
@@ -67,7 +68,7 @@ func (pl *plan) take(file string) {
 	}
 }
 
-func (pl *plan) rewrite(name string, pattern *regexp.Regexp, with string) {
+func (pl *plan) rewrite(name string, pattern *lazy.Regexp, with string) {
 	if file := path.Join(pl.owner.dir, name); pl.files[file] != "" {
 		pl.files[file] = pattern.ReplaceAllString(pl.files[file], with)
 	}
@@ -199,7 +200,7 @@ func (pl *plan) committed() bool {
 	})
 }
 
-var tokenVariable = regexp.MustCompile(`\$\{(\w*(?:TOKEN|AUTH)\w*)\}`)
+var tokenVariable = lazy.Compile(`\$\{(\w*(?:TOKEN|AUTH)\w*)\}`)
 
 // unsetTokens gives an empty value to the credentials that the project's settings refer to, or managers would refuse them.
 func unsetTokens(tree *git.Tree, dir string) (env []string) {

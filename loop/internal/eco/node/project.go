@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec/strictyaml"
 	"autonom/loop/git"
 )
@@ -32,10 +32,10 @@ var dependencyFields = []string{"dependencies", "devDependencies", "optionalDepe
 
 var (
 	// foreignDir matches a path through a directory whose code is not the repository's product.
-	foreignDir = regexp.MustCompile(`(^|/)(\.[^/]+|node_modules|bower_components|vendor|third[_-]party|testdata|dist|` +
+	foreignDir = lazy.Compile(`(^|/)(\.[^/]+|node_modules|bower_components|vendor|third[_-]party|testdata|dist|` +
 		`_*(test-)?(fixture|example|sample|demo|template|mock|benchmark|playground)s?_*|bench)(/|$)`)
 	// sideDir matches one where a package.json is no project either.
-	sideDir = regexp.MustCompile(`(^|/)(_*(test|spec|doc)s?_*|website|build)(/|$)`)
+	sideDir = lazy.Compile(`(^|/)(_*(test|spec|doc)s?_*|website|build)(/|$)`)
 )
 
 func readProject(tree *git.Tree, dir string) *project {

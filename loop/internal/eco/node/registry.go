@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
 )
@@ -66,7 +66,7 @@ func (n *Node) addReleases(ctx context.Context, members []check.Inspected) error
 	return err
 }
 
-var packageName = regexp.MustCompile(`^(@\w[\w.~-]*/)?\w[\w.~-]*$`)
+var packageName = lazy.Compile(`^(@\w[\w.~-]*/)?\w[\w.~-]*$`)
 
 // registryName is the name that the new version is published under, which an alias hides. It is empty if there is none.
 func registryName(m check.Inspected) string {

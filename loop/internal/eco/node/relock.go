@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
 )
@@ -89,10 +90,10 @@ func withRanges(lock string, m move, isBerry bool) string {
 }
 
 var (
-	ownName = regexp.MustCompile(`^\s*\{\s*"name": "[^"]*"`)
+	ownName = lazy.Compile(`^\s*\{\s*"name": "[^"]*"`)
 	// tarballAddress has the registry, the path in it, and the scope.
-	tarballAddress = regexp.MustCompile(`(https?://[^"'\s,}]*?)(/(?:(@[^/"\s]+)/)?[^/"\s]+/-/[^"'\s,}#]+)`)
-	noTarball      = regexp.MustCompile(`, tarball: ('')?\}`)
+	tarballAddress = lazy.Compile(`(https?://[^"'\s,}]*?)(/(?:(@[^/"\s]+)/)?[^/"\s]+/-/[^"'\s,}#]+)`)
+	noTarball      = lazy.Compile(`, tarball: ('')?\}`)
 )
 
 // sameRegistry gives the addresses of a lockfile the registry that it had, in place of the host's mirror or the proxy.

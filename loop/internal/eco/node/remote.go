@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/proxy"
 )
 
@@ -16,7 +16,7 @@ import (
 const trimmed = ".trimmed"
 
 // wantsRemote matches the log of a manager that tried to reach a git server or another address.
-var wantsRemote = regexp.MustCompile(`ls-remote|git (clone|dep)|codeload\.|may not reach|tunneling socket|403 Forbidden - GET https://`)
+var wantsRemote = lazy.Compile(`ls-remote|git (clone|dep)|codeload\.|may not reach|tunneling socket|403 Forbidden - GET https://`)
 
 func unfetched(name string) string {
 	return fmt.Sprintf("The dependency `%s` was not fetched: it is neither in a registry nor in the repository.", name)
@@ -38,7 +38,7 @@ func trimmedGaps(files fs.FS, pl *plan) (gaps []string) {
 }
 
 // auditStep matches a step that only asks the registry for advisories.
-var auditStep = regexp.MustCompile(`^(npx )?(aud|audit-ci)( [\w =-]*)?$|^(npx ['"]?npm\S*( [\d.]+['"])?|npm|pnpm|yarn( npm)?) audit( [\w =-]*)?$`)
+var auditStep = lazy.Compile(`^(npx )?(aud|audit-ci)( [\w =-]*)?$|^(npx ['"]?npm\S*( [\d.]+['"])?|npm|pnpm|yarn( npm)?) audit( [\w =-]*)?$`)
 
 // audits lists the steps of a command that cannot pass without a network.
 func (p *project) audits(command string) []string {

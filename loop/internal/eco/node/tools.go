@@ -4,30 +4,30 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence"
 	"autonom/evidence/bump/jsreach"
+	"autonom/evidence/lazy"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/workflow"
 )
 
 var (
-	configFile = regexp.MustCompile(`(^|/)(\.[^/]+rc(\.\w+)?|[^/]*config[^/]*|Makefile|Dockerfile|[^/]+\.(ya?ml|toml|sh|html))$`)
+	configFile = lazy.Compile(`(^|/)(\.[^/]+rc(\.\w+)?|[^/]*config[^/]*|Makefile|Dockerfile|[^/]+\.(ya?ml|toml|sh|html))$`)
 	// programConfig matches the name of a program's own settings, and has the program first.
-	programConfig = regexp.MustCompile(`^\.?([a-zA-Z][\w-]*?)(?:(?:\.(?:config|conf|setup|workspace)|rc|onfig)(?:\.[\w-]+)*|file\.[cm]?[jt]s)$`)
-	lockfile      = regexp.MustCompile(`(lock|shrinkwrap|pnpm-workspace)\.(json|yaml)$`)
-	typeTest      = regexp.MustCompile(`\.(test-d|tst|d)\.[cm]?ts$`)
-	embedsImports = regexp.MustCompile(`\.(vue|svelte|astro|mdx|coffee|s?css|less)$`)
+	programConfig = lazy.Compile(`^\.?([a-zA-Z][\w-]*?)(?:(?:\.(?:config|conf|setup|workspace)|rc|onfig)(?:\.[\w-]+)*|file\.[cm]?[jt]s)$`)
+	lockfile      = lazy.Compile(`(lock|shrinkwrap|pnpm-workspace)\.(json|yaml)$`)
+	typeTest      = lazy.Compile(`\.(test-d|tst|d)\.[cm]?ts$`)
+	embedsImports = lazy.Compile(`\.(vue|svelte|astro|mdx|coffee|s?css|less)$`)
 	// plugin matches the packages that programs load by a short name, or by themselves.
-	plugin = regexp.MustCompile(`(^|[/-])(plugin|preset|config|loader|reporter|environment|coverage)(-|$)`)
+	plugin = lazy.Compile(`(^|[/-])(plugin|preset|config|loader|reporter|environment|coverage)(-|$)`)
 	// packageWord matches what may be a package's name, and quotedWord one in a string.
-	packageWord = regexp.MustCompile(`(@[\w.-]+/)?[\w][\w.-]*`)
-	quotedWord  = regexp.MustCompile(`(\b(?:from|import|require)\s*\(?\s*)?["'` + "`" + `]~?((?:@[\w.-]+/)?[\w][\w.-]*)["'/` + "`" + `]`)
-	publishes   = regexp.MustCompile(`publish|release|deploy|version`)
+	packageWord = lazy.Compile(`(@[\w.-]+/)?[\w][\w.-]*`)
+	quotedWord  = lazy.Compile(`(\b(?:from|import|require)\s*\(?\s*)?["'` + "`" + `]~?((?:@[\w.-]+/)?[\w][\w.-]*)["'/` + "`" + `]`)
+	publishes   = lazy.Compile(`publish|release|deploy|version`)
 
 	launchers    = strings.Fields("npm yarn pnpm bun run-s run-p npm-run-all concurrently turbo nx lerna")
 	testRunners  = strings.Fields("test jest vitest mocha _mocha ava uvu tap tape borp")
@@ -269,7 +269,7 @@ func (r *roles) checksTypes(c config.Check) bool {
 	return byPlugin || r.within(c) && slices.Contains(r.words(c), "tsc")
 }
 
-var buildScript = regexp.MustCompile(`(^|/)(scripts?/[^/]+|(es)?build)\.[cm]?[jt]s$`)
+var buildScript = lazy.Compile(`(^|/)(scripts?/[^/]+|(es)?build)\.[cm]?[jt]s$`)
 
 // onlyBuildScripts reports whether all the changed code of a package is reached from scripts that build the repository.
 func onlyBuildScripts(m evidence.Member) bool {
@@ -301,7 +301,7 @@ func (r *roles) inCI() (checks []config.Check) {
 	return checks
 }
 
-var notCode = regexp.MustCompile(`(?i)\.d\.[cm]?ts(\.map)?$|\.(md|txt)$|(^|/)(package\.json|tsconfig\.json|licen[cs]e[^/.]*)$`)
+var notCode = lazy.Compile(`(?i)\.d\.[cm]?ts(\.map)?$|\.(md|txt)$|(^|/)(package\.json|tsconfig\.json|licen[cs]e[^/.]*)$`)
 
 // onlyTypes reports whether a package holds declarations, and nothing that could run.
 func onlyTypes(files fs.FS) bool {

@@ -4,17 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"os/exec"
-	"regexp"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/proxy"
 	"autonom/loop/internal/workspace"
 )
 
 var (
-	bareVersion = regexp.MustCompile(`^\d[\d.]*$`)
-	caret       = regexp.MustCompile(`\^(\d)`)
+	bareVersion = lazy.Compile(`^\d[\d.]*$`)
+	caret       = lazy.Compile(`\^(\d)`)
 )
 
 // condaChannels asks the host's micromamba where its channels are.

@@ -3,9 +3,10 @@ package pin
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 
 	"github.com/BurntSushi/toml"
 )
@@ -58,7 +59,7 @@ func pinned(file, text string, names []string) string {
 	return ""
 }
 
-var numbered = regexp.MustCompile(`^(?:v|[a-z]+-)?(\d+(?:\.\d+){0,2})`)
+var numbered = lazy.Compile(`^(?:v|[a-z]+-)?(\d+(?:\.\d+){0,2})`)
 
 // Numbered keeps only a pin's number. A word such as "system" or "latest" pins nothing.
 func (n Need) Numbered() Need {

@@ -8,13 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/toolchain"
 )
 
@@ -110,7 +110,7 @@ func mavenVersion(prefix string) string {
 	return version
 }
 
-var versionNumber = regexp.MustCompile(`\d+(\.\d+){0,2}`)
+var versionNumber = lazy.Compile(`\d+(\.\d+){0,2}`)
 
 func parseVersion(text string) *semver.Version {
 	version, _ := semver.NewVersion(versionNumber.FindString(text))

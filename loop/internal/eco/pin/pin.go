@@ -9,12 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
 )
@@ -101,7 +101,7 @@ func (c *Chooser) Choose(ctx context.Context, tool Tool, need Need) (Chosen, err
 	return Chosen{}, &check.Fault{What: what, Next: strings.TrimSpace("Install it where autonom runs. " + fault.Next), Log: fault.Log}
 }
 
-var plainVersion = regexp.MustCompile(`^v?(\d+(?:\.\d+){0,2})(\.[x*])*$`)
+var plainVersion = lazy.Compile(`^v?(\d+(?:\.\d+){0,2})(\.[x*])*$`)
 
 // hinted lists the hints that are allowed, the newest first. One such as "latest" leaves the choice open.
 func hinted(hints []string, allowed *semver.Constraints) (usable []string) {

@@ -4,19 +4,19 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"autonom/evidence/bump"
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 )
 
 var (
 	// exactPin is a name with its extras, and then the version, in a requirements file or a string of pyproject.toml.
-	exactPin     = regexp.MustCompile(`(?m)((?:^[ \t\x{feff}]*|["'])([\w.-]+) *(?:\[[^\]]*\])? *== *)[\w.!+-]+`)
-	plainVersion = regexp.MustCompile(`^\d[\w.!+-]*$`)
+	exactPin     = lazy.Compile(`(?m)((?:^[ \t\x{feff}]*|["'])([\w.-]+) *(?:\[[^\]]*\])? *== *)[\w.!+-]+`)
+	plainVersion = lazy.Compile(`^\d[\w.!+-]*$`)
 )
 
 // Apply moves each exact pin of a package. It refuses what only the project's own manager can write: a lockfile, or hashes.

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
@@ -178,8 +178,8 @@ func (p *Python) withManagers(ctx context.Context, r resolution, dirs []string) 
 }
 
 var (
-	usesPoetry = regexp.MustCompile(`^poetry `)
-	usesUV     = regexp.MustCompile(`^uv (sync|run)\b`)
+	usesPoetry = lazy.Compile(`^poetry `)
+	usesUV     = lazy.Compile(`^uv (sync|run)\b`)
 )
 
 // chooseLock gives the lockfile that counts, and what the card says of it. Of two, that is the one which CI uses.

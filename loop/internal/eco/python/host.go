@@ -11,10 +11,10 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/pin"
@@ -42,9 +42,9 @@ func pythonNeed(tree *git.Tree, pr project, ci workflow.Hints) pin.Need {
 }
 
 var (
-	compatibleMinor = regexp.MustCompile(`~= *(\d+\.\d+)( *,|$)`)
-	withoutPatch    = regexp.MustCompile(`(>|!=) *(\d+\.\d+)( *,|$)`)
-	preRelease      = regexp.MustCompile(`(\d)\.?(a|b|rc|dev)\d*`)
+	compatibleMinor = lazy.Compile(`~= *(\d+\.\d+)( *,|$)`)
+	withoutPatch    = lazy.Compile(`(>|!=) *(\d+\.\d+)( *,|$)`)
+	preRelease      = lazy.Compile(`(\d)\.?(a|b|rc|dev)\d*`)
 )
 
 // npmRange writes Python's or Poetry's notation for versions as npm's.
@@ -115,7 +115,7 @@ options = create_command("install").parse_args([])[0]
 print(json.dumps({"Indexes": [] if options.no_index else [options.index_url, *options.extra_index_urls], "Links": options.find_links}))`
 
 // uvDefault finds the index that uv's help names.
-var uvDefault = regexp.MustCompile(`https://\S+/simple`)
+var uvDefault = lazy.Compile(`https://\S+/simple`)
 
 // serveIndex serves the indexes in the host's settings, once. Their credentials stay in the proxy.
 func (p *Python) serveIndex(ctx context.Context) {

@@ -12,7 +12,6 @@ import (
 	"maps"
 	"net/textproto"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +20,7 @@ import (
 	"autonom/evidence/bump/surface"
 	"autonom/evidence/deps"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
@@ -43,7 +43,7 @@ type distribution struct {
 	metadata textproto.MIMEHeader
 }
 
-var nameSeparators = regexp.MustCompile(`[-_.]+`)
+var nameSeparators = lazy.Compile(`[-_.]+`)
 
 func normalName(name string) string {
 	return strings.ToLower(nameSeparators.ReplaceAllString(name, "-"))
@@ -89,7 +89,7 @@ func (d distribution) contents() (modules map[string]bool, programs []string) {
 	return modules, programs
 }
 
-var codeHost = regexp.MustCompile(`https?://(www\.)?(github|gitlab)\.\S+`)
+var codeHost = lazy.Compile(`https?://(www\.)?(github|gitlab)\.\S+`)
 
 // source prefers the address that is labelled as that of the code.
 func (d distribution) source() (address string) {
@@ -103,7 +103,7 @@ func (d distribution) source() (address string) {
 	return address
 }
 
-var leadingName = regexp.MustCompile(`^[\w.-]+`)
+var leadingName = lazy.Compile(`^[\w.-]+`)
 
 // needs reports whether another installed package always requires one.
 func (s site) needs(name string) bool {
@@ -235,7 +235,7 @@ func (u *upgrade) member(c deps.Change) check.Inspected {
 	return m
 }
 
-var exactVersion = regexp.MustCompile(`^\d[\w.!+]*$`)
+var exactVersion = lazy.Compile(`^\d[\w.!+]*$`)
 
 // notInstalled describes a package whose move the checks do not see. d is the version that they install on both sides, if any.
 // It is a tool for the workflows that install it, if no shipped code may import it.

@@ -5,9 +5,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 
 	"github.com/BurntSushi/toml"
 )
@@ -59,11 +60,11 @@ func (m *manifest) mentions(text string) bool {
 }
 
 var (
-	setupName    = regexp.MustCompile(`(?m)(?:^name *= *|\bname *= *["'])([\w.-]+)`)
-	setupVersion = regexp.MustCompile(`(?m)(?:^version *= *|\bversion *= *["'])(\d[\w.+!-]*)`)
-	plainName    = regexp.MustCompile(`^[\w.+!-]{1,100}$`)
-	mypySection  = regexp.MustCompile(`(?ms)^\[mypy\](.*?)(?:^\[|\z)`)
-	iniKey       = regexp.MustCompile(`(?m)^\w+`)
+	setupName    = lazy.Compile(`(?m)(?:^name *= *|\bname *= *["'])([\w.-]+)`)
+	setupVersion = lazy.Compile(`(?m)(?:^version *= *|\bversion *= *["'])(\d[\w.+!-]*)`)
+	plainName    = lazy.Compile(`^[\w.+!-]{1,100}$`)
+	mypySection  = lazy.Compile(`(?ms)^\[mypy\](.*?)(?:^\[|\z)`)
+	iniKey       = lazy.Compile(`(?m)^\w+`)
 )
 
 // name is that of the project's distribution, or "".
@@ -78,7 +79,7 @@ func (m *manifest) version() string {
 	return cmp.Or(m.field(cmp.Or(m.pyproject.Project.Version, m.pyproject.Tool.Poetry.Version), setupVersion), "0.0.0")
 }
 
-func (m *manifest) field(declared string, inSetup *regexp.Regexp) string {
+func (m *manifest) field(declared string, inSetup *lazy.Regexp) string {
 	if match := inSetup.FindStringSubmatch(m.files["setup.cfg"] + "\n" + m.files["setup.py"]); declared == "" && match != nil {
 		declared = match[1]
 	}

@@ -5,9 +5,10 @@ package python
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autonom/evidence/lazy"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -16,11 +17,11 @@ import (
 const legacyBuilder = "setuptools<80"
 
 var (
-	separators  = regexp.MustCompile(`[-_.]+`)
-	setupPython = regexp.MustCompile(`python_requires *= *["']?([<>=!~][\d.*<>=!~, ]*[\d*])`)
+	separators  = lazy.Compile(`[-_.]+`)
+	setupPython = lazy.Compile(`python_requires *= *["']?([<>=!~][\d.*<>=!~, ]*[\d*])`)
 	// The extras of setup.cfg, and the words of setup.py that may be extras. One that is not is passed over.
-	configExtras = regexp.MustCompile(`(?ms)^\[options\.extras_require\](.*?)(?:^\[|\z)`)
-	scriptExtra  = regexp.MustCompile(`["']([\w-]+)["']\]? *[:=]|\b(tests?|testing|dev) *= *\[`)
+	configExtras = lazy.Compile(`(?ms)^\[options\.extras_require\](.*?)(?:^\[|\z)`)
+	scriptExtra  = lazy.Compile(`["']([\w-]+)["']\]? *[:=]|\b(tests?|testing|dev) *= *\[`)
 )
 
 func canonical(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }

@@ -5,11 +5,11 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 )
 
@@ -26,7 +26,7 @@ var (
 		"requirements.txt", "mypy.ini", ".mypy.ini", "ruff.toml", ".ruff.toml"}
 	asideDirs = []string{"node_modules", "vendor", "third_party", "testdata", "fixtures", "site-packages", "venv", "build", "dist",
 		"doc", "docs", "example", "examples", "template", "templates"}
-	holdsTests = regexp.MustCompile(`(?m)^\s*(async )?def test`)
+	holdsTests = lazy.Compile(`(?m)^\s*(async )?def test`)
 )
 
 // aside reports whether dir holds what is not the repository's own running code.

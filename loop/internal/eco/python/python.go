@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os/exec"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
@@ -46,8 +46,8 @@ func New(ws *workspace.Workspace, pins *pin.Chooser) *Python {
 
 // ownRunner matches the ways in which Django's projects start their tests, which pytest cannot stand in for.
 var (
-	ownRunner  = regexp.MustCompile(`^(?:(?:uv|poetry) run )?(?:python3?(?: -W ?\w+)?|coverage run) ((?:[\w./]*manage\.py|-m django) test\b[^$]*|[\w./]*runtests\.py)$`)
-	usesPytest = regexp.MustCompile(`\bpytest\b`)
+	ownRunner  = lazy.Compile(`^(?:(?:uv|poetry) run )?(?:python3?(?: -W ?\w+)?|coverage run) ((?:[\w./]*manage\.py|-m django) test\b[^$]*|[\w./]*runtests\.py)$`)
+	usesPytest = lazy.Compile(`\bpytest\b`)
 )
 
 // Detect gives each project its tests, and mypy and ruff where they are configured.

@@ -5,10 +5,10 @@ package python
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/eco/workflow"
 )
@@ -22,11 +22,11 @@ type selection struct {
 
 // These match the names of extras and groups, and what sets a requirements file's name apart.
 var (
-	forRunning     = regexp.MustCompile(`^(|base|common|main|prod|production)$`)
-	forTests       = regexp.MustCompile(`^(tests?|testing)$`)
-	forLinters     = regexp.MustCompile(`^(lint|typing|types|mypy)$`)
-	forDevelopment = regexp.MustCompile(`^(dev|devel|develop|development)$`)
-	fileTrim       = regexp.MustCompile(`[-_/]?requirements|\.txt$|[-_./]`)
+	forRunning     = lazy.Compile(`^(|base|common|main|prod|production)$`)
+	forTests       = lazy.Compile(`^(tests?|testing)$`)
+	forLinters     = lazy.Compile(`^(lint|typing|types|mypy)$`)
+	forDevelopment = lazy.Compile(`^(dev|devel|develop|development)$`)
+	fileTrim       = lazy.Compile(`[-_/]?requirements|\.txt$|[-_./]`)
 )
 
 // offered lists all that a project has to choose from.
@@ -48,9 +48,9 @@ func offered(tree *git.Tree, pr project) (s selection) {
 }
 
 // named keeps the extras, groups and files whose names match one of the patterns.
-func (s selection) named(patterns ...*regexp.Regexp) selection {
+func (s selection) named(patterns ...*lazy.Regexp) selection {
 	other := func(name string) bool {
-		return !slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(name) })
+		return !slices.ContainsFunc(patterns, func(p *lazy.Regexp) bool { return p.MatchString(name) })
 	}
 	return selection{
 		extras: slices.DeleteFunc(slices.Clone(s.extras), other),
@@ -87,14 +87,14 @@ func selections(tree *git.Tree, pr project, ci workflow.Hints) (full, least sele
 }
 
 var (
-	installs     = regexp.MustCompile(`\b(pip3? install|uv (sync|run)|poetry install)\b`)
-	extrasOption = regexp.MustCompile(`(?:\.\[|--extras?[ =]|-E )["']?([\w,-]+)`)
-	groupsOption = regexp.MustCompile(`--(?:group|with)[ =]([\w,-]+)`)
-	fileOption   = regexp.MustCompile(`(?:^|\s)(?:-U?r|--requirement)[ =]*(?:\{toxinidir\}/|\./)?([\w./-]+)`)
-	pytestPlugin = regexp.MustCompile(`(?:^|\s)(pytest-[\w-]+)`)
-	toxSection   = regexp.MustCompile(`(?ms)^\[testenv\]\s*$(.*?)(?:^\[|\z)`)
-	toxSetting   = regexp.MustCompile(`(?m)^(deps|extras|dependency_groups) *=(.*(?:\n[ \t]+.*)*)`)
-	requirement  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*(\[[\w., -]*\])? *([<>=!~][\w.*+!<>=~, -]*)? *(;[\w.<>=!~ '"(),-]+)?$`)
+	installs     = lazy.Compile(`\b(pip3? install|uv (sync|run)|poetry install)\b`)
+	extrasOption = lazy.Compile(`(?:\.\[|--extras?[ =]|-E )["']?([\w,-]+)`)
+	groupsOption = lazy.Compile(`--(?:group|with)[ =]([\w,-]+)`)
+	fileOption   = lazy.Compile(`(?:^|\s)(?:-U?r|--requirement)[ =]*(?:\{toxinidir\}/|\./)?([\w./-]+)`)
+	pytestPlugin = lazy.Compile(`(?:^|\s)(pytest-[\w-]+)`)
+	toxSection   = lazy.Compile(`(?ms)^\[testenv\]\s*$(.*?)(?:^\[|\z)`)
+	toxSetting   = lazy.Compile(`(?m)^(deps|extras|dependency_groups) *=(.*(?:\n[ \t]+.*)*)`)
+	requirement  = lazy.Compile(`^[A-Za-z0-9][\w.-]*(\[[\w., -]*\])? *([<>=!~][\w.*+!<>=~, -]*)? *(;[\w.<>=!~ '"(),-]+)?$`)
 )
 
 func installCommands(pr project, ci workflow.Hints) (text string) {
@@ -108,13 +108,13 @@ func installCommands(pr project, ci workflow.Hints) (text string) {
 
 // mentioned keeps what the options of install commands ask for, and adds the plugins of pytest that they name.
 func (s selection) mentioned(commands string) selection {
-	values := func(option *regexp.Regexp) (found []string) {
+	values := func(option *lazy.Regexp) (found []string) {
 		for _, m := range option.FindAllStringSubmatch(commands, -1) {
 			found = append(found, strings.Split(m[1], ",")...)
 		}
 		return found
 	}
-	among := func(option *regexp.Regexp, known []string) []string {
+	among := func(option *lazy.Regexp, known []string) []string {
 		return slices.DeleteFunc(values(option), func(name string) bool { return !slices.Contains(known, name) || strings.Contains(name, "doc") })
 	}
 	chosen := selection{among(extrasOption, s.extras), among(groupsOption, s.groups), among(fileOption, s.files), values(pytestPlugin)}

@@ -10,10 +10,10 @@ import (
 	"maps"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/pin"
 	"autonom/loop/internal/workspace"
@@ -40,10 +40,10 @@ type resolution struct {
 
 var (
 	// indexOption matches a line that names another index than the host's, and remoteLine one that bypasses it.
-	indexOption  = regexp.MustCompile(`(?m)^\s*(-i|--(extra-)?index-url|--trusted-host|(-f|--find-links)[ =]*https?:).*$`)
-	remoteLine   = regexp.MustCompile(`(?m)^[^#\n]*\b(https?|ssh|git)://.*$`)
+	indexOption  = lazy.Compile(`(?m)^\s*(-i|--(extra-)?index-url|--trusted-host|(-f|--find-links)[ =]*https?:).*$`)
+	remoteLine   = lazy.Compile(`(?m)^[^#\n]*\b(https?|ssh|git)://.*$`)
 	lockRegistry = `s|registry = "http[^"]*"|registry = "'"$UV_DEFAULT_INDEX"'"|`
-	credentials  = regexp.MustCompile(`//[^/]*@`)
+	credentials  = lazy.Compile(`//[^/]*@`)
 )
 
 // requirementFiles gives the repository's requirements files without what leads past the index, and lists what was left out.
@@ -198,7 +198,7 @@ func (r resolution) inputs() []string {
 	return lines
 }
 
-var localLine = regexp.MustCompile(`^(?:-e +|\S+ @ )?(file://\S+|\.[^;]*?)(?: *;.*| +--hash.*)?$`)
+var localLine = lazy.Compile(`^(?:-e +|\S+ @ )?(file://\S+|\.[^;]*?)(?: *;.*| +--hash.*)?$`)
 
 // splitLocal takes the repository's own packages out of a pinned list, and gives their paths from its root.
 func splitLocal(pinned, dir string) (others string, local []string) {

@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/workflow"
 )
 
 // toxEnvironment matches the heading of a section of tox.ini or tox.toml, or of tox's in pyproject.toml, and has the environment's name.
-var toxEnvironment = regexp.MustCompile(`^(?:testenv:?|(?:tool\.tox\.)?(?:env\.|env_run_base))"?([\w.-]*)"?\]`)
+var toxEnvironment = lazy.Compile(`^(?:testenv:?|(?:tool\.tox\.)?(?:env\.|env_run_base))"?([\w.-]*)"?\]`)
 
 // workflowWords adds to each workflow the environments of tox that it names, and the lists of requirements that its own include.
 func workflowWords(tree *git.Tree) workflow.Words {
@@ -70,7 +71,7 @@ func workflowsOf(words workflow.Words, changes []deps.Change, name string, progr
 		if c.Ecosystem != "python" || c.Name != name {
 			continue
 		}
-		var needed []*regexp.Regexp
+		var needed []workflow.Pattern
 		if isList(c.File) {
 			needed = append(needed, regexp.MustCompile(`^`+regexp.QuoteMeta(c.File)+`$`))
 		}

@@ -10,14 +10,15 @@ import (
 	"strings"
 
 	"autonom/evidence/bump"
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
 )
 
 var (
-	crateName    = regexp.MustCompile(`^\w[\w-]*$`)
-	crateVersion = regexp.MustCompile(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+	crateName    = lazy.Compile(`^\w[\w-]*$`)
+	crateVersion = lazy.Compile(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
 )
 
 // Apply moves a crate in each manifest that asks for it, and has Cargo move it in each lockfile.

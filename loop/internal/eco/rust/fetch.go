@@ -8,11 +8,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/BurntSushi/toml"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/proxy"
@@ -29,7 +29,7 @@ const (
 	useProxy = `mkdir -p "$CARGO_HOME" && printf '[source.crates-io]\nreplace-with = "autonom"\n[source.autonom]\nregistry = "sparse+%s/"\n' "$AUTONOM_CRATES" >"$CARGO_HOME/config.toml"` + "\n"
 )
 
-var indexAddress = regexp.MustCompile(`(https://\S+/)config\.json`)
+var indexAddress = lazy.Compile(`(https://\S+/)config\.json`)
 
 var indexSetting = "AUTONOM_CRATES=" + workspace.RegistryURL(registryName)
 

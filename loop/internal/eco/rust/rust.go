@@ -8,12 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/git"
@@ -52,7 +52,7 @@ type manifest struct {
 	}
 }
 
-var asideDir = regexp.MustCompile(`(^|/)(\.[^/]+|vendor|third[_-]party|node_modules|testdata|tests?|fixtures|examples?|fuzz|benche?s?|docs?)(/|$)`)
+var asideDir = lazy.Compile(`(^|/)(\.[^/]+|vendor|third[_-]party|node_modules|testdata|tests?|fixtures|examples?|fuzz|benche?s?|docs?)(/|$)`)
 
 // manifests reads every Cargo.toml. roots are those of the product that lie inside no other.
 func manifests(tree *git.Tree) (all, roots []manifest) {
@@ -71,7 +71,7 @@ func manifests(tree *git.Tree) (all, roots []manifest) {
 	return all, roots
 }
 
-var allFeatures = regexp.MustCompile(`^cargo (test|nextest run)\b.* --all-features`)
+var allFeatures = lazy.Compile(`^cargo (test|nextest run)\b.* --all-features`)
 
 // Detect gives each workspace its tests.
 func (*Rust) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
@@ -89,7 +89,7 @@ func (*Rust) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 	return checks, nil
 }
 
-var unstableFeature = regexp.MustCompile(`(?m)nightly|unstable|rustc-dep-of-std|^#!\[cfg_attr\([^\]]*feature *=[^\]]*feature\(`)
+var unstableFeature = lazy.Compile(`(?m)nightly|unstable|rustc-dep-of-std|^#!\[cfg_attr\([^\]]*feature *=[^\]]*feature\(`)
 
 // hasUnstableFeature reports whether some feature may need a nightly compiler, which CI may give to only one of its jobs.
 func hasUnstableFeature(tree *git.Tree) bool {
@@ -172,7 +172,7 @@ for name in %s; do rm -rf built-* ./*/.fingerprint/"$name"-* ./*/*/.fingerprint/
 `, tree, check.Quote(names...))
 }
 
-var channelName = regexp.MustCompile(`^(nightly|beta)(-\d{4}-\d\d-\d\d)?$`)
+var channelName = lazy.Compile(`^(nightly|beta)(-\d{4}-\d\d-\d\d)?$`)
 
 func (r *Rust) toolchain(ctx context.Context, tree *git.Tree, root manifest) (pin.Chosen, error) {
 	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), "~/.rustup") + "/toolchains/"
@@ -222,7 +222,7 @@ func (r *Rust) provide(ctx context.Context, tree *git.Tree, root manifest, env *
 	return p, nil
 }
 
-var vendoredSource = regexp.MustCompile(`(?m)^\s*directory *=`)
+var vendoredSource = lazy.Compile(`(?m)^\s*directory *=`)
 
 func isVendored(tree fs.FS, dir string) bool {
 	return slices.ContainsFunc([]string{"config.toml", "config"}, func(name string) bool {

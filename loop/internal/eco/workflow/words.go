@@ -44,8 +44,11 @@ func ReadWords(tree *git.Tree) Words {
 }
 
 // Naming lists the workflows that have, for each of the patterns, a word that it matches.
-func (w Words) Naming(patterns ...*regexp.Regexp) []string {
+func (w Words) Naming(patterns ...Pattern) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(w)), func(workflow string) bool {
-		return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return !slices.ContainsFunc(w[workflow], p.MatchString) })
+		return slices.ContainsFunc(patterns, func(p Pattern) bool { return !slices.ContainsFunc(w[workflow], p.MatchString) })
 	})
 }
+
+// A Pattern is a regular expression.
+type Pattern interface{ MatchString(text string) bool }

@@ -8,12 +8,12 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"autonom/evidence/lazy"
 	"autonom/evidence/spec/strictyaml"
 	"autonom/loop/internal/check"
 )
@@ -68,10 +68,10 @@ type job struct {
 }
 
 var (
-	expression   = regexp.MustCompile(`\$\{\{\s*(.*?)\s*\}\}`)
-	runsTests    = regexp.MustCompile(`\b(c?test|pytest|unittest|tox|nox|jest|vitest|mocha|make check|mvnw?|gradlew?)\b|(run[_-]?)?tests?\.(sh|py)\b`)
-	onlyPrepares = regexp.MustCompile(`^(echo|test|cd|mkdir|cp|rm|cat|export|sudo|curl|git|docker|chmod|if|for)\b|\b(install|sync|add)\b`)
-	setupAction  = regexp.MustCompile(`/setup-(node|python|java|bun)@|^(pnpm)/action-setup@|^astral-sh/setup-uv@`)
+	expression   = lazy.Compile(`\$\{\{\s*(.*?)\s*\}\}`)
+	runsTests    = lazy.Compile(`\b(c?test|pytest|unittest|tox|nox|jest|vitest|mocha|make check|mvnw?|gradlew?)\b|(run[_-]?)?tests?\.(sh|py)\b`)
+	onlyPrepares = lazy.Compile(`^(echo|test|cd|mkdir|cp|rm|cat|export|sudo|curl|git|docker|chmod|if|for)\b|\b(install|sync|add)\b`)
+	setupAction  = lazy.Compile(`/setup-(node|python|java|bun)@|^(pnpm)/action-setup@|^astral-sh/setup-uv@`)
 )
 
 // Read gathers the hints in a tree. A workflow that cannot be read gives what it can.
@@ -159,7 +159,7 @@ func (j job) values(setting string, shared map[string]string) (all []string) {
 }
 
 // Find gives the first command in dir that matches, or "".
-func (h Hints) Find(dir string, pattern *regexp.Regexp) string {
+func (h Hints) Find(dir string, pattern Pattern) string {
 	for _, c := range h.Commands {
 		if c.Dir == dir && pattern.MatchString(c.Text) {
 			return c.Text

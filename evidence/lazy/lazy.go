@@ -10,8 +10,10 @@ import (
 // A Regexp is safe for concurrent use. Its methods are those of [regexp.Regexp].
 type Regexp struct{ compiled func() *regexp.Regexp }
 
-// declared lets a test find a malformed pattern, which would otherwise panic in some run.
 var declared []*Regexp
+
+// Declared lets a test find a malformed pattern, which would otherwise panic in some run.
+func Declared() []*Regexp { return declared }
 
 // Compile is [regexp.MustCompile] for a package-level variable, and only for that.
 func Compile(pattern string) *Regexp {
@@ -49,3 +51,15 @@ func (r *Regexp) ReplaceAllStringFunc(s string, with func(string) string) string
 	return r.compiled().ReplaceAllStringFunc(s, with)
 }
 func (r *Regexp) Split(s string, n int) []string { return r.compiled().Split(s, n) }
+func (r *Regexp) String() string                 { return r.compiled().String() }
+func (r *Regexp) SubexpIndex(name string) int    { return r.compiled().SubexpIndex(name) }
+func (r *Regexp) Find(b []byte) []byte           { return r.compiled().Find(b) }
+func (r *Regexp) FindIndex(b []byte) []int       { return r.compiled().FindIndex(b) }
+func (r *Regexp) ReplaceAllLiteral(b, with []byte) []byte {
+	return r.compiled().ReplaceAllLiteral(b, with)
+}
+func (r *Regexp) ReplaceAllLiteralString(s, with string) string {
+	return r.compiled().ReplaceAllLiteralString(s, with)
+}
+func (r *Regexp) FindAll(b []byte, n int) [][]byte { return r.compiled().FindAll(b, n) }
+func (r *Regexp) ReplaceAll(b, with []byte) []byte { return r.compiled().ReplaceAll(b, with) }

@@ -1,3 +1,0 @@
-package lazy
-
-func Declared() []*Regexp { return declared }
