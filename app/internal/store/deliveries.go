@@ -161,14 +161,17 @@ func (s *Store) Spread(ctx context.Context, job EventJob) error {
 // floodSize is how many of one repository's events may wait before its further ones give way.
 const floodSize = 16
 
+// countWaiting has no parameter as its whole pattern or its limit, for which SQLite would plan it anew each time.
+var countWaiting = fmt.Sprintf(`SELECT COUNT(*) FROM (
+	SELECT 1 FROM deliveries WHERE event IS NOT NULL AND subject LIKE $1 || '/%%' LIMIT %d) waiting`, floodSize)
+
 // flooded counts one more event of a repository, and reports whether that is part of a flood.
 func (c *change) flooded(repo int64) bool {
 	pending, counted := c.pending[repo]
 	if counted {
 		pending++
 	} else if c.err == nil {
-		c.err = c.tx.QueryRowContext(c.ctx, `SELECT COUNT(*) FROM (SELECT 1 FROM deliveries WHERE event IS NOT NULL AND subject LIKE $1 LIMIT $2) waiting`,
-			fmt.Sprint(repo, "/%"), floodSize).Scan(&pending)
+		c.err = c.tx.QueryRowContext(c.ctx, countWaiting, fmt.Sprint(repo)).Scan(&pending)
 	}
 	c.pending[repo] = pending
 	return pending >= floodSize
