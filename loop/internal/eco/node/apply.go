@@ -121,7 +121,7 @@ func (pl *plan) manifests() (files []string) {
 
 // canMove gives a Fault for a version that does not exist, or a lockfile that cannot be read.
 func (n *Node) canMove(ctx context.Context, pl *plan, name, version string) error {
-	if path.Base(pl.lockfile()) == "bun.lockb" {
+	if path.Base(pl.lockfile()) == binaryLockfile {
 		return &check.Fault{What: fmt.Sprintf("autonom cannot read the binary `%s`.", pl.lockfile()), Next: "Run `bun install --save-text-lockfile`, and commit `bun.lock` in its place."}
 	}
 	found, err := n.published(ctx, []string{name})

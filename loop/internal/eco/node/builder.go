@@ -23,7 +23,7 @@ exec %[2]s "$@"
 // letDownload leads a builder's manager to the proxy, and keeps the proxy's address out of the lockfile.
 func (n *Node) letDownload(pl *plan, c *workspace.Command) {
 	m := pl.manager.manager
-	if m == npm || path.Base(pl.lockfile()) == "bun.lockb" {
+	if m == npm || path.Base(pl.lockfile()) == binaryLockfile {
 		return // npm is given verbatimRegistry, and a binary lockfile cannot be put right
 	}
 	c.Default(m.registrySettings(ownRegistry)...)

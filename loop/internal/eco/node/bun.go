@@ -5,6 +5,8 @@ import (
 	"io"
 	"path"
 
+	"github.com/Masterminds/semver/v3"
+
 	"autonom/evidence/report"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
@@ -21,6 +23,18 @@ mkdir -p "$AUTONOM_BUN" && report=$AUTONOM_BUN/$$.xml && unset AUTONOM_BUN
 exec "$bun" test --reporter=junit --reporter-outfile="$report" "$@"
 `
 )
+
+const binaryLockfile = "bun.lockb"
+
+// firstWithText is the first release of Bun that can write a binary lockfile as text.
+var firstWithText = semver.New(1, 2, 0, "", "")
+
+// throughText has an install command turn a binary lockfile into text first, and drop the packages' addresses from that.
+// They would lead past the proxy. The versions and hashes stay.
+func throughText(command string) string {
+	const dropAddresses = `sed -E 's|"https?://[^"]*/-/[^"]*", \{|"", {|' bun.lock >bun.new && mv bun.new bun.lock`
+	return "{ " + command + " --save-text-lockfile --lockfile-only && " + dropAddresses + " && " + command + "; }"
+}
 
 // watchBun reads Bun's own test runner, which loads none of our scripts.
 func watchBun(inv *check.Invocation) func(*report.Result) {

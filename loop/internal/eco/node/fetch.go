@@ -160,7 +160,7 @@ func (n *Node) installAlone(ctx context.Context, pl *plan) (workspace.Installati
 func (n *Node) fill(ctx context.Context, pl *plan, staged fs.FS) error {
 	fault := check.Fault{
 		What: fmt.Sprintf("`%s` failed for `%s`.", pl.command(), path.Join(pl.owner.dir, "package.json")),
-		Next: "Check that its lockfile agrees with it, and that the registry in the host's npm settings serves their packages. Packages are never fetched from git or from other addresses.",
+		Next: "Check that its lockfile agrees with it, and that the registry in the host's npm settings serves their packages.",
 	}
 	if pl.flat {
 		return n.runManager(ctx, pl, pl.command()+" "+pl.manager.noScripts, fault)
@@ -220,7 +220,9 @@ func (n *Node) runManager(ctx context.Context, pl *plan, command string, fault c
 		return err
 	}
 	name := path.Base(pl.lockfile())
-	if lock := pl.files[pl.lockfile()]; lock != "" && name != "bun.lockb" {
+	if name == binaryLockfile {
+		command = throughText(command)
+	} else if lock := pl.files[pl.lockfile()]; lock != "" {
 		c.Offer("lockfile", n.registry.MoveTarballs(lock, registryMark))
 		c.Shell += fmt.Sprintf("sed \"s|%s|${npm_config_registry%%/}|g\" %s/lockfile >%s\n", registryMark, workspace.In, name)
 	}
@@ -236,6 +238,7 @@ func (n *Node) runManager(ctx context.Context, pl *plan, command string, fault c
 		c.Shell += command
 	}
 	pl.enter(&c)
+	c.Path = slices.Concat(pl.installerPath, c.Path)
 	registry := ownRegistry
 	if pl.trimmed {
 		registry, c.Shell = trimmedRegistry, `: >"$AUTONOM_ROOT/`+trimmed+`"`+"\n"+c.Shell

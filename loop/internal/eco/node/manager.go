@@ -55,7 +55,7 @@ var (
 		env: []string{"YARN_ENABLE_GLOBAL_CACHE=false", "YARN_ENABLE_TELEMETRY=false", "YARN_UNSAFE_HTTP_WHITELIST=127.0.0.1"},
 	}
 	bun = &manager{
-		name: "Bun", program: "bun", lockfiles: []string{"bun.lock", "bun.lockb"},
+		name: "Bun", program: "bun", lockfiles: []string{"bun.lock", binaryLockfile},
 		frozen: "bun install --frozen-lockfile", loose: "bun install", noScripts: "--ignore-scripts", flat: "--linker=hoisted",
 		test: "bun run test", exec: "bun run",
 	}

@@ -87,6 +87,29 @@ func TestEachManagerInstallsItsFrozenLockfile(t *testing.T) {
 	}
 }
 
+func TestBunsBinaryLockfileIsInstalledThroughTheProxy(t *testing.T) {
+	t.Setenv("PATH", filepath.Join(os.Getenv("AUTONOM_TEST_TOOLS"), "node_modules/.bin")+":"+os.Getenv("PATH"))
+	g := newRegistry(t)
+	g.publish("pad", "1.0.0", "")
+	repo := files{
+		"package.json": `{"packageManager": "bun@1.5.0", "scripts": {"test": "bun test"}, "dependencies": {"pad": "^1.0.0"}}`,
+		"bunfig.toml":  "[install]\nsaveTextLockfile = false",
+	}
+	r := newRig(t).start()
+	_, tree := r.commit(repo)
+	n, p := r.Ecosystems[0].(*Node), projects(tree)[0]
+	in := must(n.installAlone(t.Context(), newPlan(tree, p, must(n.equip(t.Context(), tree, p)))))
+	repo[binaryLockfile] = strings.ReplaceAll(string(must(fs.ReadFile(in.FS(), binaryLockfile))), "127.0.0.1", "a.invalid")
+
+	g.publish("pad", "1.1.0", "")
+	r.start().mustLoad(repo)
+	r.wantOutput(`node -p 'require("pad")'`, "1.0.0")
+	_, err := r.load(repo.with(files{"package.json": strings.Replace(repo["package.json"], "^1.0.0", "^1.1.0", 1)}))
+	if fault, is := errors.AsType[*check.Fault](err); !is || !strings.Contains(fault.Log, "lockfile is frozen") {
+		t.Errorf("with a stale lockfile, got %#v", err)
+	}
+}
+
 // wantBuilderToAdd has a builder add a package with the repository's manager. The lockfile must keep to its own registry.
 func (r *rig) wantBuilderToAdd(name string, repo files) {
 	r.t.Helper()

@@ -38,6 +38,8 @@ type kit struct {
 	path    []string
 	names   []string // for the card
 	env     []string
+	// installerPath is set where the chosen manager cannot install the lockfile, and a later release does.
+	installerPath []string
 }
 
 // equip chooses Node.js and the package manager, and any other manager that the tests call.
@@ -59,6 +61,14 @@ func (n *Node) equip(ctx context.Context, tree *git.Tree, p *project) (k kit, er
 		return k, err
 	}
 	k.path, k.names = slices.Concat(chosen.Path, k.node.Path), []string{k.node.String(), chosen.String() + k.manager.note}
+	if path.Base(k.manager.lockfile) == binaryLockfile && chosen.Version.LessThan(firstWithText) {
+		need := pin.Need{Versions: ">=" + firstWithText.String(), From: k.manager.lockfile}
+		installer, err := n.pins.Choose(ctx, n.managerTool(bun, k.node), need)
+		if err != nil {
+			return k, err
+		}
+		k.installerPath, k.names = []string{path.Dir(installer.File)}, append(k.names, installer.String()+" to install `"+binaryLockfile+"`")
+	}
 	k.env = slices.Concat(k.manager.env, unsetTokens(tree, p.dir))
 
 	called := toolchain.Programs(strings.Join(p.expand([]string{"npm test"}, map[string]bool{}), "\n"))
