@@ -121,6 +121,9 @@ func Must(ctx context.Context, ws *workspace.Workspace, c workspace.Command, fau
 	if refusal := ws.Proxy.LastRefusal(); refusal != earlier {
 		fault.What += fmt.Sprintf(" The registry answered %d for `%s`.", refusal.Status, refusal.File)
 		fault.Next = seeToRegistry
+	} else if host := outsideHost(out.log.String(), ws.Proxy.BlockedHosts()); host != "" {
+		fault.What += fmt.Sprintf(" It asked for `%s`, which is outside the registries.", host)
+		fault.Next = useReleased
 	}
 	if why := cut(res, c.Timeout); why != "" {
 		fault.Next = "The step " + why + "."

@@ -22,7 +22,7 @@ import (
 const (
 	// installFormat changes whenever the same requirements would be installed differently.
 	installFormat = "1"
-	nextForIndex  = "Check the project's requirements, and that the index in the host's pip settings serves them. Packages are never fetched from git or from other addresses."
+	nextForIndex  = "Check the project's requirements, and that the index in the host's pip settings serves them."
 )
 
 // callers are the programs by which a check is known to need a project's packages.
@@ -108,13 +108,12 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 	}
 
 	v := venv{project: pr, at: venvPath(pr.dir)}
-	in, local, err := p.installMost(ctx, &r, least, hasNeeds, env)
+	got, err := p.installMost(ctx, &r, least, hasNeeds, env)
 	if err != nil {
 		return err
 	}
-	if _, remote := r.requirementFiles(); len(remote) > 0 && r.lock == "" {
-		shown := strings.ReplaceAll(report.Clip(strings.TrimSpace(remote[0]), 200), "`", "")
-		env.Gaps = append(env.Gaps, fmt.Sprintf("Python dependencies that come from no index were not downloaded (%d), such as `%s`.", len(remote), shown))
+	if len(got.remote) > 0 {
+		env.Gaps = append(env.Gaps, remoteGap(got.remote))
 	}
 
 	v.path, env.Tools = []string{v.at + "/bin"}, append(env.Tools, r.python.String()+note)
@@ -123,10 +122,10 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 			return err
 		}
 	}
-	installed, _ := fs.ReadFile(in.FS(), installedFile) // an empty environment has none
-	env.Key = workspace.Key(env.Key, string(installed), strings.Join(local, "\n"))
-	env.Attach[v.at], env.venvs = in, append(env.venvs, v)
-	for _, place := range local {
+	installed, _ := fs.ReadFile(got.FS(), installedFile) // an empty environment has none
+	env.Key = workspace.Key(env.Key, string(installed), strings.Join(got.local, "\n"))
+	env.Attach[v.at], env.venvs = got.Installation, append(env.venvs, v)
+	for _, place := range got.local {
 		env.Scripts = append(env.Scripts, v.installOwn(want.Tree, place))
 	}
 	return nil
@@ -134,7 +133,7 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 
 // installMost asks for less each time that the base cannot be installed, and says so in a gap.
 // A later commit is held to what the base got, so that a change cannot break an installation unseen.
-func (p *Python) installMost(ctx context.Context, r *resolution, least selection, hasNeeds bool, env *environment) (in workspace.Installation, local []string, err error) {
+func (p *Python) installMost(ctx context.Context, r *resolution, least selection, hasNeeds bool, env *environment) (got installation, err error) {
 	steps := []struct {
 		selection
 		unbuilt bool
@@ -148,14 +147,14 @@ func (p *Python) installMost(ctx context.Context, r *resolution, least selection
 	var first *check.Fault
 	for i, step := range steps[from:] {
 		r.selection, r.unbuilt = step.selection, step.unbuilt
-		in, local, err = p.install(ctx, *r, hasNeeds)
+		got, err = p.install(ctx, *r, hasNeeds)
 		fault, failed := errors.AsType[*check.Fault](err)
 		if !failed || settled {
 			if err == nil && first != nil {
 				env.Gaps = append(env.Gaps, fmt.Sprintf(step.gap, r.project.dir, strings.ReplaceAll(report.LastLine(first.Log), "`", "'")))
 			}
 			p.stepOf[r.project.dir] = from + i
-			return in, local, err
+			return got, err
 		}
 		first = cmp.Or(first, fault)
 		// Leaving the package out helps only if its own build code was at fault, and not one of its dependencies.
@@ -164,7 +163,7 @@ func (p *Python) installMost(ctx context.Context, r *resolution, least selection
 			break
 		}
 	}
-	return in, nil, first
+	return got, first
 }
 
 // withManagers adds the directories of uv and, if the project uses it, of Poetry.
@@ -198,8 +197,14 @@ func chooseLock(want check.Want, pr project, ci workflow.Hints) (lock, note stri
 	return lock, " with `uv.lock` (`poetry.lock` was not used)"
 }
 
-// install gives the environment for a resolution, and the repository's own packages that belong in it.
-func (p *Python) install(ctx context.Context, r resolution, hasNeeds bool) (in workspace.Installation, local []string, err error) {
+// An installation is the environment for a resolution.
+type installation struct {
+	workspace.Installation
+	local  []string // the repository's own packages that belong in it
+	remote []string // the requirements that were left out
+}
+
+func (p *Python) install(ctx context.Context, r resolution, hasNeeds bool) (got installation, err error) {
 	var all contents
 	if needsPytest(r) {
 		all.tools = []string{"pytest"}
@@ -213,21 +218,24 @@ func (p *Python) install(ctx context.Context, r resolution, hasNeeds bool) (in w
 		}
 		pinned, err := p.resolve(ctx, r)
 		if err != nil {
-			return in, nil, err
+			return got, err
 		}
-		all.pinned, local = splitLocal(pinned, r.project.dir)
+		pinned, got.local = splitLocal(pinned, r.project.dir)
+		all.pinned, got.remote = splitRemote(pinned)
+		_, unresolved := r.requirementFiles()
+		got.remote = append(got.remote, unresolved...)
 		if !begun {
 			p.first[r.project.dir] = firstResolution{key, all.pinned}
 		}
 	}
 	if r.lock == "poetry.lock" && r.project.manifest.installable() {
-		local = append(local, r.project.dir)
+		got.local = append(got.local, r.project.dir)
 	}
-	for _, place := range local {
+	for _, place := range got.local {
 		all.build = append(all.build, manifestIn(r.want.Tree, place).buildRequirements()...)
 	}
-	in, err = p.makeEnv(ctx, r.python, all)
-	return in, local, err
+	got.Installation, err = p.makeEnv(ctx, r.python, all)
+	return got, err
 }
 
 // needsPytest reports whether a check calls pytest, or may do so through a script.

@@ -126,6 +126,34 @@ func TestRequirementsAreInstalledOnceAndAlike(t *testing.T) {
 	}
 }
 
+func TestADependencyFromGitIsLeftOutAndNamed(t *testing.T) {
+	serveIndex(t, map[string][]string{"alpha": {"1"}})
+	const (
+		manifest = "pyproject.toml=[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\n[dependency-groups]\ndev = [%s]"
+		fork     = "fork @ git+https://git.invalid/fork"
+		commit   = "0123456789abcdef0123456789abcdef01234567"
+		lock     = `uv.lock=version = 1
+requires-python = ">=3.9"
+[[package]]
+name = "fork"
+version = "1"
+source = { git = "https://git.invalid/fork#` + commit + `" }
+[[package]]
+name = "shop"
+version = "1"
+source = { virtual = "." }
+dev-dependencies = { dev = [{ name = "fork" }] }
+metadata = { requires-dev = { dev = [{ name = "fork", git = "https://git.invalid/fork" }] } }`
+		gap = "Python dependencies that come from no index were not downloaded (1), such as `%s`."
+	)
+	r := newRepo(t, archiveOf(fmt.Sprintf(manifest, "'"+fork+"', 'alpha'"), "test_a.py"))
+	r.expectGaps(fmt.Sprintf(gap, fork))
+	r.prints("alpha", "alpha")
+
+	r = newRepo(t, archiveOf(fmt.Sprintf(manifest, "'"+fork+"'"), lock, "test_a.py"))
+	r.expectGaps(fmt.Sprintf(gap, fork+"@"+commit))
+}
+
 func TestTheProjectIsBuiltAndInstalled(t *testing.T) {
 	serveIndex(t, map[string][]string{"alpha": {"1"}})
 	r := newRepo(t, `

@@ -38,30 +38,8 @@ type resolution struct {
 	preferred string
 }
 
-var (
-	// indexOption matches a line that names another index than the host's, and remoteLine one that bypasses it.
-	indexOption  = lazy.Compile(`(?m)^\s*(-i|--(extra-)?index-url|--trusted-host|(-f|--find-links)[ =]*https?:).*$`)
-	remoteLine   = lazy.Compile(`(?m)^[^#\n]*\b(https?|ssh|git)://.*$`)
-	lockRegistry = `s|registry = "http[^"]*"|registry = "'"$UV_DEFAULT_INDEX"'"|`
-	credentials  = lazy.Compile(`//[^/]*@`)
-)
-
-// requirementFiles gives the repository's requirements files without what leads past the index, and lists what was left out.
-func (r resolution) requirementFiles() (files map[string]string, remote []string) {
-	files = map[string]string{}
-	for _, file := range r.want.Tree.Paths() {
-		isList := path.Ext(file) == ".txt" || path.Ext(file) == ".in"
-		if !isList || !strings.Contains(file, "require") && !strings.Contains(file, "constraints") {
-			continue
-		}
-		text := indexOption.ReplaceAllString(readText(r.want.Tree, file), "")
-		files[file] = remoteLine.ReplaceAllString(text, "")
-		if slices.Contains(r.files, strings.TrimPrefix(file, r.project.dir+"/")) {
-			remote = append(remote, remoteLine.FindAllString(credentials.ReplaceAllString(text, "//"), -1)...)
-		}
-	}
-	return files, remote
-}
+// lockRegistry is a command of sed that leads uv.lock to the proxy.
+const lockRegistry = `s|registry = "http[^"]*"|registry = "'"$UV_DEFAULT_INDEX"'"|`
 
 // key changes whenever the resolution could come out differently.
 func (r resolution) key() string {
@@ -188,6 +166,7 @@ func (r resolution) inputs() []string {
 	for _, group := range r.groups {
 		lines = append(lines, m.legacyGroup(group)...)
 	}
+	lines = slices.DeleteFunc(lines, remoteLine.MatchString)
 	// A package of this repository must not be taken from the index.
 	for _, other := range r.all {
 		if other.dir != r.project.dir && other.manifest.installable() && m.requires(other.manifest.name()) {

@@ -54,7 +54,7 @@ func (r *Rust) fetch(ctx context.Context, tree *git.Tree, p project) (workspace.
 	in, err := r.ws.Install(ctx, workspace.Recipe{Key: "cargo-" + key, Files: files, Fill: func(fs.FS) error {
 		return check.Must(ctx, r.ws, p.download(command+` && cp Cargo.lock "$CARGO_HOME"`), check.Fault{
 			What: fmt.Sprintf("`%s` failed for `%s`.", command, path.Join(p.dir, "Cargo.toml")),
-			Next: "Check that its lockfile agrees with it, and that the registry in the host's Cargo settings serves its crates. Crates are never fetched from git.",
+			Next: "Check that its lockfile agrees with it, and that the registry in the host's Cargo settings serves its crates.",
 		})
 	}})
 	if !begun && err == nil {

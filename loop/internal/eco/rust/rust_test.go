@@ -84,8 +84,12 @@ func TestEachTreeIsBuiltFromItsOwnSource(t *testing.T) {
 	if err != nil || res.Report.Get(steps).Status != evidence.Failed || len(res.Report.IDs()) != 1 || strings.Contains(res.Log, "Compiling step") {
 		t.Errorf("got %#v and\n%s", err, res.Log)
 	}
+	_, err = run(`printf "\nfork = {git = 'https://git.invalid/fork'}" >>Cargo.toml`, check.Selection{})
+	if err == nil || !strings.Contains(err.Error(), "It asked for `git.invalid`, which is outside the registries.") {
+		t.Errorf("with a crate from git, got %v", err)
+	}
 	for edit, want := range map[string]string{
-		"rm -f rust-toolchain; echo 'version = 3' >Cargo.lock": "`cargo fetch --locked` failed",
+		"rm -f rust-toolchain; sed -i /fork/d Cargo.toml; echo 'version = 3' >Cargo.lock": "`cargo fetch --locked` failed",
 		"echo nightly-2015-01-01 >rust-toolchain":              "Rust nightly-2015-01-01",
 	} {
 		if _, err := run(edit, check.Selection{}); err == nil || !strings.Contains(err.Error(), want) {
