@@ -75,3 +75,15 @@ func TestEnvironmentIsNotBlamedOnTheRepository(t *testing.T) {
 		t.Errorf("the card would show %+v", row)
 	}
 }
+
+func TestAFileOfAssertionsFailsInTheWordsOfTheFirst(t *testing.T) {
+	c := honest()
+	for _, res := range tryout(&c).Without {
+		*res.Report = report.Report{}
+		res.Report.Add(newTest, report.Test{Status: evidence.Failed, Group: true, Message: "stdio: inherit"})
+		res.Report.Add(report.ID{Suite: newTest.Suite, Name: newTest.Name + " > adds"}, report.Test{Status: evidence.Failed, Message: "2 is not 3"})
+	}
+	if got := conclude(c).Proofs[0].Base.Detail; got != "2 is not 3" {
+		t.Errorf("the card would show %q", got)
+	}
+}

@@ -59,7 +59,7 @@ func (n *Node) detect(tree *git.Tree, p *project, ci workflow.Hints) (checks []c
 	m := chooseManager(tree, p.owner, ci).manager
 	add := func(name, run string) { checks = append(checks, check.Guess(name, run, p.dir)) }
 	missing := func(program, file string) {
-		gaps = append(gaps, fmt.Sprintf("`%s` configures `%s`, but that is neither a dependency nor installed, so it did not run.", path.Join(p.dir, file), program))
+		gaps = append(gaps, fmt.Sprintf("`%s` configures `%s`, but that is no direct dependency, so it was no check of its own.", path.Join(p.dir, file), program))
 	}
 	if p.fields == nil {
 		return nil, []string{fmt.Sprintf("`%s` is not valid JSON, so no check was detected for it.", path.Join(p.dir, "package.json"))}
