@@ -48,8 +48,9 @@ func (c *Chooser) Conda(name string) func(context.Context, string) (workspace.Co
 			spec = name + "=" + versions
 		}
 		return workspace.Command{
-			Shell: `micromamba create --quiet --yes --no-rc --always-copy --prefix "$PWD/prefix" --override-channels --channel "$AUTONOM_CHANNEL" ` + check.Quote(spec),
-			Env:   []string{"AUTONOM_CHANNEL=" + c.condaURL + "/conda-forge", "MAMBA_ROOT_PREFIX=" + workspace.Cache + "/conda"},
+			Shell: `micromamba create --quiet --yes --no-rc --always-copy --prefix "$PWD/prefix" --relocate-prefix "$AUTONOM_FINAL/prefix" ` +
+				`--override-channels --channel "$AUTONOM_CHANNEL" ` + check.Quote(spec),
+			Env: []string{"AUTONOM_CHANNEL=" + c.condaURL + "/conda-forge", "MAMBA_ROOT_PREFIX=" + workspace.Cache + "/conda"},
 		}, nil
 	}
 }

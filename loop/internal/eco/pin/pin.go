@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,6 +31,7 @@ type Tool struct {
 	// Beside are the programs that come with it.
 	Beside []string
 	// Fetch gives a command that installs a version of a range in an empty directory, with the programs in Bin. It may be nil.
+	// The directory is then moved to $AUTONOM_FINAL.
 	Fetch func(ctx context.Context, versions string) (workspace.Command, error)
 	Bin   string
 	// Cheap is set if a version is worth fetching for a hint alone.
@@ -142,6 +144,7 @@ func (c *Chooser) fetch(ctx context.Context, tool Tool, versions string) (Chosen
 			return err
 		}
 		command.Stage = workspace.Install
+		command.Env = append(command.Env, "AUTONOM_FINAL="+filepath.Join(c.ws.Shared, key))
 		command.Shell += fmt.Sprintf(` && PATH="$PWD/%s:$PATH" %s --version >%s`, tool.Bin, tool.Program, versionFile)
 		return check.Must(ctx, c.ws, command, check.Fault{})
 	}})
