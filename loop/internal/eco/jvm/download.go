@@ -46,7 +46,7 @@ allprojects { project -> [project, project.buildscript].each { redirect(it.repos
 )
 
 // wrapper matches a call of mvnw or gradlew. They would download their program, so the one that was chosen stands in.
-var wrapper = lazy.Compile(`(?m)((?:^|[;&|(])\s*(?:\w+=\S* +)*)(?:\.\.?/)+(mvn|gradle)w\b`)
+var wrapper = lazy.Compile(`(?m)((?:^|[;&|(])\s*(?:\w+=\S* +)*)(?:(?:ba)?sh +(?:\.\.?/)*|(?:\.\.?/)+)(mvn|gradle)w\b`)
 
 func (j *JVM) enter(c *workspace.Command, k kit) {
 	c.Shell = wrapper.ReplaceAllString(c.Shell, "$1$2")

@@ -39,7 +39,7 @@ func TestMavenRunsOnWhatTheMirrorGaveBeforehand(t *testing.T) {
 	repo := checktest.NewRepo(t, checktest.Files{"pom.xml": "<project><modelVersion>4.0.0</modelVersion><parent>" + parent + "</parent><artifactId>cart</artifactId></project>"})
 	commit, ws := repo.Commit("true"), repo.Workspace(sandbox.Options{})
 	r := checktest.NewRunner(ws, jvm.New(ws, pin.New(ws)))
-	r.Config.Checks = []config.Check{{Name: "valid", Run: "./mvnw validate"}}
+	r.Config.Checks = []config.Check{{Name: "valid", Run: "./mvnw validate && sh mvnw --version"}}
 	if _, err := r.Load(t.Context(), commit, repo.Tree(commit)); err != nil {
 		t.Fatalf("%#v", err)
 	}

@@ -107,6 +107,12 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 		return err
 	}
 
+	r.relock = p.relocks(ctx, r, ci)
+	if r.relock {
+		gap := "`%s` was out of date, so uv was allowed to update it for the installation, as in the repository's CI."
+		env.Gaps = append(env.Gaps, fmt.Sprintf(gap, path.Join(pr.dir, r.lock)))
+	}
+
 	v := venv{project: pr, at: venvPath(pr.dir)}
 	got, err := p.installMost(ctx, &r, least, hasNeeds, env)
 	if err != nil {

@@ -225,6 +225,31 @@ content-hash = "%x"`, hash, sha256.Sum256([]byte(`{"project": {"dependencies": [
 	}
 }
 
+func TestAStaleLockfileIsUpdatedOnlyIfItWasStaleAndCIDoesNotMind(t *testing.T) {
+	serveIndex(t, map[string][]string{"alpha": {"1"}})
+	const (
+		manifest = "pyproject.toml=[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\n"
+		grown    = manifest + "dependencies = ['alpha']"
+		lock     = "uv.lock=version = 1\nrequires-python = '>=3.9'\n[[package]]\nname = 'shop'\nversion = '1'\nsource = { virtual = '.' }"
+		ci       = ".github/workflows/ci.yml=jobs: {a: {steps: [{run: uv run %s pytest}]}}"
+	)
+	r := newRepo(t, archiveOf(grown, lock, fmt.Sprintf(ci, ""), "test_a.py"))
+	r.expectGaps("`uv.lock` was out of date, so uv was allowed to update it for the installation, as in the repository's CI.")
+	r.prints("alpha", "alpha")
+
+	r = newRepo(t, archiveOf(manifest, lock, fmt.Sprintf(ci, ""), "test_a.py"))
+	r.expectGaps()
+	if err := r.next(archiveOf(grown)); err == nil {
+		t.Error("a change that makes the lockfile stale was installed")
+	}
+
+	r = newRepo(t, archiveOf(grown, lock, fmt.Sprintf(ci, "--locked"), "test_a.py"))
+	r.start()
+	if err := r.next(archiveOf("a.py")); err == nil {
+		t.Error("a stale lockfile was installed, though CI refuses it")
+	}
+}
+
 func TestUnittestIsReadAndItsLinesAreMeasured(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t, `

@@ -46,10 +46,15 @@ func newRepo(t *testing.T, archive string) *repo {
 	return &repo{T: t, source: source, commit: commit, tree: source.Tree(commit)}
 }
 
-// load starts a new run, with the caches of the earlier ones.
-func (r *repo) load() checktest.Loaded {
+// start begins a new run, with the caches of the earlier ones.
+func (r *repo) start() {
 	ws := r.source.Workspace(sandbox.Options{})
 	r.runner = checktest.NewRunner(ws, New(ws, pin.New(ws)))
+}
+
+// load loads the commit in a new run.
+func (r *repo) load() checktest.Loaded {
+	r.start()
 	loaded, err := r.runner.Load(r.Context(), r.commit, r.tree)
 	if err != nil {
 		r.Fatalf("%#v", err)

@@ -35,13 +35,18 @@ type Python struct {
 	first  map[string]firstResolution // of each directory, which is the base's
 	stepOf map[string]int             // see installMost
 	failed map[string]error           // resolutions and environments, by key
+
+	staleOnBase map[string]bool // see relocks
 }
 
 type firstResolution struct{ key, pinned string }
 
 // New returns the ecosystem.
 func New(ws *workspace.Workspace, pins *pin.Chooser) *Python {
-	return &Python{ws: ws, pins: pins, first: map[string]firstResolution{}, stepOf: map[string]int{}, failed: map[string]error{}}
+	return &Python{
+		ws: ws, pins: pins,
+		first: map[string]firstResolution{}, stepOf: map[string]int{}, failed: map[string]error{}, staleOnBase: map[string]bool{},
+	}
 }
 
 // ownRunner matches the ways in which Django's projects start their tests, which pytest cannot stand in for.

@@ -34,6 +34,8 @@ type resolution struct {
 	selection
 	// unbuilt leaves the project itself out.
 	unbuilt bool
+	// relock lets uv bring its lockfile up to date.
+	relock bool
 	// preferred is the list of an earlier resolution, whose versions are kept where they still fit.
 	preferred string
 }
@@ -43,7 +45,7 @@ const lockRegistry = `s|registry = "http[^"]*"|registry = "'"$UV_DEFAULT_INDEX"'
 
 // key changes whenever the resolution could come out differently.
 func (r resolution) key() string {
-	parts := []string{installFormat, r.project.dir, r.python.String(), r.lock, fmt.Sprint(r.selection, r.unbuilt), r.preferred}
+	parts := []string{installFormat, r.project.dir, r.python.String(), r.lock, fmt.Sprint(r.selection, r.unbuilt, r.relock), r.preferred}
 	for _, file := range r.want.Tree.Named("pyproject.toml", "setup.py", "setup.cfg", "uv.toml", "uv.lock", "poetry.lock") {
 		parts = append(parts, file, r.want.Tree.ObjectID(file))
 	}
@@ -99,7 +101,10 @@ func (p *Python) resolver(ctx context.Context, r resolution) (c workspace.Comman
 	switch r.lock {
 	case "uv.lock":
 		c.Shell += "sed '" + lockRegistry + "' uv.lock >uv.lock.new && mv uv.lock.new uv.lock\n" +
-			`uv export --locked --all-packages --no-header --no-annotate --quiet -o "$AUTONOM_PINNED"` + options("--extra", r.extras) + options("--group", r.groups)
+			`uv export --all-packages --no-header --no-annotate --quiet -o "$AUTONOM_PINNED"` + options("--extra", r.extras) + options("--group", r.groups)
+		if !r.relock {
+			c.Shell += " --locked"
+		}
 		if version := r.project.manifest.pyproject.Tool.UV.Version; version != "" {
 			bin, err = p.tool(ctx, "uv"+withOperator(version))
 		}
