@@ -36,6 +36,10 @@ func TestDetect(t *testing.T) {
 			"package.json":  `{"scripts": {"lint": "eslint --fix ."}, "devDependencies": {"typescript": "5", "eslint": "9"}}`,
 			"tsconfig.json": "{}", ".eslintrc.yml": "",
 		}, "types: npx tsc --noEmit; lint: npx eslint ."},
+		{"linters that a pattern calls", files{"package.json": `{"scripts": {
+			"test": "pnpm run '/^test:/' && run-s -c 'lint:*'", "test:format": "prettier -c .", "test:unit": "mocha",
+			"lint:js": "xo", "lint:js:more": "jshint .", "types": "tsd"}}`},
+			"test: npm test; lint: npx prettier -c .; lint 2: npx xo"},
 		{"linters around the runner", files{"package.json": `{"scripts": {"pretest": "xo 'a b'", "test": "mocha && tsd && cd x && eslint ."}}`},
 			"test: npm test; lint: npx xo 'a b'; lint 2: npx tsd"},
 		{"a malformed manifest", files{"package.json": "{"}, "`package.json` is not valid JSON, so no check was detected for it."},

@@ -1,7 +1,12 @@
 package node
 
 import (
+	"maps"
+	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"autonom/loop/internal/check"
 )
@@ -34,11 +39,29 @@ func (p *project) linters(script string, seen map[string]bool) (found []linter) 
 			case slices.Contains(linterPrograms, argv[0]) && !writes:
 				found = append(found, linter{argv[0], text})
 			default:
-				found = append(found, p.linters(calledScript(argv), seen)...)
+				for _, called := range p.calledScripts(argv) {
+					found = append(found, p.linters(called, seen)...)
+				}
 			}
 		}
 	}
 	return found
+}
+
+// calledScripts is calledScript for a command that may start several: by a pattern of pnpm's, or through npm-run-all.
+func (p *project) calledScripts(argv []string) []string {
+	name, all := calledScript(argv), slices.Sorted(maps.Keys(p.scripts))
+	if argv[0] == "pnpm" && len(name) > 2 && name[0] == '/' && name[len(name)-1] == '/' {
+		pattern, err := regexp.Compile(name[1 : len(name)-1])
+		return slices.DeleteFunc(all, func(script string) bool { return err != nil || !pattern.MatchString(script) })
+	}
+	if !slices.Contains([]string{"npm-run-all", "run-s", "run-p"}, argv[0]) {
+		return []string{name}
+	}
+	asPath := strings.NewReplacer(":", "/", "/", ":").Replace
+	return slices.DeleteFunc(all, func(script string) bool {
+		return !slices.ContainsFunc(argv[1:], func(glob string) bool { return doublestar.MatchUnvalidated(asPath(glob), asPath(script)) })
+	})
 }
 
 // calledScript gives the name of the script that a command has a package manager run, or "".
