@@ -54,7 +54,7 @@ type Member struct {
 	// UsedBy names the checks that use a Tool, and HeldBy those of them that ran and held.
 	UsedBy []string `json:"used_by,omitempty"`
 	HeldBy []string `json:"held_by,omitempty"`
-	// OtherPlatform is set for a package that others need only on another system, so that nothing of it was read.
+	// OtherPlatform is set for a package that others need only on another system, or where they are installed, so that nothing of it was read.
 	OtherPlatform bool `json:"other_platform,omitempty"`
 	// Used counts the symbols through which the repository reaches it.
 	Used int `json:"used"`

@@ -126,6 +126,12 @@ type CI struct {
 	Workflows map[string]Status `json:"workflows,omitempty"`
 }
 
+// These services count as workflows. Each is the start of the name of its status.
+const (
+	ReadTheDocs = "docs/readthedocs"
+	PreCommitCI = "pre-commit.ci"
+)
+
 // CIState sums up the repository's CI.
 type CIState string
 

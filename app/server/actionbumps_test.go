@@ -150,11 +150,16 @@ func TestPinnedToolIsTestedByTheWorkflowThatRunsIt(t *testing.T) {
 	repo[".github/workflows/lint.yml"] = "on: push\njobs:\n  lint:\n    steps: [{run: make lint}]\n"
 	repo[".github/workflows/ci.yml"] = "on: push\njobs:\n  test:\n    steps: [{name: pre-commit, run: 'true # pre-commit'}]\n"
 	repo["Makefile"] = "lint:\n\tpre-commit run -a\n"
-	w := start(t, setup{repo: githubtest.RepoSpec{Files: repo}})
-	w.propose("tools", pins("v1.2"))
-	w.reportCI(githubtest.Check{Name: "test", Workflow: "ci.yml", Conclusion: "success"}, evidence.NeedsReview)
-	w.reportCI(githubtest.Check{Name: "release", Workflow: "release.yml", Conclusion: "success"}, evidence.NeedsReview)
-	w.contains(w.reply(1), "workflow that passed on this commit runs `up/lint` v1.2")
-	w.reportCI(githubtest.Check{Name: "lint", Workflow: "lint.yml", Conclusion: "success"}, evidence.Verified)
-	w.contains(w.reply(1), "CI passes with it", "**Nothing was compared**")
+	for _, hooks := range []githubtest.Check{{Name: "lint", Workflow: "lint.yml"}, {Name: "pre-commit.ci - pr", App: "pre-commit-ci"}} {
+		t.Run(hooks.Name, func(t *testing.T) {
+			w := start(t, setup{repo: githubtest.RepoSpec{Files: repo}})
+			w.propose("tools", pins("v1.2"))
+			w.repo.SetCheck(w.pull(1).HeadSHA, githubtest.Check{Name: "test", Workflow: "ci.yml", Conclusion: "success"})
+			w.reportCI(githubtest.Check{Name: "release", Workflow: "release.yml", Conclusion: "success"}, evidence.NeedsReview)
+			w.contains(w.reply(1), "workflow that passed on this commit runs `up/lint` v1.2")
+			hooks.Conclusion = "success"
+			w.reportCI(hooks, evidence.Verified)
+			w.contains(w.reply(1), "CI passes with it", "**Nothing was compared**")
+		})
+	}
 }

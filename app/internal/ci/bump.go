@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"autonom/app/internal/gh"
@@ -55,6 +56,12 @@ func OfBump(ctx context.Context, repo *gh.Session, base, commit string) (*eviden
 		}
 		if run.NeverStarted() && !slices.Contains(ci.NewlyRed, run.Name) {
 			ci.NewlyRed, ci.State = append(ci.NewlyRed, run.Name), evidence.CINewlyRed
+		}
+	}
+	for _, service := range []string{evidence.ReadTheDocs, evidence.PreCommitCI} {
+		itsOwn := func(job string) bool { return strings.HasPrefix(job, service) }
+		if ci.Workflows != nil && slices.ContainsFunc(now.cleared, itsOwn) && !slices.ContainsFunc(ci.RedOnBase, itsOwn) {
+			ci.Workflows[service] = evidence.Passed
 		}
 	}
 	return ci, nil

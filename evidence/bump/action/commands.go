@@ -14,7 +14,7 @@ import (
 var onlyMentions = lazy.Compile(`^(name|description|if|needs|id|key|restore-keys|cache.*|on|concurrency)$`)
 
 // Commands gives what a workflow or an action's definition runs: its scripts, its actions, and the settings that they get.
-// A file that cannot be read runs nothing.
+// It leaves out what a pull request may skip. A file that cannot be read runs nothing.
 func Commands(tree fs.FS, file string) string {
 	text, _ := fs.ReadFile(tree, file)
 	root, err := parse(text)
@@ -22,11 +22,11 @@ func Commands(tree fs.FS, file string) string {
 		return ""
 	}
 	var lines []string
-	seen := map[*yaml.Node]bool{}
+	seen := skippedJobs(root)
 	var walk func(*yaml.Node)
 	walk = func(node *yaml.Node) {
 		node = strictyaml.Resolve(node)
-		if seen[node] {
+		if seen[node] || hasDoubtfulCondition(node) {
 			return
 		}
 		seen[node] = true

@@ -31,6 +31,8 @@ type Step struct {
 	InheritSecrets bool
 	// Runner holds the job's `runs-on` and its matrix, as words.
 	Runner []string
+	// MayBeSkipped is set if its workflow can pass on a pull request without it.
+	MayBeSkipped bool
 }
 
 // A Name is one of an input, a secret or an output. GitHub ignores its case, so it is in lower case.
@@ -61,13 +63,18 @@ func Steps(tree fs.FS, file string) ([]Step, error) {
 		return nil, err
 	}
 	steps := stepsIn(field(field(root, "runs"), "steps"), root, nil)
+	skipped := skippedJobs(root)
 	for id, job := range entries(field(root, "jobs")) {
+		first := len(steps)
 		if call, ok := stepOf(job); ok {
 			call.Reusable = true
 			call.noteOutputs(root, id.Value, "needs", "jobs")
 			steps = append(steps, call)
 		}
 		steps = append(steps, stepsIn(field(job, "steps"), job, runnerOf(job))...)
+		for i := first; i < len(steps) && skipped[job]; i++ {
+			steps[i].MayBeSkipped = true
+		}
 	}
 	for i := range steps {
 		steps[i].File = file
@@ -94,6 +101,7 @@ func stepOf(node *yaml.Node) (Step, bool) {
 		return Step{}, false
 	}
 	step := Step{Line: uses.Line, Repo: m[1] + m[4], Path: strings.Trim(m[2]+m[5], "/"), Ref: m[3], Given: map[Name]int{}}
+	step.MayBeSkipped = hasDoubtfulCondition(node)
 	if said := label.FindStringSubmatch(uses.LineComment); said != nil {
 		step.Label = said[1]
 	}
@@ -161,7 +169,7 @@ func Workflows(file string, all []Step) (workflows []string) {
 	reached := []string{file}
 	for i := 0; i < len(reached); i++ {
 		for _, step := range all {
-			calls := step.Repo == "." && slices.Contains(step.Definitions(), reached[i])
+			calls := step.Repo == "." && !step.MayBeSkipped && slices.Contains(step.Definitions(), reached[i])
 			if calls && !slices.Contains(reached, step.File) {
 				reached = append(reached, step.File)
 			}

@@ -25,6 +25,7 @@ var library = files{
 	"encoding/json/a.go": `func Marshal(any) ([]byte, error); func Unmarshal([]byte, any) error`,
 	"errors/a.go":        `func Is(err, target error) bool`,
 	"io/a.go":            `type Reader interface{ Read() }; type Closer interface{ Close() }; type WriterTo interface{ WriteTo() }`,
+	"math/big/a.go":      `type Int struct{}; func (*Int) Sub(x, y *Int); func (*Int) QuoRem(x, y, r *Int)`,
 	"net/http/a.go":      `type Handler interface{ ServeHTTP() }`,
 	"database/sql/a.go":  `type Driver interface{ Open() }; type Pinger interface{ Ping() }; func Register(Driver)`,
 	"reflect/a.go":       `type Value struct{}; func ValueOf(any) Value; func (Value) NumField() int; func (Value) MethodByName(string)`,

@@ -32,7 +32,7 @@ func outcome(r goreach.Report) string {
 // pair is a dependency, and a function of the repository that uses it.
 func pair(dep, use string) files {
 	imports := func(text string) (all string) {
-		for _, p := range []string{"fmt", "encoding/json", "errors", "io", "net/http", "database/sql", "reflect", "text/template", "dep", "mid"} {
+		for _, p := range []string{"fmt", "encoding/json", "errors", "io", "math/big", "net/http", "database/sql", "reflect", "text/template", "dep", "mid"} {
 			if strings.Contains(text, p[strings.LastIndex(p, "/")+1:]+".") {
 				all += `import "` + p + `"; `
 			}
@@ -76,6 +76,7 @@ func TestReachedChangesAreFound(t *testing.T) {
 		"other module":        {pair(`func F() `+changes, `mid.G()`).with("mid/a.go", `import "dep"; func G() { dep.F() }`), "mid.G code at F"},
 		"init":                {pair(`var n int; func init() { set(«1¦2») }; func set(v int) { n = v }; func F() int { return n }`, `dep.F()`), "F code at init"},
 		"init with locals":    {pair(`var n int; func init() { v := «1¦2»; n = v }; func F() int { return n }`, `dep.F()`), "F default at init"},
+		"a remainder":         {pair(`var a, b, r *big.Int; func init() { a.QuoRem(«a¦b», a, r) }; func F() any { return r }`, `dep.F()`), "F default at init"},
 		"new init":            {pair(`var n int; «¦func init() { n = 1 };» func F() int { return n }`, `dep.F()`), "F default at init"},
 		"initialiser":         {pair(`var m = map[int]int{}; var _ = add(«1¦2»); func add(k int) int { m[k]++; return 0 }; func F() int { return m[1] }`, `dep.F()`), "F code at init"},
 		"driver": {pair(`type d int; func (d) Open() {}; func (d) Ping() `+changes+`; func init() { sql.Register(d(0)) }`, ``).
@@ -132,6 +133,7 @@ func TestHarmlessChangesRaiseNoAlarm(t *testing.T) {
 		"never invoked":       pair(`type I interface{ M(); N() }; type t int; func (t) M() {}; func (t) N() `+changes+`; func New() I { return t(0) }`, `dep.New().M()`),
 		"reader not closed":   pair(`type t int; func (t) Read() {}; func (t) Close() `+changes+`; func New() io.Reader { return t(0) }`, `dep.New()`),
 		"other global":        pair(`var a, b int; func init() { a = 1; b = «1¦2» }; func F() int { return a }`, `dep.F()`),
+		"an operand":          pair(`var a, b, one *big.Int; func init() { a.Sub(«a¦b», one) }; func F() any { return one }`, `dep.F()`),
 		"unread tag":          pair("type T struct{ A int `json:\"«a¦b»\"` }", `_ = dep.T{}.A`),
 		"grown interface":     pair(`type I interface{ M()«¦; N()» }; func F(i I) { i.M() }`, `dep.F(nil)`),
 		"assembly comment":    pair(`func F()`, `dep.F()`).with("dep/a.s", "RET «¦// done»"),

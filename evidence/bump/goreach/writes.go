@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"autonom/evidence/lazy"
 )
@@ -21,7 +22,7 @@ func (w *walker) call(call *ast.CallExpr) {
 	for _, arg := range call.Args {
 		w.now[arg] = id.Name == "Do" || id.Name == "Range"
 		switch t := w.unit.info.TypeOf(arg); {
-		case id.Name == "len" || id.Name == "append":
+		case id.Name == "len" || id.Name == "append" || keepsItsArguments(w.unit.info.Uses[id]):
 		case as[*types.Map](t) != nil, as[*types.Pointer](t) != nil && mutable(t), id.Name == "copy" && arg == call.Args[0]:
 			w.write(arg)
 		}
@@ -42,6 +43,13 @@ func (w *walker) call(call *ast.CallExpr) {
 			w.write(sel.X)
 		}
 	}
+}
+
+// keepsItsArguments reports whether a function is one of math/big's, which put their result in the receiver.
+func keepsItsArguments(called types.Object) bool {
+	fn, ok := called.(*types.Func)
+	isBig := ok && fn.Pkg() != nil && fn.Pkg().Path() == "math/big"
+	return isBig && !slices.Contains([]string{"DivMod", "QuoRem", "GCD", "MantExp", "Int", "Rat"}, fn.Name())
 }
 
 // mutable reports whether a function that is given a t may well change what later users of it see.

@@ -53,7 +53,9 @@ func (Actions) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspec
 		moves := movesOf(c.Name, before, after)
 		for _, move := range moves {
 			m.Symbols = append(m.Symbols, move.now.Names()...)
-			m.Workflows = append(m.Workflows, action.Workflows(move.now.File, after)...)
+			if !move.now.MayBeSkipped {
+				m.Workflows = append(m.Workflows, action.Workflows(move.now.File, after)...)
+			}
 		}
 		m.Symbols, m.Workflows = distinct(m.Symbols), distinct(m.Workflows)
 		switch {

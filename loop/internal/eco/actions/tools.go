@@ -4,6 +4,7 @@ package actions
 
 import (
 	"cmp"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -42,7 +43,7 @@ func inspectTools(in check.Inspection) (all []check.Inspected) {
 		m := evidence.Member{Dependency: tool.Dependency, File: tool.File, Line: tool.Line, Tool: true}
 		for _, c := range in.Changes {
 			if c.Ecosystem == evidence.Tools && c.Name == tool.Name {
-				m.Workflows = distinct(slices.Concat(m.Workflows, running(c, words, steps)))
+				m.Workflows = distinct(slices.Concat(m.Workflows, running(in.Head, c, words, steps)))
 			}
 		}
 		all = append(all, check.Inspected{Member: m})
@@ -51,11 +52,15 @@ func inspectTools(in check.Inspection) (all []check.Inspected) {
 }
 
 // running lists the workflows that run a tool in the version that one file pins.
-func running(c deps.Change, words workflow.Words, steps []action.Step) []string {
+func running(tree fs.FS, c deps.Change, words workflow.Words, steps []action.Step) []string {
 	name := path.Base(c.File)
 	reader := regexp.QuoteMeta(strings.TrimPrefix(name, ".")) + "$"
 	switch {
 	case deps.EcosystemOf(c.File) == "actions":
+		commands := action.Commands(tree, c.File)
+		if !slices.ContainsFunc(strings.Split(c.To, ", "), func(version string) bool { return strings.Contains(commands, version) }) {
+			return nil
+		}
 		return action.Workflows(c.File, steps)
 	case deps.HoldsHooks(c.File):
 		return words.Naming(runsHooks)

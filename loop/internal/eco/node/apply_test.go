@@ -130,6 +130,23 @@ func TestAToolIsUsedByTheCheckThatLoadsIt(t *testing.T) {
 	}
 }
 
+func TestPromiseOfNodeDoesNotBindABuildScript(t *testing.T) {
+	g := newRegistry(t)
+	manifest := func(version string) files {
+		for _, name := range []string{"bundled", "glob"} {
+			g.release(name, version, "", files{"index.js": "exports.v = 1"})
+		}
+		return files{
+			"package.json": fmt.Sprintf(`{"engines": {"node": ">=18"}, "devDependencies": {"bundled": %q, "glob": %[1]q}}`, version),
+			"index.js":     "require('bundled').v", "scripts/build.js": "require('glob').v",
+		}
+	}
+	members := newRig(t).start().inspect(manifest("1.0.0"), manifest("1.1.0"))
+	if len(members) != 2 || members[0].Promised != ">=18" || members[1].Promised != "" {
+		t.Errorf("got %+v", members)
+	}
+}
+
 func TestBundleIsStaleIfItHoldsAFileThatChanged(t *testing.T) {
 	code := func(n int) string {
 		return fmt.Sprintf("function total(cart, discount) {\nconst sum = cart.reduce(add, 0) * %d;\nconst tax = rate(cart.country) * sum;\nreturn round(sum + tax - discount);\n}\n", n)

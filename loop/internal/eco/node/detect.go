@@ -78,6 +78,8 @@ func (n *Node) detect(tree *git.Tree, p *project, ci workflow.Hints) (checks []c
 			missing("tsc", "tsconfig.json")
 		case bytes.Contains(tsconfig, []byte(`"references"`)):
 			add("types", tsc+" --build") // --noEmit would pass over the projects that it refers to
+		case bytes.Contains(tsconfig, []byte(`"emitDeclarationOnly"`)):
+			add("types", tsc+" --noEmit --emitDeclarationOnly false") // Many releases refuse to have both.
 		default:
 			add("types", tsc+" --noEmit")
 		}

@@ -40,6 +40,9 @@ func TestDetect(t *testing.T) {
 			"test": "pnpm run '/^test:/' && run-s -c 'lint:*'", "test:format": "prettier -c .", "test:unit": "mocha",
 			"lint:js": "xo", "lint:js:more": "jshint .", "types": "tsd"}}`},
 			"test: npm test; lint: npx prettier -c .; lint 2: npx xo"},
+		{"a project that emits only types", files{
+			"package.json": `{"devDependencies": {"typescript": "5"}}`, "tsconfig.json": `{"compilerOptions": {"emitDeclarationOnly": true}}`,
+		}, "types: npx tsc --noEmit --emitDeclarationOnly false"},
 		{"linters around the runner", files{"package.json": `{"scripts": {"pretest": "xo 'a b'", "test": "mocha && tsd && cd x && eslint ."}}`},
 			"test: npm test; lint: npx xo 'a b'; lint 2: npx tsd"},
 		{"a malformed manifest", files{"package.json": "{"}, "`package.json` is not valid JSON, so no check was detected for it."},

@@ -196,7 +196,8 @@ func (b *bump) analyse(all []check.Inspected) {
 			if m.Old != nil && m.New != nil {
 				m.StaleBundle = staleBundle(bundles, m.Name, m.Old, m.New)
 			}
-		} else {
+		}
+		if results[m.Name] == nil || !r.forUsers[m.Name] && !r.unreadable {
 			m.Promised = "" // nobody who installs the repository gets it
 		}
 		switch {

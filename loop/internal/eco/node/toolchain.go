@@ -135,7 +135,10 @@ func (n *Node) managerTool(m *manager, node pin.Chosen) pin.Tool {
 			name = "@yarnpkg/cli-dist"
 		}
 		d, err := n.fetchPackage(ctx, name, versions)
-		d.Path = node.Path
+		// The host's npm may not start on the chosen Node.js, which only the manager itself needs.
+		for _, dir := range slices.Backward(node.Path) {
+			d.Shell += " && PATH=" + check.Quote(dir) + ":$PATH"
+		}
 		return d, err
 	}
 	return pin.Tool{Name: m.name, Program: m.program, Homes: pin.Managed(m.program), Fetch: fetch, Bin: modules + ".bin", Cheap: true}

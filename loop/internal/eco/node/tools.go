@@ -46,6 +46,7 @@ type roles struct {
 
 	shipped   set // what that code may load, however indirectly
 	installed set // what those who install the repository get
+	forUsers  set // that, and what may be bundled for them
 	imported  set // by that code
 	named     set // anywhere, other than in an import by that code
 	byTests   set
@@ -55,7 +56,7 @@ type roles struct {
 }
 
 func (b *bump) roles() *roles {
-	r := &roles{bump: b, shipped: set{}, installed: set{}, imported: set{}, named: set{}, byTests: set{}, configs: map[string]set{},
+	r := &roles{bump: b, shipped: set{}, installed: set{}, forUsers: set{}, imported: set{}, named: set{}, byTests: set{}, configs: map[string]set{},
 		programs: map[string][]string{}, loaded: map[[2]string]set{}}
 	for name, copies := range b.now.packages {
 		for _, program := range copies[0].programs() {
@@ -73,6 +74,7 @@ func (b *bump) roles() *roles {
 		}
 	}
 	maps.Copy(r.installed, r.shipped)
+	maps.Copy(r.forUsers, r.shipped)
 	for _, file := range b.files {
 		r.read(file)
 	}
@@ -122,6 +124,9 @@ func (r *roles) read(file string) {
 	}
 	for _, m := range quotedWord.FindAllSubmatch(text, -1) {
 		name, isImport := string(m[2]), len(m[1]) > 0
+		if isCode && !isTest && !buildScript.MatchString(file) {
+			r.now.closure(r.forUsers, name, true)
+		}
 		switch {
 		case !isCode || r.old.packages[name] == nil && r.now.packages[name] == nil:
 		case isTest:

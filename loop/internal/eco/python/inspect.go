@@ -257,9 +257,15 @@ func (u *upgrade) notInstalled(m check.Inspected, d distribution) check.Inspecte
 		return m
 	}
 	m.Workflows = workflowsOf(u.ci, u.each, m.Name, nil)
+	if !isList(m.File) {
+		m.Workflows = append(m.Workflows, docsWorkflows(u.ci, u.project.manifest, m.Name)...)
+	}
 	if len(m.Workflows) > 0 {
 		m.Tool, m.Why = true, ""
+		return m
 	}
+	// It comes with a direct package, on another system or where that is installed, and is judged with that.
+	m.OtherPlatform = !m.Direct && d.info == nil && slices.ContainsFunc(u.changes, func(c deps.Change) bool { return c.Direct && c.To != "" })
 	return m
 }
 

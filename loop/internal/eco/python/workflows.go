@@ -3,6 +3,7 @@ package python
 // This file finds the workflows that test a package which no check here runs, such as one that builds the documentation.
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -63,7 +64,7 @@ func isList(file string) bool {
 // workflowsOf lists those that install a file in which a package moves, and run one of its programs if those are known.
 // A project's own manifest or lockfile may be installed in part, so there the workflow has to call the package.
 func workflowsOf(words workflow.Words, changes []deps.Change, name string, programs []string) (workflows []string) {
-	called := `^` + regexp.QuoteMeta(name) + `(-build)?$`
+	called := `^` + regexp.QuoteMeta(name) + `$`
 	for _, program := range programs {
 		called += `|^` + regexp.QuoteMeta(program) + `$`
 	}
@@ -81,4 +82,38 @@ func workflowsOf(words workflow.Words, changes []deps.Change, name string, progr
 		workflows = append(workflows, words.Naming(needed...)...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(workflows)))
+}
+
+var (
+	forDocs    = lazy.Compile(`^(docs?|documentation)$`)
+	buildsDocs = lazy.Compile(`^(sphinx(-build)?|mkdocs)$`)
+)
+
+// docsWorkflows lists those that build the documentation, if a package is in the project's extra or group for that.
+func docsWorkflows(words workflow.Words, m *manifest, name string) []string {
+	if m == nil {
+		return nil
+	}
+	var lines []string
+	for group, listed := range m.pyproject.Project.Extras {
+		if forDocs.MatchString(group) {
+			lines = append(lines, listed...)
+		}
+	}
+	for group, listed := range m.pyproject.Groups {
+		for _, entry := range listed {
+			if line, ok := entry.(string); ok && forDocs.MatchString(group) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	for group, listed := range m.pyproject.Tool.Poetry.Group {
+		if forDocs.MatchString(group) {
+			lines = slices.AppendSeq(lines, maps.Keys(listed.Dependencies))
+		}
+	}
+	if !slices.ContainsFunc(lines, func(line string) bool { return normalName(leadingName.FindString(line)) == name }) {
+		return nil
+	}
+	return words.Naming(forDocs, buildsDocs)
 }

@@ -10,7 +10,13 @@ import (
 )
 
 func TestWorkflowsThatTestAPackage(t *testing.T) {
-	words := workflowWords(newRepo(t, `
+	tree := newRepo(t, `
+-- .readthedocs.yaml --
+python: {install: [{path: ., extra_requirements: [docs]}]}
+-- pyproject.toml --
+[project.optional-dependencies]
+docs = ["Nice_Theme>=1"]
+release = ["twine"]
 -- .github/workflows/docs.yml --
 jobs: {a: {strategy: {matrix: {env: [docs]}}, steps: [{run: "tox -e ${{ matrix.env }}"}]}}
 -- .github/workflows/lint.yml --
@@ -26,7 +32,13 @@ deps = -r{toxinidir}/requirements/docs.txt
 deps = -r requirements/release.txt
 -- requirements/dev.txt --
 -r typing.txt
-`).tree)
+`).tree
+	words := workflowWords(tree)
+	for name, want := range map[string]string{"nice-theme": evidence.ReadTheDocs, "twine": ""} {
+		if got := docsWorkflows(words, manifestIn(tree, "."), name); strings.Join(got, " ") != want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
 	for _, c := range []struct{ file, name, programs, want string }{
 		{"requirements/docs.txt", "theme", "", "docs.yml"},
 		{"requirements/release.txt", "twine", "", ""},

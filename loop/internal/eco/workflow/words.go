@@ -3,20 +3,26 @@ package workflow
 // This file tells which workflows run a program or read a file.
 
 import (
+	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 
+	"autonom/evidence"
 	"autonom/evidence/bump/action"
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 )
 
-// Words holds, for each workflow, the words of what it runs.
+// Words holds, for each workflow and each service that counts as one, the words of what it runs.
 type Words map[string][]string
 
-var shellComment = regexp.MustCompile(`(?m)(^|\s)#.*`)
+var (
+	shellComment = lazy.Compile(`(?m)(^|\s)#.*`)
+	// skipsHooks matches the setting by which pre-commit.ci leaves some out.
+	skipsHooks = lazy.Compile(`\bskip:`)
+)
 
 // Steps lists the uses in all of a tree's workflows and actions. A file that is no valid YAML has none.
 func Steps(tree *git.Tree) (all []action.Step) {
@@ -39,6 +45,13 @@ func ReadWords(tree *git.Tree) Words {
 		for _, workflow := range action.Workflows(file, steps) {
 			all[workflow] = append(all[workflow], words...)
 		}
+	}
+	for _, file := range tree.Named(".readthedocs.yaml", ".readthedocs.yml") {
+		all[evidence.ReadTheDocs] = append(check.Words(tree, ".", action.Commands(tree, file)), "sphinx-build")
+	}
+	hooks, err := fs.ReadFile(tree, ".pre-commit-config.yaml")
+	if err == nil && !skipsHooks.Match(hooks) {
+		all[evidence.PreCommitCI] = []string{"pre-commit"}
 	}
 	return all
 }

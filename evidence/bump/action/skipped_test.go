@@ -1,0 +1,31 @@
+package action
+
+import (
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+func TestWhatAPullRequestMaySkip(t *testing.T) {
+	for condition, want := range map[string]bool{
+		"always()": false, "matrix.os == 'linux'": false, "github.actor == 'dependabot[bot]'": false,
+		"github.event_name == 'push' || github.event.pull_request.head.repo.fork": false,
+		"startsWith(github.ref, 'refs/tags/')":                                    true,
+		"github.event_name == 'push' && (a || b)":                                 true,
+		"needs.changes.outputs.docs == 'true'":                                    true,
+		"github.event_name != 'pull_request'":                                     true,
+		"failure()":                                                               true,
+	} {
+		for _, jobs := range []string{
+			`{a: {steps: [{if: "IF", uses: up/kit@v1}]}}`,
+			`{a: {if: "IF", steps: [{uses: up/kit@v1}]}}`,
+			`{c: {needs: b, uses: up/kit/a.yml@v1}, b: {needs: [a]}, a: {if: "IF"}}`,
+		} {
+			tree := fstest.MapFS{"a.yml": {Data: []byte("jobs: " + strings.Replace(jobs, "IF", condition, 1))}}
+			steps, err := Steps(tree, "a.yml")
+			if err != nil || steps[0].MayBeSkipped != want || strings.Contains(Commands(tree, "a.yml"), "up/kit") == want {
+				t.Errorf("%s in %s: got %+v, %v", condition, jobs, steps, err)
+			}
+		}
+	}
+}
