@@ -90,7 +90,7 @@ func TestEachTreeIsBuiltFromItsOwnSource(t *testing.T) {
 	}
 	for edit, want := range map[string]string{
 		"rm -f rust-toolchain; sed -i /fork/d Cargo.toml; echo 'version = 3' >Cargo.lock": "`cargo fetch --locked` failed",
-		"echo nightly-2015-01-01 >rust-toolchain":              "Rust nightly-2015-01-01",
+		"echo nightly-2015-01-01 >rust-toolchain":                                         "Rust nightly-2015-01-01",
 	} {
 		if _, err := run(edit, check.Selection{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", edit, err)
