@@ -36,6 +36,13 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 		`test: cmake -S . -B build && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
 			"Makefile": "test:", "CMakeLists.txt": "enable_testing()", ci: "jobs: {a: {steps: [{run: cmake -B out && make -C out all test}]}}",
 		},
+		`test: cmake -S . -B build -DA_ENABLE_TESTING=ON && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
+			"CMakeLists.txt": "option(A_ENABLE_TESTING \"Test it\" Off)\noption(SKIP_TESTS \"\" OFF)\noption(A_FUZZ_TESTS \"\")\nenable_testing()",
+		},
+		"test: cmake -S test -B build && cmake --build build --parallel 2 && build/a_test": {
+			"test/CMakeLists.txt": "project(a)\nadd_executable(a_test a.c)\nadd_executable(slow_test b.c)",
+			ci:                    "jobs: {a: {steps: [{run: cmake ../test && make && ./a_test}]}}",
+		},
 		"test: mvn --fail-at-end package":        {"pom.xml": "", "core/pom.xml": "", ci: "jobs: {a: {steps: [{run: ./mvnw -B verify}]}}"},
 		"test: mvn --fail-at-end test":           {"pom.xml": "", "core/pom.xml": ""},
 		"test in server: gradle --continue test": {"server/settings.gradle.kts": "", "server/app/build.gradle.kts": ""},

@@ -1,6 +1,7 @@
 package generic
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
 	"slices"
@@ -12,29 +13,30 @@ import (
 	"autonom/loop/internal/eco/workflow"
 )
 
-// A convention is a command that a file of the right content calls for.
-type convention struct {
-	file    string
-	matches *lazy.Regexp
-	run     string
+var usesCMake = lazy.Compile(`\b(cmake|ctest)\b`)
+
+// byConvention gives the command of Make or CMake that runs the tests, or "". Where CI tests with CMake, a Makefile may run only a sample.
+func byConvention(tree fs.FS, ci workflow.Hints) string {
+	if slices.ContainsFunc(ci.Commands, func(c workflow.Command) bool { return usesCMake.MatchString(c.Text) }) {
+		return cmp.Or(withCMake(tree, ci), withMake(tree))
+	}
+	return cmp.Or(withMake(tree), withCMake(tree, ci))
 }
 
 var (
-	withMake = []convention{
-		{"Makefile", lazy.Compile(`(?m)^test[ \t]*:([^=]|$)`), "make test"},
-		{"Makefile", lazy.Compile(`(?m)^check[ \t]*:([^=]|$)`), "make check"},
-	}
-	withCMake = []convention{{"CMakeLists.txt", lazy.Compile(`(?i)enable_testing|include\(CTest\)`),
-		`cmake -S . -B build && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`}}
-	usesCMake = lazy.Compile(`\b(cmake|ctest)\b`)
+	testTarget  = lazy.Compile(`(?m)^test[ \t]*:([^=]|$)`)
+	checkTarget = lazy.Compile(`(?m)^check[ \t]*:([^=]|$)`)
 )
 
-// conventions lists them in the order in which they are tried. Where CI tests with CMake, a Makefile may run only a sample.
-func conventions(ci workflow.Hints) []convention {
-	if slices.ContainsFunc(ci.Commands, func(c workflow.Command) bool { return usesCMake.MatchString(c.Text) }) {
-		return slices.Concat(withCMake, withMake)
+func withMake(tree fs.FS) string {
+	text, _ := fs.ReadFile(tree, "Makefile") // it is optional
+	switch {
+	case testTarget.Match(text):
+		return "make test"
+	case checkTarget.Match(text):
+		return "make check"
 	}
-	return slices.Concat(withMake, withCMake)
+	return ""
 }
 
 // testScript matches a command of the repository's CI that only starts one of its own scripts.
@@ -49,10 +51,8 @@ func (Generic) Guess(tree *git.Tree, found []config.Check) []config.Check {
 		}
 	}
 	ci := workflow.Read(tree)
-	for _, c := range conventions(ci) {
-		if text, _ := fs.ReadFile(tree, c.file); c.matches.Match(text) {
-			return []config.Check{check.Guess("test", c.run, ".")}
-		}
+	if run := byConvention(tree, ci); run != "" {
+		return []config.Check{check.Guess("test", run, ".")}
 	}
 	if m := testScript.FindStringSubmatch(ci.Find(".", testScript)); m != nil && tree.ObjectID(path.Clean(m[1])) != "" {
 		return []config.Check{check.Guess("test", m[0], ".")}

@@ -1,0 +1,56 @@
+package generic
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"autonom/evidence/lazy"
+	"autonom/loop/internal/eco/workflow"
+)
+
+const runCTest = `ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`
+
+var (
+	enablesCTest = lazy.Compile(`(?i)enable_testing|include\(CTest\)`)
+	startsCMake  = lazy.Compile(`(?im)^\s*project\s*\(`)
+	// testsOption matches a project's own switch for its tests, unless that is on already.
+	testsOption = lazy.Compile(`(?im)^\s*option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_(?:UNIT_?)?TEST(?:S|ING)?)\s+"[^"]*"\s*(?:OFF|FALSE|NO)?\s*\)`)
+	testProgram = lazy.Compile(`(?im)^\s*add_executable\s*\(\s*([\w-]*test[\w-]*)\s`)
+)
+
+// withCMake gives the command that builds a CMake project and runs its tests, or "".
+// A library that is only a header may keep that project with its tests.
+func withCMake(tree fs.FS, ci workflow.Hints) string {
+	for _, dir := range []string{".", "test", "tests"} {
+		data, _ := fs.ReadFile(tree, path.Join(dir, "CMakeLists.txt")) // each is optional
+		text := string(data)
+		tests := programsInCI(text, ci)
+		if enablesCTest.MatchString(text) {
+			tests = runCTest
+		}
+		if tests == "" || dir != "." && !startsCMake.MatchString(text) {
+			continue
+		}
+		options := ""
+		for _, m := range testsOption.FindAllStringSubmatch(text, -1) {
+			options += " -D" + m[1] + "=ON"
+		}
+		return fmt.Sprintf("cmake -S %s -B build%s && cmake --build build --parallel 2 && %s", dir, options, tests)
+	}
+	return ""
+}
+
+// programsInCI chains the test programs that a CMake file builds and that CI starts by name.
+func programsInCI(cmakeFile string, ci workflow.Hints) string {
+	var programs []string
+	for _, m := range testProgram.FindAllStringSubmatch(cmakeFile, -1) {
+		starts := func(c workflow.Command) bool { return c.Text == "./"+m[1] || path.Clean(c.Text) == "build/"+m[1] }
+		if slices.ContainsFunc(slices.Concat(ci.Commands, ci.Others), starts) {
+			programs = append(programs, "build/"+m[1])
+		}
+	}
+	return strings.Join(programs, " && ")
+}
