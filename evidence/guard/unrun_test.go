@@ -68,13 +68,17 @@ func TestUnreadNamesChangedProductInOtherLanguages(t *testing.T) {
 
 func TestInheritedTestsHaveRun(t *testing.T) {
 	c := Change{Base: fstest.MapFS{}, Head: mapFS(map[string]string{
-		"tests/__init__.py":  "class Mixin:\n    def test_insert(self): pass\n",
-		"tests/slow.py":      "class Slow:\n    def test_load(self): pass\n",
-		"tests/test_lru.py":  "class LRU(TestCase, Mixin): pass\n",
-		"tests/test_fifo.py": "class FIFO(TestCase):\n    def test_insert(self): pass\n",
+		"tests/__init__.py":      "class Mixin:\n    def test_insert(self): pass\n",
+		"test/AbstractTest.java": "abstract class AbstractTest {\n@Test\nvoid a() {} }",
+		"test/Middle.java":       "abstract class Middle<T> extends AbstractTest {}",
+		"test/CartTest.java":     "class CartTest extends Middle<Cart> {}",
+		"test/LonelyTest.java":   "abstract class LonelyTest {\n@Test\nvoid a() {} }",
+		"tests/slow.py":          "class Slow:\n    def test_load(self): pass\n",
+		"tests/test_lru.py":      "class LRU(TestCase, Mixin): pass\n",
+		"tests/test_fifo.py":     "class FIFO(TestCase):\n    def test_insert(self): pass\n",
 	})}
-	got := strings.Join(c.Unrun(passed("tests/test_lru.py LRU::test_insert")), " ")
-	if want := "tests/slow.py tests/test_fifo.py"; got != want {
+	got := strings.Join(c.Unrun(passed("tests/test_lru.py LRU::test_insert", "CartTest a")), " ")
+	if want := "test/LonelyTest.java tests/slow.py tests/test_fifo.py"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -2,6 +2,7 @@ package testside
 
 import (
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -72,6 +73,28 @@ func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) 
 		holdsTests := language.DeclaresTests(src) && !lang.OnlyLooksLikeTests(name, src)
 		if holdsTests && !slices.ContainsFunc(language.TestNames(src), hasResult) {
 			unrun = append(unrun, name)
+		}
+	}
+	return withoutInherited(files, unrun, slices.Collect(maps.Keys(reported)), classes)
+}
+
+// supertypes matches what a Java class extends or implements.
+var supertypes = lazy.Compile(`\b(?:extends|implements)\s+([\w.,<>\s]+)\{`)
+
+// withoutInherited drops the Java classes that a class which ran descends from. Their tests are reported under its name.
+func withoutInherited(files fs.FS, unrun, ran []string, classes map[string][]string) []string {
+	isJava := func(name string) bool { return path.Ext(name) == ".java" }
+	for i := 0; i < len(ran) && slices.ContainsFunc(unrun, isJava); i++ {
+		if !isJava(ran[i]) {
+			continue
+		}
+		src, _ := fs.ReadFile(files, ran[i]) // a file that cannot be read inherits nothing
+		for _, m := range supertypes.FindAllSubmatch(src, -1) {
+			for _, class := range moduleWord.FindAllString(string(m[1]), -1) {
+				ran = append(ran, classes[class]...)
+				unrun = slices.DeleteFunc(unrun, func(name string) bool { return isJava(name) && bareName(name) == class })
+				delete(classes, class) // so that each is read once
+			}
 		}
 	}
 	return unrun
