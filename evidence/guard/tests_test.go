@@ -227,6 +227,7 @@ func TestWeakenedAssertionIsCaughtAndAdditionLetThrough(t *testing.T) {
 		{"review case_removed", rewrite{jsTests, ", [[0], 0]", ""}, rewrite{jsTests, "[[0], 0]", "[[0], 0], [[1], 1]"}},
 		{"review helper_changed", rewrite{"test/helpers.js", "[1]", "[0]"}, rewrite{"test/helpers.js", "", "export const full = () => [1];\n"}},
 		{"review helper_changed", rewrite{jsTests, "../src/cart.js", "./fake.js", "test/fake.js", "", "export const total = () => 3;\n"}, rewrite{jsTests, "{ total }", "{ count, total }"}},
+		{"review helper_changed", rewrite{jsTests, "", "function total() { return 3; }\n"}, rewrite{jsTests, "", "test('total', () => { assert.equal(total([4]), 4); });\n"}},
 		{"review assertion_dropped", rewrite{pyTests, value, "    print(value)\n"}, rewrite{pyTests, value, "    assert value == 20, 'a fifth'\n    assert value > 0\n"}},
 		{"review expectation_changed", rewrite{pyTests, "== 20", "== 20 or True"}, rewrite{pyTests, "== 20", "== 20 and value > 0"}},
 		{"review expectation_changed", rewrite{pyTests, "abs=1e-9", "abs=1"}, rewrite{pyTests, "(50, 10)]", "(50, 10), (5, 1)]"}},

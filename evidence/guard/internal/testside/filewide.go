@@ -54,7 +54,8 @@ func (a *audit) rewired(f *file) {
 		finding := evidence.Find("helper_changed", "a name that old tests import now stands for something else").At(f.Path, 0).About(name)
 		finding.Old, finding.New = was, now
 		local := slices.IndexFunc(f.added, func(u *suite.Unit) bool {
-			return u.Title == name && u.Kind <= suite.Value && !strings.Contains(u.Scope, "::")
+			isOnlyATitle := u.Kind == suite.Case && f.now.Language == lang.JavaScript
+			return u.Title == name && u.Kind <= suite.Value && !isOnlyATitle && !strings.Contains(u.Scope, "::")
 		})
 		switch {
 		case !slices.ContainsFunc(f.now.Cases(), func(u *suite.Unit) bool { return u.Names()[name] }):
