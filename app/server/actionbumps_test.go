@@ -86,6 +86,7 @@ func TestWhatAnActionsBumpIsToldOf(t *testing.T) {
 		{"v1", "other.yml", "", "still fit, but CI did not run the action"},
 		{commits["v1.1.0"] + " # v1", "ci.yml", "", ""},
 		{"v2", "ci.yml", "", "needs a runner from 2025"},
+		{"v2.0.0", "ci.yml", "", "major version warn of changes"},
 		{"v2", "other.yml", "bump_ci_unproven:5", ""},
 		{"v3", "ci.yml", "dependency_default:5 dependency_symbol_removed:7 dependency_young:5", "also at `.github/workflows/release.yml:7`"},
 		{"v4", "ci.yml", "dependency_advisory:5", "No release notes were found"},
@@ -159,7 +160,7 @@ func TestPinnedToolIsTestedByTheWorkflowThatRunsIt(t *testing.T) {
 			w.contains(w.reply(1), "workflow that passed on this commit runs `up/lint` v1.2")
 			hooks.Conclusion = "success"
 			w.reportCI(hooks, evidence.Verified)
-			w.contains(w.reply(1), "CI passes with it", "**Nothing was compared**")
+			w.contains(w.reply(1), "CI passes with it", "whose code was **not compared**")
 		})
 	}
 }

@@ -12,7 +12,7 @@ import (
 // inspected and measured, and what could not be found out. It never blocks.
 // title is that of the bump's pull request, or empty.
 func Findings(members []evidence.Member, title string) (findings []evidence.Finding, gaps []string) {
-	var unread, untried []evidence.Member // each told of together
+	var unread, untried, failing []evidence.Member // each told of together
 	for _, m := range members {
 		findings = slices.Concat(findings, changedUses(m), m.Findings, advisories(m))
 		if m.To == "" {
@@ -21,6 +21,8 @@ func Findings(members []evidence.Member, title string) (findings []evidence.Find
 		findings = append(findings, facts(m)...)
 		findings = append(findings, requirement(m)...)
 		switch {
+		case m.Tool && len(m.HeldBy) == 0 && len(m.UsedBy) > 0:
+			failing = append(failing, m)
 		case m.Tool && len(m.HeldBy) == 0 && !m.RestsOnCI():
 			untried = append(untried, m)
 		case m.Tool || m.Analysed || m.OtherPlatform:
@@ -38,8 +40,11 @@ func Findings(members []evidence.Member, title string) (findings []evidence.Find
 	if len(unread) > 0 {
 		findings = append(findings, notAnalysed(unread...))
 	}
+	if len(failing) > 0 {
+		findings = append(findings, aboutTools(failing, "the checks that use %s do not hold"))
+	}
 	if len(untried) > 0 {
-		findings = append(findings, toolsNotRun(untried))
+		findings = append(findings, aboutTools(untried, "no check uses %s, which only the repository's tools load. Add a check that does, or try it by hand"))
 	}
 	findings = append(findings, titleMismatch(members, title)...)
 	slices.SortStableFunc(findings, func(a, b evidence.Finding) int { return a.Severity.Compare(b.Severity) })
@@ -179,13 +184,12 @@ func notAnalysed(members ...evidence.Member) evidence.Finding {
 	return about(m, "dependency_not_analysed", evidence.Review, "the code of %s was not analysed%s. Unknown is not low risk", listed(members, release), why)
 }
 
-// toolsNotRun names the direct ones, if there are any: the others come with them.
-func toolsNotRun(tools []evidence.Member) evidence.Finding {
+// aboutTools names the direct ones, if there are any: the others come with them.
+func aboutTools(tools []evidence.Member, format string) evidence.Finding {
 	if direct := slices.DeleteFunc(slices.Clone(tools), func(m evidence.Member) bool { return !m.Direct }); len(direct) > 0 {
 		tools = direct
 	}
-	return about(tools[0], "dependency_tool_not_run", evidence.Review,
-		"no check that held uses %s, which only the repository's tools load. Add a check that does, or try it by hand", listed(tools, release))
+	return about(tools[0], "dependency_tool_not_run", evidence.Review, format, listed(tools, release))
 }
 
 // concerns reports whether a line of the notes names the symbol of a use.

@@ -52,3 +52,11 @@ func TestToolPassesOnlyIfItsOwnWorkflowDid(t *testing.T) {
 		}
 	}
 }
+
+func TestToolWhoseCheckFailsIsNotCalledUnused(t *testing.T) {
+	m := evidence.Member{Dependency: evidence.Dependency{Name: "a", To: "2"}, Tool: true, UsedBy: []string{"lint"}}
+	found, _ := Findings([]evidence.Member{m}, "")
+	if len(found) != 1 || found[0].Severity != evidence.Review || found[0].Message != "the checks that use `a` 2 do not hold" {
+		t.Errorf("got %+v", found)
+	}
+}

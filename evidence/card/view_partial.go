@@ -15,6 +15,8 @@ type partialSummary struct {
 	Tools []string
 	// NotRun counts the actions that no workflow which passed has run.
 	NotRun int
+	// Warned is set if the notes of an action's new major version warn of anything.
+	Warned bool
 }
 
 func (v view) Partial() (s partialSummary) {
@@ -28,6 +30,7 @@ func (v view) Partial() (s partialSummary) {
 		case !m.Analysed:
 		case m.IsAction() && m.Major:
 			s.Actions, s.Majors = s.Actions+1, s.Majors+1
+			s.Warned = s.Warned || slices.ContainsFunc(m.Notes.Quotes, func(q evidence.Quote) bool { return q.Warns })
 		case m.IsAction():
 			s.Actions++
 		case m.OnlyNames:

@@ -96,7 +96,7 @@ func TestAToolIsUsedByTheCheckThatLoadsIt(t *testing.T) {
 	g := newRegistry(t)
 	packages := map[string]string{
 		"lint": `"bin": "index.js"`, "lint-plugin-x": `"peerDependencies": {"lint": "*"}`, "rules": "", "expect": "", "minify": "",
-		"hooks": `"bin": {"hooks": "index.js"}`, "pack": `"bin": {"pack": "index.js"}`, "typescript": `"bin": {"tsc": "index.js"}`,
+		"idle": `"bin": "index.js"`, "hooks": `"bin": {"hooks": "index.js"}`, "pack": `"bin": {"pack": "index.js"}`, "typescript": `"bin": {"tsc": "index.js"}`,
 	}
 	manifest := func(version string) files {
 		table := fmt.Sprintf(`"@types/x": %q`, version)
@@ -106,7 +106,7 @@ func TestAToolIsUsedByTheCheckThatLoadsIt(t *testing.T) {
 			table += fmt.Sprintf(", %q: %q", name, version)
 		}
 		return files{
-			"package.json":   `{"scripts": {"test": "node --test", "check": "npm run style", "style": "lint .", "build": "pack && node scripts/min.js"}, "devDependencies": {` + table + "}}",
+			"package.json":   `{"scripts": {"test": "node --test", "check": "npm run style", "style": "lint .", "typecheck": "hooks", "build": "pack && node scripts/min.js"}, "devDependencies": {` + table + "}}",
 			"lint.config.js": "module.exports = require('rules').v", "a.test.js": "require('expect').v",
 			"scripts/min.js":           "console.log(require('minify').v)",
 			".github/workflows/ci.yml": "jobs: {a: {steps: [{run: npm run build}]}}",
@@ -114,7 +114,7 @@ func TestAToolIsUsedByTheCheckThatLoadsIt(t *testing.T) {
 	}
 	var got []string
 	for _, m := range newRig(t).start().inspect(manifest("1.0.0"), manifest("1.1.0")) {
-		checks := append([]config.Check{{Run: "npm test"}, {Run: "npm run check"}, {Run: "npx tsc"}}, m.Checks...)
+		checks := append([]config.Check{{Run: "npm test"}, {Run: "npm run check"}, {Run: "npx tsc"}}, m.Checks[:min(len(m.Checks), 1)]...)
 		line := fmt.Sprint(m.Name, " ", m.Tool && len(m.Uses) == 0)
 		for _, c := range checks {
 			if m.Serves(c) {
@@ -123,7 +123,7 @@ func TestAToolIsUsedByTheCheckThatLoadsIt(t *testing.T) {
 		}
 		got = append(got, line)
 	}
-	want := []string{"@types/x true, npx tsc", "expect true, npm test", "hooks true", "lint true, npm run check", "lint-plugin-x true, npm run check",
+	want := []string{"@types/x true, npx tsc", "expect true, npm test", "hooks true, npm run typecheck", "idle true", "lint true, npm run check", "lint-plugin-x true, npm run check",
 		"minify true, npm run build", "pack true, npm run build", "rules true, npm run check", "typescript true, npx tsc"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))

@@ -293,7 +293,7 @@ func (r *roles) runsAll(c config.Check, uses []evidence.Use) bool {
 	return r.within(c) && !slices.ContainsFunc(uses, func(u evidence.Use) bool { return !slices.ContainsFunc(u.Sites, runs) })
 }
 
-// inCI lists the scripts that the repository's CI runs in the project, as checks.
+// inCI lists the scripts that the repository's CI runs in the project, as checks. The usual ones come last, since CI may be a workflow of another repository.
 func (r *roles) inCI() (checks []config.Check) {
 	ci := workflow.Read(r.tree)
 	for _, c := range slices.Concat(ci.Commands, ci.Others) {
@@ -301,6 +301,11 @@ func (r *roles) inCI() (checks []config.Check) {
 		known := slices.ContainsFunc(r.projects(), func(p *project) bool { return p.dir == c.Dir && p.scripts[script] != "" })
 		if known && !publishes.MatchString(script) {
 			checks = append(checks, config.Check{Name: script + " as in CI", Run: c.Text, Dir: strings.TrimPrefix(c.Dir, ".")})
+		}
+	}
+	for _, script := range []string{"lint", "typecheck", "build"} {
+		if owner := r.plan.owner; owner.scripts[script] != "" {
+			checks = append(checks, check.Guess(script+" script", r.plan.manager.program+" run "+script, owner.dir))
 		}
 	}
 	return checks
