@@ -31,6 +31,23 @@ func checkReworks(t *testing.T, runs guard.Runs, pairs [][2]rewrite) {
 	}
 }
 
+func TestErrorsMayBeComparedAsGoAdvises(t *testing.T) {
+	for _, check := range []string{"err := Pay()\nif COND {\nt.Fail()\n}\n", "if err := Pay(); COND {\nt.Fail()\n} else if err == nil {\nreturn\n}\n"} {
+		for now, fails := range map[string]bool{"!errors.Is(err, ErrEmpty)": false, "!errors.Is(err, err)": true, "errors.Is(err, ErrEmpty)": true} {
+			tree := func(condition string) fstest.MapFS {
+				text := "package a\nimport (\"errors\"; \"testing\")\nfunc TestPay(t *testing.T) {\n" + strings.Replace(check, "COND", condition, 1) + "}\n"
+				return fstest.MapFS{"a_test.go": {Data: []byte(text)}, "go.mod": {Data: []byte("module a")}}
+			}
+			change := guard.Change{Base: tree("err != ErrEmpty"), Head: tree(now), Files: []evidence.FileChange{{Path: "a_test.go", OldMode: "100644", NewMode: "100644"}}}
+			passes := results(evidence.Passed, "a TestPay")
+			found := guard.Tests(change, evidence.Spec{}, guard.Runs{Base: passes, Head: passes, Replayed: passes})
+			if slices.ContainsFunc(found, evidence.Finding.FailsGate) != fails {
+				t.Errorf("%s in %q: got %+v", now, check, found)
+			}
+		}
+	}
+}
+
 func TestSettingsThatHideNothingPassTheGate(t *testing.T) {
 	scripts := func(test string) string { return `{"scripts": {"test": "` + test + `"}}` }
 	const ini = "[pytest]\n"

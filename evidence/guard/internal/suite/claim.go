@@ -24,6 +24,8 @@ const (
 	equality   = "equal"
 	truth      = "true"
 	containing = "contains"
+	// errorIs is Go's way to compare errors, which also finds one that is wrapped.
+	errorIs = "erroris"
 	// notAll is a failure under several conditions at once.
 	notAll = "not all"
 )
@@ -91,7 +93,7 @@ func (f *File) condition(ts syntax.Tokens, holds bool) []Claim {
 
 var predicates = map[string]string{
 	"reflect.DeepEqual": equality, "bytes.Equal": equality, "slices.Equal": equality, "maps.Equal": equality,
-	"strings.Contains": containing, "errors.Is": "erroris", "isinstance": "isinstance",
+	"strings.Contains": containing, "errors.Is": errorIs, "isinstance": "isinstance",
 }
 
 func (f *File) comparison(ts syntax.Tokens, at int, holds bool) Claim {
@@ -211,6 +213,9 @@ func (c Claim) Implies(old Claim) bool {
 	if old.relation == notAll {
 		return c.failsSooner(old)
 	}
+	if c.relation == errorIs && old.relation == equality {
+		return c.negated == old.negated && slices.EqualFunc(c.Operands, old.Operands, alike)
+	}
 	sameForm := c.relation == old.relation && c.negated == old.negated && len(c.Operands) == len(old.Operands)
 	switch {
 	case !sameForm:
@@ -240,9 +245,20 @@ func (u *Unit) Arity() int {
 	return len(after.At(after.Index("(")).Children.Split(","))
 }
 
-// SameHead reports whether two blocks open alike, but for parentheses around their condition.
+// SameHead reports whether two blocks open alike, but for the way that their condition is written.
 func (s *Step) SameHead(other *Step) bool {
-	return s.Tokens[0].Text == other.Tokens[0].Text && alike(s.Tokens[1:], other.Tokens[1:])
+	return s.Tokens[0].Text == other.Tokens[0].Text && (alike(s.Tokens[1:], other.Tokens[1:]) || s.comparesErrorsLike(other))
+}
+
+// comparesErrorsLike reports whether a head differs from an old one only by errors.Is in the place of an equality.
+func (s *Step) comparesErrorsLike(old *Step) bool {
+	now, was := s.Tokens[1:].Split(";"), old.Tokens[1:].Split(";")
+	last := len(now) - 1
+	if last < 0 || len(now) != len(was) || !slices.EqualFunc(now[:last], was[:last], alike) {
+		return false
+	}
+	claims, oldClaims := s.Unit.File.condition(now[last], true), old.Unit.File.condition(was[last], true)
+	return slices.EqualFunc(claims, oldClaims, func(c, was Claim) bool { return c.relation == errorIs && c.Implies(was) })
 }
 
 // failsSooner reports whether c fails under only some of the conditions that old needed.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/guard/internal/settings"
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/lang"
 	"autonom/evidence/report"
@@ -63,6 +64,9 @@ func (a *audit) needsReplay(f *file) bool {
 	switch {
 	case f.role == lang.Product:
 		return false
+	case f.role == lang.Runner && f.now == nil && !f.unparsed:
+		old, now := settings.Entries(f.Path, a.old(f)), settings.Entries(f.Path, a.now(f))
+		return settings.MayHide(settings.Without(old, now), settings.Without(now, old))
 	case a.loose[f] || f.now == nil || a.addsEffects(f):
 		return true
 	case f.old == nil:
