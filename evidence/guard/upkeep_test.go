@@ -65,6 +65,7 @@ func TestAWorkflowIsHarmedOnlyIfItChecksLessOrTrustsStrangers(t *testing.T) {
 		{test, run("exit 0", "go test ./..."), run("# all", "go test ./..."), limited},
 		{test, run("set +e", "go test ./..."), run("set -ex", "go test ./..."), limited},
 		{test, run("if false; then go test ./...; fi"), run("if true; then echo; fi", "go test ./..."), limited},
+		{test, run("if x; then go test ./...; else go test -short ./...; fi"), run("if x; then make cover; else go test ./...; fi"), limited},
 		{test, run("go() { :; }", "go test ./..."), run("CGO_ENABLED=0 go test ./..."), limited},
 		{test, run("rm price_test.go") + test, run("rm -rf dist") + test, limited},
 		{test, run("echo GOFLAGS=-run=None >> $GITHUB_ENV") + test, run("echo DAY=1 >> $GITHUB_ENV") + test, limited},

@@ -144,8 +144,13 @@ func (c command) doesAllOf(old command) bool {
 	return c.tool == old.tool && missing(oldStricter, stricter) == "" && !gainsFlag && takesAll
 }
 
-// replaces reports whether c is another usual tool for the purpose of old, which nothing narrows.
+// replaces reports whether c is another tool for the purpose of old.
 func (c command) replaces(old command) bool {
+	return c.tool != old.tool && c.purpose == old.purpose && c.isWhole()
+}
+
+// isWhole reports whether c is a usual tool that no argument narrows.
+func (c command) isWhole() bool {
 	_, flags, operands := c.parts()
-	return c.tool != old.tool && c.usual && c.purpose == old.purpose && len(flags)+len(operands) == 0
+	return c.usual && len(flags)+len(operands) == 0
 }

@@ -84,10 +84,22 @@ func (r *scriptReader) statement(s *syntax.Stmt, limits []string) {
 		r.earlier = append(r.earlier, c.Name.Value+"()")
 		r.inside(c, with(limits, "a function"))
 	case *syntax.IfClause:
-		r.inside(c, with(limits, "if "+strings.TrimSuffix(r.text(c.Cond[0]), ";")))
+		if !r.testsEitherWay(c) {
+			limits = with(limits, "if "+strings.TrimSuffix(r.text(c.Cond[0]), ";"))
+		}
+		r.inside(c, limits)
 	default:
 		r.inside(c, with(limits, "a loop or a case"))
 	}
+}
+
+// testsEitherWay reports whether each branch, and a last one without a condition, runs a whole suite.
+func (r *scriptReader) testsEitherWay(c *syntax.IfClause) bool {
+	runsSuite := slices.ContainsFunc(c.Then, func(s *syntax.Stmt) bool {
+		check, ok := readCommand(strings.TrimSuffix(r.text(s), ";"))
+		return ok && check.purpose == tests && check.isWhole()
+	})
+	return runsSuite && (c.Cond == nil || c.Else != nil && r.testsEitherWay(c.Else))
 }
 
 func (r *scriptReader) call(c *syntax.CallExpr, limits []string) {
