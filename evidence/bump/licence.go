@@ -25,7 +25,7 @@ const maxText = 2 << 20
 var (
 	licenceName = lazy.Compile(`(?i)(^|[-_. ])((un)?licen[cs](es?|ing)|copying\d?|copyright|patents|eula|terms)($|[-_. \d])`)
 	licenceDir  = lazy.Compile(`(?i)^licen[cs]es?$`)
-	notProse    = lazy.Compile(`(?i)\.(go|[cm]?[jt]sx?|map|json|ya?ml|toml|py|rs|sh|c|h|css|svg|png|tm?pl|header|csv)$|header|template|^\.`)
+	notProse    = lazy.Compile(`(?i)\.(go|[cm]?[jt]sx?|map|json|ya?ml|toml|py|rs|sh|c|h|css|svg|png|tm?pl|header|csv)$|header|template|^\.|^(authors|contributors)\b`)
 	notShipped  = lazy.Compile(`(?i)^(\..+|_.*|node_modules|testdata|tests?|fixtures?|examples?|docs?|website)$`)
 	borrowed    = lazy.Compile(`(?i)(third|3rd)[-_ ]?party`)
 	permissive  = lazy.Compile(`^(MIT|0?BSD|Apache|ISC|Zlib|Unlicense|CC0|CC-BY-\d|BSL-1|BlueOak|Python|PSF|Unicode|WTFPL|OFL|GooglePatent)`)

@@ -63,6 +63,8 @@ func TestSettingsThatHideNothingPassTheGate(t *testing.T) {
 		{"package.json", scripts("mocha"), scripts("mocha || true"), replayed(), true},
 		{"package.json", scripts("xo && mocha"), scripts("mocha"), replayed(), true},
 		{"pytest.ini", ini, ini + "addopts = -ra", replayed(), false},
+		{"pytest.ini", ini, ini + "filterwarnings = ignore::UserWarning", replayed(), false},
+		{"pytest.ini", ini + "filterwarnings = error", ini, replayed(), true},
 		{"pytest.ini", ini, ini + "addopts = -k old", replayed(), true},
 	} {
 		change := guard.Change{
@@ -72,6 +74,16 @@ func TestSettingsThatHideNothingPassTheGate(t *testing.T) {
 		found := guard.Tests(change, evidence.Spec{}, c.runs)
 		if len(found) == 0 || slices.ContainsFunc(found, evidence.Finding.FailsGate) != c.fails {
 			t.Errorf("%s to %s: got %+v", c.old, c.now, found)
+		}
+	}
+}
+
+func TestOnlyAnEntryPointForPytestIsLoadedIntoIt(t *testing.T) {
+	const file = "tests/sample/a-1.dist-info/entry_points.txt"
+	for text, fails := range map[string]bool{"[console_scripts]": false, "[pytest11]": true} {
+		change := guard.Change{Base: fstest.MapFS{}, Head: fstest.MapFS{file: {Data: []byte(text)}}, Files: []evidence.FileChange{{Path: file, NewMode: "100644"}}}
+		if found := guard.Tests(change, evidence.Spec{}, guard.Runs{}); slices.ContainsFunc(found, evidence.Finding.FailsGate) != fails {
+			t.Errorf("%s: got %+v", text, found)
 		}
 	}
 }
@@ -135,6 +147,7 @@ func TestARewrittenTestMayNotSayLess(t *testing.T) {
 		{inJS("const three = 3;\nassert.equal(three, 3);"), inJS("const three = 3;\nassert.equal(sum, three);")},
 		{rewrite{jsTests, "const sum = total([1, 2]);", "total([1, 2]);\nconst sum = 3;"}, rewrite{jsTests, "const sum = total([1, 2]);", "const items = [1, 2];\nconst sum = total(items);"}},
 		{inPython("assert value == pytest.approx(20, abs=9)"), inPython("assert 20 == value")},
+		{rewrite{pyTests, "raises(TypeError)", "raises(Exception)"}, rewrite{pyTests, "raises(TypeError)", `raises(TypeError, match="text") as caught`}},
 		{inPython("assert round(value) == 20"), inPython("self.assertEqual(value, 20)")},
 		{inPython("assert value == (20 if ok else value)"), inPython("assert vat(100) == 20")},
 		{rewrite{pyTests, "abs=1e-9", "abs=1e-9 * 1e9"}, rewrite{pyTests, "assert vat(net) ==", "got = vat(net)\n    assert got =="}},

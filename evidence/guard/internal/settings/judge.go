@@ -117,6 +117,8 @@ func MayHide(old, now []Entry) bool {
 		}
 		return all
 	}
+	// A new filter for warnings hides only what the old settings would show now.
+	now = slices.DeleteFunc(slices.Clone(now), func(e Entry) bool { return strings.HasSuffix(e.Key, "filterwarnings") })
 	before, after := words(old), words(now)
 	gained := slices.DeleteFunc(slices.Clone(after), func(word string) bool { return slices.Contains(before, word) })
 	lost := slices.DeleteFunc(before, func(word string) bool { return slices.Contains(after, word) })

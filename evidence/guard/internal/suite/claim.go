@@ -26,6 +26,8 @@ const (
 	containing = "contains"
 	// errorIs is Go's way to compare errors, which also finds one that is wrapped.
 	errorIs = "erroris"
+	// raising is a block of pytest that must raise an exception.
+	raising = "with raises"
 	// notAll is a failure under several conditions at once.
 	notAll = "not all"
 )
@@ -51,6 +53,8 @@ func (s *Step) Claims() []Claim {
 		return f.condition(ts[1:], false)
 	case f.Language == lang.Python && ts.At(0).Is("assert"):
 		return f.condition(ts[1:], true)
+	case ts.At(0).Is("with") && ts.At(3).Is("raises") && ts.Index(",") < 0:
+		return []Claim{{relation: raising, Operands: ts.At(4).Children.Split(",")}}
 	case callee(ts) != nil && s.frame == open:
 		return f.call(ts)
 	}
@@ -212,6 +216,10 @@ func (f *File) rigourOf(call syntax.Tokens, name string, usual rigour) rigour {
 func (c Claim) Implies(old Claim) bool {
 	if old.relation == notAll {
 		return c.failsSooner(old)
+	}
+	if c.relation == raising {
+		unmatched := slices.DeleteFunc(slices.Clone(c.Operands), func(operand syntax.Tokens) bool { return operand.At(0).Is("match") })
+		return old.relation == raising && (slices.EqualFunc(c.Operands, old.Operands, alike) || slices.EqualFunc(unmatched, old.Operands, alike))
 	}
 	if c.relation == errorIs && old.relation == equality {
 		return c.negated == old.negated && slices.EqualFunc(c.Operands, old.Operands, alike)

@@ -27,6 +27,8 @@ func (a *audit) settings(f *file) {
 	switch {
 	case f.role == lang.Product && !settings.Shared(f.Path), makefile.MatchString(f.Path), scriptName.MatchString(f.Path):
 		return
+	case name == "entry_points.txt" && !strings.Contains(string(a.now(f)), "pytest11"):
+		return
 	case lang.Shadows(f.Path) || strings.HasSuffix(name, "customize.py"):
 		kind := "runner_changed"
 		if f.OldMode == "" && !strings.HasSuffix(name, ".txt") {
