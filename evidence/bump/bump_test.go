@@ -55,6 +55,7 @@ func TestLicenceIsKnownByItsContent(t *testing.T) {
 		{"copyleft in a part", base, files{"LICENSE": isc, "part/COPYING": mpl}, "ISC AND MPL-2.0"},
 		{"a bundled notice", base, files{"LICENSE": isc + "\n# Licenses of bundled dependencies\n> You must keep this.\n" + isc}, ""},
 		{"bundled copyleft", base, files{"LICENSE": isc + "\n# Bundled dependencies:\n" + mpl}, "ISC AND MPL-2.0"},
+		{"a new author", base, files{"LICENSE": isc, "licenses/AUTHORS": "Example Org, for the May release"}, ""},
 		{"removed", base, files{"a.go": ""}, "none"},
 		{"a clause after it", base, files{"LICENSE": isc + "\nYou may not sell the software."}, "ISC AND unrecognised terms"},
 		{"a clause before it", base, files{"LICENSE": strings.Replace(isc, "Org", "Org\n\nCommercial use is prohibited.", 1)}, "ISC AND unrecognised terms"},
