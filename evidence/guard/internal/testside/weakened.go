@@ -183,12 +183,19 @@ func (a *audit) productHelper(f *file) {
 	if old == nil || now == nil {
 		return
 	}
+	namesakes := map[string][]*suite.Unit{} // such as a property's getter and setter, which pair up in their order
+	for _, u := range now.Units {
+		namesakes[u.Name()] = append(namesakes[u.Name()], u)
+	}
 	for _, was := range old.Units {
-		i := slices.IndexFunc(now.Units, func(u *suite.Unit) bool { return u.Name() == was.Name() })
-		if i < 0 || len(was.Assertions()) == 0 {
+		left := namesakes[was.Name()]
+		if len(left) > 1 {
+			namesakes[was.Name()] = left[1:]
+		}
+		if len(left) == 0 || len(was.Assertions()) == 0 {
 			continue
 		}
-		d := suite.Compare(was, now.Units[i], a.api)
+		d := suite.Compare(was, left[0], a.api)
 		a.disabled(d)
 		if at := slices.IndexFunc(d.Lost, isAssertion); at >= 0 {
 			a.changedStep(d, d.Lost[at], counterpart(d.Lost[at], d.Added), 0)
