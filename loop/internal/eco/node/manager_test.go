@@ -42,6 +42,18 @@ func TestManagerIsChosenAsTheRepositoryDoes(t *testing.T) {
 	}
 }
 
+func TestNodeIsOneThatThePinnedPnpmRunsOn(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	for version, want := range map[string]string{"7.29.1": "18", "7.33.0": "", "8.2.0": "18", "9.1.0": "", "11.2.2": ">=22.13"} {
+		_, tree := r.commit(files{"package.json": `{"packageManager": "pnpm@` + version + `"}`})
+		p := readProject(tree, ".")
+		if got := nodeNeed(tree, p, chooseManager(tree, p, workflow.Hints{}), workflow.Hints{}).Versions; got != want {
+			t.Errorf("pnpm %s: got %q, want %q", version, got, want)
+		}
+	}
+}
+
 // lockWith has a repository's own manager write its lockfile, as if from another mirror.
 func (r *rig) lockWith(repo files) files {
 	r.t.Helper()

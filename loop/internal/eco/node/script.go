@@ -18,7 +18,7 @@ type linter struct {
 }
 
 var linterPrograms = []string{
-	"eslint", "xo", "standard", "semistandard", "ts-standard", "prettier", "jshint", "tslint", "oxlint", "biome", "tsd",
+	"eslint", "xo", "standard", "semistandard", "ts-standard", "prettier", "jshint", "tslint", "oxlint", "biome", "tsd", "template-oss-check",
 }
 
 // linters lists the linters that running a script is sure to call, in its own directory.

@@ -19,7 +19,7 @@ import (
 	"autonom/loop/internal/workspace"
 )
 
-// The first releases of Node.js that run our scripts, and today's npm.
+// The first releases of Node.js that run our scripts, and npm 10.
 const oldestWatched, oldestUsual = 16, 18
 
 var (
@@ -30,6 +30,9 @@ var (
 		"lts/erbium": "12", "lts/fermium": "14", "lts/gallium": "16", "lts/hydrogen": "18", "lts/iron": "20", "lts/jod": "22", "lts/krypton": "24",
 	}
 )
+
+// crashesOnNode20 holds the releases of pnpm that cannot download on Node.js 20 or later.
+var crashesOnNode20, _ = semver.NewConstraint("<7.32.1 || >=8 <8.3.1")
 
 // A kit is the programs that one project runs on.
 type kit struct {
@@ -53,8 +56,8 @@ func (n *Node) equip(ctx context.Context, tree *git.Tree, p *project) (k kit, er
 	if k.node, err = n.pins.Choose(ctx, tool, nodeNeed(tree, p, k.manager, ci)); err != nil {
 		return k, err
 	}
-	if k.manager.manager == npm && k.node.Version.Major() < oldestUsual {
-		k.manager.need.Hints = []string{"8"}
+	if release := lastNpmFor(k.node.Version.Major()); k.manager.manager == npm && release != "" {
+		k.manager.need.Hints = []string{release}
 	}
 	chosen, err := n.pins.Choose(ctx, n.managerTool(k.manager.manager, k.node), k.manager.need)
 	if err != nil {
@@ -86,6 +89,17 @@ func (n *Node) equip(ctx context.Context, tree *git.Tree, p *project) (k kit, er
 	return k, nil
 }
 
+// lastNpmFor gives the release of npm for a Node.js that today's does not support, or "".
+func lastNpmFor(node uint64) string {
+	switch {
+	case node < oldestUsual:
+		return "8"
+	case node < 20:
+		return "10"
+	}
+	return ""
+}
+
 func (k kit) enter(c *workspace.Command) {
 	c.Path = slices.Concat(k.path, c.Path)
 	c.Default(k.env...)
@@ -112,6 +126,9 @@ func nodeNeed(tree *git.Tree, p *project, m choice, ci workflow.Hints) pin.Need 
 	v, err := semver.NewVersion(m.need.Versions)
 	if m.manager == pnpm && err == nil && v.Major() == 11 {
 		need.Versions = ">=22.13"
+	}
+	if m.manager == pnpm && err == nil && crashesOnNode20.Check(v) {
+		need.Versions, need.Hints = fmt.Sprint(oldestUsual), nil
 	}
 	return need
 }
