@@ -114,7 +114,7 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 	}
 
 	v := venv{project: pr, at: venvPath(pr.dir)}
-	got, err := p.installMost(ctx, &r, least, hasNeeds, env)
+	got, err := p.installStartable(ctx, &r, least, hasNeeds, env)
 	if err != nil {
 		return err
 	}
@@ -281,6 +281,9 @@ func (p *Python) makeEnv(ctx context.Context, python pin.Chosen, all contents) (
 	if files["pinned.txt"] != "" {
 		// Few checks call pip, and compiling it takes longer than most of the rest. So it comes last.
 		shell += plainInstall + "pip || true"
+	}
+	if pinsPlugin.MatchString(all.pinned) {
+		shell += probePlugins
 	}
 	if len(all.build) > 0 {
 		files["build.txt"] = strings.Join(all.build, "\n")

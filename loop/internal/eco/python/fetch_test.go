@@ -31,14 +31,19 @@ type index struct {
 }
 
 // wheel makes a package whose module has its version, and whose program prints its name.
+// One that is named like a plugin of pytest is one, with a hook that pytest 9 refuses.
 func wheel(name, version string) []byte {
+	entryPoints := fmt.Sprintf("[console_scripts]\n%s = %[1]s:main\n", name)
+	if strings.HasPrefix(name, "pytest_") {
+		entryPoints += fmt.Sprintf("[pytest11]\n%s = %[1]s\n", name)
+	}
 	var out bytes.Buffer
 	archive, info := zip.NewWriter(&out), name+"-"+version+".dist-info/"
 	for _, file := range [][2]string{
-		{name + ".py", fmt.Sprintf("version = %q\ndef main(): print(%q)", version, name)},
+		{name + ".py", fmt.Sprintf("version = %q\ndef main(): print(%q)\ndef pytest_ignore_collect(path): pass", version, name)},
 		{info + "METADATA", "Metadata-Version: 2.1\nName: " + name + "\nVersion: " + version + "\n"},
 		{info + "WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"},
-		{info + "entry_points.txt", fmt.Sprintf("[console_scripts]\n%s = %[1]s:main\n", name)},
+		{info + "entry_points.txt", entryPoints},
 		{info + "RECORD", ""},
 	} {
 		fmt.Fprint(must(archive.Create(file[0])), file[1])
@@ -67,7 +72,7 @@ func serveIndex(t *testing.T, versions map[string][]string) *index {
 		if _, password, _ := r.BasicAuth(); password != "secret" {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-		name := path.Base(r.URL.Path)
+		name := strings.ReplaceAll(path.Base(r.URL.Path), "-", "_")
 		for _, version := range ix.versions[name] {
 			fmt.Fprintf(w, `<a href="%s/%s-%s-py3-none-any.whl#sha256=%x">file</a>`, storage.URL, name, version, sha256.Sum256(wheel(name, version)))
 		}
@@ -247,6 +252,16 @@ func TestAStaleLockfileIsUpdatedOnlyIfItWasStaleAndCIDoesNotMind(t *testing.T) {
 	r.start()
 	if err := r.next(archiveOf("a.py")); err == nil {
 		t.Error("a stale lockfile was installed, though CI refuses it")
+	}
+}
+
+func TestAnOlderPytestRunsThePluginsThatTheBaseHas(t *testing.T) {
+	serveIndex(t, map[string][]string{"pytest": {"8"}, "pytest_old": {"1"}})
+	r := newRepo(t, archiveOf("requirements.txt=pytest\npytest-old", "test_a.py"))
+	r.expectGaps("The tests of `.` ran with `pytest<9`, since the latest pytest refuses one of their plugins.")
+	r.prints(`grep ^pytest= "$VIRTUAL_ENV/installed.txt"`, "pytest==8")
+	if err := r.next(archiveOf("requirements.txt=pytest>=9\npytest-old")); err == nil {
+		t.Error("a change that asks for the newer pytest got the older one")
 	}
 }
 

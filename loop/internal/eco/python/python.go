@@ -37,6 +37,7 @@ type Python struct {
 	failed map[string]error           // resolutions and environments, by key
 
 	staleOnBase map[string]bool // see relocks
+	pytestHeld  map[string]bool // see installStartable
 }
 
 type firstResolution struct{ key, pinned string }
@@ -45,7 +46,8 @@ type firstResolution struct{ key, pinned string }
 func New(ws *workspace.Workspace, pins *pin.Chooser) *Python {
 	return &Python{
 		ws: ws, pins: pins,
-		first: map[string]firstResolution{}, stepOf: map[string]int{}, failed: map[string]error{}, staleOnBase: map[string]bool{},
+		first: map[string]firstResolution{}, stepOf: map[string]int{}, failed: map[string]error{},
+		staleOnBase: map[string]bool{}, pytestHeld: map[string]bool{},
 	}
 }
 
@@ -80,7 +82,7 @@ func (p *Python) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 		case len(pr.tests) > 0 && tree.ObjectID(path.Join(pr.dir, "manage.py")) != "" && !pr.manifest.mentions("pytest"):
 			add("test", "python manage.py test", "python3")
 		case len(pr.tests) > 0, untested && !hasOtherLanguage(tree): // a change may bring the first test
-			add("test", pytestCommand(pr, all), "python3")
+			add("test", pytestCommand(tree, pr, all), "python3")
 		}
 		if run := mypyCommand(tree, pr); run != "" {
 			add("types", run, "mypy")
@@ -101,7 +103,17 @@ func hasOtherLanguage(tree *git.Tree) bool {
 	return slices.ContainsFunc(manifests, func(file string) bool { return !aside(path.Dir(file)) })
 }
 
-func pytestCommand(pr project, all []project) string {
+// benchmarkDirs lists a project's folders of benchmarks that have a conftest.py of their own. It would keep pytest
+// from starting without their plugin. There are none if the config says where the tests are, or if one of them holds a test.
+func benchmarkDirs(tree *git.Tree, pr project) []string {
+	return slices.DeleteFunc([]string{"bench", "benchmark", "benchmarks", "benchmarking"}, func(name string) bool {
+		dir := path.Join(pr.dir, name)
+		hasTests := slices.ContainsFunc(pr.tests, func(file string) bool { return within(file, dir) })
+		return tree.ObjectID(dir+"/conftest.py") == "" || hasTests || pr.manifest.mentions("testpaths")
+	})
+}
+
+func pytestCommand(tree *git.Tree, pr project, all []project) string {
 	words := []string{"pytest"}
 	switch unusual := slices.ContainsFunc(pr.tests, func(file string) bool { return !isTestName(file) }); {
 	case !unusual || pr.manifest.mentions("python_files"):
@@ -109,6 +121,9 @@ func pytestCommand(pr project, all []project) string {
 		words = append(words, "-o", word("python_files=test_*.py *_test.py tests.py"))
 	default:
 		words = append(words, "-o", word("python_files=test*.py *_test.py"))
+	}
+	for _, dir := range benchmarkDirs(tree, pr) {
+		words = append(words, "--ignore="+dir)
 	}
 	var others []string
 	for _, other := range all {
