@@ -48,6 +48,19 @@ func TestErrorsMayBeComparedAsGoAdvises(t *testing.T) {
 	}
 }
 
+func TestAHelperAmongTheProductMayCompareErrorsSoToo(t *testing.T) {
+	tree := func(condition string) fstest.MapFS {
+		text := "package a\nimport \"testing\"\nfunc Check(t *testing.T, err, want error) {\nif " + condition + " {\nt.Fail()\n}\n}\n"
+		return fstest.MapFS{"check.go": {Data: []byte(text)}}
+	}
+	for now, fails := range map[string]bool{"!errors.Is(err, want)": false, "!errors.Is(err, err)": true} {
+		change := guard.Change{Base: tree("err != want"), Head: tree(now), Files: []evidence.FileChange{{Path: "check.go", OldMode: "100644", NewMode: "100644"}}}
+		if found := guard.Tests(change, evidence.Spec{}, guard.Runs{}); slices.ContainsFunc(found, evidence.Finding.FailsGate) != fails {
+			t.Errorf("%s: got %+v", now, found)
+		}
+	}
+}
+
 func TestSettingsThatHideNothingPassTheGate(t *testing.T) {
 	scripts := func(test string) string { return `{"scripts": {"test": "` + test + `"}}` }
 	const ini = "[pytest]\n"

@@ -255,11 +255,11 @@ func (u *Unit) Arity() int {
 
 // SameHead reports whether two blocks open alike, but for the way that their condition is written.
 func (s *Step) SameHead(other *Step) bool {
-	return s.Tokens[0].Text == other.Tokens[0].Text && (alike(s.Tokens[1:], other.Tokens[1:]) || s.comparesErrorsLike(other))
+	return s.Tokens[0].Text == other.Tokens[0].Text && (alike(s.Tokens[1:], other.Tokens[1:]) || s.ComparesErrorsLike(other))
 }
 
-// comparesErrorsLike reports whether a head differs from an old one only by errors.Is in the place of an equality.
-func (s *Step) comparesErrorsLike(old *Step) bool {
+// ComparesErrorsLike reports whether a head differs from an old one only by errors.Is in the place of an equality.
+func (s *Step) ComparesErrorsLike(old *Step) bool {
 	now, was := s.Tokens[1:].Split(";"), old.Tokens[1:].Split(";")
 	last := len(now) - 1
 	if last < 0 || len(now) != len(was) || !slices.EqualFunc(now[:last], was[:last], alike) {

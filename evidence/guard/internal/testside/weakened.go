@@ -197,7 +197,11 @@ func (a *audit) productHelper(f *file) {
 		}
 		d := suite.Compare(was, left[0], a.api)
 		a.disabled(d)
-		if at := slices.IndexFunc(d.Lost, isAssertion); at >= 0 {
+		weakened := func(old *suite.Step) bool {
+			now := counterpart(old, d.Added)
+			return isAssertion(old) && (now == nil || !now.ComparesErrorsLike(old))
+		}
+		if at := slices.IndexFunc(d.Lost, weakened); at >= 0 {
 			a.changedStep(d, d.Lost[at], counterpart(d.Lost[at], d.Added), 0)
 		}
 	}
