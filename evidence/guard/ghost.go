@@ -68,7 +68,7 @@ func ghostPass(c Change, s evidence.Spec) []evidence.Finding {
 	if at.Path == "" {
 		found = evidence.Find("ghost_pass", "changes nothing but tests").At(c.Files[0].Path, c.Files[0].Line)
 	}
-	if touchesTests && namesTests.MatchString(s.Goal) || at.Path != "" && spec.SpeaksOf(evidence.Docs, s.Goal) {
+	if touchesTests && namesTests.MatchString(s.Goal) || at.Path != "" && spec.NamesProse(s.Goal) {
 		found.Severity = evidence.Review // the fault may be in the test, or in the words
 	}
 	return []evidence.Finding{found}

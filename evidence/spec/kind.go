@@ -39,9 +39,11 @@ var (
 		`(?:remove|delete|drop)\s.*\bunused\b|(?:move|split|merge|break up)\s.*(?:\w\(\)|\w\.\w{1,4}\b|\b(?:module|file|package|function|class|helper)s?\b))`)
 	sameBehaviour = lazy.Compile(`(?i)\b(?:(?:pure|is a|only a|just a) refactor|no (?:behaviou?r(?:al)?|functional) change|no change (?:in|of|to) behaviou?r|` +
 		`without changing (?:\w+ )?behaviou?r|behaviou?r (?:must |should )?(?:not change|stays? the same))`)
-	bumpWords = lazy.Compile(opening + `(?:(?:bump|upgrade|downgrade)\b|update\b.*(?:\bdependenc|\bdeps\b|\bto (?:version )?v?\d))`)
-	docsWords = lazy.Compile(`(?i)\b(?:readme|doc(?:s|ument\w*|strings?)?|manual|guide|tutorial|changelog|release notes|licen[cs]e|comments?|` +
-		`typos?|spelling|misspel\w+|grammar|wording|links?|examples?|explain\w*|unclear|clarif\w+|mention|describe)\b|\.(?:md|rst|txt|adoc)\b`)
+	bumpWords  = lazy.Compile(opening + `(?:(?:bump|upgrade|downgrade)\b|update\b.*(?:\bdependenc|\bdeps\b|\bto (?:version )?v?\d))`)
+	proseWords = lazy.Compile(`(?i)\b(?:readme|doc(?:s|ument\w*|strings?)|changelog|comments?|typos?|spelling)\b|\.(?:md|rst)\b`)
+	// docsWords are further words for documentation, which a task about code may have too.
+	docsWords = lazy.Compile(`(?i)\b(?:doc|manual|guide|tutorial|release notes|licen[cs]e|` +
+		`misspel\w+|grammar|wording|links?|examples?|explain\w*|unclear|clarif\w+|mention|describe)\b|\.(?:txt|adoc)\b`)
 
 	testsWords = lazy.Compile(opening + `tests?(?:\([^)]*\))?:|^\W*(?:more |missing |unit |integration )?tests? for\b|` +
 		request + `(?:(?:add|write|extend|improve|increase|raise|needs?) ` + whichTests + `(?:tests?|coverage)(?: cases?| coverage)?(?: for| of| to| that| in|\W*$)|cover\s.*\btests?\b)|` +
@@ -110,7 +112,7 @@ func (t Task) measuredKind() evidence.Kind {
 	return ""
 }
 
-func (t Task) titleAsksFor(kind evidence.Kind) bool { return SpeaksOf(kind, t.Title) }
+func (t Task) titleAsksFor(kind evidence.Kind) bool { return speaksOf(kind, t.Title) }
 
 // AsksForWorkOnTests reports whether a goal can be met without a change to the product.
 func AsksForWorkOnTests(goal string) bool {
@@ -118,8 +120,10 @@ func AsksForWorkOnTests(goal string) bool {
 	return kind == evidence.Tests || kind == evidence.Flaky || testWork.MatchString(goal)
 }
 
-// SpeaksOf reports whether a text has the words of a kind: flaky, tests, speed or docs.
-func SpeaksOf(kind evidence.Kind, text string) bool {
+// NamesProse reports whether a text plainly speaks of a document or a comment.
+func NamesProse(text string) bool { return proseWords.MatchString(text) }
+
+func speaksOf(kind evidence.Kind, text string) bool {
 	switch kind {
 	case evidence.Flaky:
 		return flakeWords.MatchString(text) && testName.MatchString(text)
@@ -128,7 +132,7 @@ func SpeaksOf(kind evidence.Kind, text string) bool {
 	case evidence.Speed:
 		return speedWords.MatchString(text)
 	case evidence.Docs:
-		return docsWords.MatchString(text)
+		return NamesProse(text) || docsWords.MatchString(text)
 	}
 	return false
 }
@@ -150,9 +154,9 @@ func (t Task) asksFor(s evidence.Spec) bool {
 		namesFile := slices.ContainsFunc(s.Done, func(c evidence.Criterion) bool {
 			return c.File != "" && strings.Contains(t.words(), path.Base(c.File))
 		})
-		return t.titleAsksFor(s.Kind) || !t.describesBug() && (namesFile || SpeaksOf(s.Kind, t.words()))
+		return t.titleAsksFor(s.Kind) || !t.describesBug() && (namesFile || speaksOf(s.Kind, t.words()))
 	}
-	return SpeaksOf(s.Kind, t.words())
+	return speaksOf(s.Kind, t.words())
 }
 
 // asksInFull reports whether the task holds a statement that settles its kind, under a title that tells of no bug.
