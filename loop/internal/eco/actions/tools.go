@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	runsHooks = lazy.Compile(`^(pre-commit|prek)$|^(pre-commit/action|[\w-]+/(prek-action|action-pre-commit[\w-]*))@`)
+	runsHooks = lazy.Compile(`^(pre-commit|pre-commit\.ci|prek)$|^(pre-commit/action|[\w-]+/(prek-action|action-pre-commit[\w-]*))@`)
 	// readers match what takes a version from a file without being told its name.
 	readers = map[string]string{
 		".tool-versions": `\b(asdf|mise)\b`, "mise.toml": `\bmise\b`, ".mise.toml": `\bmise\b`,

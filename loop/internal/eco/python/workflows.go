@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence"
 	"autonom/evidence/deps"
 	"autonom/evidence/lazy"
 	"autonom/loop/git"
@@ -86,7 +87,7 @@ func workflowsOf(words workflow.Words, changes []deps.Change, name string, progr
 
 var (
 	forDocs    = lazy.Compile(`^(docs?|documentation)$`)
-	buildsDocs = lazy.Compile(`^(sphinx(-build)?|mkdocs)$`)
+	buildsDocs = lazy.Compile(`^(sphinx(-build)?|mkdocs|` + evidence.ReadTheDocs + `)$`)
 )
 
 // docsWorkflows lists those that build the documentation, if a package is in the project's extra or group for that.

@@ -25,6 +25,8 @@ jobs: {a: {steps: [{uses: ./.github/setup}, {run: mypy .}]}}
 jobs: {a: {steps: [{uses: up/cache@v1, with: {key: requirements/docs.txt}}, {run: "tox # -e docs"}]}}
 -- .github/setup/action.yml --
 runs: {steps: [{run: pip install -r requirements/dev.txt}]}
+-- .pre-commit-config.yaml --
+repos: []
 -- tox.ini --
 [testenv:docs]
 deps = -r{toxinidir}/requirements/docs.txt
@@ -45,6 +47,7 @@ deps = -r requirements/release.txt
 		{"requirements/typing.txt", "mypy", "mypy stubgen", "lint.yml"},
 		{"requirements/typing.txt", "pyright", "pyright", ""},
 		{"uv.lock", "mypy", "", "lint.yml"},
+		{"uv.lock", "pre-commit", "pre-commit", ""},
 		{"uv.lock", "theme", "", ""},
 	} {
 		moved := []deps.Change{{Dependency: evidence.Dependency{Ecosystem: "python", Name: c.name}, File: c.file}}

@@ -46,12 +46,13 @@ func ReadWords(tree *git.Tree) Words {
 			all[workflow] = append(all[workflow], words...)
 		}
 	}
+	// A service has its own name as a word, and not that of its program, whose version it may choose for itself.
 	for _, file := range tree.Named(".readthedocs.yaml", ".readthedocs.yml") {
-		all[evidence.ReadTheDocs] = append(check.Words(tree, ".", action.Commands(tree, file)), "sphinx-build")
+		all[evidence.ReadTheDocs] = append(check.Words(tree, ".", action.Commands(tree, file)), evidence.ReadTheDocs)
 	}
 	hooks, err := fs.ReadFile(tree, ".pre-commit-config.yaml")
 	if err == nil && !skipsHooks.Match(hooks) {
-		all[evidence.PreCommitCI] = []string{"pre-commit"}
+		all[evidence.PreCommitCI] = []string{evidence.PreCommitCI}
 	}
 	return all
 }
