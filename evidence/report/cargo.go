@@ -45,6 +45,8 @@ var (
 	cargoResult  = lazy.Compile(`^test (.+?)(?: - (?:should panic|compile|compile fail))? \.\.\. ?(.*)`)
 	cargoDoctest = lazy.Compile(`^(.+?) - (.*?) ?\(line (\d+)\)$`)
 	cargoPanic   = lazy.Compile(`(?s)panicked at (\S+):(\d+):\d+:\n(.*?)(?:\nnote: |\nstack backtrace:|$)`)
+	// cargoOverflow has the name of a test that ends its program before any result of its own is printed.
+	cargoOverflow = lazy.Compile(`^thread '([\w:]+)'(?: \(\d+\))? has overflowed its stack`)
 	// cargoNoise is a thread's number, and the advice that only the first panic gets.
 	cargoNoise = lazy.Compile(`(?m)^(thread '.*') \(\d+\)|^note: run with .RUST_BACKTRACE.*`)
 	cargoStop  = lazy.Compile(`^error: (?:(?:doc)?test failed, to rerun|(\d+) targets? failed:)`)
@@ -84,6 +86,7 @@ func (c *Cargo) line(raw []byte) {
 func (c *Cargo) inProgram(line string) {
 	explained := c.tests[strings.TrimSuffix(strings.TrimPrefix(line, "---- "), " stdout ----")]
 	listed := c.tests[strings.TrimPrefix(line, "    ")]
+	overflow := cargoOverflow.FindStringSubmatch(line)
 	switch result := cargoResult.FindStringSubmatch(line); {
 	case explained != nil && strings.HasPrefix(line, "---- "):
 		c.output, c.listing = &explained.output, false
@@ -96,6 +99,11 @@ func (c *Cargo) inProgram(line string) {
 		_, _ = c.output.Write([]byte(line + "\n"))
 	case result != nil && c.output == nil:
 		c.result(result[1], result[2])
+	case overflow != nil && overflow[1] != "main":
+		c.result(overflow[1], "FAILED")
+		if t := c.tests[overflow[1]]; t != nil {
+			_, _ = t.output.Write([]byte("it has overflowed its stack"))
+		}
 	}
 }
 

@@ -28,6 +28,8 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 			"Cargo.toml": "[workspace]", "a/Cargo.toml": "[package]", "fuzz/Cargo.toml": "[workspace]", "Makefile": "test:",
 			ci: "jobs: {a: {steps: [{run: cargo test --all-features}]}}",
 		},
+		"test: cargo test --workspace --exclude a-fuzz": {"Cargo.toml": "[workspace]", "fuzz/Cargo.toml": "[package]\nname = 'a-fuzz'"},
+		"test: cargo test; build in bare: cargo check":  {"Cargo.toml": "[package]", "bare/Cargo.toml": "[package]", "bare/src/main.rs": "#[panic_handler]"},
 		"test: cargo test": {
 			"Cargo.toml": "[package]", "src/lib.rs": `#![cfg_attr(feature = "fast", feature(specialization))]`,
 			ci: "jobs: {a: {steps: [{run: cargo test --all-features}]}}",

@@ -73,13 +73,33 @@ func manifests(tree *git.Tree) (all, roots []manifest) {
 
 var allFeatures = lazy.Compile(`^cargo (test|nextest run)\b.* --all-features`)
 
+// bareProgram matches a program without the standard library, which "cargo test" cannot build.
+var bareProgram = lazy.Compile(`(?m)^#\[panic_handler\]`)
+
+var fuzzDir = lazy.Compile(`(^|/)fuzz$`)
+
+// withoutFuzzers gives the options that leave out a workspace's crates for fuzzing, which often need a nightly compiler.
+func withoutFuzzers(root manifest, all []manifest) (options string) {
+	for _, m := range all {
+		isMember := m.Workspace == nil && check.Within(m.dir, root.dir)
+		if isMember && fuzzDir.MatchString(m.dir) && crateName.MatchString(m.Package.Name) {
+			options += " --exclude " + m.Package.Name
+		}
+	}
+	return options
+}
+
 // Detect gives each workspace its tests.
 func (*Rust) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
-	_, roots := manifests(tree)
+	all, roots := manifests(tree)
 	for _, root := range roots {
+		if program, _ := tree.ReadFile(path.Join(root.dir, "src/main.rs")); root.dir != "." && bareProgram.Match(program) {
+			checks = append(checks, check.Guess("build", "cargo check", root.dir))
+			continue
+		}
 		run := "cargo test"
 		if root.Workspace != nil {
-			run += " --workspace"
+			run += " --workspace" + withoutFuzzers(root, all)
 		}
 		if workflow.Read(tree).Find(root.dir, allFeatures) != "" && !hasUnstableFeature(tree) {
 			run += " --all-features"

@@ -84,6 +84,10 @@ func TestEachTreeIsBuiltFromItsOwnSource(t *testing.T) {
 	if err != nil || res.Report.Get(steps).Status != evidence.Failed || len(res.Report.IDs()) != 1 || strings.Contains(res.Log, "Compiling step") {
 		t.Errorf("got %#v and\n%s", err, res.Log)
 	}
+	res, err = run("sed -i 's/assert_eq/std::process::abort(); assert_eq/' src/lib.rs", check.Selection{Only: []report.ID{steps}})
+	if err != nil || res.Report.Get(steps).Status != evidence.Failed {
+		t.Errorf("with a test that crashes, got %#v and\n%s", err, res.Log)
+	}
 	_, err = run(`printf "\nfork = {git = 'https://git.invalid/fork'}" >>Cargo.toml`, check.Selection{})
 	if err == nil || !strings.Contains(err.Error(), "It asked for `git.invalid`, which is outside the registries.") {
 		t.Errorf("with a crate from git, got %v", err)

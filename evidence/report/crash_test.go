@@ -1,0 +1,31 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"autonom/evidence"
+)
+
+func TestALoggedStackTraceIsTheSameInEveryBuild(t *testing.T) {
+	got := Normalise("        shop/cart.(*Cart).Add(0x3520bc7978c8, {0x86b720?, 0x928f30})\n    Colour(0xff)\n")
+	if want := []string{"Colour(0xff)", "shop/cart.(*Cart).Add"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheRustTestThatOverflowsItsStackFails(t *testing.T) {
+	cargo := NewCargo(Place{}, func(file, _ string) string { return file })
+	fmt.Fprint(cargo, `     Running tests/it.rs (target/debug/deps/it-0123456789abcdef)
+running 2 tests
+
+thread 'cart::adds' (12) has overflowed its stack
+fatal runtime error: stack overflow, aborting
+error: 1 target failed:
+`)
+	got := cargo.Report().Get(ID{Suite: "tests/it.rs", Name: "cart::adds"})
+	if got.Status != evidence.Failed || got.Message != "it has overflowed its stack" {
+		t.Errorf("got %+v", got)
+	}
+}
