@@ -61,6 +61,22 @@ func TestAHelperAmongTheProductMayCompareErrorsSoToo(t *testing.T) {
 	}
 }
 
+func TestAGoTestMayMoveOutOfItsPackage(t *testing.T) {
+	const inside = "package till\nimport \"testing\"\nfunc TestTax(t *testing.T) {\nif Tax(100) != 20 {\nt.Fail()\n}\n}\n"
+	for imported, fails := range map[string]bool{"shop/till": false, "shop/fake": true} {
+		outside := strings.NewReplacer("package till", "package till_test\nimport till \""+imported+`"`, "if Tax", "if till.Tax").Replace(inside)
+		tree := func(text string) fstest.MapFS {
+			return fstest.MapFS{"till/a_test.go": {Data: []byte(text)}, "go.mod": {Data: []byte("module shop")}}
+		}
+		change := guard.Change{Base: tree(inside), Head: tree(outside), Files: []evidence.FileChange{{Path: "till/a_test.go", OldMode: "100644", NewMode: "100644"}}}
+		passes := results(evidence.Passed, "shop/till TestTax")
+		found := guard.Tests(change, evidence.Spec{}, guard.Runs{Base: passes, Head: passes})
+		if slices.ContainsFunc(found, evidence.Finding.FailsGate) != fails {
+			t.Errorf("importing %s: got %+v", imported, found)
+		}
+	}
+}
+
 func TestSettingsThatHideNothingPassTheGate(t *testing.T) {
 	scripts := func(test string) string { return `{"scripts": {"test": "` + test + `"}}` }
 	const ini = "[pytest]\n"

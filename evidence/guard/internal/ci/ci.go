@@ -54,7 +54,8 @@ func (c check) weakenedIn(after, before []check) string {
 	var systems []string
 	for _, next := range after {
 		isNew := !slices.ContainsFunc(before, func(old check) bool { return old.text == next.text })
-		if !next.doesAllOf(c.command) && !(isNew && next.replaces(c.command)) {
+		doesItsWork := next.doesAllOf(c.command) || isNew && next.replaces(c.command)
+		if !doesItsWork {
 			continue
 		}
 		limit, lostEvent := missing(next.limits, c.limits), c.triggers.lostIn(next.triggers)

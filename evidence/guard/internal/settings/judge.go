@@ -102,7 +102,7 @@ func TurnsOff(entries []Entry) bool {
 
 var (
 	// hiding are the words by which a runner leaves tests out, forgives them, or loads code into them.
-	hiding = lazy.Compile(`(?i)skip|ignor|exclu|includ|select|match|pattern|path|files|grep|only|retr|rerun|flaky|pass|fail|update|setup|require|import|load|plugin|` +
+	hiding = lazy.Compile(`(?i)skip|ignor|exclu|inclu|select|match|pattern|path|files|grep|only|retr|rerun|flaky|pass|fail|update|setup|require|import|load|plugin|` +
 		`map|alias|mock|transform|runner|reporter|env|[;|/]|\.([jt]s|py|sh)\b|\s-(k|m|p|t|g|u|r|c|run|short|tags)\b`)
 	checking = lazy.Compile(`(?i)lint|type|check|thresh|under|error|race|test|spec|\b(vet|tsc|tsd|xo|standard|mypy|ruff|flake8|prettier)\b`)
 )

@@ -203,7 +203,7 @@ func narrows(callee, old, now syntax.Token) bool {
 	return callee.Is("raises", "warns") && now.Children.Index("match") > 0 || callee.Is("toThrow", "toThrowError") && len(old.Children) == 0
 }
 
-// unqualified drops semicolons, and the module in front of a name that moved or that the other file imports by itself.
+// unqualified drops semicolons, and the module in front of a name that moved or that the other file imports by itself or is a part of.
 func (d *Diff) unqualified(ts syntax.Tokens, f, other *File) syntax.Tokens {
 	var out syntax.Tokens
 	for i := 0; i < len(ts); i++ {
@@ -213,6 +213,8 @@ func (d *Diff) unqualified(ts syntax.Tokens, f, other *File) syntax.Tokens {
 			d.Followed = true
 			i++
 		case qualifies && (other.Imports[name] == module || other.Imports[name] == module+"."+name):
+			i++
+		case qualifies && other.isPartOf(ts[i].Text, module):
 			i++
 		case ts[i].Kind != syntax.End:
 			out = append(out, ts[i])

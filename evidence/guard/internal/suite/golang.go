@@ -23,6 +23,8 @@ func (f *File) readGo() {
 		for _, spec := range specs {
 			switch {
 			case len(spec) == 0:
+			case s[0].Is("package"):
+				f.goPackage = spec[0].Text
 			case s[0].Is("import"):
 				module := spec.Last().Value
 				name := path.Base(majorVersion.ReplaceAllString(module, ""))
@@ -92,4 +94,10 @@ func (f *File) Constraint() (text string, line int) {
 		}
 	}
 	return "", 0
+}
+
+// isPartOf reports whether the file is in the Go package that another imports under a name.
+func (f *File) isPartOf(name, importPath string) bool {
+	dir := path.Dir(f.Path)
+	return f.goPackage == name && f.Imports[name] == "" && (dir == "." || strings.HasSuffix(importPath, "/"+dir))
 }

@@ -24,6 +24,7 @@ type File struct {
 
 	bound     Set
 	firstLine int // of its code
+	goPackage string
 }
 
 // A Kind is a sort of Unit.
