@@ -23,6 +23,7 @@ var noise = []struct {
 	// The arguments of a frame in Go's stack trace move with every build. A trace that a test logs is indented.
 	{lazy.Compile(`^(\S+|\s+\S+\.\S+)\([{}, .?_]*(0x[0-9a-f]+|ADDR)([{}, .?_]|0x[0-9a-f]+|ADDR)*\)\s*$`), "$1"},
 	{lazy.Compile(`(localhost|\d+\.\d+\.\d+\.\d+|\]|\b(tcp|udp)[46]? ):\d{2,5}\b`), "$1:PORT"},
+	{lazy.Compile(`\b(unix\w*) @[0-9a-f]{5}\b`), "$1 PORT"}, // the name that Linux gives a socket which has none
 	{lazy.Compile(`(^|[^\w.-])(/private)?/(tmp|var/tmp|var/folders)/[^\s:"'()]+`), "${1}TMP"},
 	{lazy.Compile(`(\.[A-Za-z]+)(?::\d+(?::\d+)?([^\]}\d]|$)|\(\d+,\d+\)(:))`), "$1$2$3"},
 	{lazy.Compile(`^\[\d+ bytes left out\]`), ""},

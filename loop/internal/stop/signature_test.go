@@ -24,6 +24,7 @@ func TestSignatureDropsNoise(t *testing.T) {
 		{"[signal SIGSEGV: code=0x1 addr=0x0 pc=0x52a1f3]", "[signal SIGSEGV: code=0x1 addr=0x0 pc=0x52a2b7]"},
 		{"goroutine 7 [running]:\n\t/work/a.go:12 +0x1d", "goroutine 21 [running]:\n\t/work/a.go:40 +0x2f"},
 		{"dial tcp 127.0.0.1:41233: refused", "dial tcp 127.0.0.1:39001: refused"},
+		{"write unixgram @49a42->/run/log: no such file", "write unixgram @0c1f7->/run/log: no such file"},
 		{"Get http://[::1]:41233/a", "Get http://[::1]:39001/a"},
 		{"listen tcp :41233: in use", "listen tcp :39001: in use"},
 		{"open /tmp/TestA123/001/a: denied", "open /tmp/TestA98765/001/a: denied"},
