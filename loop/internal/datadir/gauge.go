@@ -17,8 +17,9 @@ import (
 const (
 	// The directory is tidied when it may hold duePercent of its limit, and then down to tidyPercent. The rest is room for one run.
 	duePercent, tidyPercent = 95, 85
-	// maxRuns is the most runs that pass without a measurement. Others may free space on the same disk, and so hide the growth.
-	maxRuns = 20
+	// Others may free space on the same disk, and so hide the growth. So the directory is also measured after
+	// firstRuns runs, and then when half its room may be used, or after maxRuns.
+	firstRuns, maxRuns = 20, 200
 )
 
 // A gauge is what is known since the directory was last measured.
@@ -44,7 +45,7 @@ func (d Dir) CountRun(ctx context.Context, limits Limits) {
 }
 
 func (d Dir) readGauge(limits Limits) gauge {
-	g := gauge{Floor: d.free() - limits.Bytes/100*duePercent, Limit: limits.Bytes, Due: maxRuns}
+	g := gauge{Floor: d.free() - limits.Bytes/100*duePercent, Limit: limits.Bytes, Due: firstRuns}
 	if data, err := os.ReadFile(d.gaugeFile()); err == nil {
 		_ = json.Unmarshal(data, &g) // a broken one starts again
 	}
@@ -56,7 +57,7 @@ func (d Dir) nextGauge(limits Limits, found, left int64) gauge {
 	last := d.readGauge(limits)
 	perRun := max(1, (found-last.Size)/max(last.Runs, 1))
 	room := limits.Bytes/100*duePercent - left
-	return gauge{Floor: d.free() - room, Limit: limits.Bytes, Size: left, Due: min(maxRuns, room/perRun)}
+	return gauge{Floor: d.free() - room, Limit: limits.Bytes, Size: left, Due: min(maxRuns, room/perRun/2)}
 }
 
 func (d Dir) saveGauge(g gauge) error {
