@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"autonom/evidence/report"
 	"autonom/loop/config"
@@ -64,7 +65,8 @@ type Lab struct {
 	benches  []*bench
 	trees    map[string]*git.Tree
 	envs     map[string]*check.Env
-	builders sync.Map // the names of the checks that leave files and report no test
+	builders sync.Map      // the names of the checks that leave files and report no test
+	longest  time.Duration // of the attempts so far
 }
 
 // New returns a Lab. It tells ran of every attempt.

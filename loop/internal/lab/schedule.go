@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"autonom/evidence"
 	"autonom/evidence/report"
@@ -76,6 +77,9 @@ func (l *Lab) run(ctx context.Context, es []Experiment, width int) ([]Outcome, e
 	if err := l.install(ctx, b); err != nil || len(b.waiting) == 0 {
 		return b.outcomes, err
 	}
+	if !l.worthAnotherBench(b.waiting[0]) {
+		width = min(width, len(l.benches))
+	}
 	width = l.cores.take(min(width, len(b.waiting)))
 	if err := l.growTo(ctx, width); err != nil {
 		l.cores.give(width)
@@ -100,9 +104,19 @@ func (l *Lab) run(ctx context.Context, es []Experiment, width int) ([]Outcome, e
 	for i, e := range es {
 		for _, res := range b.outcomes[i].Attempts {
 			l.ran(e, res)
+			l.longest = max(l.longest, res.Took)
 		}
 	}
 	return b.outcomes, context.Cause(ctx)
+}
+
+// checkoutPerFile is about what writing a file to a new worktree takes.
+const checkoutPerFile = 60 * time.Microsecond
+
+// worthAnotherBench reports whether a check may take longer than filling one more worktree would.
+func (l *Lab) worthAnotherBench(commit string) bool {
+	files := len(l.envs[commit].Tree.Paths())
+	return l.longest == 0 || l.longest > time.Duration(files)*checkoutPerFile
 }
 
 // install makes the environments, one at a time and before any experiment starts.
