@@ -20,8 +20,8 @@ var isolationFlags = []string{
 }
 
 // inBubblewrap prepares c to run isolated.
-func (s *Sandbox) inBubblewrap(l *launch, c Command, scratch string) error {
-	lay, err := s.layout(c.Mounts, c.Limits, scratch)
+func (s *Sandbox) inBubblewrap(l *launch, c Command) error {
+	lay, err := s.layout(c.Mounts, c.Limits, l.scratch)
 	if err != nil {
 		return err
 	}

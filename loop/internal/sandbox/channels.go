@@ -68,15 +68,17 @@ func readStatus(r io.Reader, seen func(status)) status {
 type channel struct{ ours, theirs *os.File }
 
 // channels connect autonom to one supervisor.
-type channels struct{ lifeline, status, stdout, stderr, proxy, info channel }
-
-func (ch *channels) incoming() []*channel {
-	return []*channel{&ch.status, &ch.stdout, &ch.stderr, &ch.info}
+type channels struct {
+	lifeline, status, stdout, stderr, proxy channel
+	// info is a file and no pipe. If autonom died first, a broken pipe would end bwrap while its child still waits for it, for ever.
+	info *os.File
 }
+
+func (ch *channels) incoming() []*channel { return []*channel{&ch.status, &ch.stdout, &ch.stderr} }
 
 func (ch *channels) all() []*channel { return append(ch.incoming(), &ch.lifeline, &ch.proxy) }
 
-func (s *Sandbox) openChannels() (_ *channels, err error) {
+func (s *Sandbox) openChannels(scratch string) (_ *channels, err error) {
 	ch := &channels{}
 	defer func() {
 		if err != nil {
@@ -84,6 +86,9 @@ func (s *Sandbox) openChannels() (_ *channels, err error) {
 			err = fmt.Errorf("opening pipes: %w", err)
 		}
 	}()
+	if ch.info, err = os.CreateTemp(scratch, "info-"); err != nil {
+		return nil, err
+	}
 	if ch.lifeline.theirs, ch.lifeline.ours, err = os.Pipe(); err != nil {
 		return nil, err
 	}
@@ -116,7 +121,7 @@ func (ch *channels) attach(cmd *exec.Cmd, merged bool) {
 		stderr = ch.stdout.theirs
 	}
 	cmd.Stdin = ch.lifeline.theirs
-	cmd.ExtraFiles = []*os.File{ch.status.theirs, ch.stdout.theirs, stderr, ch.proxy.theirs, ch.info.theirs}
+	cmd.ExtraFiles = []*os.File{ch.status.theirs, ch.stdout.theirs, stderr, ch.proxy.theirs, ch.info}
 }
 
 // drain bounds the wait for pipes that a process holds after escaping, which it can only do with the sandbox off.
@@ -134,6 +139,7 @@ func (ch *channels) closeTheirs() {
 }
 
 func (ch *channels) close() {
+	ch.info.Close()
 	ch.closeTheirs()
 	for _, c := range ch.all() {
 		c.ours.Close()

@@ -17,8 +17,8 @@ func (s *Sandbox) Path(mounts []Mount, path string) string {
 }
 
 // onHost prepares c to run with no isolation. Nothing is mounted, so a nested mount is only reached by its full path.
-func (s *Sandbox) onHost(l *launch, c Command, scratch string) error {
-	home := filepath.Join(scratch, "home")
+func (s *Sandbox) onHost(l *launch, c Command) error {
+	home := filepath.Join(l.scratch, "home")
 	if err := os.Mkdir(home, 0o700); err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ type method struct{ overlays bool }
 
 func (s *Sandbox) isolate(context.Context) error { return errNeedsLinux }
 
-func (s *Sandbox) inBubblewrap(*launch, Command, string) error { return errNeedsLinux }
+func (s *Sandbox) inBubblewrap(*launch, Command) error { return errNeedsLinux }
 
 func (s *Sandbox) ownBinary() string { return s.self }
 

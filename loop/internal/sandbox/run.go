@@ -31,6 +31,7 @@ const quickStart = "GOGC=off"
 type launch struct {
 	cmd      *exec.Cmd // becomes, or starts, the supervisor
 	spec     spec
+	scratch  string
 	leftover []string    // directories to remove afterwards
 	held     *flock.Lock // on its scratch directory
 }
@@ -61,10 +62,10 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (Result, error) {
 	return result, nil
 }
 
-func (s *Sandbox) prepare(ctx context.Context, l *launch, c *Command) error {
-	scratch, err := l.tempDir(s.opts.Dir, "run-")
+func (s *Sandbox) prepare(ctx context.Context, l *launch, c *Command) (err error) {
+	l.scratch, err = l.tempDir(s.opts.Dir, "run-")
 	if err == nil {
-		l.held, err = flock.Own(ctx, scratch)
+		l.held, err = flock.Own(ctx, l.scratch)
 	}
 	if err != nil {
 		return err
@@ -73,9 +74,9 @@ func (s *Sandbox) prepare(ctx context.Context, l *launch, c *Command) error {
 		return err
 	}
 	if s.opts.Off {
-		return s.onHost(l, *c, scratch)
+		return s.onHost(l, *c)
 	}
-	return s.inBubblewrap(l, *c, scratch)
+	return s.inBubblewrap(l, *c)
 }
 
 func (l *launch) tempDir(parent, prefix string) (string, error) {
@@ -91,7 +92,7 @@ func (s *Sandbox) execute(ctx context.Context, l *launch, c Command) (Result, er
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	ch, err := s.openChannels()
+	ch, err := s.openChannels(l.scratch)
 	if err != nil {
 		return Result{}, err
 	}
@@ -191,8 +192,8 @@ func wait(running context.Context, cmd *exec.Cmd, ch *channels) error {
 	var info struct {
 		PID int `json:"child-pid"`
 	}
-	_ = ch.info.ours.SetReadDeadline(time.Now().Add(grace))
-	if json.NewDecoder(ch.info.ours).Decode(&info) != nil || info.PID <= 1 || syscall.Kill(info.PID, syscall.SIGKILL) != nil {
+	text, _ := os.ReadFile(ch.info.Name()) // without it, bwrap itself is killed
+	if json.Unmarshal(text, &info) != nil || info.PID <= 1 || syscall.Kill(info.PID, syscall.SIGKILL) != nil {
 		_ = cmd.Process.Kill()
 	}
 	return <-exited

@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -143,6 +144,28 @@ func TestNoProcessOutlivesAKilledHost(t *testing.T) {
 			t.Errorf("off=%s: alive before %v, alive after %v", off, seen, alive())
 		}
 	}
+}
+
+func TestNoProcessIsLeftByAHostThatDiesAsTheSandboxStarts(t *testing.T) {
+	s, l := open(t, Options{}), &launch{}
+	must(t, s.prepare(t.Context(), l, &Command{Argv: []string{"true"}, Limits: defaultLimits()}))
+	defer l.held.Release()
+	ch, err := s.openChannels(l.scratch)
+	must(t, err)
+	defer ch.close()
+	ch.attach(l.cmd, true)
+	// Every process of the sandbox holds its output open, so that is the one end which is kept.
+	for _, c := range ch.all() {
+		if c != &ch.stdout {
+			c.ours.Close()
+		}
+	}
+	must(t, l.cmd.Start())
+	ch.closeTheirs()
+	_ = l.cmd.Wait()
+	must(t, ch.stdout.ours.SetReadDeadline(time.Now().Add(time.Minute)))
+	_, err = io.ReadAll(ch.stdout.ours)
+	must(t, err)
 }
 
 func TestLostOutputIsAnError(t *testing.T) {
