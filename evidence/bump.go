@@ -31,8 +31,11 @@ func HasPackages(ecosystem string) bool {
 func HasAdvisories(ecosystem string) bool { return HasPackages(ecosystem) || ecosystem == "actions" }
 
 // RestsOnCI reports whether the repository's own CI is the only test of the member.
-func (m Member) RestsOnCI() bool {
-	return m.IsAction() || m.To != "" && (m.Ecosystem == Tools || len(m.Workflows) > 0)
+func (m Member) RestsOnCI() bool { return m.IsAction() || m.LeftToCI() }
+
+// LeftToCI reports whether the member is a tool or an image, for which a workflow stands in for any comparison.
+func (m Member) LeftToCI() bool {
+	return m.To != "" && !m.IsAction() && (m.Ecosystem == Tools || len(m.Workflows) > 0)
 }
 
 // IsAction reports whether the member is an action or a reusable workflow that the head uses.
@@ -85,7 +88,7 @@ type Member struct {
 	OnlyNames bool `json:"only_names,omitempty"`
 	// Major is set, for such a member or an action, when it moves to another major version.
 	Major bool `json:"major,omitempty"`
-	// Workflows are the files of those that run an action, or a Tool that no check uses.
+	// Workflows are the files of those that run an action or a Tool that no check uses, or that build on an image.
 	Workflows []string `json:"workflows,omitempty"`
 	// Findings are those that follow from no other field. They pass into the record's own.
 	Findings []Finding `json:"-"`

@@ -1,6 +1,6 @@
 package loop
 
-// This file handles a bump of actions, which no check but the repository's own CI can run.
+// This file handles a bump of actions, hooks or images, which no check but the repository's own CI can run.
 
 import (
 	"context"
@@ -18,9 +18,14 @@ import (
 // readsWorkflows matches a command that may notice a change to a workflow or to the hooks.
 var readsWorkflows = lazy.Compile(`\.github\b|\baction\.ya?ml|\b(actionlint|zizmor|pinact|ratchet|yamllint|pre-commit|prek)\b`)
 
-func onlyForCI(file string) bool { return deps.EcosystemOf(file) == "actions" || deps.HoldsHooks(file) }
+// onlyForCI reports whether the repository's CI is the test of the versions in a file. No detected check builds an image, but a configured one may.
+func (r *run) onlyForCI(file string) bool {
+	ecosystem := deps.EcosystemOf(file)
+	unbuilt := ecosystem == "docker" && len(r.config.Checks) == 0
+	return ecosystem == "actions" || unbuilt || deps.HoldsHooks(file) || deps.IsProse(file)
+}
 
-// narrowToWorkflows drops the checks that a change cannot affect, if it only moves versions in workflows and hooks.
+// narrowToWorkflows drops the checks that a change cannot affect, if it only moves versions that are for CI to test.
 // It reports whether none is left, so that nothing needs to be installed.
 func (r *run) narrowToWorkflows(ctx context.Context) (noChecks bool, err error) {
 	hasCriteria := r.task.Spec != nil && len(r.task.Spec.Done) > 0
@@ -28,7 +33,7 @@ func (r *run) narrowToWorkflows(ctx context.Context) (noChecks bool, err error) 
 		return false, nil
 	}
 	files, err := r.job.Repo.Diff(ctx, r.job.Base.Commit, r.job.Head)
-	if err != nil || slices.ContainsFunc(files, func(f evidence.FileChange) bool { return !onlyForCI(f.Path) }) {
+	if err != nil || slices.ContainsFunc(files, func(f evidence.FileChange) bool { return !r.onlyForCI(f.Path) }) {
 		return false, err
 	}
 	base, err := r.job.Repo.Tree(ctx, r.job.Base.Commit)

@@ -164,3 +164,40 @@ func TestPinnedToolIsTestedByTheWorkflowThatRunsIt(t *testing.T) {
 		})
 	}
 }
+
+func TestPatchOfAnImageIsTestedByTheWorkflowThatBuildsIt(t *testing.T) {
+	w := start(t, setup{repo: githubtest.RepoSpec{Files: files{
+		"Dockerfile": "FROM alpine:3.20.1\n", ".github/autonom.yml": "limits: {cycles: 1}\n", "Makefile": "test:\n\texit 1\n",
+		".github/workflows/ci.yml":    "on: push\njobs:\n  test:\n    steps: [{run: make test}]\n",
+		".github/workflows/image.yml": "on: push\njobs:\n  image:\n    steps: [{run: docker build .}]\n",
+	}}})
+	w.propose("alpine", files{"Dockerfile": "FROM alpine:3.20.2\n", "CHANGELOG.md": "A newer Alpine.\n"})
+	w.reportCI(githubtest.Check{Name: "test", Workflow: "ci.yml", Conclusion: "success"}, evidence.NeedsReview)
+	w.reportCI(githubtest.Check{Name: "image", Workflow: "image.yml", Conclusion: "success"}, evidence.Verified)
+	w.contains(w.reply(1), "No check ran here", "CI is the test of `alpine`, whose code was **not compared**")
+}
+
+func TestCommentThatWasWrongBeforeIsNotTheBumpsFault(t *testing.T) {
+	w, commits := kitWorld(t)
+	must(w.repo.Push("author", "main", githubtest.Commit{Files: usingKit(commits["v1.1.0"] + " # v1.0.0")}))
+	w.hub.AddBot(dependabot)
+	cases := []struct {
+		ref  string
+		want evidence.Verdict
+	}{
+		{commits["v2.0.0"] + " # v1.0.0", evidence.Verified},
+		{commits["v2.0.0"] + " # v1.1.0", evidence.NeedsReview},
+		{commits["fork"] + " # v1.0.0", evidence.NeedsReview},
+	}
+	for i, c := range cases {
+		branch := fmt.Sprint("dependabot/", i)
+		head := must(w.repo.Push(dependabot, branch, githubtest.Commit{Message: branch, Files: usingKit(c.ref), Onto: "main"}))
+		w.repo.SetCheck(head, githubtest.Check{Name: "test", Workflow: "ci.yml", Conclusion: "success"})
+		must(w.repo.OpenPull(githubtest.Pull{Issue: githubtest.Issue{Author: dependabot, Title: "Bump"}, Head: branch}))
+	}
+	w.settle()
+	for i, rec := range w.records(len(cases)) {
+		w.equal(cases[i].ref, rec.Verdict, cases[i].want)
+	}
+	w.contains(w.reply(1), "`v1.1.0` → `v2.0.0`")
+}

@@ -25,7 +25,7 @@ func Findings(members []evidence.Member, title string) (findings []evidence.Find
 			failing = append(failing, m)
 		case m.Tool && len(m.HeldBy) == 0 && !m.RestsOnCI():
 			untried = append(untried, m)
-		case m.Tool || m.Analysed || m.OtherPlatform:
+		case m.Tool || m.Analysed || m.OtherPlatform || m.LeftToCI():
 		case m.Direct:
 			findings = append(findings, notAnalysed(m))
 		default:

@@ -25,7 +25,7 @@ func (v view) Partial() (s partialSummary) {
 			s.NotRun++
 		}
 		switch {
-		case m.Tool && m.RestsOnCI():
+		case m.LeftToCI():
 			s.Tools = append(s.Tools, m.Name)
 		case !m.Analysed:
 		case m.IsAction() && m.Major:

@@ -53,7 +53,8 @@ var (
 	notGo = lazy.Compile(`(^|/)(testdata|vendor|node_modules)/`)
 	aside = lazy.Compile(`(^|/)(testdata|vendor|node_modules|site-packages|_*fixtures?_*)/`)
 
-	hooksFile = named(`\.pre-commit-config\.ya?ml`)
+	dockerfile = named(`([^/]+\.)?(?i:docker|container)file([.-][^/]+)?`)
+	hooksFile  = named(`\.pre-commit-config\.ya?ml`)
 
 	formats = []format{
 		{"go", named(`go\.(mod|work)`), notGo, readGoMod, restOfGoMod, nil},
@@ -72,7 +73,7 @@ var (
 		{"cargo", named(`Cargo\.toml`), aside, readCargo, restOfTOML, nil},
 		{"cargo", named(`Cargo\.lock`), aside, nil, nil, tomlPins},
 		{"actions", named(`(\.github/workflows/[^/]+|action)\.ya?ml`), aside, readWorkflow, restOfWorkflow, nil},
-		{"docker", named(`([^/]+\.)?(?i:docker|container)file([.-][^/]+)?`), aside, baseImages.read, baseImages.rest, nil},
+		{"docker", dockerfile, aside, baseImages.read, baseImages.rest, nil},
 		{"docker", named(`(docker-)?compose([.-][^/]+)?\.ya?ml`), aside, serviceImages.read, serviceImages.rest, nil},
 		{"maven", named(`pom\.xml`), aside, inMaven.read, inMaven.rest, nil},
 		{"maven", named(`build\.gradle(\.kts)?`), aside, inGradle.read, inGradle.rest, nil},
@@ -83,6 +84,9 @@ var (
 		{evidence.Tools, named(`(\.nvmrc|\.(node|python|go)-version|rust-toolchain(\.toml)?)`), aside, inVersionFile.read, inVersionFile.rest, nil},
 	}
 )
+
+// IsDockerfile reports whether a file says how an image is built.
+func IsDockerfile(file string) bool { return dockerfile.MatchString(file) }
 
 func named(pattern string) *lazy.Regexp { return lazy.Compile(`(^|/)` + pattern + `$`) }
 

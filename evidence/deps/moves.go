@@ -69,6 +69,7 @@ func onlyVersions(base, head fs.FS, files []evidence.FileChange, changes []Chang
 				return false
 			}
 		case c.OldMode == c.NewMode && importsFollow(base, head, c.Path, next):
+		case proseFollows(base, head, c):
 		case f.ecosystem == "" || c.OldMode != c.NewMode || !f.onlyMoves(base, head, c.Path, known, next):
 			return false
 		}

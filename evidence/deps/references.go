@@ -19,8 +19,9 @@ var (
 	serviceImages = references{lazy.Compile(`^(\s*image:\s*["']?)` + image + `(["']?)(\s.*)?$`)}
 
 	// pinnedTag is the comment that says which release a commit is.
-	pinnedTag = lazy.Compile(`#\s*(?:tag=|pin\s*@)?(v?\d[\w.-]*)`)
-	stageName = lazy.Compile(`(?i)^\s+AS\s+(\S+)`)
+	pinnedTag   = lazy.Compile(`#\s*(?:tag=|pin\s*@)?(v?\d[\w.-]*)`)
+	commentMark = lazy.Compile(`^\s*#+`)
+	stageName   = lazy.Compile(`(?i)^\s+AS\s+(\S+)`)
 )
 
 // read gives a commit with a comment as "v1.2.3@commit". These dependencies need no permission.
@@ -49,9 +50,11 @@ func (r references) read(_ string, data []byte) (map[string]requirement, error) 
 func (r references) rest(_ string, data []byte) (any, error) {
 	lines := strings.Split(string(data), "\n")
 	for i, line := range lines {
-		if m := r.FindStringSubmatch(strings.TrimRight(line, "\r")); m != nil {
+		// A bot also moves the version on a line that is commented out.
+		mark := commentMark.FindString(line)
+		if m := r.FindStringSubmatch(strings.TrimRight(line[len(mark):], "\r")); m != nil {
 			after, _, _ := strings.Cut(m[6], "#")
-			lines[i] = m[1] + m[2] + m[3] + m[5] + strings.TrimSpace(after)
+			lines[i] = mark + m[1] + m[2] + m[3] + m[5] + strings.TrimSpace(after)
 		}
 	}
 	return lines, nil

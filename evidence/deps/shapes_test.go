@@ -31,6 +31,8 @@ func TestOtherShapesOfABump(t *testing.T) {
 		"go.mod": "module app\n\nrequire a.test/a v1.0.0\n",
 		"app.go": "package app\n\nimport (\n\t\"a.test/a/sub\"\n\tx \"a.test/a\"\n)\n\nvar n = x.N(1)\n",
 	}
+	const step = "jobs:\n  a:\n    steps:\n      - uses: up/kit@v1\n"
+	told := files{".github/workflows/a.yml": step + "#     - uses: up/kit@v1\n", "README.md": "Copy this:\n" + step, "docs/changelog.rst": "Nothing yet.", "tests/out.md": "Got 7"}
 	toV2 := []string{"a.test/a v1", "a.test/a/v2 v2", `"a.test/a`, `"a.test/a/v2`}
 	for name, c := range map[string]struct {
 		base files
@@ -38,6 +40,12 @@ func TestOtherShapesOfABump(t *testing.T) {
 		want bool
 	}{
 		"the manager and a package":   {managed, []string{"9.1.0+sha512.ab", "9.2.0+sha512.cd", "1.0.0", "1.1.0"}, true},
+		"examples of the step":        {told, []string{"@v1", "@v2"}, true},
+		"a changelog":                 {told, []string{"@v1", "@v2", "Nothing yet", "A new kit"}, true},
+		"a changelog alone":           {told, []string{"Nothing yet", "A new kit"}, false},
+		"other prose":                 {told, []string{"@v1", "@v2", "Copy", "Skip"}, false},
+		"a test's output":             {told, []string{"@v1", "@v2", "Got 7", "Got 8"}, false},
+		"a step that is put back":     {told, []string{"@v1", "@v2", "#  ", "   "}, false},
 		"the manager alone":           {managed, []string{"9.1.0", "9.2.0"}, true},
 		"another manager":             {managed, []string{"pnpm", "yarn", "1.0.0", "1.1.0"}, false},
 		"a manager from an address":   {managed, []string{"9.1.0+sha512.ab", "https://a.test/pnpm.tgz", "1.0.0", "1.1.0"}, false},

@@ -23,6 +23,7 @@ type Definition struct {
 
 type declaration struct {
 	required                 bool
+	description              string
 	value, kind, deprecation string // its default, its type, and why it is deprecated
 }
 
@@ -40,7 +41,7 @@ func Read(text []byte) (Definition, error) {
 	for _, kind := range []string{input, secret, output} {
 		for key, node := range entries(field(root, kind+"s")) {
 			one := declaration{required: strings.EqualFold(field(node, "required").Value, "true"), kind: field(node, "type").Value}
-			one.deprecation = field(node, "deprecationMessage").Value
+			one.description, one.deprecation = field(node, "description").Value, field(node, "deprecationMessage").Value
 			if value := field(node, "default"); value.Tag != "!!null" {
 				one.value = strings.TrimSpace(value.Value)
 			}
@@ -52,6 +53,15 @@ func Read(text []byte) (Definition, error) {
 
 // mustBeGiven is false for a required input with a default, which GitHub fills in.
 func (d declaration) mustBeGiven() bool { return d.required && d.value == "" }
+
+// saidDefault matches the words by which a description gives a default, and has the first word of that.
+var saidDefault = lazy.Compile(`(?i)\bdefault(?:s to| is|:) +(?:the +)?\W?([\w./*-]*[\w*])`)
+
+// describes reports whether the description gives value as the default, which the action's code then fills in.
+func (d declaration) describes(value string) bool {
+	m := saidDefault.FindStringSubmatch(d.description)
+	return m != nil && m[1] == value
+}
 
 // Compare says what the new version changes for one step. release names that version in each message.
 func Compare(step Step, old, now Definition, release string) []evidence.Finding {
@@ -100,7 +110,9 @@ func compareName(step Step, name Name, old, now Definition) (f evidence.Finding,
 		return f, false
 	}
 	f = evidence.Find("dependency_default", "is not given, and its default changes from %s to %s", shown(was.value), shown(is.value))
-	if onlyMovesWithinMajor(was.value, is.value) {
+	givesWay := is.deprecation != "" && is.value == "" // A deprecated input with a default would warn in every run.
+	spelledOut := was.value == "" && was.describes(is.value) || is.value == "" && is.describes(was.value)
+	if givesWay || spelledOut || onlyMovesWithinMajor(was.value, is.value) {
 		f.Severity = evidence.Info
 	}
 	return f, true

@@ -94,7 +94,7 @@ func (p *Prover) inspect(ctx context.Context, s *subject) error {
 	for _, m := range p.members {
 		m.Uses = slices.Clone(m.Uses) // each trial measures its own
 		// CI stands in only for a check that is missing, and is read only for a bump.
-		if m.Tool && (len(m.UsedBy) > 0 || s.Spec.Kind != evidence.Bump) {
+		if !m.IsAction() && (len(m.UsedBy) > 0 || s.Spec.Kind != evidence.Bump) {
 			m.Workflows = nil
 		}
 		s.Moves.Members = append(s.Moves.Members, m)

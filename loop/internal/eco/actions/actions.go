@@ -30,12 +30,12 @@ type move struct{ old, now action.Step }
 
 // Inspect gives one member for each action or pinned tool, however many steps use it.
 func (Actions) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspected, error) {
-	all := inspectTools(in)
-	changes := deps.Merged(in.Changes, "actions")
-	if len(changes)+len(all) == 0 {
+	changes, tools := deps.Merged(in.Changes, "actions"), deps.Merged(in.Changes, evidence.Tools)
+	if len(changes)+len(tools) == 0 {
 		return nil, nil
 	}
 	before, after := workflow.Steps(in.Base), workflow.Steps(in.Head)
+	all := inspectTools(in, tools, after)
 	// A step may move to a version that its file had already, which the manifests' diff does not show.
 	for _, step := range after {
 		listed := step.Repo == "." || slices.ContainsFunc(changes, func(c deps.Change) bool { return c.Name == step.Repo })
@@ -160,7 +160,13 @@ func compareStep(ctx context.Context, repo *repository, move move) (found []evid
 		return nil, err
 	}
 	if fault != "" {
-		return append(found, evidence.Find("action_pin", "%s", fault).At(step.File, step.Line).About(step.Repo)), nil
+		f := evidence.Find("action_pin", "%s", fault).At(step.File, step.Line).About(step.Repo)
+		// A bot leaves a comment alone once it is wrong. The card names the releases that the commits really are.
+		wrongBefore := step.Label == move.old.Label && repo.isMislabelled(move.old) && repo.isMislabelled(step)
+		if !wrongBefore {
+			return append(found, f), nil
+		}
+		found = append(found, f.As(evidence.Info))
 	}
 	release := bump.Code(strings.TrimSuffix(step.Repo+"/"+step.Path, "/") + "@" + repo.versionOf(step))
 	old, err := repo.definition(ctx, move.old)
@@ -171,5 +177,5 @@ func compareStep(ctx context.Context, repo *repository, move move) (found []evid
 	if err != nil && !errors.Is(err, fs.ErrNotExist) { // An empty definition cannot be called, which Compare says.
 		return nil, fmt.Errorf("the new version: %w", err)
 	}
-	return action.Compare(step, old, now, release), nil
+	return append(found, action.Compare(step, old, now, release)...), nil
 }

@@ -73,7 +73,7 @@ func (r *repository) versionOf(step action.Step) string {
 		return releases[0]
 	case len(tags) > 0:
 		return tags[0]
-	case releaseTag.MatchString(named) || movingTag.MatchString(named): // Its tag may have moved on, which faultOf tells.
+	case isVersion(named): // Its tag may have moved on, which faultOf tells.
 		return named
 	}
 	return strings.ToLower(step.Ref[:12])
@@ -84,6 +84,15 @@ func isWithin(tag, named string) bool {
 	return strings.HasPrefix(strings.TrimPrefix(tag, "v")+".", strings.TrimPrefix(named, "v")+".")
 }
 
+func isVersion(name string) bool { return releaseTag.MatchString(name) || movingTag.MatchString(name) }
+
+// isMislabelled reports whether a step pins a commit that has a tag, while its comment names another version.
+func (r *repository) isMislabelled(step action.Step) bool {
+	tags := r.tagsAt(r.revision(step))
+	agrees := slices.ContainsFunc(tags, func(tag string) bool { return isWithin(tag, step.Label) })
+	return commitHash.MatchString(step.Ref) && isVersion(step.Label) && len(tags) > 0 && !agrees
+}
+
 // faultOf says why a step does not run what it claims to, or "".
 func (r *repository) faultOf(ctx context.Context, step action.Step) (fault string, err error) {
 	key := [2]string{step.Ref, step.Label}
@@ -92,7 +101,7 @@ func (r *repository) faultOf(ctx context.Context, step action.Step) (fault strin
 	case known:
 		return fault, nil
 	case commitHash.MatchString(step.Ref):
-		fault, err = r.faultOfPin(ctx, r.revision(step), step.Label)
+		fault, err = r.faultOfPin(ctx, step)
 	case r.tags[step.Ref] == "":
 		var exists bool
 		exists, err = r.forge.Holds(ctx, r.name, r.revision(step), r.revision(step))
@@ -107,15 +116,13 @@ func (r *repository) faultOf(ctx context.Context, step action.Step) (fault strin
 }
 
 // faultOfPin never takes a commit's existence for proof: GitHub serves the commits of every fork under the repository's name.
-func (r *repository) faultOfPin(ctx context.Context, commit, label string) (string, error) {
-	tags := r.tagsAt(commit)
-	claimsVersion := releaseTag.MatchString(label) || movingTag.MatchString(label)
-	agrees := !claimsVersion || slices.ContainsFunc(tags, func(tag string) bool { return isWithin(tag, label) })
-	switch {
-	case len(tags) > 0 && agrees:
-		return "", nil
-	case len(tags) > 0:
+func (r *repository) faultOfPin(ctx context.Context, step action.Step) (string, error) {
+	commit, label := r.revision(step), step.Label
+	switch tags := r.tagsAt(commit); {
+	case r.isMislabelled(step):
 		return fmt.Sprintf("the comment says %s, but the commit is %s of %s", bump.Code(label), bump.Code(tags[len(tags)-1]), bump.Code(r.name)), nil
+	case len(tags) > 0:
+		return "", nil
 	}
 	if label != "" && !releaseTag.MatchString(label) {
 		held, err := r.forge.Holds(ctx, r.name, cmp.Or(r.tags[label], "refs/heads/"+label), commit)
@@ -127,7 +134,7 @@ func (r *repository) faultOfPin(ctx context.Context, commit, label string) (stri
 	switch {
 	case !own:
 		return fmt.Sprintf("the commit %s is at no tag of %s and not on its default branch, so it may be a fork's", bump.Code(commit[:12]), bump.Code(r.name)), err
-	case claimsVersion:
+	case isVersion(label):
 		return fmt.Sprintf("the comment says %s, but the commit is at no tag of %s", bump.Code(label), bump.Code(r.name)), nil
 	}
 	return "", nil

@@ -33,12 +33,11 @@ var (
 )
 
 // inspectTools gives one member for each tool. Nothing of it is compared: a workflow that runs it is its test.
-func inspectTools(in check.Inspection) (all []check.Inspected) {
-	tools := deps.Merged(in.Changes, evidence.Tools)
+func inspectTools(in check.Inspection, tools []deps.Change, steps []action.Step) (all []check.Inspected) {
 	if len(tools) == 0 {
 		return nil
 	}
-	words, steps := workflow.ReadWords(in.Head), workflow.Steps(in.Head)
+	words := workflow.ReadWords(in.Head)
 	for _, tool := range tools {
 		m := evidence.Member{Dependency: tool.Dependency, File: tool.File, Line: tool.Line, Tool: true}
 		for _, c := range in.Changes {
