@@ -21,9 +21,9 @@ type files map[string]string
 
 // library declares the little of the standard library that the tests use. Its code is never read.
 var library = files{
-	"fmt/a.go":           `type Stringer interface{ String() string }; func Sprint(...any) string`,
+	"fmt/a.go":           `type Stringer interface{ String() string }; func Sprint(...any) string; func Errorf(string, ...any) error`,
 	"encoding/json/a.go": `func Marshal(any) ([]byte, error); func Unmarshal([]byte, any) error`,
-	"errors/a.go":        `func Is(err, target error) bool`,
+	"errors/a.go":        `func Is(err, target error) bool; func New(string) error`,
 	"io/a.go":            `type Reader interface{ Read() }; type Closer interface{ Close() }; type WriterTo interface{ WriteTo() }`,
 	"math/big/a.go":      `type Int struct{}; func (*Int) Sub(x, y *Int); func (*Int) QuoRem(x, y, r *Int)`,
 	"net/http/a.go":      `type Handler interface{ ServeHTTP() }`,

@@ -3,8 +3,8 @@
 // It type-checks the repository against both, and follows references from each
 // use. A method counts if it is named, or if its type is put into an interface
 // in reached code and something can call it there. Declarations are compared by
-// syntax, with names resolved, so a rewrite that behaves the same is a change too.
-// A name that moved behind an alias, and a module's own version in a string, are none.
+// syntax, with names resolved, so most rewrites that behave the same are changes too.
+// The usual ones of linters, a name that moved behind an alias, and a module's own version in a string, are none.
 //
 // Dependencies are read as they are built on one or two platforms, without build tags.
 // The standard library, and packages that import nothing that moved, are known

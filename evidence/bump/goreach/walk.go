@@ -113,6 +113,10 @@ func (w *walker) Visit(n ast.Node) ast.Visitor {
 		w.folding, w.node.folded = false, folded
 		return nil
 	}
+	if usual := w.unit.respell(n); usual != nil {
+		w.walk(usual)
+		return nil
+	}
 	detail := ""
 	switch n := n.(type) {
 	case nil:
