@@ -145,6 +145,8 @@ type Use struct {
 	ChangedLinesRun int `json:"changed_lines_run"`
 	// Tested is set when tests that all passed ran the call and all the code that changed behind it.
 	Tested bool `json:"tested,omitempty"`
+	// Doubt, a phrase written by code, says why it is not Tested although tests ran the call and each changed line that was measured.
+	Doubt string `json:"doubt,omitempty"`
 }
 
 // Shipped reports whether code outside the tests has the use.

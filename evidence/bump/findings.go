@@ -122,6 +122,8 @@ func tested(u evidence.Use) string {
 		site = "a test runs this call"
 	}
 	switch {
+	case u.Doubt != "":
+		return fmt.Sprintf("%s, and tests run %d of %d changed lines, but %s", site, u.ChangedLinesRun, u.ChangedLines, u.Doubt)
 	case u.ChangedLines > 0:
 		return fmt.Sprintf("%s, and tests run %d of %d changed lines", site, u.ChangedLinesRun, u.ChangedLines)
 	case u.SiteRun == evidence.Passed && u.Change == evidence.UseCode:

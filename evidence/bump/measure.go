@@ -39,11 +39,27 @@ func Measure(members []evidence.Member, covered report.Coverage, green bool) {
 			u := &m.Uses[i]
 			u.SiteRun = siteRun(*u, covered)
 			whole := countLines(u, covered)
-			allRun := u.ChangedLines > 0 && u.ChangedLinesRun == u.ChangedLines
-			called := u.Change == evidence.UseCode && u.SiteRun == evidence.Passed
-			u.Tested = green && called && whole && allRun
+			u.Tested, u.Doubt = false, ""
+			if u.SiteRun == evidence.Passed && u.ChangedLines > 0 && u.ChangedLinesRun == u.ChangedLines {
+				u.Doubt = doubt(*u, whole, green)
+				u.Tested = u.Doubt == ""
+			}
 		}
 	}
+}
+
+// doubt says why it shows too little that tests ran the changed lines behind a use, or gives "".
+func doubt(u evidence.Use, whole, green bool) string {
+	subtle := slices.ContainsFunc(u.Places, func(p evidence.Place) bool { return p.Subtle && !p.Inert })
+	switch {
+	case u.Change != evidence.UseCode || subtle:
+		return "they need not depend on what changed"
+	case !whole:
+		return "more changed than was measured"
+	case !green:
+		return "some tests fail"
+	}
+	return ""
 }
 
 func siteRun(u evidence.Use, covered report.Coverage) evidence.Status {
@@ -73,7 +89,7 @@ func countLines(u *evidence.Use, covered report.Coverage) (whole bool) {
 				seen = true
 			}
 		}
-		whole = whole && (p.Inert || seen && !p.Subtle)
+		whole = whole && (p.Inert || seen)
 	}
 	u.ChangedLines, u.ChangedLinesRun = 0, 0
 	for _, lines := range behind {

@@ -57,6 +57,10 @@ func TestOnlyWholeEvidenceMakesAUseTested(t *testing.T) {
 		if uses[0].SiteRun != c.site || uses[0].Tested != c.tested {
 			t.Errorf("%s: got %+v", name, uses[0])
 		}
+		allRun := uses[0].SiteRun == evidence.Passed && uses[0].ChangedLines > 0 && uses[0].ChangedLinesRun == uses[0].ChangedLines
+		if said := strings.Contains(tested(uses[0]), "changed lines, but"); said != (allRun && !c.tested) {
+			t.Errorf("%s: the finding says %q", name, tested(uses[0]))
+		}
 	}
 }
 
