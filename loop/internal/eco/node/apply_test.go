@@ -106,7 +106,7 @@ func TestAToolIsUsedByTheCheckThatLoadsIt(t *testing.T) {
 			table += fmt.Sprintf(", %q: %q", name, version)
 		}
 		return files{
-			"package.json":   `{"scripts": {"test": "node --test", "check": "npm run style", "style": "lint .", "typecheck": "hooks", "build": "pack && node scripts/min.js"}, "devDependencies": {` + table + "}}",
+			"package.json":   `{"scripts": {"test": "node --test", "check": "npm run style", "style": "lint .", "prepare": "hooks", "docs:watch": "idle", "release": "idle", "build": "pack && node scripts/min.js"}, "devDependencies": {` + table + "}}",
 			"lint.config.js": "module.exports = require('rules').v", "a.test.js": "require('expect').v",
 			"scripts/min.js":           "console.log(require('minify').v)",
 			".github/workflows/ci.yml": "jobs: {a: {steps: [{run: npm run build}]}}",
@@ -123,10 +123,26 @@ func TestAToolIsUsedByTheCheckThatLoadsIt(t *testing.T) {
 		}
 		got = append(got, line)
 	}
-	want := []string{"@types/x true, npx tsc", "expect true, npm test", "hooks true, npm run typecheck", "idle true", "lint true, npm run check", "lint-plugin-x true, npm run check",
-		"minify true, npm run build", "pack true, npm run build", "rules true, npm run check", "typescript true, npx tsc"}
+	want := []string{"@types/x true, npx tsc", "expect true, npm test, npm run test", "hooks true, npm run prepare", "idle true", "lint true, npm run check, npm run check", "lint-plugin-x true, npm run check, npm run check",
+		"minify true, npm run build", "pack true, npm run build", "rules true, npm run check, npm run check", "typescript true, npx tsc"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
+	}
+}
+
+func TestRangeOfAToolMovesWithoutALockfile(t *testing.T) {
+	g := newRegistry(t)
+	g.release("lint", "1.2.0", `"bin": "index.js"`, files{"index.js": ""})
+	g.release("used", "1.2.0", "", files{"index.js": "exports.v = 1"})
+	manifest := func(versions string) files {
+		return files{
+			"package.json": fmt.Sprintf(`{"scripts": {"test": "lint"}, "devDependencies": {"lint": %q}, "dependencies": {"used": %[1]q}}`, versions),
+			"index.js":     "require('used').v",
+		}
+	}
+	members := newRig(t).start().inspect(manifest("^1.0.0"), manifest("^1.1.0"))
+	if len(members) != 2 || !members[0].Tool || !members[0].Serves(config.Check{Run: "npm test"}) || members[1].Tool || members[1].Analysed {
+		t.Errorf("got %+v", members)
 	}
 }
 

@@ -175,7 +175,7 @@ func (b *bump) analyse(all []check.Inspected) {
 	r := b.roles()
 	types, shipped := set{}, []string{}
 	for _, m := range all {
-		types[m.Name] = m.Why == "" && m.New != nil && onlyTypes(m.New) && (m.Old == nil || onlyTypes(m.Old))
+		types[m.Name] = b.ranAsInCI(m) && m.New != nil && onlyTypes(m.New) && (m.Old == nil || onlyTypes(m.Old))
 		if !types[m.Name] && !m.Tool && (r.shipped[m.Name] || r.unreadable) {
 			shipped = append(shipped, m.Name)
 		}
@@ -210,7 +210,7 @@ func (b *bump) analyse(all []check.Inspected) {
 			m.Tool, m.Uses = true, nil
 			m.Serves = func(c config.Check) bool { return r.runsAll(c, uses) }
 		default:
-			m.Tool = m.Why == "" && m.Used == 0 && tools[m.Name]
+			m.Tool = b.ranAsInCI(*m) && m.Used == 0 && tools[m.Name]
 			name := m.Name
 			m.Serves = func(c config.Check) bool { return r.loadedBy(c)[name] }
 		}
@@ -219,6 +219,13 @@ func (b *bump) analyse(all []check.Inspected) {
 			m.Checks = slices.DeleteFunc(slices.Clone(inCI), func(c config.Check) bool { return !m.Serves(c) })
 		}
 	}
+}
+
+// ranAsInCI reports whether the head's checks get the version of a package that the repository's CI would.
+// Without a lockfile that is the newest in the range, even if the base gets it too.
+func (b *bump) ranAsInCI(m check.Inspected) bool {
+	newestOnBothSides := !b.plan.locked() && m.New != nil && m.Old != nil && !exactVersion.MatchString(m.To)
+	return m.Why == "" || newestOnBothSides
 }
 
 // promised gives the versions of Node.js that the package with a manifest, or else its workspace, says it works on.

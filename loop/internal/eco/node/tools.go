@@ -28,7 +28,11 @@ var (
 	packageWord = lazy.Compile(`(@[\w.-]+/)?[\w][\w.-]*`)
 	quotedWord  = lazy.Compile(`(\b(?:from|import|require)\s*\(?\s*)?["'` + "`" + `]~?((?:@[\w.-]+/)?[\w][\w.-]*)["'/` + "`" + `]`)
 	publishes   = lazy.Compile(`publish|release|deploy|version`)
+	// isNoCheck matches a script that does not end by itself, or that needs the outside world.
+	isNoCheck = lazy.Compile(`\b(watch|serve|dev|start|open|publish|deploy|e2e|browser|integration)\b`)
 
+	// usualScripts try a tool without side effects outside the checkout, the most telling first.
+	usualScripts = strings.Fields("lint typecheck build test check types docs format prepare")
 	launchers    = strings.Fields("npm yarn pnpm bun run-s run-p npm-run-all concurrently turbo nx lerna")
 	testRunners  = strings.Fields("test jest vitest mocha _mocha ava uvu tap tape borp")
 	typeCheckers = strings.Fields("typescript tsd tstyche vue-tsc svelte-check ts-jest ts-node")
@@ -303,9 +307,13 @@ func (r *roles) inCI() (checks []config.Check) {
 			checks = append(checks, config.Check{Name: script + " as in CI", Run: c.Text, Dir: strings.TrimPrefix(c.Dir, ".")})
 		}
 	}
-	for _, script := range []string{"lint", "typecheck", "build"} {
-		if owner := r.plan.owner; owner.scripts[script] != "" {
-			checks = append(checks, check.Guess(script+" script", r.plan.manager.program+" run "+script, owner.dir))
+	owner := r.plan.owner
+	for _, purpose := range usualScripts {
+		for _, script := range slices.Sorted(maps.Keys(owner.scripts)) {
+			first, _, _ := strings.Cut(script, ":")
+			if first == purpose && !isNoCheck.MatchString(script+" "+owner.scripts[script]) {
+				checks = append(checks, check.Guess(script+" script", r.plan.manager.program+" run "+script, owner.dir))
+			}
 		}
 	}
 	return checks
