@@ -50,6 +50,13 @@ func bumpSpec(written *evidence.Spec, moved []evidence.Dependency) evidence.Spec
 	return s
 }
 
+// nameReleases words the goal of the bump of an action by the releases that its pins turned out to be.
+func (r *run) nameReleases(members []evidence.Member) {
+	if r.rec.Spec.Kind == evidence.Bump && len(members) == 1 && members[0].IsAction() {
+		r.rec.Spec.Goal = bumpSpec(nil, []evidence.Dependency{members[0].Dependency}).Goal
+	}
+}
+
 func (r *run) hints() (h prove.Hints) {
 	if b := r.job.Bump; b != nil {
 		h.Title, h.Body = b.Title, b.Body

@@ -22,6 +22,7 @@ func (r *run) verify(ctx context.Context) error {
 		return err
 	}
 	r.noteBaseline()
+	r.nameReleases(trial.Members)
 	r.show(0, trial)
 	r.facts.Spec, r.facts.Members = r.rec.Spec, trial.Members
 	switch {

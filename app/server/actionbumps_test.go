@@ -174,7 +174,7 @@ func TestPatchOfAnImageIsTestedByTheWorkflowThatBuildsIt(t *testing.T) {
 	w.propose("alpine", files{"Dockerfile": "FROM alpine:3.20.2\n", "CHANGELOG.md": "A newer Alpine.\n"})
 	w.reportCI(githubtest.Check{Name: "test", Workflow: "ci.yml", Conclusion: "success"}, evidence.NeedsReview)
 	w.reportCI(githubtest.Check{Name: "image", Workflow: "image.yml", Conclusion: "success"}, evidence.Verified)
-	w.contains(w.reply(1), "No check ran here", "CI is the test of `alpine`, whose code was **not compared**")
+	w.contains(w.pull(2).Body, "No check ran here", "CI is the test of `alpine`, whose code was **not compared**")
 }
 
 func TestCommentThatWasWrongBeforeIsNotTheBumpsFault(t *testing.T) {
@@ -199,5 +199,5 @@ func TestCommentThatWasWrongBeforeIsNotTheBumpsFault(t *testing.T) {
 	for i, rec := range w.records(len(cases)) {
 		w.equal(cases[i].ref, rec.Verdict, cases[i].want)
 	}
-	w.contains(w.reply(1), "`v1.1.0` → `v2.0.0`")
+	w.contains(w.reply(1), "Upgrade up/kit from v1.1.0 to v2.0.0")
 }

@@ -26,8 +26,8 @@ func All(ws *workspace.Workspace, local bool) check.Ecosystems {
 	}
 }
 
-// OfWorkflows gives the ecosystems of a run that has no check, because it only moves actions.
-func OfWorkflows() check.Ecosystems { return check.Ecosystems{actions.Actions{}} }
+// OfWorkflows gives the ecosystems of a run that has no check, because it only moves what CI tests.
+func OfWorkflows() check.Ecosystems { return check.Ecosystems{actions.Actions{}, docker.Docker{}} }
 
 // Detect lists the checks that tree has by convention, and sentences on what was left out. It runs nothing.
 func Detect(tree *git.Tree) ([]config.Check, []string) { return All(nil, false).Detect(tree) }
