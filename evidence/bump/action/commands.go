@@ -7,7 +7,6 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"autonom/evidence/lazy"
-	"autonom/evidence/spec/strictyaml"
 )
 
 // onlyMentions matches the keys under which a workflow names what it does not run.
@@ -21,30 +20,24 @@ func Commands(tree fs.FS, file string) string {
 	if err != nil {
 		return ""
 	}
-	var lines []string
-	seen := skippedJobs(root)
-	var walk func(*yaml.Node)
-	walk = func(node *yaml.Node) {
-		node = strictyaml.Resolve(node)
-		if seen[node] || hasDoubtfulCondition(node) {
-			return
+	skipped := skippedJobs(root)
+	whatRuns := func(node *yaml.Node) (values []*yaml.Node) {
+		if skipped[node] || hasDoubtfulCondition(node) {
+			return nil
 		}
-		seen[node] = true
-		switch node.Kind {
-		case yaml.ScalarNode:
-			lines = append(lines, node.Value)
-		case yaml.MappingNode:
-			for key, value := range entries(node) {
-				if !onlyMentions.MatchString(key.Value) {
-					walk(value)
-				}
-			}
-		default:
-			for _, child := range node.Content {
-				walk(child)
+		if node.Kind != yaml.MappingNode {
+			return node.Content
+		}
+		for key, value := range entries(node) {
+			if !onlyMentions.MatchString(key.Value) {
+				values = append(values, value)
 			}
 		}
+		return values
 	}
-	walk(root)
+	var lines []string
+	for _, scalar := range scalarsBy(root, whatRuns) {
+		lines = append(lines, scalar.Value)
+	}
 	return strings.Join(lines, "\n")
 }

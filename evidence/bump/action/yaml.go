@@ -43,7 +43,12 @@ func field(node *yaml.Node, name string) *yaml.Node {
 }
 
 // scalars lists the keys and values under a node, each once however often an alias repeats it.
-func scalars(root *yaml.Node) (found []*yaml.Node) {
+func scalars(root *yaml.Node) []*yaml.Node {
+	return scalarsBy(root, func(node *yaml.Node) []*yaml.Node { return node.Content })
+}
+
+// scalarsBy is scalars for a walk that goes on only to those children of a node that next gives.
+func scalarsBy(root *yaml.Node, next func(*yaml.Node) []*yaml.Node) (found []*yaml.Node) {
 	seen := map[*yaml.Node]bool{}
 	var walk func(*yaml.Node)
 	walk = func(node *yaml.Node) {
@@ -55,7 +60,7 @@ func scalars(root *yaml.Node) (found []*yaml.Node) {
 		if node.Kind == yaml.ScalarNode {
 			found = append(found, node)
 		}
-		for _, child := range node.Content {
+		for _, child := range next(node) {
 			walk(child)
 		}
 	}
