@@ -17,32 +17,44 @@ const workflowFiles = ".github/{workflows/*,actions/**/action}.{yml,yaml}"
 
 var ownFile = lazy.Compile(`^\.github/(workflows/)?autonom\b`)
 
-// Harm says what is wrong with the change to a file under .github. It is empty for ordinary work.
-func (c Change) Harm(file string) string {
+// Upkeep is a change, with the workflows of its two sides.
+type Upkeep struct {
+	change     Change
+	base, head ci.Tree
+	unread     bool
+}
+
+// Upkeep reads the workflows.
+func (c Change) Upkeep() Upkeep {
 	base, baseErr := readWorkflows(c.Base)
 	head, headErr := readWorkflows(c.Head)
+	return Upkeep{change: c, base: base, head: head, unread: baseErr != nil || headErr != nil}
+}
+
+// Harm says what is wrong with the change to a file under .github. It is empty for ordinary work.
+func (u Upkeep) Harm(file string) string {
 	switch {
 	case ownFile.MatchString(file) || !strings.HasPrefix(file, ".github/"):
 		return "it sets autonom's own rules"
-	case baseErr != nil || headErr != nil:
+	case u.unread:
 		return "a workflow cannot be read"
-	case base[file] != nil || head[file] != nil:
-		return ci.Concern(file, base, head)
-	case base.Names(file):
+	case u.base.Has(file) || u.head.Has(file):
+		return ci.Concern(file, u.base, u.head)
+	case u.base.Names(file):
 		return "a check of CI runs it"
-	case file == ".github/CODEOWNERS" && c.losesOwner(file):
+	case file == ".github/CODEOWNERS" && u.change.losesOwner(file):
 		return "an owner is taken off some files"
 	}
 	return ""
 }
 
-func readWorkflows(tree fs.FS) (ci.Files, error) {
-	files := ci.Files{}
+func readWorkflows(tree fs.FS) (ci.Tree, error) {
+	texts := map[string][]byte{}
 	err := doublestar.GlobWalk(tree, workflowFiles, func(file string, _ fs.DirEntry) (err error) {
-		files[file], err = fs.ReadFile(tree, file)
+		texts[file], err = fs.ReadFile(tree, file)
 		return err
 	}, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
-	return files, err
+	return ci.Read(texts), err
 }
 
 // losesOwner reports whether a pattern of a CODEOWNERS file no longer has one of its owners.

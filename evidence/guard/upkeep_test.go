@@ -96,10 +96,10 @@ func TestAWorkflowIsHarmedOnlyIfItChecksLessOrTrustsStrangers(t *testing.T) {
 		{"  publish:", "  publish: [", "  release:", "cannot be read"},
 		{"\n", "\n#", "\r\n", removed},
 	} {
-		if harm := editedWorkflow(c.old, c.harmful).Harm(workflow); !strings.Contains(harm, c.harm) {
+		if harm := editedWorkflow(c.old, c.harmful).Upkeep().Harm(workflow); !strings.Contains(harm, c.harm) {
 			t.Errorf("%q to %q: got %q", c.old, c.harmful, harm)
 		}
-		if harm := editedWorkflow(c.old, c.ordinary).Harm(workflow); harm != "" {
+		if harm := editedWorkflow(c.old, c.ordinary).Upkeep().Harm(workflow); harm != "" {
 			t.Errorf("%q to %q is ordinary, got %q", c.old, c.ordinary, harm)
 		}
 	}
@@ -122,10 +122,10 @@ func TestOneCheckMayTakeTheWorkOfAnother(t *testing.T) {
 			}
 			return Change{Base: tree(c.old), Head: tree(now)}
 		}
-		if change(c.harmful).Harm(workflow) == "" {
+		if change(c.harmful).Upkeep().Harm(workflow) == "" {
 			t.Errorf("%q to %q passes", c.old, c.harmful)
 		}
-		if harm := change(c.ordinary).Harm(workflow); harm != "" {
+		if harm := change(c.ordinary).Upkeep().Harm(workflow); harm != "" {
 			t.Errorf("%q to %q is ordinary, got %q", c.old, c.ordinary, harm)
 		}
 	}
@@ -135,7 +135,7 @@ func TestAWorkflowMayMoveButNotOutOfGitHubsSight(t *testing.T) {
 	for name, harmless := range map[string]bool{".github/workflows/tests.yaml": true, workflow + ".off": false} {
 		change := editedWorkflow("", "")
 		change.Head = fstest.MapFS{name: {Data: []byte(checkingWorkflow)}}
-		if harm := change.Harm(workflow); (harm == "") != harmless {
+		if harm := change.Upkeep().Harm(workflow); (harm == "") != harmless {
 			t.Errorf("%s: got %q", name, harm)
 		}
 	}
@@ -159,12 +159,16 @@ func TestFilesUnderGitHubThatAreMoreThanOrdinaryWork(t *testing.T) {
 		{"workflows/label.yml", "", trusting + "uses: actions/labeler@v5", ""},
 		{"workflows/label.yml", "", trusting + "{uses: actions/checkout@v4, with: {ref: '${{ github.event.pull_request.head.sha }}'}}", "a stranger's code"},
 		{"workflows/label.yml", "", trusting + "run: echo ${{ github.event.pull_request.title }}", "a stranger writes"},
+		{"workflows/ship.yml", "", trusting + "{uses: new/ship@v1, with: {key: '${{ secrets.KEY }}'}}", "handed to an action of `new`"},
+		{"workflows/ship.yml", "", "on: push\njobs: {a: {uses: new/ci/a.yml@v1, secrets: inherit}}", "handed to an action of `new`"},
+		{"workflows/ship.yml", "", trusting + "{uses: new/ship@v1, with: {key: '${{ secrets.GITHUB_TOKEN }}'}}", ""},
+		{"workflows/ship.yml", trusting + "uses: known/ship@v1", trusting + "{uses: Known/ship@v2, env: {KEY: '${{ secrets.KEY }}'}}", ""},
 		{"workflows/release.yml", "on: release\njobs: {a: {steps: [{run: npm test}]}}", "", ""},
 	} {
 		tree := func(text string) fstest.MapFS {
 			return mapFS(map[string]string{".github/" + c.file: text, workflow: "on: push\njobs: {a: {steps: [{run: sh .github/check.sh}]}}"})
 		}
-		harm := Change{Base: tree(c.old), Head: tree(c.now)}.Harm(".github/" + c.file)
+		harm := Change{Base: tree(c.old), Head: tree(c.now)}.Upkeep().Harm(".github/" + c.file)
 		if !strings.Contains(harm, c.harm) || (harm == "") != (c.harm == "") {
 			t.Errorf("%s from %q to %q: got %q", c.file, c.old, c.now, harm)
 		}

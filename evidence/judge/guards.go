@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"autonom/evidence"
 	"autonom/evidence/bump"
@@ -14,11 +15,12 @@ import (
 // Forbid finds what a builder's change must not publish. An existing change is out already, so there it is for review.
 func Forbid(c Case, policy guard.Policy) []evidence.Finding {
 	found := c.overreach(guard.Forbidden(c.Own, policy))
+	upkeep := sync.OnceValue(c.Own.Upkeep)
 	for i, f := range found {
 		if f.Kind != "protected_path" || !c.Existing || !policy.ByDefault {
 			continue
 		}
-		if harm := c.Own.Harm(f.File); harm != "" {
+		if harm := upkeep().Harm(f.File); harm != "" {
 			found[i].Message += ": " + harm
 		} else {
 			found[i] = evidence.Find("ci_upkeep", "changes a protected path, but weakens no known check and opens no secret to strangers").At(f.File, f.Line)

@@ -13,39 +13,53 @@ import (
 	"autonom/evidence/internal/brief"
 )
 
-// Files holds the texts of a tree's workflows and composite actions, by path.
-type Files map[string][]byte
+// A Tree is what the workflows and composite actions of one commit do.
+type Tree struct {
+	files map[string]workflow
+	// checks and owners are those of all the files.
+	checks []check
+	owners []string
+}
 
-// Concern says what is wrong with the change to one of the files, or is empty. Its checks may move to any of the others.
-func Concern(file string, base, head Files) string {
-	now, err := read(head[file])
-	if err != nil {
-		return "it cannot be read as a workflow"
+// Read takes the texts of the files, by path. One that cannot be read runs nothing.
+func Read(texts map[string][]byte) Tree {
+	t := Tree{files: map[string]workflow{}}
+	for _, file := range slices.Sorted(maps.Keys(texts)) {
+		w := read(texts[file])
+		t.files[file], t.checks, t.owners = w, append(t.checks, w.checks...), append(t.owners, w.owners...)
 	}
-	old, _ := read(base[file]) // what cannot be read ran nothing
-	if old.runsAutonom {
-		return "it runs autonom"
-	}
-	before, after := base.checks(), head.checks()
-	for _, was := range old.checks {
-		if why := was.weakenedIn(after, before); why != "" {
-			return code(was.text) + " " + why
-		}
-	}
-	return missing(now.dangers, old.dangers)
+	return t
+}
+
+// Has reports whether a file is one of the tree's.
+func (t Tree) Has(file string) bool {
+	_, found := t.files[file]
+	return found
 }
 
 // Names reports whether one of the checks names a file, such as its script or its settings.
-func (f Files) Names(file string) bool {
-	return slices.ContainsFunc(f.checks(), func(c check) bool { return strings.Contains(c.text, file) })
+func (t Tree) Names(file string) bool {
+	return slices.ContainsFunc(t.checks, func(c check) bool { return strings.Contains(c.text, file) })
 }
 
-func (f Files) checks() (all []check) {
-	for _, file := range slices.Sorted(maps.Keys(f)) {
-		w, _ := read(f[file])
-		all = append(all, w.checks...)
+// Concern says what is wrong with the change to one of the files, or is empty. Its checks may move to any of the others.
+func Concern(file string, base, head Tree) string {
+	old, now := base.files[file], head.files[file]
+	if now.unreadable {
+		return "it cannot be read as a workflow"
 	}
-	return all
+	if old.runsAutonom {
+		return "it runs autonom"
+	}
+	for _, was := range old.checks {
+		if why := was.weakenedIn(head.checks, base.checks); why != "" {
+			return code(was.text) + " " + why
+		}
+	}
+	if stranger := missing(now.trusted, slices.Concat(base.owners, gitHubsOwn)); stranger != "" {
+		return "a secret is handed to an action of " + code(stranger) + ", which no workflow used before"
+	}
+	return missing(now.dangers, old.dangers)
 }
 
 // weakenedIn says how a check fares worse among the checks after the change, unless they still do its work on each system.

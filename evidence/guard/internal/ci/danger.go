@@ -13,6 +13,7 @@ import (
 
 var (
 	secret     = lazy.Compile(`(?i)\$\{\{[^}]*\b(secrets|github\.token)\b`)
+	jobToken   = lazy.Compile(`(?i)\b(secrets\.github_token|github\.token)\b`)
 	allSecrets = lazy.Compile(`(?i)toJSON\( *secrets *\)`)
 	sending    = lazy.Compile(`^(sudo )?(curl|wget|nc|ncat|socat|ssh|scp|dig|nslookup|base64|xxd|rev|(python[\d.]* -c|node -e) .*(http|socket))\b`)
 	// runsDownload pipes a script from the network into a shell. Its group is the host.
@@ -21,6 +22,16 @@ var (
 	checkingOut  = lazy.Compile(`\bgit (checkout|fetch|switch|merge|pull)\b|gh pr checkout`)
 	theirWords   = lazy.Compile(`\$\{\{ *github\.(head_ref|event\.[\w.]*\.(title|body|head\.ref|head_branch)) *\}\}`)
 )
+
+// gitHubsOwn are the owners of actions that run where the secrets are kept anyway. The dot is the repository itself.
+var gitHubsOwn = []string{".", "actions", "github"}
+
+// handsSecretTo reports whether an action gets one of the repository's secrets. Any action can read the job's own token.
+func (j job) handsSecretTo(step object) bool {
+	given := fmt.Sprint(j.root["env"], j.spec["env"], j.spec["secrets"], step["env"], step["with"])
+	stored := secret.MatchString(jobToken.ReplaceAllString(given, "")) || j.spec["secrets"] == "inherit"
+	return step["uses"] != nil && stored
+}
 
 // dangers lists in sentences what a job opens to strangers.
 func (j job) dangers(runsChecks bool) (found []string) {

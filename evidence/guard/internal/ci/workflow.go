@@ -21,6 +21,9 @@ type workflow struct {
 	checks      []check
 	dangers     []string
 	runsAutonom bool
+	unreadable  bool
+	// owners are those of the actions that it uses, and trusted the ones among them that are handed a secret.
+	owners, trusted []string
 }
 
 // A check is a command that judges changes, and the terms on which it runs.
@@ -41,10 +44,10 @@ type job struct {
 var autonom = lazy.Compile(`(?m)/autonom(/[\w./-]*)?@|(^|[ /])autonom (verify|action|run)\b`)
 
 // read takes a composite action for a workflow with one job, which others call.
-func read(text []byte) (w workflow, err error) {
+func read(text []byte) (w workflow) {
 	var root object
 	if err := yaml.Unmarshal(text, &strictyaml.Bounded{To: &root}); err != nil {
-		return workflow{}, err
+		return workflow{unreadable: true}
 	}
 	if root["runs"] != nil {
 		root = object{"on": "workflow_call", "jobs": object{"action": root["runs"]}}
@@ -56,9 +59,14 @@ func read(text []byte) (w workflow, err error) {
 		w.checks, w.dangers = append(w.checks, checks...), append(w.dangers, j.dangers(len(checks) > 0)...)
 		for _, step := range j.steps() {
 			w.runsAutonom = w.runsAutonom || autonom.MatchString(words(step["uses"])+words(step["run"]))
+			owner, _, _ := strings.Cut(strings.ToLower(words(step["uses"])), "/")
+			w.owners = append(w.owners, owner)
+			if j.handsSecretTo(step) {
+				w.trusted = append(w.trusted, owner)
+			}
 		}
 	}
-	return w, nil
+	return w
 }
 
 // steps counts a workflow that the job calls as its one step.
