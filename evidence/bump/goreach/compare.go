@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/lang"
 )
 
 // A symbol is something of a dependency that the repository uses.
@@ -185,7 +186,9 @@ func (c *comparison) note(side *side, root *node, r ref) *symbol {
 
 func (c *comparison) site(pos token.Pos, in string) evidence.Site {
 	at := c.before.fset.PositionFor(pos, false)
-	return evidence.Site{File: c.before.relative(at.Filename), Line: at.Line, In: in, Test: strings.HasSuffix(at.Filename, "_test.go")}
+	file, source := c.before.relative(at.Filename), c.before.parsed[at.Filename]
+	forTests := lang.RoleOf(file) == lang.Test || source != nil && source.forFuzzer
+	return evidence.Site{File: file, Line: at.Line, In: in, Test: forTests}
 }
 
 // findBehind puts a changed method that no named use leads straight to down to the calls that return its type.

@@ -54,7 +54,7 @@ func (f files) build(side string) goreach.Build {
 		}
 		if strings.HasPrefix(text, "package main") {
 			p.Name = "main"
-		} else if path.Ext(name) == ".go" && !strings.HasPrefix(text, "package") {
+		} else if path.Ext(name) == ".go" && !strings.HasPrefix(text, "package") && !strings.HasPrefix(text, "//go:build") {
 			text = "package " + p.Name + "; " + text
 		}
 		content[p.Dir+"/"+base] = text

@@ -276,3 +276,20 @@ func TestOwnVersionInAStringIsNoChange(t *testing.T) {
 		}
 	}
 }
+
+func TestHelpersAndFuzzersAreNotShipped(t *testing.T) {
+	const use = `import "dep"; func g() { dep.F() }`
+	for file, c := range map[string]struct {
+		text    string
+		shipped bool
+	}{
+		"app/fuzz.go":                {"//go:build gofuzz\n\npackage app; " + use, false},
+		"app/internal/testutil/a.go": {use, false},
+		"app/other.go":               {"//go:build !gofuzz\n\npackage app; " + use, true},
+	} {
+		uses := goreach.Compare(t.Context(), pair(`func F() `+changes, ``).with(file, c.text).bump()).Modules["dep"].Uses
+		if len(uses) != 1 || uses[0].Shipped() != c.shipped {
+			t.Errorf("%s: got %+v", file, uses)
+		}
+	}
+}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"autonom/evidence/lazy"
 )
 
 // A side is the repository's old source with one version of its dependencies.
@@ -55,8 +57,9 @@ type unit struct {
 }
 
 type sourceFile struct {
-	syntax *ast.File
-	err    error
+	forFuzzer bool
+	syntax    *ast.File
+	err       error
 }
 
 func (w *world) newSide(b Build, isNew bool) *side {
@@ -273,6 +276,8 @@ func (s *side) checkExcluded(u *unit) {
 	}
 }
 
+var fuzzerTag = lazy.Compile(`(?m)^//(go:build| \+build) gofuzz\s*$`)
+
 func (s *side) parse(u *unit, name string) *sourceFile {
 	file := path.Join(u.Dir, name)
 	if f := s.parsed[file]; f != nil && u.own {
@@ -294,6 +299,7 @@ func (s *side) parse(u *unit, name string) *sourceFile {
 		f.syntax, f.err = parser.ParseFile(s.fset, file, src, mode)
 	}
 	if u.own {
+		f.forFuzzer = fuzzerTag.Match(src)
 		s.parsed[file] = f
 	}
 	return f
