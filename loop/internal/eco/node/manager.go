@@ -104,10 +104,26 @@ func chooseManager(tree *git.Tree, p *project, ci workflow.Hints) choice {
 	} else if pinned := pin.Read(tree, p.dir, []string{"." + c.program + "-version"}, c.program).Numbered(); pinned.Versions != "" {
 		c.need = pinned
 	}
+	// Any Yarn hands over to a release that the repository holds, and the registry lacks some of those.
+	if release := committedYarn(tree, p.dir); release != "" && c.manager == yarn {
+		c.need.Versions, c.note = ">=2", c.note+" to start `"+release+"`"
+	}
 	lock, _ := fs.ReadFile(tree, c.lockfile) // there may be none
 	c.fitTo(string(lock[:min(len(lock), 1<<10)]), exists(tree, p.dir, ".yarnrc.yml"))
 	c.lenient = c.manager != berry && strings.HasPrefix(ci.Find(p.dir, lenientInstall), c.program)
 	return c
+}
+
+var yarnPath = lazy.Compile(`(?m)^yarnPath: *["']?([\w./@+-]+)`)
+
+// committedYarn gives the file that a project's settings name as its own Yarn, or "".
+func committedYarn(tree *git.Tree, dir string) string {
+	settings, _ := fs.ReadFile(tree, path.Join(dir, ".yarnrc.yml")) // there may be none
+	m := yarnPath.FindStringSubmatch(string(settings))
+	if m == nil || !exists(tree, dir, m[1]) {
+		return ""
+	}
+	return path.Join(dir, m[1])
 }
 
 var (

@@ -29,6 +29,9 @@ func TestManagerIsChosenAsTheRepositoryDoes(t *testing.T) {
 		"yarn install --frozen-lockfile 1 [] (as the repository's CI does; `package-lock.json` was not used)": {
 			"yarn.lock": "# yarn lockfile v1", "package-lock.json": "{}", ci: "jobs: {a: {steps: [{run: yarn --frozen-lockfile && yarn test}]}}",
 		},
+		"yarn install --immutable >=2 [3] to start `.yarn/y.cjs`": {
+			"package.json": `{"packageManager": "yarn@3.8.4"}`, "yarn.lock": "__metadata:\n  version: 6", ".yarnrc.yml": "yarnPath: .yarn/y.cjs", ".yarn/y.cjs": "",
+		},
 		"yarn install 1 []":                      {"yarn.lock": "# yarn lockfile v1", ci: "jobs: {a: {steps: [{run: yarn && yarn test}]}}"},
 		"yarn install --immutable >=2 [3]":       {"yarn.lock": "__metadata:\n  version: 6"},
 		"bun install --frozen-lockfile 1.2.3 []": {"bun.lock": "{}", ".tool-versions": "nodejs 22\nbun 1.2.3 # pinned"},
