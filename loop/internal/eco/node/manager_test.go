@@ -81,9 +81,10 @@ func TestEachManagerInstallsItsFrozenLockfile(t *testing.T) {
 			g.publish("pad", "1.0.0", "")
 			g.publish("@shop/extra", "1.0.0", "")
 			manifest := func(more string) files {
-				return files{"package.json": fmt.Sprintf(`{"name": "shop", "packageManager": %q, "scripts": {"test": "node --test"}, "dependencies": {"pad": "^1.0.0"%s}}`, c.manager, more)}
+				return files{"package.json": fmt.Sprintf(`{"name": "shop", "packageManager": %q, "scripts": {"test": "NODE_OPTIONS=--no-warnings node --test"}, "dependencies": {"pad": "^1.0.0"%s}}`, c.manager, more)}
 			}
 			repo := manifest("").with(files{".yarnrc.yml": "npmRegistryServer: https://elsewhere.test\nnpmMinimalAgeGate: 0\n"})
+			repo["a.test.js"] = "require('node:test')('a', () => {})"
 			r := newRig(t).start()
 			repo = repo.with(r.lockWith(repo))
 
@@ -92,6 +93,10 @@ func TestEachManagerInstallsItsFrozenLockfile(t *testing.T) {
 			r.wantOutput(c.node+` -p 'require("pad")'`, "1.0.0")
 			if got := strings.Join(g.fetched, " "); got != "pad-1.0.0.tgz" {
 				t.Errorf("the downloads were %s", got)
+			}
+			program, _, _ := strings.Cut(c.manager, "@")
+			if res := r.run(program+" run test", check.Selection{}); !res.Selective {
+				t.Errorf("a script that sets NODE_OPTIONS is not watched: %s", res.Log)
 			}
 			r.wantBuilderToAdd("@shop/extra", repo)
 			_, err := r.load(repo.with(manifest(`, "@shop/extra": "1"`)))
