@@ -23,7 +23,7 @@ func Findings(members []evidence.Member, title string) (findings []evidence.Find
 		switch {
 		case m.Tool && len(m.HeldBy) == 0 && len(m.UsedBy) > 0:
 			failing = append(failing, m)
-		case m.Tool && len(m.HeldBy) == 0 && !m.RestsOnCI():
+		case isUnused(m) && !isBeneathATool(m):
 			untried = append(untried, m)
 		case m.Tool || m.Analysed || m.OtherPlatform || m.LeftToCI():
 		case m.Direct:
@@ -50,6 +50,12 @@ func Findings(members []evidence.Member, title string) (findings []evidence.Find
 	slices.SortStableFunc(findings, func(a, b evidence.Finding) int { return a.Severity.Compare(b.Severity) })
 	return findings, unknowns(members)
 }
+
+// isUnused reports whether a member is a tool that neither a check nor a workflow runs.
+func isUnused(m evidence.Member) bool { return m.Tool && len(m.UsedBy) == 0 && !m.RestsOnCI() }
+
+// isBeneathATool reports whether only a tool's own range asks for a member. Go marks the tools themselves as indirect.
+func isBeneathATool(m evidence.Member) bool { return m.Tool && !m.Direct && m.Ecosystem != "go" }
 
 // about is a finding at the place that moves m.
 func about(m evidence.Member, kind string, severity evidence.Severity, format string, args ...any) evidence.Finding {
@@ -221,6 +227,7 @@ func unknowns(members []evidence.Member) []string {
 			gaps = append(gaps, fmt.Sprintf(format, listed(some, name)))
 		}
 	}
+	gap("No check uses %s, which only the repository's tools need.", release, func(m evidence.Member) bool { return isUnused(m) && isBeneathATool(m) })
 	missing := func(m evidence.Member) bool { return m.Direct && len(m.Notes.Missing) > 0 && (isPackage(m) || m.Major) }
 	gap("No release notes were found for %s.", func(m evidence.Member) string {
 		if len(m.Notes.Missing) == 1 {

@@ -1,6 +1,7 @@
 package bump
 
 import (
+	"strings"
 	"testing"
 
 	"autonom/evidence"
@@ -37,7 +38,7 @@ func TestToolPassesOnlyIfItsOwnWorkflowDid(t *testing.T) {
 	ci := &evidence.CI{State: evidence.CIPassed, Workflows: map[string]evidence.Status{"ci.yml": evidence.Passed}}
 	for _, ecosystem := range []string{evidence.Tools, "python"} {
 		for workflow, doubted := range map[string]bool{"ci.yml": false, "release.yml": true, "": true} {
-			m := evidence.Member{Dependency: evidence.Dependency{Ecosystem: ecosystem, Name: "a", From: "1.1", To: "1.2"}, Tool: true}
+			m := evidence.Member{Dependency: evidence.Dependency{Ecosystem: ecosystem, Name: "a", From: "1.1", To: "1.2", Direct: true}, Tool: true}
 			if workflow != "" {
 				m.Workflows = []string{workflow}
 			}
@@ -58,5 +59,17 @@ func TestToolWhoseCheckFailsIsNotCalledUnused(t *testing.T) {
 	found, _ := Findings([]evidence.Member{m}, "")
 	if len(found) != 1 || found[0].Severity != evidence.Review || found[0].Message != "the checks that use `a` 2 do not hold" {
 		t.Errorf("got %+v", found)
+	}
+}
+
+func TestUnusedPackageBeneathAToolIsAGap(t *testing.T) {
+	for d, flagged := range map[evidence.Dependency]bool{
+		{Ecosystem: "npm", Direct: true}: true, {Ecosystem: "npm"}: false, {Ecosystem: "go"}: true,
+	} {
+		d.Name, d.From, d.To = "a", "1.1", "1.2"
+		found, gaps := Findings([]evidence.Member{{Dependency: d, Tool: true}}, "")
+		if len(found) > 0 != flagged || strings.HasPrefix(gaps[0], "No check uses `a` 1.2") == flagged {
+			t.Errorf("%+v: got %+v and %q", d, found, gaps)
+		}
 	}
 }

@@ -136,6 +136,19 @@ func (c Check) onlyComplains() bool {
 	return c.detectedAs("lint", "types", "vet", "build") || linterWord.MatchString(text) && !testWord.MatchString(text)
 }
 
+// listsComplaints reports whether the head's run of a linter gave all that it found.
+func (c Check) listsComplaints() bool {
+	return c.onlyComplains() && c.Head.Report == nil && len(c.Head.Diagnostics) > 0 && (c.Head.Whole || c.Detected)
+}
+
+// Held reports whether the check did its work on the head. Tests that fail on both sides say nothing against a runner
+// that ran the others, nor old complaints against a linter. What is new among them is judged by itself.
+func (c Check) Held() bool {
+	ranTests := len(c.Head.Report.With(evidence.Passed)) > 0
+	complained := c.listsComplaints() && len(c.Base.Diagnostics) > 0
+	return c.Head.OK() || !c.Base.OK() && c.Head.Cut == "" && (ranTests || complained)
+}
+
 var runnerWord = lazy.Compile(`(npm|yarn|pnpm|bun|go|cargo)( run)? test|pytest|--test\b|jest|vitest|mocha`)
 
 // MayRunTests reports whether the check could report the tests of a new file one by one.

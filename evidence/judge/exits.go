@@ -68,7 +68,6 @@ func whyUnnamed(res report.Result) string {
 // excuseExit judges a check that is red on both sides. It reports false if the new complaints are failures.
 func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagnostic) bool {
 	aboutProduct := slices.ContainsFunc(fresh, func(d report.Diagnostic) bool { return h.Change.Role(d.File) != guard.Test })
-	listsComplaints := c.onlyComplains() && c.Head.Report == nil && len(c.Head.Diagnostics) > 0 && (c.Head.Whole || c.Detected)
 	switch {
 	case c.Head.Unread:
 		h.find(evidence.Find("check_red_on_base", "gives no result with or without the change: it %s", c.Head.Cut).About(c.Name))
@@ -83,7 +82,7 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 		h.find(f.At(fresh[0].File, fresh[0].Line).About(c.Name))
 	case len(fresh) > 0:
 		return false
-	case listsComplaints:
+	case c.listsComplaints():
 		h.gap(c.shown() + " fails on the base too, and has no new complaint.")
 		row.Head.Log = ""
 	case (c.GuessedLinter() || h.aside(c)) && slices.Equal(report.Normalise(c.Base.Log), report.Normalise(c.Head.Log)):

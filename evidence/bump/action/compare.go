@@ -112,11 +112,28 @@ func compareName(step Step, name Name, old, now Definition) (f evidence.Finding,
 	f = evidence.Find("dependency_default", "is not given, and its default changes from %s to %s", shown(was.value), shown(is.value))
 	givesWay := is.deprecation != "" && is.value == "" // A deprecated input with a default would warn in every run.
 	spelledOut := was.value == "" && was.describes(is.value) || is.value == "" && is.describes(was.value)
-	if givesWay || spelledOut || onlyMovesWithinMajor(was.value, is.value) {
+	dormant := old.isSwitchedOff(step, name) && now.isSwitchedOff(step, name)
+	if givesWay || spelledOut || dormant || onlyMovesWithinMajor(was.value, is.value) {
 		f.Severity = evidence.Info
 	}
 	return f, true
 }
+
+// isSwitchedOff reports whether an input such as "retry-timeout" belongs to a switch "retry" that is off for the step.
+func (d Definition) isSwitchedOff(step Step, name Name) bool {
+	for other, declared := range d.names {
+		_, given := step.Given[other]
+		belongs := strings.HasPrefix(name.Text, other.Text+"-") || strings.HasPrefix(name.Text, other.Text+"_")
+		isOff := strings.EqualFold(declared.value, "false") || declared.value == "" && namesSwitch.MatchString(declared.description)
+		if other.Kind == input && belongs && isOff && !given {
+			return true
+		}
+	}
+	return false
+}
+
+// namesSwitch matches the description of an input that is on or off.
+var namesSwitch = lazy.Compile(`(?i)^(whether|enable|a boolean|(if|when) (set to )?\W?true)\b`)
 
 // meaning is the same for two ways to write one default. A switch without a default is off.
 func meaning(value string) string {

@@ -205,9 +205,7 @@ func (s *subject) measureMoves(coverage report.Coverage) {
 	held := map[string]bool{}
 	for _, c := range s.Checks {
 		green = green && (c.Head.Green() || len(c.Head.Coverage) == 0)
-		// Tests that fail on both sides say nothing against a runner that ran the others.
-		ranTests := c.Head.Cut == "" && len(c.Head.Report.With(evidence.Passed)) > 0
-		held[c.Name] = c.Head.OK() || ranTests && !c.Base.OK()
+		held[c.Name] = c.Held()
 	}
 	bump.Measure(s.Moves.Members, coverage, green)
 	for i, m := range s.Moves.Members {

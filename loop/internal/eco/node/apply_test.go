@@ -108,6 +108,7 @@ func TestAToolIsUsedByTheCheckThatLoadsIt(t *testing.T) {
 		return files{
 			"package.json":   `{"scripts": {"test": "node --test", "check": "npm run style", "style": "lint .", "prepare": "hooks", "docs:watch": "idle", "release": "idle", "build": "pack && node scripts/min.js"}, "devDependencies": {` + table + "}}",
 			"lint.config.js": "module.exports = require('rules').v", "a.test.js": "require('expect').v",
+			"build.config.js":          "module.exports = require('pack').v",
 			"scripts/min.js":           "console.log(require('minify').v)",
 			".github/workflows/ci.yml": "jobs: {a: {steps: [{run: npm run build}]}}",
 		}

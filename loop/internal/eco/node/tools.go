@@ -154,10 +154,18 @@ func (r *roles) configured(file string) string {
 		return ""
 	}
 	program := strings.ToLower(m[1])
-	if r.programs[program] == nil && r.now.packages["@"+program+"/core"] == nil && program != "postcss" {
-		return ""
+	if r.programs[program] != nil || r.now.packages["@"+program+"/core"] != nil || program == "postcss" {
+		return program
 	}
-	return program
+	// Settings under another name, such as build.config.ts, import their program.
+	text, _ := fs.ReadFile(r.tree, file) // the caller notices that it is unreadable
+	for _, word := range quotedWord.FindAllStringSubmatch(string(text), -1) {
+		imported := word[2]
+		if word[1] != "" && slices.Contains(r.programs[imported], imported) && !r.installed[imported] {
+			return imported
+		}
+	}
+	return ""
 }
 
 // tools lists the packages that may run without being imported, and those that they depend on.
