@@ -138,7 +138,13 @@ func (c Check) onlyComplains() bool {
 
 // listsComplaints reports whether the head's run of a linter gave all that it found.
 func (c Check) listsComplaints() bool {
-	return c.onlyComplains() && c.Head.Report == nil && len(c.Head.Diagnostics) > 0 && (c.Head.Whole || c.Detected)
+	return c.onlyComplains() && c.Head.Report == nil && len(c.Head.Diagnostics) > 0 && (c.Head.Whole || c.Detected) && !c.gaveUp()
+}
+
+// gaveUp reports whether the head's run of a linter ended before it had looked at the files. The words are mypy's.
+func (c Check) gaveUp() bool {
+	fatal := slices.ContainsFunc(c.Head.Diagnostics, func(d report.Diagnostic) bool { return d.Fatal })
+	return fatal || strings.Contains(c.Head.Log, "errors prevented further checking")
 }
 
 // Held reports whether the check did its work on the head. Tests that fail on both sides say nothing against a runner

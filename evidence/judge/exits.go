@@ -71,7 +71,7 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 	switch {
 	case c.Head.Unread:
 		h.find(evidence.Find("check_red_on_base", "gives no result with or without the change: it %s", c.Head.Cut).About(c.Name))
-	case c.wrongGuess() && (c.GuessedLinter() || h.aside(c)):
+	case c.wrongGuess() && (c.GuessedLinter() || h.aside(c)), c.GuessedLinter() && c.gaveUp() && len(fresh) == 0:
 		h.gap(c.shown() + " was detected, but cannot start here, so it checked nothing.")
 	case c.wrongGuess():
 		h.find(evidence.Find("check_red_on_base", "was detected, but cannot start here, so it cannot show whether anything broke").About(c.Name))

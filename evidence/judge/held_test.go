@@ -9,11 +9,13 @@ import (
 func TestLinterWithOldComplaintsHasHeld(t *testing.T) {
 	crashed := report.Result{Ran: true, Exit: 2}
 	complaining := report.Result{Ran: true, Exit: 1, Whole: true, Diagnostics: []report.Diagnostic{{File: "a.js", Message: "unused"}}}
+	givingUp := report.Result{Ran: true, Exit: 2, Whole: true, Diagnostics: []report.Diagnostic{{File: "package.json", Fatal: true}}}
 	for name, c := range map[string]struct {
 		check Check
 		held  bool
 	}{
 		"on both sides":        {Check{Command: "eslint .", Base: complaining, Head: complaining}, true},
+		"it never starts":      {Check{Command: "eslint .", Base: givingUp, Head: givingUp}, false},
 		"it crashes now":       {Check{Command: "eslint .", Base: complaining, Head: crashed}, false},
 		"it crashed before":    {Check{Command: "eslint .", Base: crashed, Head: complaining}, false},
 		"tests wait behind it": {Check{Command: "eslint . && mocha", Base: complaining, Head: complaining}, false},

@@ -16,6 +16,8 @@ type Diagnostic struct {
 	File    string // from the repository's root
 	Line    int
 	Message string
+	// Fatal is set if it kept the tool from looking at the files.
+	Fatal bool
 }
 
 var (

@@ -5,16 +5,16 @@ import "testing"
 func TestDiagnosticNamesAPlaceFromTheRoot(t *testing.T) {
 	place := Place{Root: "/work", Dir: "server"}
 	for line, want := range map[string]Diagnostic{
-		"./a.go:3:9: undefined: x":                  {"server/a.go", 3, "undefined: x"},
-		"vet: db/a.go:3:9: undefined: x\r\n":        {"server/db/a.go", 3, "undefined: x"},
-		"../lib/a.go:3: see b.go:4: there":          {"lib/a.go", 3, "see b.go:4: there"},
-		"/work/a.go:3:9: unused (unused)":           {"a.go", 3, "unused (unused)"},
-		"/workshop/a.go:3:9: elsewhere":             {"/workshop/a.go", 3, "elsewhere"},
-		"my docs/größe.go:3:9: typo":                {"server/my docs/größe.go", 3, "typo"},
-		"\x1b[1ma.go:3\x1b[0m:9: \x1b[31mbad\x1b[m": {"server/a.go", 3, "bad"},
-		"app/(shop)/a.tsx(3,9): error TS2304: x":    {"server/app/(shop)/a.tsx", 3, "error TS2304: x"},
-		"a.py:3:9:4:1: error: bad  [misc]":          {"server/a.py", 3, "error: bad [misc]"},
-		"a.py: error: Duplicate module":             {"server/a.py", 0, "error: Duplicate module"},
+		"./a.go:3:9: undefined: x":                  {File: "server/a.go", Line: 3, Message: "undefined: x"},
+		"vet: db/a.go:3:9: undefined: x\r\n":        {File: "server/db/a.go", Line: 3, Message: "undefined: x"},
+		"../lib/a.go:3: see b.go:4: there":          {File: "lib/a.go", Line: 3, Message: "see b.go:4: there"},
+		"/work/a.go:3:9: unused (unused)":           {File: "a.go", Line: 3, Message: "unused (unused)"},
+		"/workshop/a.go:3:9: elsewhere":             {File: "/workshop/a.go", Line: 3, Message: "elsewhere"},
+		"my docs/größe.go:3:9: typo":                {File: "server/my docs/größe.go", Line: 3, Message: "typo"},
+		"\x1b[1ma.go:3\x1b[0m:9: \x1b[31mbad\x1b[m": {File: "server/a.go", Line: 3, Message: "bad"},
+		"app/(shop)/a.tsx(3,9): error TS2304: x":    {File: "server/app/(shop)/a.tsx", Line: 3, Message: "error TS2304: x"},
+		"a.py:3:9:4:1: error: bad  [misc]":          {File: "server/a.py", Line: 3, Message: "error: bad [misc]"},
+		"a.py: error: Duplicate module":             {File: "server/a.py", Message: "error: Duplicate module"},
 
 		"a.py:3: note: See the manual":                  {},
 		"a.py: 3 warnings":                              {},

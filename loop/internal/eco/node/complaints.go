@@ -3,7 +3,6 @@ package node
 import (
 	"io"
 	"strconv"
-	"strings"
 
 	"autonom/evidence/lazy"
 	"autonom/evidence/report"
@@ -67,9 +66,9 @@ func (c *complaints) read(raw []byte) {
 	} else if m := unformatted.FindStringSubmatch(line); m != nil {
 		add(m[1], "", "is not formatted as Prettier would")
 	} else if general.MatchString(line) {
-		add("tsconfig.json", "", line)
+		c.found = append(c.found, report.Diagnostic{File: c.place.Rel("tsconfig.json"), Message: report.LastLine(line), Fatal: true})
 	} else if c.crashed {
-		add("package.json", "", "ESLint could not run: "+strings.TrimSpace(line))
+		c.found = append(c.found, report.Diagnostic{File: c.place.Rel("package.json"), Message: "ESLint could not run: " + report.LastLine(line), Fatal: true})
 	} else if m := heading.FindStringSubmatch(line); m != nil {
 		c.file = m[1] + m[2]
 	}
