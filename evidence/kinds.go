@@ -122,7 +122,7 @@ var FindingKinds = []FindingKind{
 	{"dependency_stale_bundle", Review, GatePass, "", "A committed bundle, such as `dist/index.js`, still holds the old version's code."},
 	{"bump_upgrades_nothing", Review, GatePass, "", "Versions are edited, but a lockfile, a replacement or an override keeps what was installed."},
 	{"lockfile_left_behind", Review, GateFail, "", "A manifest asks for a newer version than its lockfile holds."},
-	{"dependency_note", Info, GatePass, "", "Release notes warn about a symbol in use, in whose code no change was found. It needs review if that code was not compared."},
+	{"dependency_note", Info, GatePass, "", "Release notes warn about a symbol in use, in whose code no change was found. It needs review if that code was not compared, or if an action's new major version announces a break."},
 	{"dependency_major", Review, GatePass, "", "A Python package or a crate moves to another major version."},
 	{"dependency_advisory", Review, GateFail, "", "The new version has an advisory that the old one does not, or is malware."},
 	{"dependency_advisory_fixed", Info, GatePass, "", "The old version has an advisory that the new one does not."},

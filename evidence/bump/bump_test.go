@@ -144,6 +144,7 @@ func harmless() evidence.Member {
 }
 
 func TestWhatNeedsAReview(t *testing.T) {
+	lint := []string{"lint"}
 	type member = evidence.Member
 	changed, failed := evidence.Shift{Known: true, Changed: true}, evidence.Observation{Status: evidence.Failed}
 	use := func(change evidence.UseChange, inTest bool) []evidence.Use {
@@ -170,11 +171,11 @@ func TestWhatNeedsAReview(t *testing.T) {
 		{"review dependency_code a.js:7", func(m *member) { m.Uses, m.Notes.Quotes = tested, []evidence.Quote{{Warns: true, Symbol: "parse"}} }},
 		{"review dependency_stale_bundle dist/index.js:0", func(m *member) { m.StaleBundle = "dist/index.js" }},
 		{"info dependency_deprecated package.json:3", func(m *member) { m.Deprecated, m.Direct = failed, false }},
-		{"", func(m *member) { m.Tool, m.Analysed, m.HeldBy = true, false, []string{"lint"} }},
+		{"", func(m *member) { m.Tool, m.Analysed, m.UsedBy, m.HeldBy = true, false, lint, lint }},
 		{"", func(m *member) { m.OtherPlatform, m.Analysed = true, false }},
 		{"review dependency_runtime package.json:3", func(m *member) { m.Runtime, m.Promised = raised, ">=18" }},
 		{"info dependency_runtime package.json:3", func(m *member) { m.Runtime, m.Promised = raised, ">=22" }},
-		{"info dependency_runtime package.json:3", func(m *member) { m.Runtime, m.Promised, m.Tool, m.HeldBy = raised, ">=18", true, []string{"test"} }},
+		{"info dependency_runtime package.json:3", func(m *member) { m.Runtime, m.Promised, m.Tool, m.UsedBy, m.HeldBy = raised, ">=18", true, lint, lint }},
 		{"review dependency_licence package.json:3", func(m *member) { m.Licence = changed }},
 		{"review dependency_retracted package.json:3", func(m *member) { m.Retracted = failed }},
 		{"review dependency_deprecated package.json:3", func(m *member) { m.Deprecated = failed }},

@@ -9,10 +9,17 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/deps"
+	"autonom/evidence/lazy"
 )
 
 // firstYear is below every first number that is a year.
 const firstYear = 1970
+
+var (
+	announcesBreak = lazy.Compile(`(?i)\bbreaking\b|^\w+(\([^)]*\))?!:`)
+	// aboutRuntime matches a note on what an action runs on, which is judged from its definition.
+	aboutRuntime = lazy.Compile(`(?i)\bnode(\.?js)?[ -]?v?\d\d|\brunner\b`)
+)
 
 // Code makes untrusted text a short span of code in a finding's message.
 func Code(text string) string { return code(text) }
@@ -34,6 +41,9 @@ func IsMajor(d evidence.Dependency) bool {
 // behaviour asks for review where there is reason to doubt code that was not compared.
 func behaviour(m evidence.Member) []evidence.Finding {
 	warning := slices.IndexFunc(m.Notes.Quotes, func(q evidence.Quote) bool { return q.Warns && q.Symbol != "" })
+	breaking := slices.IndexFunc(m.Notes.Quotes, func(q evidence.Quote) bool {
+		return q.Warns && announcesBreak.MatchString(q.Text) && !aboutRuntime.MatchString(q.Text)
+	})
 	doubt := func(kind, format string, args ...any) []evidence.Finding {
 		return []evidence.Finding{about(m, kind, evidence.Review, "%s %s", release(m), fmt.Sprintf(format, args...))}
 	}
@@ -43,7 +53,9 @@ func behaviour(m evidence.Member) []evidence.Finding {
 	case warning >= 0:
 		q := m.Notes.Quotes[warning]
 		return doubt("dependency_note", "has notes that warn about %s, and its code was not compared: %s", code(q.Symbol), code(q.Text))
-	case !m.IsAction() && m.Major && m.Direct: // An action's test is the repository's CI.
+	case m.IsAction() && breaking >= 0: // CI passes if an action does less than it did, or only warns.
+		return doubt("dependency_note", "is a new major version whose notes announce a break: %s", code(m.Notes.Quotes[breaking].Text))
+	case !m.IsAction() && m.Major && m.Direct:
 		return doubt("dependency_major", "is a new major version, and only the names that you use were compared")
 	}
 	return nil

@@ -73,3 +73,19 @@ func TestUnusedPackageBeneathAToolIsAGap(t *testing.T) {
 		}
 	}
 }
+
+func TestMajorVersionOfAnActionThatAnnouncesABreak(t *testing.T) {
+	for notes, flagged := range map[string]bool{
+		"## Breaking changes\n- Uploads now need a token.": true,
+		"- feat!: read the second format of the config":    true,
+		"## Breaking changes\n- Runs on Node.js 24.":       false,
+		"- No breaking changes.":                           false,
+		"- Deprecates an old input.":                       false,
+	} {
+		m := evidence.Member{Dependency: evidence.Dependency{Ecosystem: "actions", Name: "up/kit", From: "v1.0.0", To: "v2.0.0"}, Analysed: true, Major: true}
+		m.Notes = ReadNotes(NoteSources{Dependency: m.Dependency, Releases: map[string]string{"v2.0.0": notes}})
+		if found := behaviour(m); len(found) > 0 != flagged {
+			t.Errorf("%q: got %+v", notes, found)
+		}
+	}
+}

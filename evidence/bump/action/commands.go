@@ -22,7 +22,7 @@ func Commands(tree fs.FS, file string) string {
 	}
 	skipped := skippedJobs(root)
 	whatRuns := func(node *yaml.Node) (values []*yaml.Node) {
-		if skipped[node] || hasDoubtfulCondition(node) {
+		if skipped[node] || showsNothing(node) {
 			return nil
 		}
 		if node.Kind != yaml.MappingNode {

@@ -16,6 +16,11 @@ var doubtful = lazy.Compile(`github\.ref|event_name *(== *'(push|release|schedul
 	`github\.event\.(action|release|head_commit|pull_request\.(labels|merged))|(actor|login) *!=|\b(inputs|secrets|vars|env)\.|\.outputs\.|` +
 	`\bfailure\(\)|^\W*false\W*$`)
 
+// showsNothing reports whether a workflow passes whatever a job or a step would do.
+func showsNothing(node *yaml.Node) bool {
+	return hasDoubtfulCondition(node) || field(node, "continue-on-error").Value == "true"
+}
+
 // hasDoubtfulCondition reports whether the `if` of a job or a step may be false for a bot's pull request.
 func hasDoubtfulCondition(node *yaml.Node) bool {
 	condition := field(node, "if").Value

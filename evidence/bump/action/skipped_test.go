@@ -29,3 +29,18 @@ func TestWhatAPullRequestMaySkip(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatMayFailShowsNothing(t *testing.T) {
+	for jobs, want := range map[string]bool{
+		`{a: {steps: [{continue-on-error: true, uses: up/kit@v1}]}}`:                    true,
+		`{a: {continue-on-error: true, steps: [{uses: up/kit@v1}]}}`:                    true,
+		`{b: {needs: a, steps: [{uses: up/kit@v1}]}, a: {continue-on-error: true}}`:     false,
+		`{a: {continue-on-error: "${{ matrix.nightly }}", steps: [{uses: up/kit@v1}]}}`: false,
+	} {
+		tree := fstest.MapFS{"a.yml": {Data: []byte("jobs: " + jobs)}}
+		steps, err := Steps(tree, "a.yml")
+		if err != nil || steps[0].MayBeSkipped != want || strings.Contains(Commands(tree, "a.yml"), "up/kit") == want {
+			t.Errorf("%s: got %+v, %v", jobs, steps, err)
+		}
+	}
+}

@@ -31,7 +31,7 @@ type Step struct {
 	InheritSecrets bool
 	// Runner holds the job's `runs-on` and its matrix, as words.
 	Runner []string
-	// MayBeSkipped is set if its workflow can pass on a pull request without it.
+	// MayBeSkipped is set if its workflow can pass on a pull request without it, or although it fails.
 	MayBeSkipped bool
 }
 
@@ -72,7 +72,7 @@ func Steps(tree fs.FS, file string) ([]Step, error) {
 			steps = append(steps, call)
 		}
 		steps = append(steps, stepsIn(field(job, "steps"), job, runnerOf(job))...)
-		for i := first; i < len(steps) && skipped[job]; i++ {
+		for i := first; i < len(steps) && (skipped[job] || showsNothing(job)); i++ {
 			steps[i].MayBeSkipped = true
 		}
 	}
@@ -101,7 +101,7 @@ func stepOf(node *yaml.Node) (Step, bool) {
 		return Step{}, false
 	}
 	step := Step{Line: uses.Line, Repo: m[1] + m[4], Path: strings.Trim(m[2]+m[5], "/"), Ref: m[3], Given: map[Name]int{}}
-	step.MayBeSkipped = hasDoubtfulCondition(node)
+	step.MayBeSkipped = showsNothing(node)
 	if said := label.FindStringSubmatch(uses.LineComment); said != nil {
 		step.Label = said[1]
 	}
