@@ -26,6 +26,7 @@ type GoTest struct {
 	place   Place
 	pkgDir  func(importPath string) string
 	report  *Report
+	names   GoNames
 	outputs map[ID]*Log
 	running map[string]map[string]*runningTest // by package and name
 	events  int
@@ -77,7 +78,7 @@ func (g *GoTest) line(line []byte) {
 			return
 		}
 	}
-	id := ID{Clip(e.Package, maxName), Clip(e.Test, maxName)}
+	id := ID{Clip(e.Package, maxName), Clip(g.names.Of(e.Package, e.Action, e.Test), maxName)}
 	test := cmp.Or(g.running[id.Suite][id.Name], &runningTest{})
 	switch e.Action {
 	case "build-output":
@@ -224,8 +225,21 @@ func (g *GoTest) Report() *Report {
 	for _, pkg := range slices.Sorted(maps.Keys(g.running)) {
 		g.endPackage(pkg, evidence.Failed, "")
 	}
+	dropIntendedFailures(g.report)
 	sumUpSubtests(g.report)
 	return g.report
+}
+
+// dropIntendedFailures takes out what failed within a test that passed. A subtest
+// would have failed it too, so these were run apart, in order to see them fail.
+func dropIntendedFailures(r *Report) {
+	for _, id := range r.With(evidence.Failed) {
+		name, _, _ := strings.Cut(id.Name, "/")
+		top := r.Tests[ID{id.Suite, name}]
+		if top.Status == evidence.Passed && !top.Flaky && !r.Tests[id].Crashed {
+			delete(r.Tests, id)
+		}
+	}
 }
 
 // sumUpSubtests marks the tests that say nothing beyond their subtests. A

@@ -183,3 +183,13 @@ swallows TestFails failed swallows/a_test.go:9 got 1`)
 		t.Errorf("text without events: got %+v, want no report", r)
 	}
 }
+
+func TestFailuresThatATestBringsAboutOnPurposeAreNone(t *testing.T) {
+	m := newModule(t)
+	m.expect(m.read(m.stream("", "./hosts"), io.Discard), `
+hosts TestHost passed
+hosts TestPointer passed group
+hosts TestPointer/(*int)(0x…) passed
+hosts TestReal failed group hosts/a_test.go:22 got 1
+hosts TestReal/step failed hosts/a_test.go:22 got 1`)
+}

@@ -28,6 +28,7 @@ func %s(t *testing.T) { t.Error("got 1, want 2") }
 type canary struct {
 	name    string
 	lines   report.Lines
+	names   report.GoNames
 	out     io.Writer
 	planted map[string]*verdict // by import path
 	// unplanted is set when a package without a canary ran tests.
@@ -40,7 +41,27 @@ type canary struct {
 type verdict struct {
 	caught, passed, failed bool
 	closing                [][]byte // its FAIL lines, held until it is known whether they are its own
+	// doubtful is the test in which a subtest has failed. If it passes all the same, that was meant.
+	doubtful string
 }
+
+// note takes in an event of one of the package's own tests.
+func (v *verdict) note(action, test string) {
+	top, _, isSubtest := strings.Cut(test, "/")
+	switch {
+	case action == "fail" && isSubtest:
+		v.doubtful = top
+	case action == "fail":
+		v.failed = true
+	case action == "pass":
+		v.passed = true
+		if test == v.doubtful {
+			v.doubtful = ""
+		}
+	}
+}
+
+func (v *verdict) ownsUp() bool { return v.failed || v.doubtful != "" }
 
 // plant adds the canary to cmd, unless the command chooses its own tests or would stop at it.
 func (g *Go) plant(inv *check.Invocation, cmd *testCommand, mods []module) *canary {
@@ -81,6 +102,7 @@ func (c *canary) filter(line []byte) {
 	var e struct{ Action, Package, Test, Output string }
 	_ = json.Unmarshal(line, &e) // other text is passed on
 	line = append(bytes.Clone(line), '\n')
+	e.Test = c.names.Of(e.Package, e.Action, e.Test)
 	v := c.planted[e.Package]
 	switch {
 	case v == nil:
@@ -96,11 +118,11 @@ func (c *canary) filter(line []byte) {
 		}
 		line = event("output", e.Package, e.Output)
 	case e.Test != "":
-		v.passed, v.failed = v.passed || e.Action == "pass", v.failed || e.Action == "fail"
+		v.note(e.Action, e.Test)
 	case e.Action == "output" && v.caught && closingLine.MatchString(e.Output) && len(v.closing) < 5:
 		v.closing = append(v.closing, line)
 		return
-	case e.Action == "fail" && v.caught && !v.failed:
+	case e.Action == "fail" && v.caught && !v.ownsUp():
 		c.excused++
 		line = append(event("output", e.Package, "ok  \t"+e.Package+"\t\n"), event("pass", e.Package, "")...)
 	case e.Action == "fail":
@@ -121,7 +143,7 @@ func (c *canary) finish(res *report.Result) {
 	c.lines.Flush()
 	for _, v := range c.planted {
 		// A package that owns up to a failure may have died before the canary's turn.
-		if v.caught || v.passed && !v.failed {
+		if v.caught || v.passed && !v.ownsUp() {
 			res.Challenged(v.caught)
 		}
 	}

@@ -1,0 +1,24 @@
+package golang_test
+
+import (
+	"testing"
+
+	"autonom/evidence"
+	"autonom/loop/config"
+	"autonom/loop/internal/check"
+	"autonom/loop/internal/sandbox"
+)
+
+func TestPlantedTestFailsNoPackageWhoseOtherFailuresAreMeant(t *testing.T) {
+	r := newRepo(t, sandbox.Options{}, files{"go.mod": "module shop\ngo 1.21", "a_test.go": `package shop
+import "testing"
+func TestHost(t *testing.T) {
+	all := func(_, _ string) (bool, error) { return true, nil }
+	testing.RunTests(all, []testing.InternalTest{{Name: "inner", F: func(t *testing.T) { t.Error("as meant") }}})
+}`})
+	must(0, r.load(t.Context(), r.commit("true")))
+	res := must(r.runner.Run(t.Context(), config.Check{Name: "test", Run: "go test -vet=off ./..."}, check.Selection{Canary: "planted"}))
+	if !res.Green() || res.Challenge != evidence.Passed {
+		t.Errorf("got exit %d, the challenge %v and\n%s", res.Exit, res.Challenge, res.Log)
+	}
+}
