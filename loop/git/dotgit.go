@@ -28,7 +28,7 @@ func (w *Worktree) writeDotGit(ctx context.Context) error {
 	}
 	files := map[string]string{
 		"HEAD":                    w.head + "\n",
-		"config":                  dotGitConfig,
+		"config":                  dotGitConfig + w.mirror.originConfig(),
 		"packed-refs":             terminated(w.tags, "\n"),
 		"objects/info/alternates": w.ObjectsPath + "\n",
 	}

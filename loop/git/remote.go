@@ -103,6 +103,9 @@ func (m *Mirror) Fetch(ctx context.Context, r Remote, ref string) (commit string
 		return "", err
 	}
 	defer lock.Release()
+	if err := m.setOrigin(r.URL); err != nil {
+		return "", err
+	}
 	incoming := incomingRefs + rand.Text()
 	args := []string{"fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"} // tags follow their commits
 	if ref == StateRef {

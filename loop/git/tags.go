@@ -61,12 +61,12 @@ func (m *Mirror) importTags(ctx context.Context, c *Checkout, commit string) err
 	return err
 }
 
-// Surroundings changes whenever a checkout of the same commit would show other tags, submodules or LFS files.
+// Surroundings changes whenever a checkout of the same commit would show other tags, submodules, LFS files or origin.
 func (m *Mirror) Surroundings(ctx context.Context) (string, error) {
 	all, err := m.tags(ctx)
 	parts, _ := os.ReadDir(m.path(partRefs)) // a missing one holds nothing
 	for _, part := range parts {
 		all = append(all, part.Name())
 	}
-	return strings.Join(all, "\n"), err
+	return strings.Join(all, "\n") + m.origin(), err
 }

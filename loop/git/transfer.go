@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,13 @@ func (m *Mirror) Import(ctx context.Context, c *Checkout, commits ...string) err
 		return err
 	}
 	defer lock.Release()
+	remotes, err := c.Remotes(ctx)
+	if err != nil {
+		return err
+	}
+	if err := m.setOrigin(cmp.Or(remotes...)); err != nil {
+		return err
+	}
 	for _, commit := range commits {
 		if err := m.importWhole(ctx, c, commit); err != nil {
 			return fmt.Errorf("importing %s from %s: %w", commit, c.Dir, err)

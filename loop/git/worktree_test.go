@@ -65,6 +65,23 @@ printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 8\n' $oi
 	equal(t, must(w.Snapshot(t.Context())), tree.ID)
 }
 
+func TestCheckoutHasAnOriginWithNoCredential(t *testing.T) {
+	f := newFixture(t, files{"a": "1"})
+	for given, want := range map[string]string{
+		"https://example.com/shop/till.git":            "https://example.com/shop/till.git",
+		"https://me:se@cret@example.com:8443/shop.git": "https://example.com:8443/shop.git",
+		"https://secret@example.com/shop":              "https://example.com/shop",
+		"secret@example.com:shop/till.git":             "git@example.com:shop/till.git",
+		"ssh://me:secret@example.com/shop":             "ssh://git@example.com/shop",
+		"https://me:12/secret@example.com/shop":        "none",
+		"https://example.com/shop?token=secret":        "none",
+		"/home/me/shop":                                "none",
+	} {
+		commit := f.commit("git config remote.origin.url '" + given + "'; echo x >>a")
+		equal(t, sh(t, f.worktree(commit).Dir, "git config remote.origin.url || echo none"), want)
+	}
+}
+
 func TestSnapshotTakesFilesAndCheckoutLeavesNothingElse(t *testing.T) {
 	content := files{".gitignore": "*.log\n", "file": "1", "dir/a": "1", "same": "1", "gone": "1"}
 	f := newFixture(t, content)
