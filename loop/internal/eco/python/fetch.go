@@ -107,7 +107,12 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 		return err
 	}
 
-	r.relock = p.relocks(ctx, r, ci)
+	r.base = p.baselines[pr.dir]
+	if r.base == nil {
+		r.base = &baseline{staleLock: p.lockIsStale(ctx, r, ci)}
+		p.baselines[pr.dir] = r.base
+	}
+	r.relock = r.base.staleLock && r.lock == "uv.lock"
 	if r.relock {
 		gap := "`%s` was out of date, so uv was allowed to update it for the installation, as in the repository's CI."
 		env.Gaps = append(env.Gaps, fmt.Sprintf(gap, path.Join(pr.dir, r.lock)))
@@ -115,6 +120,7 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 
 	v := venv{project: pr, at: venvPath(pr.dir)}
 	got, err := p.installStartable(ctx, &r, least, hasNeeds, env)
+	r.base.met = true
 	if err != nil {
 		return err
 	}
@@ -138,7 +144,6 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 }
 
 // installMost asks for less each time that the base cannot be installed, and says so in a gap.
-// A later commit is held to what the base got, so that a change cannot break an installation unseen.
 func (p *Python) installMost(ctx context.Context, r *resolution, least selection, hasNeeds bool, env *environment) (got installation, err error) {
 	steps := []struct {
 		selection
@@ -149,7 +154,7 @@ func (p *Python) installMost(ctx context.Context, r *resolution, least selection
 		{least, false, "Only the dependencies that the tests of `%s` need were installed, since the others failed: %s"},
 		{least, true, "The package in `%s` was not installed, and its own dependencies may be missing, since its build failed: %s"},
 	}
-	from, settled := p.stepOf[r.project.dir]
+	from, settled := r.base.step, r.base.installed
 	var first *check.Fault
 	for i, step := range steps[from:] {
 		r.selection, r.unbuilt = step.selection, step.unbuilt
@@ -159,7 +164,7 @@ func (p *Python) installMost(ctx context.Context, r *resolution, least selection
 			if err == nil && first != nil {
 				env.Gaps = append(env.Gaps, fmt.Sprintf(step.gap, r.project.dir, strings.ReplaceAll(report.LastLine(first.Log), "`", "'")))
 			}
-			p.stepOf[r.project.dir] = from + i
+			r.base.step, r.base.installed = from+i, true
 			return got, err
 		}
 		first = cmp.Or(first, fault)
@@ -218,9 +223,8 @@ func (p *Python) install(ctx context.Context, r resolution, hasNeeds bool) (got 
 	if hasNeeds {
 		// Without a lockfile, whatever a change leaves alone keeps the version that the base got.
 		key := r.key()
-		first, begun := p.first[r.project.dir]
-		if begun && first.key != key && r.lock == "" {
-			r.preferred = first.pinned
+		if r.base.key != key && r.lock == "" {
+			r.preferred = r.base.pinned
 		}
 		pinned, err := p.resolve(ctx, r)
 		if err != nil {
@@ -230,8 +234,8 @@ func (p *Python) install(ctx context.Context, r resolution, hasNeeds bool) (got 
 		all.pinned, got.remote = splitRemote(pinned)
 		_, unresolved := r.requirementFiles()
 		got.remote = append(got.remote, unresolved...)
-		if !begun {
-			p.first[r.project.dir] = firstResolution{key, all.pinned}
+		if r.base.key == "" {
+			r.base.key, r.base.pinned = key, all.pinned
 		}
 	}
 	if r.lock == "poetry.lock" && r.project.manifest.installable() {

@@ -23,13 +23,10 @@ var pinsPlugin = lazy.Compile(`(?m)^pytest-`)
 // installStartable is installMost, with an older pytest if the base has no lockfile and would get one that refuses its plugins.
 // The base settles that, so a change that brings such a plugin, or asks for the newer pytest, still fails.
 func (p *Python) installStartable(ctx context.Context, r *resolution, least selection, hasNeeds bool, env *environment) (installation, error) {
-	dir := r.project.dir
 	hold := selection{lines: []string{olderPytest}}
-	held, settled := p.pytestHeld[dir]
-	if !held {
-		p.pytestHeld[dir] = false
+	if !r.base.olderPytest {
 		got, err := p.installMost(ctx, r, least, hasNeeds, env)
-		if err != nil || settled || r.lock != "" || !refusesPlugin(got) {
+		if err != nil || r.base.met || r.lock != "" || !refusesPlugin(got) {
 			return got, err
 		}
 		older := *r
@@ -37,10 +34,10 @@ func (p *Python) installStartable(ctx context.Context, r *resolution, least sele
 		if tried, err := p.install(ctx, older, hasNeeds); err != nil || refusesPlugin(tried) {
 			return got, nil //nolint:nilerr // the check then shows pytest's own complaint
 		}
-		p.pytestHeld[dir] = true
+		r.base.olderPytest = true
 	}
 	r.selection = r.with(hold)
-	env.Gaps = append(env.Gaps, fmt.Sprintf("The tests of `%s` ran with `%s`, since the latest pytest refuses one of their plugins.", dir, olderPytest))
+	env.Gaps = append(env.Gaps, fmt.Sprintf("The tests of `%s` ran with `%s`, since the latest pytest refuses one of their plugins.", r.project.dir, olderPytest))
 	return p.installMost(ctx, r, least.with(hold), hasNeeds, env)
 }
 

@@ -32,23 +32,24 @@ type Python struct {
 	// ready is set once commands have the settings for Python, and served once the proxy has the index.
 	ready, served bool
 
-	first  map[string]firstResolution // of each directory, which is the base's
-	stepOf map[string]int             // see installMost
-	failed map[string]error           // resolutions and environments, by key
-
-	staleOnBase map[string]bool // see relocks
-	pytestHeld  map[string]bool // see installStartable
+	baselines map[string]*baseline // by the project's directory
+	failed    map[string]error     // resolutions and environments, by key
 }
 
-type firstResolution struct{ key, pinned string }
+// A baseline is what the base has settled for one project. Later commits are held to it, so that a change cannot break an installation unseen.
+type baseline struct {
+	// met is set once the base has been tried, and installed once that or a later commit has worked.
+	met, installed bool
+	staleLock      bool // see lockIsStale
+	olderPytest    bool // see installStartable
+	step           int  // see installMost
+	// key and pinned are those of the first resolution.
+	key, pinned string
+}
 
 // New returns the ecosystem.
 func New(ws *workspace.Workspace, pins *pin.Chooser) *Python {
-	return &Python{
-		ws: ws, pins: pins,
-		first: map[string]firstResolution{}, stepOf: map[string]int{}, failed: map[string]error{},
-		staleOnBase: map[string]bool{}, pytestHeld: map[string]bool{},
-	}
+	return &Python{ws: ws, pins: pins, baselines: map[string]*baseline{}, failed: map[string]error{}}
 }
 
 // ownRunner matches the ways in which Django's projects start their tests, which pytest cannot stand in for.

@@ -30,6 +30,7 @@ type resolution struct {
 	project project
 	all     []project
 	python  pin.Chosen
+	base    *baseline
 	lock    string // the name of the lockfile that counts, if any
 	selection
 	// unbuilt leaves the project itself out.

@@ -10,24 +10,16 @@ import (
 	"autonom/loop/internal/eco/workflow"
 )
 
-// relocks reports whether uv may bring a project's lockfile up to date. It may if the base's own is out of date, as one
-// that an older uv wrote can be, and the repository's CI does not mind. So a change is never what makes it stale unseen.
-func (p *Python) relocks(ctx context.Context, r resolution, ci workflow.Hints) bool {
-	if r.lock != "uv.lock" {
-		p.staleOnBase[r.project.dir] = false
+// lockIsStale reports whether the base's uv.lock is out of date, as one that an older uv wrote can be, and the repository's
+// CI does not mind. Only then may uv bring it up to date, so a change is never what makes it stale unseen.
+func (p *Python) lockIsStale(ctx context.Context, r resolution, ci workflow.Hints) bool {
+	lenient := ci.Find(r.project.dir, usesUV) != "" && !slices.ContainsFunc(slices.Concat(ci.Commands, ci.Others), checksLock)
+	if r.lock != "uv.lock" || !lenient {
 		return false
 	}
-	if stale, known := p.staleOnBase[r.project.dir]; known {
-		return stale
-	}
-	stale := false
-	if ci.Find(r.project.dir, usesUV) != "" && !slices.ContainsFunc(slices.Concat(ci.Commands, ci.Others), checksLock) {
-		_, err := p.resolve(ctx, r) // the installation meets any other error again
-		fault, failed := errors.AsType[*check.Fault](err)
-		stale = failed && strings.Contains(fault.Log, "needs to be updated")
-	}
-	p.staleOnBase[r.project.dir] = stale
-	return stale
+	_, err := p.resolve(ctx, r) // the installation meets any other error again
+	fault, failed := errors.AsType[*check.Fault](err)
+	return failed && strings.Contains(fault.Log, "needs to be updated")
 }
 
 func checksLock(c workflow.Command) bool {
