@@ -34,6 +34,8 @@ type Installed struct {
 	Gaps []string // sentences on what was not fetched
 	// Failed lists what could not be installed, and is a failure unless it could not on the base either.
 	Failed []Fault
+	// Unready lists the detected checks that cannot start for that reason.
+	Unready []config.Check
 	// Tools names the toolchains and package managers, with their versions, for the card.
 	Tools []string
 	// Enter adapts every command to the environment: the checks, setup and the builder alike.

@@ -44,8 +44,8 @@ func (all Ecosystems) Detect(tree *git.Tree) (checks []config.Check, gaps []stri
 // Install fetches what a commit depends on. The ecosystems must belong to the Runner's Workspace.
 func (r *Runner) Install(ctx context.Context, all Ecosystems, commit string, tree *git.Tree) (*Env, error) {
 	env := &Env{Commit: commit, Tree: tree}
-	want := Want{Commit: commit, Tree: tree, Checks: r.Config.Checks}
-	if len(want.Checks) == 0 {
+	want := Want{Commit: commit, Tree: tree, Checks: r.Config.Checks, Detected: len(r.Config.Checks) == 0}
+	if want.Detected {
 		want.Checks, _ = all.Detect(tree)
 	}
 	for _, e := range all {
@@ -77,6 +77,12 @@ func (r *Runner) Fingerprint(ctx context.Context, commands ...string) (string, e
 // provide makes the programs that a command names usable in the sandbox, and those that its scripts are likely to call.
 func (r *Runner) provide(ctx context.Context, shell string) {
 	r.Workspace.Use(ctx, toolchain.Likely(shell)...)
+}
+
+// unready reports whether a check's project could not be installed.
+func (e *Env) unready(c config.Check) bool {
+	same := func(other config.Check) bool { return other.Dir == c.Dir && other.Run == c.Run }
+	return slices.ContainsFunc(e.parts, func(part Installed) bool { return slices.ContainsFunc(part.Unready, same) })
 }
 
 // Warmers lists the commands that compile what the checks depend on outside the repository.

@@ -18,6 +18,9 @@ import (
 // DefaultTimeout bounds a check that sets no timeout of its own, and each command of setup.
 const DefaultTimeout = 10 * time.Minute
 
+// notFound is the exit code of a command that cannot start.
+const notFound = 127
+
 // A Runner runs checks in one worktree, on the Env that it last loaded.
 type Runner struct {
 	Workspace *workspace.Workspace
@@ -48,6 +51,9 @@ func (r *Runner) Run(ctx context.Context, c config.Check, sel Selection) (report
 	}
 	if c.Criterion != nil {
 		return r.try(ctx, c, sel)
+	}
+	if r.env.unready(c) { // it must not run on what another project has installed
+		return report.Result{Ran: true, Exit: notFound, Log: "autonom: its dependencies could not be installed\n"}, nil
 	}
 	cmd, err := r.command(ctx, c, c.Run)
 	if err != nil {

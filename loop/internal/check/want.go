@@ -1,11 +1,13 @@
 package check
 
 import (
+	"bytes"
 	"errors"
 	"path"
 	"slices"
 	"strings"
 
+	"autonom/evidence/deps"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/toolchain"
@@ -16,6 +18,8 @@ type Want struct {
 	Commit string
 	Tree   *git.Tree
 	Checks []config.Check
+	// Detected is set if no config asked for the checks.
+	Detected bool
 }
 
 // Calling lists the checks that call one of the programs for the project in dir.
@@ -27,21 +31,43 @@ func (w Want) Calling(dir string, programs ...string) []config.Check {
 	})
 }
 
-// Excuse turns the Fault of a project's installation into a gap, unless a check calls one of its programs there.
+// Excuse turns the Fault of a project's installation into a gap, unless a check that the run needs calls one of its programs there.
 // So a manifest that no check uses blocks nothing. If a script there may use it, a change must not be what breaks it.
 func (w Want) Excuse(err error, env *Installed, dir string, programs ...string) error {
 	fault, ok := errors.AsType[*Fault](err)
-	if !ok || len(w.Calling(dir, programs...)) > 0 {
+	if !ok {
 		return err
 	}
-	env.Gaps = append(env.Gaps, fault.What)
+	calling := w.Calling(dir, programs...)
+	if len(calling) > 0 && !w.standsAside(dir, calling) {
+		return err
+	}
+	env.Gaps, env.Unready = append(env.Gaps, fault.What), append(env.Unready, calling...)
 	mayCall := func(c config.Check) bool {
 		return path.Clean(c.Dir) == dir && len(toolchain.Likely(c.Run)) > len(toolchain.Programs(c.Run))
 	}
-	if slices.ContainsFunc(w.Checks, mayCall) {
+	if len(calling) > 0 || slices.ContainsFunc(w.Checks, mayCall) {
 		env.Failed = append(env.Failed, *fault)
 	}
 	return nil
+}
+
+// standsAside reports whether the run can go on without the project in dir, and the checks that call it. It can if those are only
+// guessed, the root has tests of its own, and the project's manifests take nothing from above it, which a change could break.
+func (w Want) standsAside(dir string, calling []config.Check) bool {
+	outside := func(c config.Check) bool { return !Within(path.Clean(c.Dir), dir) }
+	testsRoot := func(c config.Check) bool { return c.Name == "test" }
+	reachesUp := func(file string) bool {
+		if path.Dir(file) != dir || deps.EcosystemOf(file) == "" {
+			return false
+		}
+		text, _ := w.Tree.ReadFile(file) // a link has none
+		return bytes.Contains(text, []byte(".."))
+	}
+	if !w.Detected || dir == "." || slices.ContainsFunc(calling, outside) {
+		return false
+	}
+	return slices.ContainsFunc(w.Checks, testsRoot) && !slices.ContainsFunc(w.Tree.Paths(), reachesUp)
 }
 
 // Within reports whether name is dir, or lies below it. Both are clean paths from the repository's root.

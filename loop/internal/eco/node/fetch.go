@@ -170,8 +170,8 @@ func (n *Node) fill(ctx context.Context, pl *plan, staged fs.FS) error {
 		return err
 	}
 	err = n.runManager(ctx, pl, pl.command()+" "+pl.manager.noScripts, fault)
-	// A lockfile is installed as it is, or not at all.
-	if again, failed := errors.AsType[*check.Fault](err); failed && wantsRemote.MatchString(again.Log) && !pl.locked() && !pl.trimmed {
+	canTrim := !pl.trimmed && (!pl.locked() || pl.manager.manager == npm)
+	if again, failed := errors.AsType[*check.Fault](err); failed && canTrim && wantsRemote.MatchString(again.Log) {
 		pl.trimmed = true
 		return n.fill(ctx, pl, staged)
 	}
@@ -223,6 +223,9 @@ func (n *Node) runManager(ctx context.Context, pl *plan, command string, fault c
 	if name == binaryLockfile {
 		command = throughText(command)
 	} else if lock := pl.files[pl.lockfile()]; lock != "" {
+		if pl.trimmed && pl.manager.manager == npm {
+			lock = trimLockfile(lock)
+		}
 		c.Offer("lockfile", n.registry.MoveTarballs(lock, registryMark))
 		c.Shell += fmt.Sprintf("sed \"s|%s|${npm_config_registry%%/}|g\" %s/lockfile >%s\n", registryMark, workspace.In, name)
 	}

@@ -230,3 +230,22 @@ func TestWhatNeedsMoreThanTheRegistryIsLeftOutAndNamed(t *testing.T) {
 		t.Error("a check that is only an audit passed")
 	}
 }
+
+func TestAnEntryFromGitIsLeftOutOfTheLockfileAndNamed(t *testing.T) {
+	g := newRegistry(t)
+	g.publish("pad", "1.0.0", "")
+	g.publish("pad", "1.1.0", "")
+	g.publishFiles("tool", "1.0.0", "", files{"package.json": `{"dependencies": {"pad": "1", "fork": "git+https://git.invalid/fork.git"}}`})
+	r := newRig(t).start()
+	gaps := r.mustLoad(files{
+		"package.json": `{"devDependencies": {"tool": "1"}, "scripts": {"test": "node a.js"}}`,
+		"package-lock.json": `{"lockfileVersion": 3, "packages": {"": {"devDependencies": {"tool": "1"}},
+			"node_modules/tool": {"version": "1.0.0", "dependencies": {"pad": "1", "fork": "git+https://git.invalid/fork.git"}},
+			"node_modules/fork": {"version": "1.0.0", "resolved": "git+https://git.invalid/fork.git#` + strings.Repeat("a", 40) + `"},
+			"node_modules/pad": {"version": "1.0.0"}}}`,
+	}).Gaps
+	if got := strings.Join(gaps, ""); got != unfetched("fork") {
+		t.Errorf("got the gaps %q", gaps)
+	}
+	r.wantOutput(`node -p 'require("pad")'`, "1.0.0")
+}

@@ -1,10 +1,12 @@
 package node
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"autonom/evidence/lazy"
 	"autonom/loop/internal/proxy"
@@ -20,6 +22,37 @@ var wantsRemote = lazy.Compile(`ls-remote|git (clone|dep)|codeload\.|may not rea
 
 func unfetched(name string) string {
 	return fmt.Sprintf("The dependency `%s` was not fetched: it is neither in a registry nor in the repository.", name)
+}
+
+// trimLockfile takes out of npm's lockfile what its packages ask for from outside the registries. All others keep their versions.
+func trimLockfile(text string) string {
+	var lock map[string]any
+	if json.Unmarshal([]byte(text), &lock) != nil {
+		return text // npm says what is wrong with it
+	}
+	packages, _ := lock["packages"].(map[string]any)
+	remote := map[string]bool{}
+	for place, entry := range packages {
+		fields, _ := entry.(map[string]any)
+		needs, _ := fields["dependencies"].(map[string]any)
+		for name, value := range needs {
+			spec := fmt.Sprint(value)
+			if strings.Contains(place, modules) && proxy.OutsideRegistry(spec) && !localSpec.MatchString(spec) {
+				remote[name] = true
+				delete(needs, name)
+			}
+		}
+	}
+	for place, entry := range packages {
+		fields, _ := entry.(map[string]any)
+		address, _ := fields["resolved"].(string)
+		steps := strings.Split(place, modules)
+		if remote[steps[len(steps)-1]] && address != "" && !strings.Contains(address, "/-/") {
+			delete(packages, place)
+		}
+	}
+	encoded, _ := json.Marshal(lock) // it was decoded from JSON
+	return string(encoded)
 }
 
 // trimmedGaps names what the installed packages depend on and did not get.

@@ -101,3 +101,26 @@ func TestEachTreeIsBuiltFromItsOwnSource(t *testing.T) {
 		}
 	}
 }
+
+func TestACrateThatStandsAsideBlocksNothing(t *testing.T) {
+	serveCrate(t)
+	repo := checktest.NewRepo(t, checktest.Files{
+		"Cargo.toml": "[package]\nname = 'count'\nversion = '1.0.0'", "src/lib.rs": "", "tool/src/lib.rs": "",
+		"tool/Cargo.toml": "[package]\nname = 'tool'\nversion = '1.0.0'\n[dependencies]\nfork = {git = 'https://git.invalid/fork'}\n",
+	})
+	ws := repo.Workspace(sandbox.Options{})
+	r := checktest.NewRunner(ws, rust.New(ws, pin.New(ws)))
+	commit := repo.Commit("true")
+	loaded, err := r.Load(t.Context(), commit, repo.Tree(commit))
+	if err != nil || !strings.Contains(strings.Join(loaded.Gaps, ""), "`git.invalid`") {
+		t.Fatalf("got %v and the gaps %q", err, loaded.Gaps)
+	}
+	res, err := r.Run(t.Context(), check.Guess("test", "cargo test", "tool"), check.Selection{})
+	if err != nil || !res.CouldNotStart() {
+		t.Errorf("its check gave %v and\n%s", err, res.Log)
+	}
+	commit = repo.Commit(`echo "count = {path = '..'}" >>tool/Cargo.toml`)
+	if _, err := r.Load(t.Context(), commit, repo.Tree(commit)); err == nil {
+		t.Error("a crate that uses the root's was left out")
+	}
+}
