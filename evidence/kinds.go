@@ -84,7 +84,7 @@ var FindingKinds = []FindingKind{
 	{"flaky_check", Review, GateFailOnCode, "", "A check or a criterion gave different results on the same tree."},
 	{"suite_not_run", Review, GateFailOnCode, "", "A suite that the change could reach does not load, or fails outside its tests, on both sides."},
 	{"tests_hidden", Review, GateFailOnCode, "", "Tests did not run, because their suite or their check ended early."},
-	{"check_red_on_base", Review, GateFailOnCode, "", "A check fails on both sides, and no named test accounts for that. It passes the gate if its tests pass, and the rest only lacks a browser."},
+	{"check_red_on_base", Review, GateFailOnCode, "", "A check fails on both sides, and no named test accounts for that. It passes the gate if its tests pass, and the rest only lacks a browser or the network."},
 	{"no_checks", Review, GateFail, "", "In `verify`, source code changed, and there is no check to run."},
 	{"new_complaint", Review, GateFail, "", "In `verify`, a linter that is red on the base has new complaints."},
 	{"replay_failed", Review, GateFail, "", "The base's own tests could not all run on the change. It passes the gate if the check stops before any test, and old tests are as they were but for their imports."},

@@ -55,6 +55,7 @@ func TestEnvironmentIsNotBlamedOnTheRepository(t *testing.T) {
 		"a guessed linter cannot start":       {guessed("lint", ""), "verified pass"},
 		"nor tests that the change leaves be": {guessed("test in web", "web"), "verified pass"},
 		"nor tests that it may reach":         {guessed("test 2", ""), "needs_review fail check_red_on_base"},
+		"the network is missing":              {stopsWith("getaddrinfo ENOTFOUND example.com"), "needs_review pass check_red_on_base"},
 		"a browser is missing":                {stopsWith("No binary for ChromeHeadless browser"), "needs_review pass check_red_on_base"},
 		"something else is wrong":             {stopsWith("1 failed"), "needs_review fail check_red_on_base"},
 		"the change mends the lockfile":       {func(c *judge.Case) { c.BaseFault = "stale" }, "needs_review pass base_not_installed"},

@@ -89,8 +89,8 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 		h.gap(c.shown() + " fails on the base too, with the same output, so it checked nothing.")
 	case c.Head.Stalled:
 		h.find(evidence.Find("check_red_on_base", "fails with and without the change, and a part of it may never have run").About(c.Name))
-	case onlyLacksBrowser(c.Base) && onlyLacksBrowser(c.Head):
-		f := evidence.Find("check_red_on_base", "passes its first tests, and then stops with and without the change, for want of a browser").About(c.Name)
+	case endsOutOfReach(c.Base) && endsOutOfReach(c.Head):
+		f := evidence.Find("check_red_on_base", "passes its first tests, and then stops with and without the change, for want of a browser or the network").About(c.Name)
 		f.Benign = true
 		h.find(f)
 	default:
@@ -99,11 +99,16 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 	return true
 }
 
-var noBrowser = lazy.Compile(`No binary for \w+ browser|Executable doesn't exist at|Could not find (Chrom|Firefox)|Cypress binary is missing`)
+// outOfReach matches a failure for want of the network or a browser, which no check has.
+var outOfReach = lazy.Compile(`no such host|name resolution|Name or service not known|ENOTFOUND|EAI_AGAIN|[Nn]etwork is unreachable|` +
+	`UnknownHostException|failed to lookup address|dial tcp: lookup|` +
+	`No binary for \w+ browser|Executable doesn't exist at|Could not find (Chrom|Firefox)|Cypress binary is missing`)
 
-// onlyLacksBrowser reports whether a check passed tests, and came to a part that this machine cannot run.
-func onlyLacksBrowser(res report.Result) bool {
-	return res.Cut == "" && len(res.Report.With(evidence.Passed)) > 0 && noBrowser.MatchString(res.Log)
+// endsOutOfReach reports whether a check passed tests, and then came to a part that cannot run here.
+// Only the end of its output counts, since a passing test may log such an error too.
+func endsOutOfReach(res report.Result) bool {
+	end := res.Log[max(len(res.Log)-2<<10, 0):]
+	return res.Cut == "" && len(res.Report.With(evidence.Passed)) > 0 && outOfReach.MatchString(end)
 }
 
 var number = lazy.Compile(`\b\d+\b`)

@@ -5,7 +5,6 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/lang"
-	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
@@ -35,15 +34,11 @@ func (h *hearing) lacksProof(f evidence.Failure) {
 	h.find(finding)
 }
 
-// offline matches the failure of a test that needs the network, which no check has.
-var offline = lazy.Compile(`no such host|name resolution|Name or service not known|ENOTFOUND|EAI_AGAIN|[Nn]etwork is unreachable|` +
-	`UnknownHostException|failed to lookup address|dial tcp: lookup`)
-
 // mustTurn reports whether unproven work is not done: a spec block asks for a test that turns, or a test is
 // still red, which may be the one that the task is about.
 func (h *hearing) mustTurn() bool {
 	demanded := h.Spec.Origin == evidence.FromTask && slices.ContainsFunc(h.Spec.Done, func(c evidence.Criterion) bool { return c.NewTest })
-	couldPass := func(id report.ID) bool { return !offline.MatchString(h.runs.Head.Get(id).Output) }
+	couldPass := func(id report.ID) bool { return !outOfReach.MatchString(h.runs.Head.Get(id).Output) }
 	return demanded || slices.ContainsFunc(h.runs.Head.With(evidence.Failed), couldPass)
 }
 

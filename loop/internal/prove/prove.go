@@ -120,7 +120,9 @@ func (p *Prover) Judge(ctx context.Context, spec evidence.Spec, commit string, l
 		}
 	}
 	t := s.trial(ruling)
-	t.coverage = coverage
+	if !judge.MissedByMeasuring(s.Case, ruling, coverage) {
+		t.coverage = coverage
+	}
 	return t, p.Lab.Release(p.base.commit)
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"io/fs"
+	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"autonom/evidence/lazy"
 	"autonom/evidence/report"
+	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
 )
@@ -61,6 +63,7 @@ func newSource(text string) (s source) {
 }
 
 // readCoverage tells which lines of files ran. It leaves out a file that was not loaded, or was transformed without a source map.
+// Where a build ran that cannot be traced back, it leaves out those that did not run whole.
 func readCoverage(inv *check.Invocation, attached map[string]workspace.Installation, files []string) report.Coverage {
 	sources := map[string]source{}
 	for _, file := range files {
@@ -77,6 +80,7 @@ func readCoverage(inv *check.Invocation, attached map[string]workspace.Installat
 		return nil
 	}
 	m := &measurement{place: inv.Place, sources: sources}
+	ranBuild := false
 	for _, name := range names {
 		var p profile
 		if inv.Workspace.ReadOut(path.Join(coverageDir, name), maxProfile, func(r io.Reader) error { return json.NewDecoder(r).Decode(&p) }) != nil {
@@ -86,10 +90,33 @@ func readCoverage(inv *check.Invocation, attached map[string]workspace.Installat
 			continue
 		}
 		for _, s := range p.Result {
-			m.add(s, p.Maps[s.URL])
+			origin := p.Maps[s.URL]
+			m.add(s, origin)
+			file := m.fileAt(s.URL)
+			traced := origin != nil && origin.Data != nil || slices.Contains(files, file)
+			ranBuild = ranBuild || !traced && isBuilt(inv.Tree, file)
 		}
 	}
+	if ranBuild {
+		maps.DeleteFunc(m.covered, func(_ string, lines map[int]bool) bool {
+			return slices.Contains(slices.Collect(maps.Values(lines)), false)
+		})
+	}
 	return m.covered
+}
+
+var (
+	// notOwnCode matches a path outside the repository, or among its packages and caches.
+	notOwnCode = lazy.Compile(`^$|^/|(^|/)(node_modules|\.[^/]*)/`)
+	buildDir   = lazy.Compile(`(^|/)(dist|build|out|lib|cjs|esm?|umd)/`)
+)
+
+// isBuilt reports whether a script is likely to be made from the repository's source.
+func isBuilt(tree *git.Tree, file string) bool {
+	if notOwnCode.MatchString(file) || !buildDir.MatchString(file) {
+		return false
+	}
+	return tree.ObjectID(file) == "" || strings.Contains("/"+file, "/dist/")
 }
 
 // measuresItself is loaded into the processes of Jest and Vitest, where V8's own profile adds nothing.

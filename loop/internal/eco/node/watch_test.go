@@ -216,6 +216,20 @@ func TestCoverageNamesTheLinesThatNoTestRuns(t *testing.T) {
 	})
 }
 
+func TestNoLineIsCalledUnrunWhereABuiltCopyRan(t *testing.T) {
+	eachRunner(t, func(t *testing.T, r runner) {
+		repo := r.repo(files{"a": "it('signs', () => { require('../sign.js'); require('../dist/sign.js')(1); });"})
+		if r.name == "vitest" {
+			repo["test/a.test.js"] = "import '../sign.js';\nimport sign from '../dist/sign.js';\nit('signs', () => { sign(1); });"
+		}
+		repo["sign.js"] = "module.exports = (n) => {\n  return n;\n};\n"
+		res := loaded(t, repo).run("mkdir dist && cp sign.js dist && "+r.command, check.Selection{Cover: []string{"sign.js"}})
+		if !res.Green() || len(res.Coverage) > 0 {
+			t.Errorf("got %v\n%s", res.Coverage, res.Log)
+		}
+	})
+}
+
 func TestCoverageFollowsCompiledTypeScriptBack(t *testing.T) {
 	t.Parallel()
 	res := loaded(t, runners[0].repo(files{"a": "it('signs', () => { require('../out/sign.js').sign(1); });"}).with(files{
@@ -236,6 +250,15 @@ func TestRunnersWithoutAPlantedTestAreRead(t *testing.T) {
 		r := loaded(t, files{"package.json": "{}", "test/a.test.js": test})
 		res := r.run("NODE_PATH="+filepath.Join(os.Getenv("AUTONOM_TEST_TOOLS"), "node_modules")+" "+command, check.Selection{Canary: canary})
 		wantTests(t, res, "test/a.test.js: right = passed", "test/a.test.js: wrong = failed")
+	}
+}
+
+func TestWatchingAddsNoGlobal(t *testing.T) {
+	t.Parallel()
+	r := loaded(t, files{"package.json": "{}", "a.js": "console.log(Reflect.ownKeys(globalThis).map(String).join(), 'UVU_QUEUE' in {});"})
+	res := r.run(`[ "$(node a.js)" = "$(AUTONOM_NODE_NESTED=1 node a.js)" ]`, check.Selection{})
+	if !res.OK() {
+		t.Errorf("the globals differ:\n%s", res.Log)
 	}
 }
 

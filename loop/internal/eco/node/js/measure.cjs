@@ -62,6 +62,9 @@ module.exports = function take() {
     if (error) return emit({ type: 'unmeasured' });
     const result = taken.result.filter((script) => compiled.has(fileOf(script.url)));
     const maps = Object.fromEntries(result.map(({ url }) => [url, sourceMapOf(fileOf(url), compiled.get(fileOf(url)))]));
+    // The repository's other scripts are only named, since one may be a built copy of a changed file.
+    const isOwn = (/** @type {string} */ url) => url.includes(`${settings.root}/`) && !url.includes('/node_modules/');
+    result.push(...taken.result.filter(({ url }) => isOwn(url) && !(url in maps)).map(({ url }) => ({ url })));
     mkdirSync(settings.coverage, { recursive: true });
     if (result.length > 0) writeFileSync(join(settings.coverage, `${randomUUID()}.json`), JSON.stringify({ result, 'source-map-cache': maps }));
   });
