@@ -34,12 +34,23 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 			"Cargo.toml": "[package]", "src/lib.rs": `#![cfg_attr(feature = "fast", feature(specialization))]`,
 			ci: "jobs: {a: {steps: [{run: cargo test --all-features}]}}",
 		},
+		"test: cargo test --features serde,std": {
+			"Cargo.toml": "[features]\ndefault = ['std']\nstd = []\nserde = []\nfast = []\nfull = ['fast']\nsimd = ['a/nightly']",
+			"src/lib.rs": `#![cfg_attr(feature = "fast", feature(specialization))]`, ci: "jobs: {a: {steps: [{run: cargo test --all-features}]}}",
+		},
+		"test: cargo test --features a,b": {
+			"Cargo.toml": "[package]",
+			ci:           `jobs: {a: {steps: [{run: cargo test --features a}, {run: cargo test --features "a b"}, {run: cargo test --features "a b c" --target wasm}]}}`,
+		},
+		"test: cargo test --features kv": {
+			"Cargo.toml": "[package.metadata.docs.rs]\nfeatures = ['kv', 'unstable']", ci: "jobs: {a: {steps: [{run: cargo hack test --each-feature}]}}",
+		},
 		"test: go test -vet=off ./...; build: go build -o /dev/null ./...; vet: go vet ./...": {"a_test.go": "package a"},
 		`test: cmake -S . -B build && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
 			"Makefile": "test:", "CMakeLists.txt": "enable_testing()", ci: "jobs: {a: {steps: [{run: cmake -B out && make -C out all test}]}}",
 		},
-		`test: cmake -S . -B build -DA_ENABLE_TESTING=ON && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
-			"CMakeLists.txt": "option(A_ENABLE_TESTING \"Test it\" Off)\noption(SKIP_TESTS \"\" OFF)\noption(A_FUZZ_TESTS \"\")\nenable_testing()",
+		`test: cmake -S . -B build -DA_ENABLE_TESTING=ON -DA_BUILD_DOCS=OFF && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
+			"CMakeLists.txt": "option(A_ENABLE_TESTING \"Test it\" Off)\noption(A_BUILD_DOCS \"\" ON)\noption(SKIP_TESTS \"\" OFF)\noption(A_FUZZ_TESTS \"\")\nenable_testing()",
 		},
 		"test: cmake -S test -B build && cmake --build build --parallel 2 && build/a_test": {
 			"test/CMakeLists.txt": "project(a)\nadd_executable(a_test a.c)\nadd_executable(slow_test b.c)",

@@ -18,6 +18,8 @@ var (
 	startsCMake  = lazy.Compile(`(?im)^\s*project\s*\(`)
 	// testsOption matches a project's own switch for its tests, unless that is on already.
 	testsOption = lazy.Compile(`(?im)^\s*option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_(?:UNIT_?)?TEST(?:S|ING)?)\s+"[^"]*"\s*(?:OFF|FALSE|NO)?\s*\)`)
+	// extraOption matches a switch that is on for something which needs further programs, and no test does.
+	extraOption = lazy.Compile(`(?im)^\s*option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_(?:DOCS?|DOCUMENTATION|BENCHMARKS?))\s+"[^"]*"\s*(?:ON|TRUE|YES)\s*\)`)
 	testProgram = lazy.Compile(`(?im)^\s*add_executable\s*\(\s*([\w-]*test[\w-]*)\s`)
 )
 
@@ -37,6 +39,9 @@ func withCMake(tree fs.FS, ci workflow.Hints) string {
 		options := ""
 		for _, m := range testsOption.FindAllStringSubmatch(text, -1) {
 			options += " -D" + m[1] + "=ON"
+		}
+		for _, m := range extraOption.FindAllStringSubmatch(text, -1) {
+			options += " -D" + m[1] + "=OFF"
 		}
 		return fmt.Sprintf("cmake -S %s -B build%s && cmake --build build --parallel 2 && %s", dir, options, tests)
 	}

@@ -22,6 +22,8 @@ const (
 	installFormat = "2"
 	// unbuilt is the file of an installation that lists the packages whose install script failed.
 	unbuilt = ".unbuilt"
+	// byOlderNpm marks an installation that npm 10 made.
+	byOlderNpm = ".npm10"
 	// registryMark stands for the registry in a lockfile, until a command knows the proxy's port.
 	registryMark = "http://registry.invalid"
 )
@@ -107,6 +109,9 @@ func (n *Node) provide(ctx context.Context, want check.Want, p *project, env *en
 			return err
 		}
 		env.Gaps = append(env.Gaps, trimmedGaps(in.FS(), pl)...)
+		if _, err := fs.Stat(in.FS(), byOlderNpm); err == nil {
+			env.Tools = append(env.Tools, "npm 10 to install `"+pl.lockfile()+"`")
+		}
 		if names, _ := fs.ReadFile(in.FS(), unbuilt); len(names) > 0 {
 			listed := report.Clip(strings.Join(strings.Fields(string(names)), "`, `"), 4<<10)
 			env.Gaps = append(env.Gaps, fmt.Sprintf("The install scripts of `%s` failed; they reach nothing but the registries.", listed))
@@ -213,6 +218,18 @@ func allInstalled(staged fs.FS, pl *plan) (found []*installed) {
 	return found
 }
 
+// npmScript runs npm. As other managers do, it gives way on peer dependencies that conflict.
+// npm 11 misses optional packages in lockfiles that npm 10 wrote and accepts, so that gets a turn if mayGoBack is set.
+func npmScript(command string, mayGoBack bool) string {
+	script := fmt.Sprintf("log=$(%s 2>&1) || case $log in\n*ERESOLVE*) %[1]s --legacy-peer-deps ;;\n", command)
+	const fail = `printf '%s\n' "$log" | sed '/Clean install a project/,$d' && false`
+	if mayGoBack {
+		older := "npx --yes npm@10" + strings.TrimPrefix(command, "npm")
+		script += fmt.Sprintf(`*Missing:*) { %s && : >"$AUTONOM_ROOT/%s"; } >/dev/null 2>&1 || { %s; } ;;`+"\n", older, byOlderNpm, fail)
+	}
+	return script + "*) " + fail + " ;;\nesac"
+}
+
 // runManager runs an install command on a lockfile whose addresses lead to the proxy.
 func (n *Node) runManager(ctx context.Context, pl *plan, command string, fault check.Fault) error {
 	c, err := n.download(ctx, headers, pl.owner.dir)
@@ -230,8 +247,8 @@ func (n *Node) runManager(ctx context.Context, pl *plan, command string, fault c
 		c.Shell += fmt.Sprintf("sed \"s|%s|${npm_config_registry%%/}|g\" %s/lockfile >%s\n", registryMark, workspace.In, name)
 	}
 	switch pl.manager.manager {
-	case npm: // as other managers do, it gives way on peer dependencies that conflict
-		c.Shell += fmt.Sprintf("log=$(%s 2>&1) || case $log in *ERESOLVE*) %[1]s --legacy-peer-deps ;; *) echo \"$log\" && false ;; esac", command)
+	case npm:
+		c.Shell += npmScript(command, pl.newerNpm)
 	case berry: // what it writes beside .yarn is copied into each checkout
 		c.Shell += command + " && mkdir -p .yarn/root && find . -maxdepth 1 -name '.pnp.*' -exec cp {} .yarn/root ';'"
 		if !pl.locked() {

@@ -76,6 +76,9 @@ var lenientInstall = lazy.Compile(`^(npm (i|install)( +--?[\w=-]+)*|yarn( instal
 
 // chooseManager goes by the repository's CI, then by the packageManager field, and then by the lockfile.
 func chooseManager(tree *git.Tree, p *project, ci workflow.Hints) choice {
+	if len(ci.Commands) == 0 { // its tests may run under a name such as "verify"
+		ci.Commands = ci.Others
+	}
 	locked := slices.DeleteFunc(slices.Clone(managers), func(m *manager) bool { return m.lockfileIn(tree, p.dir) == "" })
 	named, version, _ := strings.Cut(p.text("packageManager"), "@")
 	version, _, _ = strings.Cut(version, "+")

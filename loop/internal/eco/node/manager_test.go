@@ -32,6 +32,9 @@ func TestManagerIsChosenAsTheRepositoryDoes(t *testing.T) {
 		"yarn install --immutable >=2 [3] to start `.yarn/y.cjs`": {
 			"package.json": `{"packageManager": "yarn@3.8.4"}`, "yarn.lock": "__metadata:\n  version: 6", ".yarnrc.yml": "yarnPath: .yarn/y.cjs", ".yarn/y.cjs": "",
 		},
+		"yarn install 1 [] (as the repository's CI does; `package-lock.json` was not used)": {
+			"yarn.lock": "# yarn lockfile v1", "package-lock.json": "{}", ci: "jobs: {a: {steps: [{run: yarn && yarn verify}]}}",
+		},
 		"yarn install 1 []":                      {"yarn.lock": "# yarn lockfile v1", ci: "jobs: {a: {steps: [{run: yarn && yarn test}]}}"},
 		"yarn install --immutable >=2 [3]":       {"yarn.lock": "__metadata:\n  version: 6"},
 		"bun install --frozen-lockfile 1.2.3 []": {"bun.lock": "{}", ".tool-versions": "nodejs 22\nbun 1.2.3 # pinned"},
@@ -100,11 +103,27 @@ func TestEachManagerInstallsItsFrozenLockfile(t *testing.T) {
 			}
 			r.wantBuilderToAdd("@shop/extra", repo)
 			_, err := r.load(repo.with(manifest(`, "@shop/extra": "1"`)))
-			if fault, is := errors.AsType[*check.Fault](err); !is || !strings.Contains(strings.ToLower(fault.Log), "lockfile") {
+			if fault, is := errors.AsType[*check.Fault](err); !is || !strings.Contains(strings.ReplaceAll(strings.ToLower(fault.Log), " ", ""), "lockfile") {
 				t.Errorf("with a stale lockfile, got %#v", err)
 			}
 		})
 	}
+}
+
+// The registry's npm 10 is a script, since the tests cannot download the real one.
+func TestALockfileThatOnlyNpm11FindsIncompleteIsInstalled(t *testing.T) {
+	g := newRegistry(t)
+	g.publish("other-system", "1.0.0", "")
+	g.publishFiles("tool", "1.0.0", "", files{"package.json": `{"optionalDependencies": {"other-system": "1"}}`, "index.js": "module.exports = 'tool';"})
+	g.publishFiles("npm", "10.0.0", "", files{
+		"package.json": `{"bin": {"npm": "npm.sh"}}`, "npm.sh": "#!/bin/sh\nPATH=${PATH#*_npx*:} exec npm install --no-save --omit=optional",
+	})
+	r := loaded(t, files{
+		"package.json": `{"dependencies": {"tool": "1"}, "scripts": {"test": "node --test"}}`,
+		"package-lock.json": `{"lockfileVersion": 3, "packages": {"": {"dependencies": {"tool": "1"}},
+			"node_modules/tool": {"version": "1.0.0", "optionalDependencies": {"other-system": "1"}}}}`,
+	})
+	r.wantOutput(`node -p 'require("tool")'`, "tool")
 }
 
 func TestBunsBinaryLockfileIsInstalledThroughTheProxy(t *testing.T) {

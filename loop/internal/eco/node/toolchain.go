@@ -19,8 +19,8 @@ import (
 	"autonom/loop/internal/workspace"
 )
 
-// The first releases of Node.js that run our scripts, and npm 10.
-const oldestWatched, oldestUsual = 16, 18
+// The first releases of Node.js that run our scripts, that run npm 10, and that come with npm 11.
+const oldestWatched, oldestUsual, firstWithNpm11 = 16, 18, 24
 
 var (
 	nodeHomes = append(pin.Managed("nodejs", "node"), "~/.nvm/versions/node/*/bin", "~/.nodenv/versions/*/bin",
@@ -43,6 +43,8 @@ type kit struct {
 	env     []string
 	// installerPath is set where the chosen manager cannot install the lockfile, and a later release does.
 	installerPath []string
+	// newerNpm is set if nothing pins npm, and the host's is newer than the npm 10 that comes with the chosen Node.js.
+	newerNpm bool
 }
 
 // equip chooses Node.js and the package manager, and any other manager that the tests call.
@@ -64,6 +66,8 @@ func (n *Node) equip(ctx context.Context, tree *git.Tree, p *project) (k kit, er
 		return k, err
 	}
 	k.path, k.names = slices.Concat(chosen.Path, k.node.Path), []string{k.node.String(), chosen.String() + k.manager.note}
+	unpinnedNpm := k.manager.manager == npm && k.manager.need.Versions == ""
+	k.newerNpm = unpinnedNpm && chosen.Version.Major() > 10 && k.node.Version.Major() < firstWithNpm11
 	if path.Base(k.manager.lockfile) == binaryLockfile && chosen.Version.LessThan(firstWithText) {
 		need := pin.Need{Versions: ">=" + firstWithText.String(), From: k.manager.lockfile}
 		installer, err := n.pins.Choose(ctx, n.managerTool(bun, k.node), need)

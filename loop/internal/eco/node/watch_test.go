@@ -253,6 +253,15 @@ func TestRunnersWithoutAPlantedTestAreRead(t *testing.T) {
 	}
 }
 
+func TestANameMadeFromTheClockStaysTheSame(t *testing.T) {
+	t.Parallel()
+	tests := "it(`${new Date().toISOString()} ${new Date().toUTCString()} ${Date.now()}`, () => {}); it('2020-01-01T00:00:00Z', () => {});"
+	now := report.ID{Suite: "test/a.test.js", Name: "(now) (now) (now)"}
+	r := loaded(t, runners[0].repo(files{"a": tests}))
+	wantTests(t, r.run("node --test", check.Selection{Only: []report.ID{now}}),
+		"test/a.test.js: (now) (now) (now) = passed", "test/a.test.js: 2020-01-01T00:00:00Z = skipped")
+}
+
 func TestWatchingAddsNoGlobal(t *testing.T) {
 	t.Parallel()
 	r := loaded(t, files{"package.json": "{}", "a.js": "console.log(Reflect.ownKeys(globalThis).map(String).join(), 'UVU_QUEUE' in {});"})

@@ -19,7 +19,6 @@ import (
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/pin"
-	"autonom/loop/internal/eco/workflow"
 	"autonom/loop/internal/workspace"
 )
 
@@ -42,9 +41,13 @@ func New(ws *workspace.Workspace, pins *pin.Chooser) *Rust {
 type manifest struct {
 	dir     string
 	Package struct {
-		Name  string
-		Least any `toml:"rust-version"`
+		Name     string
+		Least    any `toml:"rust-version"`
+		Metadata struct {
+			Docs struct{ Rs struct{ Features []string } }
+		}
 	}
+	Features  map[string][]string
 	Workspace *struct {
 		Package struct {
 			Least string `toml:"rust-version"`
@@ -70,8 +73,6 @@ func manifests(tree *git.Tree) (all, roots []manifest) {
 	}
 	return all, roots
 }
-
-var allFeatures = lazy.Compile(`^cargo (test|nextest run)\b.* --all-features`)
 
 // bareProgram matches a program without the standard library, which "cargo test" cannot build.
 var bareProgram = lazy.Compile(`(?m)^#\[panic_handler\]`)
@@ -101,22 +102,10 @@ func (*Rust) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 		if root.Workspace != nil {
 			run += " --workspace" + withoutFuzzers(root, all)
 		}
-		if workflow.Read(tree).Find(root.dir, allFeatures) != "" && !hasUnstableFeature(tree) {
-			run += " --all-features"
-		}
+		run += featureOptions(tree, root)
 		checks = append(checks, check.Guess("test", run, root.dir))
 	}
 	return checks, nil
-}
-
-var unstableFeature = lazy.Compile(`(?m)nightly|unstable|rustc-dep-of-std|^#!\[cfg_attr\([^\]]*feature *=[^\]]*feature\(`)
-
-// hasUnstableFeature reports whether some feature may need a nightly compiler, which CI may give to only one of its jobs.
-func hasUnstableFeature(tree *git.Tree) bool {
-	return slices.ContainsFunc(tree.Named("Cargo.toml", "lib.rs"), func(file string) bool {
-		text, _ := tree.ReadFile(file) // a link has none
-		return unstableFeature.Match(text)
-	})
 }
 
 // A project is a workspace that is ready to build.

@@ -43,9 +43,19 @@ let fd;
 let unwritten = '';
 let taken = false;
 
+const started = Date.now();
+const { parse: parseTime } = Date;
+const hour = 3_600_000;
+const anyTime = /\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)|\w{3},? (?:\w{3} \d\d|\d\d \w{3}) \d{4} [\d:]{8} GMT(?:[+-]\d{4})?|\b\d{13}\b/g;
+
+/** @param {string} name a test's @returns {string} the same on every run, though it was made from a reading of the clock */
+function steady(name) {
+  return name.replace(anyTime, (time) => (Math.abs((Number(time) || parseTime(time)) - started) < hour ? '(now)' : time));
+}
+
 /** @param {Event} event */
 function emit(event) {
-  unwritten += stringify(event) + '\n';
+  unwritten += stringify(typeof event.name === 'string' ? { ...event, name: steady(event.name) } : event) + '\n';
   try {
     writeSync((fd ??= openSync(settings.events, 'a')), unwritten);
     unwritten = '';
@@ -89,7 +99,7 @@ function wanted(suite) {
 
 /** @param {string} suite @param {string} name @returns {boolean} */
 function leftOut(suite, name) {
-  return Boolean(settings.skip?.some((id) => id.Suite === suite && id.Name === name));
+  return Boolean(settings.skip?.some((id) => id.Suite === suite && id.Name === steady(name)));
 }
 
 /**
@@ -147,4 +157,4 @@ function findEntry() {
   }
 }
 
-module.exports = { settings, entry: findEntry(), emit, claim, claimed: () => taken, measureApart, fromRoot, wanted, leftOut, failure };
+module.exports = { settings, entry: findEntry(), emit, claim, claimed: () => taken, measureApart, fromRoot, wanted, leftOut, steady, failure };

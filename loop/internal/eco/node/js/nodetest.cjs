@@ -4,7 +4,7 @@
 
 const { createHook, AsyncResource } = require('node:async_hooks');
 const { existsSync, readFileSync, realpathSync } = require('node:fs');
-const { settings, entry, emit, claim, claimed, fromRoot, wanted, leftOut, failure } = require('./events.cjs');
+const { settings, entry, emit, claim, claimed, fromRoot, wanted, leftOut, steady, failure } = require('./events.cjs');
 const mustFail = require('./canary.cjs');
 
 /**
@@ -72,7 +72,7 @@ exports.watch = function watch() {
   function aside(test, suite, name) {
     if (!settings.alone || isGroup(test)) return false;
     for (let above = test.parent; above !== root; above = above.parent) if (!isGroup(above)) return false;
-    return !settings.alone.some((id) => id.Suite === suite && (!id.Name || `${id.Name} > `.startsWith(`${name} > `)));
+    return !settings.alone.some((id) => id.Suite === suite && (!id.Name || `${id.Name} > `.startsWith(`${steady(name)} > `)));
   }
 
   /** @param {Test} test one that has just ended */

@@ -1,0 +1,86 @@
+package rust
+
+// This file chooses the features with which a workspace is tested.
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"autonom/evidence/lazy"
+	"autonom/loop/git"
+	"autonom/loop/internal/eco/workflow"
+)
+
+var (
+	allFeatures = lazy.Compile(`^cargo (test|nextest run)\b.* --all-features`)
+	eachFeature = lazy.Compile(`^cargo (hack (test|nextest)|test-all-features)\b`)
+	// someFeatures matches a run of all the tests on this system, and has its list of features.
+	someFeatures = lazy.Compile(`^cargo (?:test|nextest run)(?: --(?:verbose|all|workspace|locked|all-targets|tests|lib))* --features[ =]("[\w, -]+"|'[\w, -]+'|[\w,-]+)(?: --(?:verbose|all|workspace|locked))*$`)
+	featureName  = lazy.Compile(`\w[\w-]*`)
+
+	unstableName = lazy.Compile(`nightly|unstable|rustc-dep-of-std`)
+	// unstableUse matches an attribute that turns on a feature of the compiler, and has its condition.
+	unstableUse = lazy.Compile(`(?m)^#!\[cfg_attr\(([^\]]*feature *=[^\]]*)feature\(`)
+)
+
+// featureOptions turns on the features that the repository's CI tests together, apart from those that may need a nightly compiler.
+func featureOptions(tree *git.Tree, root manifest) string {
+	ci := workflow.Read(tree)
+	var wanted []string
+	switch {
+	case ci.Find(root.dir, allFeatures) != "":
+		if !hasUnstableFeature(tree) {
+			return " --all-features"
+		}
+		wanted = slices.Sorted(maps.Keys(root.Features))
+	case ci.Find(root.dir, eachFeature) != "":
+		wanted = root.Package.Metadata.Docs.Rs.Features // these are known to go together
+	}
+	wanted = stable(tree, root, wanted)
+	for _, c := range ci.Commands {
+		m := someFeatures.FindStringSubmatch(c.Text)
+		if m == nil || c.Dir != root.dir {
+			continue
+		}
+		if listed := stable(tree, root, featureName.FindAllString(m[1], -1)); len(listed) > len(wanted) {
+			wanted = listed
+		}
+	}
+	if len(wanted) == 0 {
+		return ""
+	}
+	return " --features " + strings.Join(wanted, ",")
+}
+
+// hasUnstableFeature reports whether some feature may need a nightly compiler, which CI may give to only one of its jobs.
+func hasUnstableFeature(tree *git.Tree) bool {
+	return slices.ContainsFunc(tree.Named("Cargo.toml", "lib.rs"), func(file string) bool {
+		text, _ := tree.ReadFile(file) // a link has none
+		return unstableName.Match(text) || unstableUse.Match(text)
+	})
+}
+
+// stable keeps the features that neither need a nightly compiler nor turn on one that does.
+func stable(tree *git.Tree, m manifest, features []string) []string {
+	library, _ := tree.ReadFile(path.Join(m.dir, "src/lib.rs")) // a program has none
+	conditions := ""
+	for _, use := range unstableUse.FindAllStringSubmatch(string(library), -1) {
+		conditions += use[1]
+	}
+	return slices.DeleteFunc(slices.Clone(features), func(feature string) bool {
+		on := []string{feature}
+		for i := 0; i < len(on); i++ {
+			if unstableName.MatchString(on[i]) || strings.Contains(conditions, `"`+on[i]+`"`) {
+				return true
+			}
+			for _, implied := range m.Features[on[i]] {
+				if !slices.Contains(on, implied) {
+					on = append(on, implied)
+				}
+			}
+		}
+		return feature == "default" || featureName.FindString(feature) != feature
+	})
+}
