@@ -24,7 +24,7 @@ type selection struct {
 var (
 	forRunning     = lazy.Compile(`^(|base|common|main|prod|production)$`)
 	forTests       = lazy.Compile(`^(tests?|testing)$`)
-	forLinters     = lazy.Compile(`^(lint|typing|types|mypy)$`)
+	forLinters     = lazy.Compile(`^(lint|linting|typing|types|mypy)$`)
 	forDevelopment = lazy.Compile(`^(dev|devel|develop|development)$`)
 	fileTrim       = lazy.Compile(`[-_/]?requirements|\.txt$|[-_./]`)
 )
