@@ -94,6 +94,8 @@ type Selection struct {
 	Cover []string
 	// Changed lists the files that the change touches. See Result.Apart.
 	Changed []string
+	// Races turns on the detector of data races, where the runner has one.
+	Races bool
 }
 
 // A Fault is a step before the checks that did not work, such as a download.

@@ -190,6 +190,9 @@ func (pl *plan) searchFurther(ctx context.Context, criterion int) error {
 		return nil
 	}
 	first := len(pl.tryouts)
+	if err := pl.tryForRaces(ctx, criterion); err != nil || len(pl.tryouts) > first {
+		return err
+	}
 	for i, c := range pl.Checks {
 		if all := c.Passing(); len(all) > tried[i] {
 			pl.try(criterion, i, all)

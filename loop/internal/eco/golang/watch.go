@@ -22,7 +22,7 @@ case $1 in -C) cd "$2" && shift 2 || exit ;; -C=*) cd "${1#-C=}" && shift || exi
 shift
 case $1 in -C) cd "$2" && shift 2 || exit ;; -C=*) cd "${1#-C=}" && shift || exit ;; esac
 for arg; do case $arg in -c | -list | -list=*) exec go test "$@" ;; esac; done
-exec go test -json -count=1 ${AUTONOM_GO_RUN:+"-run=$AUTONOM_GO_RUN"} ${AUTONOM_GO_SKIP:+"-skip=$AUTONOM_GO_SKIP"} "$@"
+exec go test -json -count=1 $AUTONOM_GO_RACE ${AUTONOM_GO_RUN:+"-run=$AUTONOM_GO_RUN"} ${AUTONOM_GO_SKIP:+"-skip=$AUTONOM_GO_SKIP"} "$@"
 `
 
 // maxPattern bounds a pattern of test names, which has to fit in one argument.
@@ -40,6 +40,10 @@ func (g *Go) watch(inv *check.Invocation, mods []module) func(*report.Result) {
 	}
 
 	inv.Env = append(inv.Env, "GOTESTSUM_FORMAT=standard-json") // else gotestsum keeps the events to itself
+
+	if inv.Select.Races {
+		inv.Env = append(inv.Env, "AUTONOM_GO_RACE=-race")
+	}
 
 	only := inv.Select.Only
 	var finishers []func(*report.Result)
@@ -70,7 +74,7 @@ func (g *Go) watch(inv *check.Invocation, mods []module) func(*report.Result) {
 		res.Selective, res.Apart = true, apart(inv, mods, tests)
 		// With -coverpkg, one package that does not compile fails the tests of all.
 		res.Spoiled = whole && cmd.has("coverpkg") && len(inv.Select.Cover) > 0 && anyUnloadable(tests)
-		if res.Coverage == nil {
+		if res.Coverage == nil && len(tests.Tests) > 0 {
 			res.Unmeasured = append(res.Unmeasured, measurable(inv, mods)...)
 		}
 	}

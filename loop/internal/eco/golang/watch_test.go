@@ -22,3 +22,18 @@ func TestHost(t *testing.T) {
 		t.Errorf("got exit %d, the challenge %v and\n%s", res.Exit, res.Challenge, res.Log)
 	}
 }
+
+func TestTheRaceDetectorIsTurnedOnInsideAScript(t *testing.T) {
+	r := newRepo(t, sandbox.Options{}, files{"go.mod": "module shop\ngo 1.21", "a_test.go": "package shop", "assets/go.mod": "module assets"})
+	tree := r.commit("true")
+	if checks, _ := r.Detect(tree); len(checks) != 3 {
+		t.Errorf("a module with no code has checks: %v", checks)
+	}
+	must(0, r.load(t.Context(), tree))
+	plan := config.Check{Name: "test", Run: "go test -n ./... >plan 2>&1; grep -q runtime/race plan"}
+	for _, races := range []bool{false, true} {
+		if res := must(r.runner.Run(t.Context(), plan, check.Selection{Races: races})); res.OK() != races {
+			t.Errorf("with Races %v, got exit %d and\n%s", races, res.Exit, res.Log)
+		}
+	}
+}
