@@ -47,6 +47,7 @@ func TestUnrunNamesOnlyFilesWithTestsThatNoReportHas(t *testing.T) {
 	})}
 	for want, ran := range map[string]*report.Report{
 		"db_test.go src/test/java/x/BTest.java test/a.js tests.py tests/it.rs": passed("m TestA/sub", "test_calc.py test_a", "x.ATest$Inner a"),
+		"db_test.go src/test/java/x/BTest.java test/a.js tests.py":             passed("m TestA", "test_calc.py test_a", "x.ATest a", "src/tests.rs it::a"),
 		"db_test.go tests.py": passed("m TestA", "test_calc.py test_a", "TAP a"),
 		"":                    nil,
 	} {

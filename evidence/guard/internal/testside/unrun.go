@@ -29,10 +29,10 @@ func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) 
 	}
 
 	suites := map[string]map[string]bool{} // the names of each suite's top-level tests
-	methods := map[string]bool{}
+	methods, owners := map[string]bool{}, map[string]bool{}
 	for id := range ran.Tests {
-		if _, method, ok := strings.Cut(id.Name, "::"); ok {
-			methods[method] = true
+		if owner, method, ok := strings.Cut(id.Name, "::"); ok {
+			methods[method], owners[owner] = true, true
 		}
 		if suites[id.Suite] == nil {
 			suites[id.Suite] = map[string]bool{}
@@ -62,8 +62,9 @@ func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) 
 		// One project may run some of its JavaScript with a runner that names files, and some with one that does not.
 		mayBeOpaque := opaque && (!known[language] || language == lang.JavaScript)
 		wholeFileRan := names != nil && (!language.Packaged || names[""])
-		// A Rust file is a module of another suite, unless it stands directly in its crate's tests.
-		isModule := language.Inline == lang.TestItems && path.Dir(name) != path.Join(t.project(name, language.Manifests...), "tests")
+		// A Rust file is a module of another suite, unless it stands directly in its crate's tests and no test's path starts with it.
+		isModule := language.Inline == lang.TestItems &&
+			(owners[bareName(name)] || path.Dir(name) != path.Join(t.project(name, language.Manifests...), "tests"))
 		if mayBeOpaque || wholeFileRan || isModule || aside.MatchString(name) && !lang.CaseFile(name) {
 			continue
 		}

@@ -1,10 +1,8 @@
 package generic
 
 import (
+	"cmp"
 	"io"
-	"io/fs"
-	"path"
-	"slices"
 	"strings"
 
 	"autonom/evidence/lazy"
@@ -33,18 +31,9 @@ exec cargo $toolchain test "$@" 2>&1
 // watchCargo reads "cargo test" wherever the command calls it.
 func watchCargo(inv *check.Invocation) *report.Cargo {
 	manifests := inv.Tree.Named("Cargo.toml")
+	targets := &cargoTargets{tree: inv.Tree, manifests: manifests, seen: map[string]bool{}}
 	cargo := report.NewCargo(inv.Place, func(file, crate string) string {
-		packages := slices.DeleteFunc(slices.Clone(manifests), func(manifest string) bool {
-			_, err := inv.Tree.Lstat(path.Join(path.Dir(manifest), file))
-			return err != nil
-		})
-		if len(packages) > 1 {
-			packages = slices.DeleteFunc(packages, func(manifest string) bool { return !namesCrate(inv.Tree, manifest, crate) })
-		}
-		if len(packages) != 1 {
-			return inv.Place.Rel(file)
-		}
-		return path.Join(path.Dir(packages[0]), file)
+		return cmp.Or(targets.next(file, crate), inv.Place.Rel(file))
 	})
 	if len(manifests) > 0 {
 		inv.Stdout, inv.Files["bin/cargo"] = io.MultiWriter(inv.Stdout, cargo), cargoShim
@@ -68,10 +57,4 @@ func cargoFilter(tests []report.ID) string {
 		names = append(names, "--test-threads=1")
 	}
 	return strings.Join(names, " ")
-}
-
-func namesCrate(tree fs.FS, manifest, crate string) bool {
-	text, _ := fs.ReadFile(tree, manifest) // one that cannot be read names none
-	plain := strings.NewReplacer(" ", "", "-", "_").Replace(string(text))
-	return strings.Contains(plain, "\nname=\""+crate+`"`)
 }
