@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -86,5 +87,13 @@ func TestAFileOfAssertionsFailsInTheWordsOfTheFirst(t *testing.T) {
 	}
 	if got := conclude(c).Proofs[0].Base.Detail; got != "2 is not 3" {
 		t.Errorf("the card would show %q", got)
+	}
+}
+
+func TestABaseThatBrokeOffIsAGap(t *testing.T) {
+	c := honest()
+	c.Checks[0].Base.Exit = 1
+	if gaps := judge.Judge(c).Gaps; len(gaps) != 1 || !strings.Contains(gaps[0], "may be incomplete") {
+		t.Errorf("got the gaps %q", gaps)
 	}
 }

@@ -17,6 +17,10 @@ func (h *hearing) compareSets(c Check, row *evidence.Check) {
 	for _, id := range c.Head.Report.With(evidence.Skipped) {
 		row.Skipped.Add(id.String())
 	}
+	brokeOff := !c.Base.OK() && len(c.Base.Report.IDs()) > 0 && len(c.Base.Report.With(evidence.Failed)) == 0
+	if brokeOff && c.Head.OK() && len(c.Head.Report.IDs()) > len(c.Base.Report.IDs()) {
+		h.gap(c.shown() + " failed on the base outside any test, so its results there may be incomplete.")
+	}
 	failed := c.Head.Report.With(evidence.Failed)
 	var cutOff evidence.Names
 	for _, id := range c.Base.Report.IDs() {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"autonom/evidence/lazy"
 	"autonom/evidence/report"
@@ -27,6 +28,10 @@ const (
 	// registryMark stands for the registry in a lockfile, until a command knows the proxy's port.
 	registryMark = "http://registry.invalid"
 )
+
+// scriptTime bounds the first try of an installation, and then each package's install script.
+// One that cannot download its binary may compile it instead, for hours.
+var scriptTime = 4 * time.Minute
 
 // headers lets node-gyp compile without a download.
 const headers = `prefix=$(node -p 'path.resolve(process.execPath, "../..")')
@@ -114,7 +119,7 @@ func (n *Node) provide(ctx context.Context, want check.Want, p *project, env *en
 		}
 		if names, _ := fs.ReadFile(in.FS(), unbuilt); len(names) > 0 {
 			listed := report.Clip(strings.Join(strings.Fields(string(names)), "`, `"), 4<<10)
-			env.Gaps = append(env.Gaps, fmt.Sprintf("The install scripts of `%s` failed; they reach nothing but the registries.", listed))
+			env.Gaps = append(env.Gaps, fmt.Sprintf("The install scripts of `%s` failed or took too long; they reach nothing but the registries.", listed))
 		}
 	}
 	for _, dir := range pl.dirs {
@@ -168,13 +173,13 @@ func (n *Node) fill(ctx context.Context, pl *plan, staged fs.FS) error {
 		Next: "Check that its lockfile agrees with it, and that the registry in the host's npm settings serves their packages.",
 	}
 	if pl.flat {
-		return n.runManager(ctx, pl, pl.command()+" "+pl.manager.noScripts, fault)
+		return n.runManager(ctx, pl, pl.command()+" "+pl.manager.noScripts, 0, fault)
 	}
-	err := n.runManager(ctx, pl, pl.command(), fault)
+	err := n.runManager(ctx, pl, pl.command(), scriptTime, fault)
 	if _, failed := errors.AsType[*check.Fault](err); !failed {
 		return err
 	}
-	err = n.runManager(ctx, pl, pl.command()+" "+pl.manager.noScripts, fault)
+	err = n.runManager(ctx, pl, pl.command()+" "+pl.manager.noScripts, 0, fault)
 	canTrim := !pl.trimmed && (!pl.locked() || pl.manager.manager == npm)
 	if again, failed := errors.AsType[*check.Fault](err); failed && canTrim && wantsRemote.MatchString(again.Log) {
 		pl.trimmed = true
@@ -184,12 +189,13 @@ func (n *Node) fill(ctx context.Context, pl *plan, staged fs.FS) error {
 		return err
 	}
 	var script strings.Builder
+	fmt.Fprintf(&script, "! command -v timeout >/dev/null || limited='timeout -s KILL %.0f'\n", scriptTime.Seconds())
 	for _, p := range allInstalled(staged, pl) {
 		if p.installScript() == "" {
 			continue
 		}
 		home := p.dir[:strings.LastIndex(p.dir, modules)]
-		fmt.Fprintf(&script, "npm rebuild --prefix \"$AUTONOM_ROOT\"/%s -- %s || echo %[2]s >>\"$AUTONOM_ROOT/%s\"\n",
+		fmt.Fprintf(&script, "$limited npm rebuild --prefix \"$AUTONOM_ROOT\"/%s -- %s || echo %[2]s >>\"$AUTONOM_ROOT/%s\"\n",
 			check.Quote(home), check.Quote(p.dir[len(home+modules):]), unbuilt)
 	}
 	c, err := n.download(ctx, headers+script.String(), ".")
@@ -230,12 +236,13 @@ func npmScript(command string, mayGoBack bool) string {
 	return script + "*) " + fail + " ;;\nesac"
 }
 
-// runManager runs an install command on a lockfile whose addresses lead to the proxy.
-func (n *Node) runManager(ctx context.Context, pl *plan, command string, fault check.Fault) error {
+// runManager runs an install command on a lockfile whose addresses lead to the proxy. A limit of 0 is the usual one.
+func (n *Node) runManager(ctx context.Context, pl *plan, command string, limit time.Duration, fault check.Fault) error {
 	c, err := n.download(ctx, headers, pl.owner.dir)
 	if err != nil {
 		return err
 	}
+	c.Timeout = limit
 	name := path.Base(pl.lockfile())
 	if name == binaryLockfile {
 		command = throughText(command)

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
@@ -248,4 +249,16 @@ func TestAnEntryFromGitIsLeftOutOfTheLockfileAndNamed(t *testing.T) {
 		t.Errorf("got the gaps %q", gaps)
 	}
 	r.wantOutput(`node -p 'require("pad")'`, "1.0.0")
+}
+
+func TestAnInstallScriptThatDoesNotEndIsNamed(t *testing.T) {
+	usual := scriptTime
+	t.Cleanup(func() { scriptTime = usual })
+	scriptTime = 2 * time.Second
+	newRegistry(t).publish("slow", "1.0.0", "sleep 600")
+	r := newRig(t).start()
+	gaps := r.mustLoad(files{"package.json": `{"dependencies": {"slow": "1"}, "scripts": {"test": "node --test"}}`}).Gaps
+	if len(gaps) != 1 || !strings.HasPrefix(gaps[0], "The install scripts of `slow` failed or took too long") {
+		t.Errorf("got the gaps %q", gaps)
+	}
 }

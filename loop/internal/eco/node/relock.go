@@ -57,7 +57,7 @@ func (n *Node) lock(ctx context.Context, pl plan, files map[string]string) (stri
 	pl.files = files
 	var lock []byte
 	_, err := n.ws.Install(ctx, workspace.Recipe{Key: "npm-relock", Files: files, Fill: func(staged fs.FS) error {
-		err := n.runManager(ctx, &pl, command, fault)
+		err := n.runManager(ctx, &pl, command, 0, fault)
 		if err == nil {
 			lock, err = fs.ReadFile(staged, pl.lockfile())
 		}
