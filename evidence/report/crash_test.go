@@ -29,3 +29,10 @@ error: 1 target failed:
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAnObjectsIdentityIsNoise(t *testing.T) {
+	got := Normalise("Cart@62df0ff3 <MagicMock name='pay' id='1401234'> shop@abcdef1 id='7'")
+	if want := "Cart@ADDR <MagicMock name='pay' id='ADDR'> shop@abcdef1 id='7'"; got[0] != want {
+		t.Errorf("got %q", got)
+	}
+}

@@ -20,6 +20,8 @@ var noise = []struct {
 	{lazy.Compile(`(?i)\b(in|after|took|elapsed|time|duration(_ms)?):? +\d[\dhm.]* ?(ns|µs|us|ms|s|seconds)\b`), "$1 TIME"},
 	// An address has 9 to 12 digits, padding aside. A longer number is a value, such as a hash.
 	{lazy.Compile(`(\+|\b(pc|sp|fp|gp|mp)=)0x[0-9a-f]+|\b0x0*[0-9a-f]{9,12}\b\??`), "ADDR"},
+	// So Java and Python's mocks tell one object from another.
+	{lazy.Compile(`(\b[A-Z][\w$]*@)[0-9a-f]{6,8}\b|(Mock\b[^<>]* id=')\d+`), "${1}${2}ADDR"},
 	// The arguments of a frame in Go's stack trace move with every build. A trace that a test logs is indented.
 	{lazy.Compile(`^(\S+|\s+\S+\.\S+)\([{}, .?_]*(0x[0-9a-f]+|ADDR)([{}, .?_]|0x[0-9a-f]+|ADDR)*\)\s*$`), "$1"},
 	{lazy.Compile(`(localhost|\d+\.\d+\.\d+\.\d+|\]|\b(tcp|udp)[46]? ):\d{2,5}\b`), "$1:PORT"},
