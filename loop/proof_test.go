@@ -48,7 +48,7 @@ func TestNewTestMustFailOnTheBase(t *testing.T) {
 	res.ended(evidence.Verified, evidence.StopDone, 2)
 	has(t, res.Cycles[0].Failures[0].String(), "TestHalf - passes on the base too")
 	equal(t, "files", w.git("diff", "--name-only", "main", res.Branch), "calc.go\nhalf_test.go")
-	has(t, res.card, "The new test fails on main and passes here", "Half(3) = 1", "go vet ./...")
+	has(t, res.card, "A new test fails on main and passes here", "Half(3) = 1", "go vet ./...")
 	has(t, w.told()[0], "You are scoping", halfIssue, "go vet ./...")
 }
 

@@ -133,7 +133,7 @@ func TestCardSaysOnlyWhatIsSo(t *testing.T) {
 		spoil      func(*judge.Case)
 		has, lacks string
 	}{
-		"a new test":                          {func(*judge.Case) {}, "The new test fails on the base and passes here. No new failures.", "(existing)"},
+		"a new test":                          {func(*judge.Case) {}, "A new test fails on the base and passes here. No new failures.", "(existing)"},
 		"an old test":                         {func(c *judge.Case) { c.Checks[0].Base = run("old new") }, "`test_new` (existing)", "`test_new` (new)"},
 		"a test in a suite that did not load": {func(c *judge.Case) { c.Checks[0].Base = run("old test_new.py:missing") }, "`test_new`", "`test_new` (new)"},
 		"more tests than are shown": {func(c *judge.Case) {

@@ -56,6 +56,10 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 			"test/CMakeLists.txt": "project(a)\nadd_executable(a_test a.c)\nadd_executable(slow_test b.c)",
 			ci:                    "jobs: {a: {steps: [{run: cmake ../test && make && ./a_test}]}}",
 		},
+		"test: cmake -S . -B out && cmake --build out --parallel 2 && cd out && python3 ../scripts/run-tests.py": {
+			"CMakeLists.txt": "project(a)", "scripts/run-tests.py": "",
+			ci: "jobs: {a: {steps: [{run: cd out && cmake .. && make && python3 ../scripts/run-tests.py}]}}",
+		},
 		"test: mvn --fail-at-end package":        {"pom.xml": "", "core/pom.xml": "", ci: "jobs: {a: {steps: [{run: ./mvnw -B verify}]}}"},
 		"test: mvn --fail-at-end test":           {"pom.xml": "", "core/pom.xml": ""},
 		"test in server: gradle --continue test": {"server/settings.gradle.kts": "", "server/app/build.gradle.kts": ""},

@@ -33,6 +33,10 @@ func withCMake(tree fs.FS, ci workflow.Hints) string {
 		if enablesCTest.MatchString(text) {
 			tests = runCTest
 		}
+		build := "build"
+		if tests == "" && dir == "." && startsCMake.MatchString(text) {
+			build, tests = scriptInCI(tree, ci)
+		}
 		if tests == "" || dir != "." && !startsCMake.MatchString(text) {
 			continue
 		}
@@ -43,7 +47,7 @@ func withCMake(tree fs.FS, ci workflow.Hints) string {
 		for _, m := range extraOption.FindAllStringSubmatch(text, -1) {
 			options += " -D" + m[1] + "=OFF"
 		}
-		return fmt.Sprintf("cmake -S %s -B build%s && cmake --build build --parallel 2 && %s", dir, options, tests)
+		return fmt.Sprintf("cmake -S %s -B %s%s && cmake --build %[2]s --parallel 2 && %[4]s", dir, build, options, tests)
 	}
 	return ""
 }
@@ -58,4 +62,24 @@ func programsInCI(cmakeFile string, ci workflow.Hints) string {
 		}
 	}
 	return strings.Join(programs, " && ")
+}
+
+var plainDir = lazy.Compile(`^(\.|\w[\w-]*)$`)
+
+// scriptInCI gives the directory in which CI runs CMake and then one of the repository's test scripts, and the command for that script.
+func scriptInCI(tree fs.FS, ci workflow.Hints) (dir, command string) {
+	for _, c := range ci.Commands {
+		m := testScript.FindStringSubmatch(c.Text)
+		if m == nil || !plainDir.MatchString(c.Dir) || ci.Find(c.Dir, usesCMake) == "" {
+			continue
+		}
+		if _, err := fs.Stat(tree, path.Join(c.Dir, m[1])); err != nil {
+			continue
+		}
+		if c.Dir == "." {
+			return c.Dir, c.Text
+		}
+		return c.Dir, "cd " + c.Dir + " && " + c.Text
+	}
+	return "", ""
 }

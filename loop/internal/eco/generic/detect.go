@@ -40,7 +40,7 @@ func withMake(tree fs.FS) string {
 }
 
 // testScript matches a command of the repository's CI that only starts one of its own scripts.
-var testScript = lazy.Compile(`^(?:(?:ba)?sh +|\./)([\w./-]*test[\w./-]*)$`)
+var testScript = lazy.Compile(`^(?:(?:ba)?sh +|python3 +|\./)([\w./-]*test[\w./-]*)$`)
 
 // Guess finds the tests of a repository in which no other ecosystem has found any, or whose C they do not cover.
 func (Generic) Guess(tree *git.Tree, found []config.Check) []config.Check {

@@ -43,6 +43,7 @@ func TestDetect(t *testing.T) {
 		{"a project that emits only types", files{
 			"package.json": `{"devDependencies": {"typescript": "5"}}`, "tsconfig.json": `{"compilerOptions": {"emitDeclarationOnly": true}}`,
 		}, "types: npx tsc --noEmit --emitDeclarationOnly false"},
+		{"types that have to be built", files{"package.json": `{"scripts": {"test": "xo && ava && tsc && tsd"}}`}, "test: npm test; lint: npx xo"},
 		{"linters around the runner", files{"package.json": `{"scripts": {"pretest": "xo 'a b'", "test": "mocha && tsd && cd x && eslint ."}}`},
 			"test: npm test; lint: npx xo 'a b'; lint 2: npx tsd"},
 		{"a malformed manifest", files{"package.json": "{"}, "`package.json` is not valid JSON, so no check was detected for it."},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
 )
 
@@ -21,6 +22,8 @@ var linterPrograms = []string{
 	"eslint", "xo", "standard", "semistandard", "ts-standard", "prettier", "jshint", "tslint", "oxlint", "biome", "tsd", "template-oss-check",
 }
 
+var buildStep = lazy.Compile(`^(tsc|tsup|rollup)\b|\bbuild$`)
+
 // linters lists the linters that running a script is sure to call, in its own directory.
 func (p *project) linters(script string, seen map[string]bool) (found []linter) {
 	if seen[script] || p.scripts[script] == "" {
@@ -28,7 +31,9 @@ func (p *project) linters(script string, seen map[string]bool) (found []linter) 
 	}
 	seen[script] = true
 	for _, name := range []string{"pre" + script, script, "post" + script} {
+		built := false
 		for _, text := range check.Chain(p.scripts[name]) {
+			built = built || buildStep.MatchString(text)
 			env, argv, plain := check.Plain(text)
 			if !plain || argv[0] == "cd" {
 				break
@@ -36,6 +41,7 @@ func (p *project) linters(script string, seen map[string]bool) (found []linter) 
 			writes := slices.ContainsFunc(argv, func(arg string) bool { return arg == "--fix" || arg == "--write" || arg == "-w" })
 			switch {
 			case len(env) > 0:
+			case argv[0] == "tsd" && built: // it reads what was built, so it cannot run apart
 			case slices.Contains(linterPrograms, argv[0]) && !writes:
 				found = append(found, linter{argv[0], text})
 			default:
