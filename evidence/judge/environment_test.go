@@ -97,3 +97,15 @@ func TestABaseThatBrokeOffIsAGap(t *testing.T) {
 		t.Errorf("got the gaps %q", gaps)
 	}
 }
+
+func TestOnlyTheTestThatHungIsSaidToTimeOut(t *testing.T) {
+	for hung, want := range map[bool]string{true: "timed out", false: "wrong"} {
+		c, without := honest(), run("")
+		without.Cut = "timed out"
+		without.Report.Add(newTest, report.Test{Status: evidence.Failed, Message: "wrong", Crashed: hung})
+		tryout(&c).Without = []report.Result{without}
+		if got := judge.Judge(c).Proofs[0].Base.Detail; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

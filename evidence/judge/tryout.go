@@ -69,7 +69,10 @@ func (c Case) look(t Tryout) (looks []firstLook) {
 		switch {
 		case test.Status == evidence.Failed:
 			step := firstFailingStep(first.Report, id)
-			p.Weak, p.Base.Detail = c.needsChange(step), cmp.Or(first.Cut, step.Message, test.Message)
+			p.Weak, p.Base.Detail = c.needsChange(step), cmp.Or(step.Message, test.Message)
+			if first.Cut != "" && (step.Crashed || p.Base.Detail == "") { // the others had failed before the run was cut short
+				p.Base.Detail = first.Cut
+			}
 		case test.Status == evidence.NotRun && suite.Status == evidence.Failed:
 			p.Weak, p.Base = true, evidence.Observation{Status: evidence.Failed, Detail: suite.Message}
 			if p.Edited { // an old test says nothing for itself here, but an edit somewhere in its suite needs the change
