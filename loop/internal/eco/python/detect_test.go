@@ -27,6 +27,8 @@ func TestChecksAreDetectedWithNoConfig(t *testing.T) {
 	}{
 		{"", []string{"go.mod", "tools/gen.py", "testdata/test_a.py"}},
 		{"test: pytest", []string{"calc.py"}},
+		{"test: python -m unittest discover tests", []string{"tests/test_a.py", "tox.ini=[testenv]\ncommands = coverage run -m unittest discover {toxinidir}/tests"}},
+		{"test: pytest", []string{"tests/test_a.py", "tox.ini=[testenv]\ncommands = python -m unittest discover\n[pytest]"}},
 		{"test: pytest --ignore=benchmarks", []string{"setup.py", "test_a.py", "benchmarks/conftest.py", "bench/conftest.py", "bench/test_b.py"}},
 		{"test: pytest", []string{"a/test_a.py", "b/b_test.py", "pkg/__init__.py", "pkg/tests/test_c.py", "tests/requirements.txt", "tests/test_d.py"}},
 		{"test: pytest -o 'python_files=test*.py *_test.py'", []string{"setup.py", "tests.py=class T:\n  def test_a(self): pass"}},

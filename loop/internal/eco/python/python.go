@@ -80,6 +80,8 @@ func (p *Python) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 		switch {
 		case hinted != nil && ci.Find(pr.dir, usesPytest) == "":
 			add("test", "python "+hinted[1], "python3")
+		case unittestCommand(pr, ci) != "":
+			add("test", unittestCommand(pr, ci), "python3")
 		case len(pr.tests) > 0 && tree.ObjectID(path.Join(pr.dir, "manage.py")) != "" && !pr.manifest.mentions("pytest"):
 			add("test", "python manage.py test", "python3")
 		case len(pr.tests) > 0, untested && !hasOtherLanguage(tree): // a change may bring the first test
@@ -94,6 +96,22 @@ func (p *Python) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 		}
 	}
 	return checks, gaps
+}
+
+// discovers matches a run of all of unittest's tests, and has the folder that it starts in.
+var discovers = lazy.Compile(`(?m)-m unittest discover(?: -v)?(?:(?: -s)? (?:\{toxinidir\}/)?(\w[\w/]*))?(?: -v)?\s*$`)
+
+// unittestCommand gives the command of a project whose CI or tox has unittest find the tests, and that knows nothing of pytest, or "".
+// pytest would collect what such a project never meant as tests.
+func unittestCommand(pr project, ci workflow.Hints) string {
+	if pr.manifest == nil || pr.manifest.mentions("pytest") || ci.Find(pr.dir, usesPytest) != "" {
+		return ""
+	}
+	m := discovers.FindStringSubmatch(ci.Find(pr.dir, discovers) + "\n" + toxSection.FindString(pr.manifest.files["tox.ini"]))
+	if m == nil {
+		return ""
+	}
+	return strings.TrimSpace("python -m unittest discover " + m[1])
 }
 
 func hasOtherLanguage(tree *git.Tree) bool {
