@@ -12,6 +12,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/bump/goreach"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/workspace"
@@ -84,6 +85,16 @@ func (g *Go) cover(inv *check.Invocation, cmd *testCommand, mods []module) func(
 			return err
 		})
 	}
+}
+
+// upsetByMeasuring matches the failure of a test that starts its own program and reads its output, or that counts allocations.
+var upsetByMeasuring = lazy.Compile(`-cover\b|GOCOVERDIR|coverage: |[Aa]lloc`)
+
+// mayOweToMeasuring reports whether a failure may be the doing of -coverpkg. With it, one package that does not compile fails the tests of all.
+func mayOweToMeasuring(tests *report.Report) bool {
+	return slices.ContainsFunc(tests.With(evidence.Failed), func(id report.ID) bool {
+		return tests.Get(id).Unloadable || upsetByMeasuring.MatchString(tests.Get(id).Output)
+	})
 }
 
 // remember keeps the source of the changed places, by which a profile of them is read.

@@ -72,8 +72,7 @@ func (g *Go) watch(inv *check.Invocation, mods []module) func(*report.Result) {
 		}
 		res.Add(tests)
 		res.Selective, res.Apart = true, apart(inv, mods, tests)
-		// With -coverpkg, one package that does not compile fails the tests of all.
-		res.Spoiled = whole && cmd.has("coverpkg") && len(inv.Select.Cover) > 0 && anyUnloadable(tests)
+		res.Spoiled = whole && cmd.has("coverpkg") && len(inv.Select.Cover) > 0 && mayOweToMeasuring(tests)
 		if res.Coverage == nil && len(tests.Tests) > 0 {
 			res.Unmeasured = append(res.Unmeasured, measurable(inv, mods)...)
 		}

@@ -37,3 +37,18 @@ func TestTheRaceDetectorIsTurnedOnInsideAScript(t *testing.T) {
 		}
 	}
 }
+
+func TestARunThatMeasuringUpsetsIsSpoiled(t *testing.T) {
+	r := newRepo(t, sandbox.Options{}, files{"go.mod": "module shop\ngo 1.21", "a.go": "package shop\nfunc A() { print() }", "a_test.go": `package shop
+import ("os"; "os/exec"; "testing")
+func TestSelf(t *testing.T) {
+	if out, _ := exec.Command(os.Args[0], "-test.run=None").Output(); string(out) != "PASS\n" {
+		t.Errorf("got %q", out)
+	}
+}`})
+	must(0, r.load(t.Context(), r.commit("true")))
+	res := must(r.runner.Run(t.Context(), config.Check{Name: "test", Run: "go test -vet=off ./..."}, check.Selection{Cover: []string{"a.go"}}))
+	if !res.Spoiled {
+		t.Errorf("it is not spoiled:\n%s", res.Log)
+	}
+}
