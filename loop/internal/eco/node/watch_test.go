@@ -290,8 +290,8 @@ func TestLinterBeforeTheRunnerHidesNoTest(t *testing.T) {
 	}
 	want := []string{
 		"npm test true 1 []",
-		"tsc --noEmit false 0 [{src/n.ts 2 error TS2322: Type 'string' is not assignable to type 'number'.}]",
-		"eslint src false 0 [{src/a b.js 2 Unexpected 'debugger' statement no-debugger}]",
+		"tsc --noEmit false 0 [{src/n.ts 2 error TS2322: Type 'string' is not assignable to type 'number'. false}]",
+		"eslint src false 0 [{src/a b.js 2 Unexpected 'debugger' statement no-debugger false}]",
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
