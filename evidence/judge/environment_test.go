@@ -52,7 +52,17 @@ func TestEnvironmentIsNotBlamedOnTheRepository(t *testing.T) {
 			c.Checks = append(c.Checks, judge.Check{Name: "more", Base: res, Head: res})
 		}
 	}
+	builds := func(onBase, onHead string) func(*judge.Case) {
+		return func(c *judge.Case) {
+			base, head := exit(1), exit(1)
+			base.Log, head.Log = onBase, onHead
+			c.Checks = append(c.Checks, judge.Check{Name: "build", Command: "go build ./...", Detected: true, Base: base, Head: head})
+		}
+	}
+	const noMain = "\nfunction main is undeclared in the main package\n"
 	try(t, map[string]row{
+		"a program never had a main function": {builds("# a"+noMain, "# a"+noMain), "verified pass"},
+		"another loses it":                    {builds("# a"+noMain, "# a"+noMain+"# b"+noMain), "needs_review fail check_red_on_base"},
 		"a guessed linter cannot start":       {guessed("lint", ""), "verified pass"},
 		"nor tests that the change leaves be": {guessed("test in web", "web"), "verified pass"},
 		"nor tests that it may reach":         {guessed("test 2", ""), "needs_review fail check_red_on_base"},

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"autonom/evidence"
 	"autonom/evidence/guard"
@@ -82,7 +83,7 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 		h.find(f.At(fresh[0].File, fresh[0].Line).About(c.Name))
 	case len(fresh) > 0:
 		return false
-	case c.listsComplaints():
+	case c.listsComplaints(), c.onlyFailsToLink():
 		h.gap(c.shown() + " fails on the base too, and has no new complaint.")
 		row.Head.Log = ""
 	case (c.GuessedLinter() || h.aside(c)) && slices.Equal(report.Normalise(c.Base.Log), report.Normalise(c.Head.Log)):
@@ -97,6 +98,12 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 		h.find(evidence.Find("check_red_on_base", "fails with and without the change, and its exit code cannot show whether anything new broke").About(c.Name))
 	}
 	return true
+}
+
+// onlyFailsToLink reports whether a detected "go build" has compiled everything, and fails alike on both sides for a program that has no main function.
+func (c Check) onlyFailsToLink() bool {
+	isLinkError := len(c.Head.Diagnostics) == 0 && strings.Contains(c.Head.Log, "function main is undeclared")
+	return c.detectedAs("build") && isLinkError && slices.Equal(report.Normalise(c.Base.Log), report.Normalise(c.Head.Log))
 }
 
 // outOfReach matches a failure for want of the network or a browser, which no check has.
