@@ -28,7 +28,7 @@ if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThr
   } else if (/\/node_modules\/(tape?|jasmine)\//.test(entry)) {
     claim(); // a runner that its tests start is their subject
     process.env.TAP_REPORTER = 'tap';
-    if (entry.includes('/node_modules/tap/')) process.argv = process.argv.map(asTapReporter);
+    if (entry.includes('/node_modules/tap/')) process.argv.splice(2, Infinity, '--reporter=tap', ...process.argv.slice(2).map(asTapReporter));
   } else {
     require('./uvu.cjs').watch(); // its files also run by themselves
     require('./nodetest.cjs').watch();
