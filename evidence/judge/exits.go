@@ -127,7 +127,9 @@ func (h *hearing) newDiagnostics(c Check) (fresh []report.Diagnostic) {
 	for _, f := range h.Change.Files {
 		renamed[f.BasePath()] = f.Path
 	}
-	key := func(file, message string) string { return file + " " + number.ReplaceAllString(message, "N") }
+	key := func(file, message string) string {
+		return storeFolder.ReplaceAllString(file, "") + " " + number.ReplaceAllString(message, "N")
+	}
 	known := map[string]int{}
 	for _, d := range c.Base.Diagnostics {
 		known[key(cmp.Or(renamed[d.File], d.File), d.Message)]++
@@ -142,3 +144,6 @@ func (h *hearing) newDiagnostics(c Check) (fresh []report.Diagnostic) {
 	}
 	return fresh
 }
+
+// storeFolder matches the part of a package's path in which pnpm and Bun spell its version and those of its peers.
+var storeFolder = lazy.Compile(`node_modules/\.(pnpm|bun)/[^/]+/`)

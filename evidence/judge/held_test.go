@@ -25,3 +25,12 @@ func TestLinterWithOldComplaintsHasHeld(t *testing.T) {
 		}
 	}
 }
+
+func TestComplaintInAPackageIsNotNewForItsVersion(t *testing.T) {
+	in := func(folder string) report.Result {
+		return report.Result{Diagnostics: []report.Diagnostic{{File: "node_modules/.pnpm/" + folder + "/node_modules/a/a.d.ts", Message: "no such module"}}}
+	}
+	if fresh := (&hearing{}).newDiagnostics(Check{Base: in("a@1.0.0"), Head: in("a@1.1.0_b@2.0.0")}); len(fresh) > 0 {
+		t.Errorf("got %+v", fresh)
+	}
+}

@@ -30,3 +30,10 @@ func TestDiagnosticNamesAPlaceFromTheRoot(t *testing.T) {
 		}
 	}
 }
+
+func TestWhyARunFailedIsNoRowOfATable(t *testing.T) {
+	res := Result{Exit: 1, Log: "ERROR: too few lines ran\n-----|---|---|--\nFile | a | b | c\n-----|---|---|--\n"}
+	if got := res.Why(); got != "exit 1: ERROR: too few lines ran" {
+		t.Errorf("got %q", got)
+	}
+}

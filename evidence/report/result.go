@@ -101,8 +101,11 @@ func (r Result) Why() string {
 	if failed := r.Report.With(evidence.Failed); len(failed) > 0 {
 		return cmp.Or(r.Report.Get(failed[0]).Message, failed[0].String()+" failed")
 	}
-	return strings.TrimSuffix(fmt.Sprintf("exit %d: %s", r.Exit, LastLine(r.Log)), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("exit %d: %s", r.Exit, LastLine(tableRow.ReplaceAllString(r.Log, ""))), ": ")
 }
+
+// tableRow matches a line of a table, such as that of coverage with which many runs end.
+var tableRow = lazy.Compile(`(?m)^(?:[^|\n]*[ -]\|){3,}.*$`)
 
 // Suites lists the suites that ids belong to, as IDs without a name.
 func Suites(ids []ID) []ID {
