@@ -44,6 +44,16 @@ func TestUnanalysedBumpNeedsReviewAndNoBuilder(t *testing.T) {
 	has(t, res.card, "not analysed")
 }
 
+func TestBumpOfAnImageRunsNoDetectedSuite(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, files{"Dockerfile": "FROM debian:11\n", "Makefile": "test:\n\texit 1\n", configFile: "limits: {cycles: 1}"})
+	res := w.verify("", `echo FROM debian:12 >Dockerfile`)
+	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	equal(t, "checks", len(res.Checks), 0)
+	equal(t, "findings", len(res.Findings), 1)
+	has(t, res.card, "it is a new major version")
+}
+
 func TestCodeCannotRideAlongWithABump(t *testing.T) {
 	t.Parallel()
 	const both = `echo FROM debian:11.9 >Dockerfile; put start.sh true`

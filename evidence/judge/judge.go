@@ -119,12 +119,15 @@ func (h *hearing) gap(sentence string) {
 
 // sumUp says what is missing from a change against which nothing else speaks.
 func (h *hearing) sumUp() {
+	isNoImage := func(m evidence.Member) bool { return m.Ecosystem != "docker" || m.To == "" }
+	onlyImages := len(h.Moves.Members) > 0 && !slices.ContainsFunc(h.Moves.Members, isNoImage)
 	switch {
 	case h.failed() || h.ruling.Has(evidence.Block) || h.ruling.Proves(h.Spec) || h.unproven:
 	case h.ProofLeftOut:
 		h.find(evidence.Find("proof_not_asked", "only the gate was asked for, so the change's tests were not tried on the base"))
 	case h.unmeasured != "":
 		h.find(evidence.Find("no_proof", "%s", h.unmeasured))
+	case h.Spec.Kind == evidence.Bump && onlyImages: // Each has a finding of its own, unless CI builds it.
 	case h.Spec.Kind == evidence.Refactor || h.Spec.Kind == evidence.Bump:
 		h.find(evidence.Find("no_tests", "no test was seen to pass, so nothing shows that behaviour stayed the same"))
 	case slices.ContainsFunc(h.ruling.Proofs, evidence.Proof.Turned):
