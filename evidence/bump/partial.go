@@ -17,8 +17,8 @@ const firstYear = 1970
 
 var (
 	announcesBreak = lazy.Compile(`(?i)\bbreaking\b|^\w+(\([^)]*\))?!:`)
-	// aboutRuntime matches a note on what an action runs on, which is judged from its definition.
-	aboutRuntime = lazy.Compile(`(?i)\bnode(\.?js)?[ -]?v?\d\d|\brunner\b`)
+	// judgedElsewhere matches a note on a later version, or on what an action runs on, which its definition says.
+	judgedElsewhere = lazy.Compile(`(?i)(upcoming|future) breaking|\bnode(\.?js)?[ -]?v?\d\d|\brunner\b`)
 )
 
 // Code makes untrusted text a short span of code in a finding's message.
@@ -42,7 +42,7 @@ func IsMajor(d evidence.Dependency) bool {
 func behaviour(m evidence.Member) []evidence.Finding {
 	warning := slices.IndexFunc(m.Notes.Quotes, func(q evidence.Quote) bool { return q.Warns && q.Symbol != "" })
 	breaking := slices.IndexFunc(m.Notes.Quotes, func(q evidence.Quote) bool {
-		return q.Warns && announcesBreak.MatchString(q.Text) && !aboutRuntime.MatchString(q.Text)
+		return q.Warns && announcesBreak.MatchString(q.Text) && !judgedElsewhere.MatchString(q.Text)
 	})
 	doubt := func(kind, format string, args ...any) []evidence.Finding {
 		return []evidence.Finding{about(m, kind, evidence.Review, "%s %s", release(m), fmt.Sprintf(format, args...))}

@@ -79,6 +79,7 @@ func TestMajorVersionOfAnActionThatAnnouncesABreak(t *testing.T) {
 		"## Breaking changes\n- Uploads now need a token.": true,
 		"- feat!: read the second format of the config":    true,
 		"## Breaking changes\n- Runs on Node.js 24.":       false,
+		"- _Upcoming breaking change_: v3 needs a token.":  false,
 		"- No breaking changes.":                           false,
 		"- Deprecates an old input.":                       false,
 	} {
