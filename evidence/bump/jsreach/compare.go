@@ -111,15 +111,23 @@ func (c *comparison) compare(u *usage) {
 	}
 }
 
-// unloadable says why a module that could be loaded no longer can, or is empty.
+// unloadable says why a module that could be loaded, or used as a whole, no longer can, or is empty.
 func (c *comparison) unloadable(u *usage, before, after *module) string {
 	switch {
 	case !u.ref.imports && !before.esm && (after != nil && after.esm || after == nil && c.now.resolve(u.from, u.ref.spec, true) != ""):
 		return "only an ES module, which require() cannot be relied on to load"
 	case after == nil:
 		return "no such entry point"
+	case u.ref.isWhole() && c.isNoLongerCallable(u): // It may be extended, or handed on to be called.
+		return "no longer a function or a class"
 	}
 	return ""
+}
+
+func (c *comparison) isNoLongerCallable(u *usage) bool {
+	call := u.ref.with(called)
+	was := slices.ContainsFunc(reachOf(c.old, u.from, call).heads, func(head *unit) bool { return head.function || head.class })
+	return was && len(reachOf(c.now, u.from, call).heads) == 0
 }
 
 // report gives each package the changes that are in it, and reports whether there were any.

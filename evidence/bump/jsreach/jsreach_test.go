@@ -218,3 +218,18 @@ func FuzzCodeEqualsItself(f *testing.F) {
 		}
 	})
 }
+
+func TestModuleThatIsUsedWholeMustStayCallable(t *testing.T) {
+	for _, use := range []string{"const P = require('p');\nclass A extends P {}", "import p from 'p';\napp.use(p)"} {
+		for text, want := range map[string]string{
+			`class C { run() {} } «module.exports¦exports.C» = C`:                  "p default removed app.js:2",
+			`function f() {} «module.exports = f¦module.exports = { f }»`:          "p default removed app.js:2",
+			`function f() {} «module.exports = { f }¦exports.f = f»`:               "",
+			`function f() {} «module.exports = f¦const g = f; module.exports = g»`: "",
+		} {
+			if got := describe(compare(files{"app.js": use}, files{"p/index.js": text})); got != want {
+				t.Errorf("%s with %q: got %q, want %q", text, use, got, want)
+			}
+		}
+	}
+}

@@ -281,7 +281,7 @@ func (b *builder) class(v *variable, ts syntax.Tokens) {
 		b.alias(b.variables[&ts[1]], "", ref{variable: v}, ts[0].Line)
 	}
 	head := b.add(v, "", ts[:len(ts)-1])
-	head.literal = false
+	head.literal, head.class = false, true
 	for _, st := range ts.Last().Children.Statements() {
 		for len(st) > 0 {
 			end := len(st)

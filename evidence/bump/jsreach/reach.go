@@ -50,7 +50,7 @@ func newReach(t *tree) *reach {
 // reachOf follows what a file of the repository does with r.
 func reachOf(t *tree, from string, r ref) *reach {
 	w := newReach(t)
-	w.every = len(r.path) == 0 || slices.Equal(r.path, []string{"default"})
+	w.every = r.isWhole()
 	w.name(implicit...)
 	w.follow(&module{file: from}, r)
 	w.name(r.path...)

@@ -1,6 +1,7 @@
 package jsreach
 
 import (
+	"slices"
 	"strings"
 
 	"autonom/evidence/lazy"
@@ -25,6 +26,9 @@ func (r ref) with(more ...string) ref {
 	r.path = extend(r.path, more...)
 	return r
 }
+
+// isWhole reports whether r is a module's whole value.
+func (r ref) isWhole() bool { return len(r.path) == 0 || slices.Equal(r.path, []string{"default"}) }
 
 // interop matches the helpers that compilers put around require.
 var interop = lazy.Compile(`^_*(interop(Require)?(Default|Wildcard|Namespace)\w*|_interop_require_\w+|import(Default|Star)|toESM)$`)

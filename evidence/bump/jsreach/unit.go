@@ -24,6 +24,7 @@ type unit struct {
 	names []string // the properties that it may read from any object
 
 	function bool
+	class    bool // it is the heading of one
 	literal  bool // it holds no call and no function
 	outward  bool // it names a global
 	loose    bool // it opens files by names that are not written out
