@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 )
 
 // namesakes counts the tests that share a name.
@@ -48,11 +49,15 @@ type junitKey struct {
 	declared int // the line, where the runner gives it
 }
 
+// identity matches how Java prints an object among a test's parameters. Its number differs from run to run.
+var identity = lazy.Compile(`(\.[A-Z][\w$]*;?@|\[[A-Z]@)[0-9a-f]{4,8}\b`)
+
 func (rs *junitResults) add(document *junitDocument, id ID, t Test) {
 	if rs.budget.full(len(rs.all)) {
 		rs.overflow = true
 		return
 	}
+	id.Name = identity.ReplaceAllString(id.Name, "${1}…")
 	key := junitKey{document, rs.budget.keepID(id), t.Line}
 	rs.all = append(rs.all, junitResult{rs.budget.keepTest(t), key})
 }
