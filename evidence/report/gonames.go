@@ -9,7 +9,7 @@ import (
 // GoNames gives the tests in a stream of "go test -json" the names by which a Report knows them.
 //
 // A test of a framework may run others through testing.RunTests, under any name. Those become its subtests.
-// An address in a subtest's name is left out, since it differs from run to run.
+// An address or the present time in a subtest's name is left out, since it differs from run to run.
 type GoNames struct {
 	hosts map[string]*goHost // by package
 }
@@ -23,6 +23,9 @@ type goHost struct {
 
 var goAddress = lazy.Compile(`\)\(0x[0-9a-f]+\)|\b0x[0-9a-f]{10,12}\b`)
 
+// goClock matches how time.Now() prints: with a reading of the monotonic clock, or as Go code with nanoseconds in the local zone.
+var goClock = lazy.Compile(`\d{4}-\d\d-\d\d_[\d:.]+_[+-]\d{4}_[\w+-]+_m=[+-][\d.]+|time\.Date\([^()]*,_\d{5,9},_time\.Local\)`)
+
 // Of takes each event in turn, and names its test.
 func (n *GoNames) Of(pkg, action, test string) string {
 	if test == "" {
@@ -33,6 +36,9 @@ func (n *GoNames) Of(pkg, action, test string) string {
 	}
 	if strings.Contains(test, "0x") {
 		test = goAddress.ReplaceAllStringFunc(test, withoutDigits)
+	}
+	if strings.Contains(test, "_m=") || strings.Contains(test, "time.Local") {
+		test = goClock.ReplaceAllString(test, "(now)")
 	}
 	top, _, isSubtest := strings.Cut(test, "/")
 	ends := action == "pass" || action == "fail" || action == "skip"

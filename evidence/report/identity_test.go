@@ -14,3 +14,15 @@ func TestAJavaObjectInATestsNameHasNoNumber(t *testing.T) {
 		t.Errorf("got %v", ids)
 	}
 }
+
+func TestOnlyThePresentTimeIsLeftOutOfAGoTestsName(t *testing.T) {
+	for name, want := range map[string]string{
+		"TestAt/2027-01-02_17:40:01.25_+0000_UTC_m=+0.0012_>_0":                      "TestAt/(now)_>_0",
+		"TestAt/Eq(time.Date(2027,_time.May,_2,_17,_25,_55,_505128282,_time.Local))": "TestAt/Eq((now))",
+		"TestAt/2020-01-01_00:00:00_+0000_UTC":                                       "TestAt/2020-01-01_00:00:00_+0000_UTC",
+	} {
+		if got := new(GoNames).Of("p", "run", name); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
