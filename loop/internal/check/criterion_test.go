@@ -109,7 +109,7 @@ func TestReadersSeeTheWholeOutputAndWhyItEnded(t *testing.T) {
 	r.Ecosystems = []check.Ecosystem{first, &prefixer{name: "b/"}}
 	must(r.load())
 	res := must(r.try(`{run: "printf 'c.go:3: unended'; sleep 600", timeout: 1s}`))
-	if want := "timed out after 1s; the check's `timeout` in the config raises that[{a/b/c.go 3 unended}]"; first.saw != want || len(res.Diagnostics) != 1 || res.Log != "a/b/c.go:3: unended\n" {
+	if want := "timed out after 1s; the check's `timeout` in the config raises that[{a/b/c.go 3 unended false}]"; first.saw != want || len(res.Diagnostics) != 1 || res.Log != "a/b/c.go:3: unended\n" {
 		t.Errorf("the first reader saw %q, want %q; the result is %+v", first.saw, want, res)
 	}
 }

@@ -98,10 +98,6 @@ func importPath(mods []module, dir string) string {
 // Detect gives each module its tests, a build and go vet, and golangci-lint where that is configured.
 func (g *Go) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 	for _, m := range modules(tree) {
-		isCode := func(file string) bool { return path.Ext(file) == ".go" && check.Within(file, m.dir) }
-		if m.dir != "." && !slices.ContainsFunc(tree.Paths(), isCode) {
-			continue // such a go.mod only keeps a folder out of the module above
-		}
 		add := func(name, run string) { checks = append(checks, check.Guess(name, run, m.dir)) }
 		if m.lent == "" {
 			add("test", "go test ./...")
