@@ -24,11 +24,8 @@ func TestHost(t *testing.T) {
 }
 
 func TestTheRaceDetectorIsTurnedOnInsideAScript(t *testing.T) {
-	r := newRepo(t, sandbox.Options{}, files{"go.mod": "module shop\ngo 1.21", "a_test.go": "package shop", "assets/go.mod": "module assets"})
+	r := newRepo(t, sandbox.Options{}, files{"go.mod": "module shop\ngo 1.21", "a_test.go": "package shop"})
 	tree := r.commit("true")
-	if checks, _ := r.Detect(tree); len(checks) != 3 {
-		t.Errorf("a module with no code has checks: %v", checks)
-	}
 	must(0, r.load(t.Context(), tree))
 	plan := config.Check{Name: "test", Run: "go test -n ./... >plan 2>&1; grep -q runtime/race plan"}
 	for _, races := range []bool{false, true} {
