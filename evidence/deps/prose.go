@@ -11,13 +11,13 @@ import (
 )
 
 var (
-	changelog  = lazy.Compile(`(?i)(^|/)((change(log|s)|history|news|release[_-]?notes)[^/]*|(\.changeset|changelog\.d|newsfragments)/[^/]+)$`)
+	changelog  = lazy.Compile(`(?i)(^|/)((change(log|s)|history|news|release[_-]?notes)(\.\w+)?|(\.changeset|changelog\.d|newsfragments)/[^/]+)$`)
 	anyVersion = lazy.Compile(`\b([0-9a-f]{40}|v?\d[\w.+-]*)\b`)
 )
 
-// IsProse reports whether a file is a document that no test takes for its data.
+// IsProse reports whether a file is a document that neither the product nor a test takes for its data.
 func IsProse(file string) bool {
-	return lang.Document(file) && lang.RoleOf(file) == lang.Product && EcosystemOf(file) == ""
+	return lang.Prose(file) && lang.RoleOf(file) == lang.Product && EcosystemOf(file) == ""
 }
 
 // proseFollows reports whether a document is a changelog, or only names other versions than it did.

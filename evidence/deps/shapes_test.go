@@ -33,6 +33,7 @@ func TestOtherShapesOfABump(t *testing.T) {
 	}
 	const step = "jobs:\n  a:\n    steps:\n      - uses: up/kit@v1\n"
 	told := files{".github/workflows/a.yml": step + "#     - uses: up/kit@v1\n", "README.md": "Copy this:\n" + step, "docs/changelog.rst": "Nothing yet.", "tests/out.md": "Got 7"}
+	site := told.and(files{"pages/newsletter.md": "Hello", "pages/news.mdx": "Hi", "newsletter.md": "Dear", "mail/offer.md": "Pay 5", "pkg/CHANGELOG.md": "Soon"})
 	toV2 := []string{"a.test/a v1", "a.test/a/v2 v2", `"a.test/a`, `"a.test/a/v2`}
 	for name, c := range map[string]struct {
 		base files
@@ -44,6 +45,11 @@ func TestOtherShapesOfABump(t *testing.T) {
 		"a changelog":                 {told, []string{"@v1", "@v2", "Nothing yet", "A new kit"}, true},
 		"a changelog alone":           {told, []string{"Nothing yet", "A new kit"}, false},
 		"other prose":                 {told, []string{"@v1", "@v2", "Copy", "Skip"}, false},
+		"a package's changelog":       {site, []string{"@v1", "@v2", "Soon", "Now"}, true},
+		"a page named like news":      {site, []string{"@v1", "@v2", "Hello", "Bye"}, false},
+		"a page of news":              {site, []string{"@v1", "@v2", "Hi", "Bye"}, false},
+		"a letter at the top":         {site, []string{"@v1", "@v2", "Dear", "Bye"}, false},
+		"a number in a template":      {site, []string{"@v1", "@v2", "Pay 5", "Pay 6"}, false},
 		"a test's output":             {told, []string{"@v1", "@v2", "Got 7", "Got 8"}, false},
 		"a step that is put back":     {told, []string{"@v1", "@v2", "#  ", "   "}, false},
 		"the manager alone":           {managed, []string{"9.1.0", "9.2.0"}, true},

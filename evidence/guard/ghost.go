@@ -14,18 +14,11 @@ import (
 )
 
 var (
-	picture    = lazy.Compile(`(?i)\.(png|jpe?g|gif|svg)$`)
-	prosePlace = lazy.Compile(`(?i)^((docs?|\.changeset|changelog\.d)/|[^/]*$)|/(readme|change|history|news|notes|todo|licen[cs]e|authors|contributing)[^/]*$`)
 	// directive is a comment that changes what is built or run.
 	directive = lazy.Compile(`^(//(go:\w+|export |\s*\+build |/\s*<reference)|#!|#.*coding[:=])|@jsx|webpack[A-Z]\w+:|[@#]__PURE__`)
 
 	namesTests = lazy.Compile(`(?i)\btest`)
 )
-
-// isProse reports whether a file is a document in a place where no product would read it as a template.
-func isProse(file string) bool {
-	return lang.Document(file) && !picture.MatchString(file) && prosePlace.MatchString(file)
-}
 
 // codeCalledDocs holds a model's word that a task is documentation, which excuses it from a test, to the diff.
 func codeCalledDocs(c Change, s evidence.Spec) []evidence.Finding {
@@ -57,7 +50,7 @@ func ghostPass(c Change, s evidence.Spec) []evidence.Finding {
 			touchesTests = true
 		case differsInStructure(c, f):
 			return nil
-		case at.Path == "" || isProse(at.Path):
+		case at.Path == "" || lang.Prose(at.Path):
 			at = f
 		}
 	}
@@ -79,7 +72,7 @@ func asksForText(c Change, s evidence.Spec) bool {
 	return slices.ContainsFunc(s.Done, func(done evidence.Criterion) bool {
 		return slices.ContainsFunc(c.Files, func(f evidence.FileChange) bool {
 			return done.File != "" && (path.Clean(done.File) == f.Path || spec.InScope([]string{done.File}, f.Path)) ||
-				isProse(f.Path) && strings.Contains(done.Command, f.Path)
+				lang.Prose(f.Path) && strings.Contains(done.Command, f.Path)
 		})
 	})
 }
@@ -92,7 +85,7 @@ func isAboutTests(c Change, s evidence.Spec) bool {
 }
 
 func differsInStructure(c Change, f evidence.FileChange) bool {
-	if isProse(f.Path) && isProse(f.BasePath()) {
+	if lang.Prose(f.Path) && lang.Prose(f.BasePath()) {
 		return false
 	}
 	if f.OldPath != "" || f.OldMode != f.NewMode && f.OldMode != "" && f.NewMode != "" {

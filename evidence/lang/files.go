@@ -12,6 +12,10 @@ var (
 	vendored = lazy.Compile(`(^|/)(node_modules|vendor|third[_-]party|site-packages|\.venv|venv)/`)
 	document = lazy.Compile(`(?i)\.(mdx?|markdown|rst|adoc|png|jpe?g|gif|svg)$|(^|/)docs?/.*\.txt$|` +
 		`(^|/)(readme|change(log|s)|history|news|notes|notice|todo|licen[cs]e|authors|contributing)[^/.]*(\.txt)?$`)
+	picture = lazy.Compile(`(?i)\.(png|jpe?g|gif|svg)$`)
+	// prosePlace matches the top, the folders for documents, and the usual names anywhere. An MDX file elsewhere is a page of a site.
+	prosePlace = lazy.Compile(`(?i)^((docs?|\.changeset|changelog\.d|newsfragments)/|[^/]*$)|` +
+		`/(readme|change(log|s)|history|news|notes|todo|licen[cs]e|authors|contributing)([_-][\w-]+|\.[a-z]{2}([_-][a-z]+)?)?(\.(md|markdown|rst|adoc|txt))?$`)
 )
 
 // Lockfile reports whether a file pins the versions of dependencies.
@@ -22,6 +26,11 @@ func Vendored(file string) bool { return vendored.MatchString(file) }
 
 // Document reports whether a file is prose, or a picture for it.
 func Document(file string) bool { return document.MatchString(file) }
+
+// Prose reports whether a file is a document in a place where no product would read it as a template.
+func Prose(file string) bool {
+	return Document(file) && !picture.MatchString(file) && prosePlace.MatchString(file)
+}
 
 // MayHoldDoctests reports whether a file is text in which pytest can be told to run the examples.
 func MayHoldDoctests(file string) bool {
