@@ -8,6 +8,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/lang"
+	"autonom/evidence/lazy"
 )
 
 // A symbol is something of a dependency that the repository uses.
@@ -187,8 +188,16 @@ func (c *comparison) note(side *side, root *node, r ref) *symbol {
 func (c *comparison) site(pos token.Pos, in string) evidence.Site {
 	at := c.before.fset.PositionFor(pos, false)
 	file, source := c.before.relative(at.Filename), c.before.parsed[at.Filename]
-	forTests := lang.RoleOf(file) == lang.Test || source != nil && source.forFuzzer
+	forTests := isUnshipped(file) || source != nil && source.forFuzzer
 	return evidence.Site{File: file, Line: at.Line, In: in, Test: forTests}
+}
+
+// private matches the folders from which no other module takes a package.
+var private = lazy.Compile(`(^|/)(internal|testdata)/|^(tests?|e2e)/`)
+
+// isUnshipped reports whether only the repository's own tests use a file. A public package of mocks or helpers has other users.
+func isUnshipped(file string) bool {
+	return lang.CaseFile(file) || lang.RoleOf(file) == lang.Test && private.MatchString(file)
 }
 
 // findBehind puts a changed method that no named use leads straight to down to the calls that return its type.

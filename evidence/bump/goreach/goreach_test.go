@@ -285,6 +285,8 @@ func TestHelpersAndFuzzersAreNotShipped(t *testing.T) {
 	}{
 		"app/fuzz.go":                {"//go:build gofuzz\n\npackage app; " + use, false},
 		"app/internal/testutil/a.go": {use, false},
+		"app/testutil/a.go":          {use, true},
+		"app/mocks/a.go":             {use, true},
 		"app/other.go":               {"//go:build !gofuzz\n\npackage app; " + use, true},
 	} {
 		uses := goreach.Compare(t.Context(), pair(`func F() `+changes, ``).with(file, c.text).bump()).Modules["dep"].Uses
