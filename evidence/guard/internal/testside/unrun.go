@@ -11,6 +11,7 @@ import (
 	"autonom/evidence/lang"
 	"autonom/evidence/lazy"
 	"autonom/evidence/report"
+	"autonom/evidence/syntax"
 )
 
 // aside matches the files that have tests in them, and that no ordinary run is meant to pick up.
@@ -71,12 +72,24 @@ func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) 
 		src, _ := fs.ReadFile(files, name) // a file that cannot be read declares nothing
 		// The tests of a file that no runner picks up are reported under the classes that inherit them.
 		hasResult := func(test string) bool { return names[test] || methods[test] && !lang.CaseFile(name) }
-		holdsTests := language.DeclaresTests(src) && !lang.OnlyLooksLikeTests(name, src)
+		holdsTests := language.DeclaresTests(src) && !lang.OnlyLooksLikeTests(name, src) && !onlyMakesTests(name, src)
 		if holdsTests && !slices.ContainsFunc(language.TestNames(src), hasResult) {
 			unrun = append(unrun, name)
 		}
 	}
 	return withoutInherited(files, unrun, slices.Collect(maps.Keys(reported)), classes)
+}
+
+// onlyMakesTests reports whether all the tests of a Python file lie inside functions, which make them for other files.
+func onlyMakesTests(file string, src []byte) bool {
+	if lang.Of(file) != lang.Python {
+		return false
+	}
+	declarations, parsed := syntax.Declarations(file, src)
+	isTest := func(d syntax.Declaration) bool {
+		return strings.Contains("."+strings.ToLower(d.Name), ".test") && d.Kind != syntax.Class
+	}
+	return parsed && !slices.ContainsFunc(declarations, isTest)
 }
 
 // supertypes matches what a Java class extends or implements.
