@@ -1,7 +1,6 @@
 package bump
 
 import (
-	"cmp"
 	"io/fs"
 	"maps"
 	"slices"
@@ -103,8 +102,7 @@ func ReadNotes(in NoteSources) evidence.Notes {
 			notes.Missing = append(notes.Missing, r.name)
 		}
 	}
-	slices.SortStableFunc(notes.Quotes, func(a, b evidence.Quote) int { return cmp.Compare(weight(b), weight(a)) })
-	notes.Quotes = notes.Quotes[:min(len(notes.Quotes), maxQuotes)]
+	notes.Quotes = mostTelling(notes.Quotes)
 	return notes
 }
 

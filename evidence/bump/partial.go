@@ -9,17 +9,10 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/deps"
-	"autonom/evidence/lazy"
 )
 
 // firstYear is below every first number that is a year.
 const firstYear = 1970
-
-var (
-	announcesBreak = lazy.Compile(`(?i)\bbreaking\b|^\w+(\([^)]*\))?!:`)
-	// judgedElsewhere matches a note on a later version, or on what an action runs on, which its definition says.
-	judgedElsewhere = lazy.Compile(`(?i)(upcoming|future) breaking|\bnode(\.?js)?[ -]?v?\d\d|\brunner\b`)
-)
 
 // Code makes untrusted text a short span of code in a finding's message.
 func Code(text string) string { return code(text) }
@@ -41,9 +34,7 @@ func IsMajor(d evidence.Dependency) bool {
 // behaviour asks for review where there is reason to doubt code that was not compared.
 func behaviour(m evidence.Member) []evidence.Finding {
 	warning := slices.IndexFunc(m.Notes.Quotes, func(q evidence.Quote) bool { return q.Warns && q.Symbol != "" })
-	breaking := slices.IndexFunc(m.Notes.Quotes, func(q evidence.Quote) bool {
-		return q.Warns && announcesBreak.MatchString(q.Text) && !judgedElsewhere.MatchString(q.Text)
-	})
+	breaking := slices.IndexFunc(m.Notes.Quotes, announcesBreak)
 	doubt := func(kind, format string, args ...any) []evidence.Finding {
 		return []evidence.Finding{about(m, kind, evidence.Review, "%s %s", release(m), fmt.Sprintf(format, args...))}
 	}

@@ -1,6 +1,7 @@
 package bump
 
 import (
+	"cmp"
 	"html"
 	"regexp"
 	"slices"
@@ -11,6 +12,9 @@ import (
 	"autonom/evidence/internal/brief"
 	"autonom/evidence/lazy"
 )
+
+// breakWords mark a change that its authors call breaking.
+const breakWords = `\bbreaking\b|^\w+(\([^)]*\))?!:`
 
 // maxQuote is the length, in characters, of any text of a dependency's that is repeated.
 const maxQuote = 240
@@ -24,10 +28,14 @@ var (
 	subheading = lazy.Compile(`^(#+\s.*|\*\*[^*]+\*\*:?|[\w ]{3,30}:)$`)
 	filler     = lazy.Compile(`(?i)^\W*(compare source|full changelog|sourced from|\(?truncated|$)`)
 
-	grave = lazy.Compile(`(?i)\bbreak(s|ing)\b|\bincompatib|\bnot backwards?.compatible|\bsecurity\b|\bvulnerab|\b(CVE-\d|GHSA-\w)|\bReDoS\b|prototype pollution|^\w+(\([^)]*\))?!:|` +
+	grave = lazy.Compile(`(?i)` + breakWords + `|\bbreaks\b|\bincompatib|\bnot backwards?.compatible|\bsecurity\b|\bvulnerab|\b(CVE-\d|GHSA-\w)|\bReDoS\b|prototype pollution|` +
 		`\b(chang|switch|flipp|rais|lower|increas|decreas|reduc)\w*\b.{0,40}\bdefaults?\b|\b(now|new)\b.{0,40}\bdefault|\bdefaults?\b.{0,60}\b(now|chang\w+|instead|from .+ to)\b|\b(en|dis)abled? .{0,40}by default`)
 	notable = lazy.Compile(`(?i)\bno longer\b|\bdeprecat|\bdrop\w*\b.{0,30}\bsupport|\b(is|are|was|were|been) (removed|renamed)\b|^(removed|renamed)\b|\bbehaviou?r\w* change|\bretract`)
 	denied  = lazy.Compile(`(?i)\b(no|non|not|without)[- ](an? |any )?(breaking|security)|security(\.md| policy)`)
+
+	breaking = lazy.Compile(`(?i)` + breakWords)
+	// judgedElsewhere matches a note on a later version, or on the Node.js and the release of the runner that an action needs, which its definition says.
+	judgedElsewhere = lazy.Compile(`(?i)(upcoming|future) breaking|\bnode(\.?js)?[ -]?v?\d\d|\brunners?\b.{0,40}\bv?2\.\d{3}\b`)
 )
 
 // markup takes links and HTML out of a line, and leaves code between backticks.
@@ -123,6 +131,20 @@ func quote(line noteLine, names []symbolName) (evidence.Quote, bool) {
 func warns(text string) bool {
 	text = denied.ReplaceAllString(text, "")
 	return grave.MatchString(text) || notable.MatchString(text)
+}
+
+// announcesBreak reports whether a quote tells of a breaking change that nothing else judges.
+func announcesBreak(q evidence.Quote) bool {
+	return q.Warns && breaking.MatchString(q.Text) && !judgedElsewhere.MatchString(q.Text)
+}
+
+// mostTelling keeps the weightiest quotes. One that announces a break is always among them, since a verdict may rest on it.
+func mostTelling(quotes []evidence.Quote) []evidence.Quote {
+	slices.SortStableFunc(quotes, func(a, b evidence.Quote) int { return cmp.Compare(weight(b), weight(a)) })
+	if i := slices.IndexFunc(quotes, announcesBreak); i >= maxQuotes {
+		quotes[maxQuotes-1] = quotes[i]
+	}
+	return quotes[:min(len(quotes), maxQuotes)]
 }
 
 // weight is higher for the more telling quote.

@@ -75,13 +75,21 @@ func TestUnusedPackageBeneathAToolIsAGap(t *testing.T) {
 }
 
 func TestMajorVersionOfAnActionThatAnnouncesABreak(t *testing.T) {
+	var many strings.Builder
+	for _, part := range strings.Fields("paths names links keys caches tags logs files dates") {
+		many.WriteString("- A security fix for " + part + "\n")
+	}
 	for notes, flagged := range map[string]bool{
-		"## Breaking changes\n- Uploads now need a token.": true,
-		"- feat!: read the second format of the config":    true,
-		"## Breaking changes\n- Runs on Node.js 24.":       false,
-		"- _Upcoming breaking change_: v3 needs a token.":  false,
-		"- No breaking changes.":                           false,
-		"- Deprecates an old input.":                       false,
+		many.String(): false,
+		many.String() + "- Breaking: uploads need a token.": true,
+		"- Breaking: the runner's cache is no longer used.": true,
+		"- Breaking: needs a runner of version 2.327.1.":    false,
+		"## Breaking changes\n- Uploads now need a token.":  true,
+		"- feat!: read the second format of the config":     true,
+		"## Breaking changes\n- Runs on Node.js 24.":        false,
+		"- _Upcoming breaking change_: v3 needs a token.":   false,
+		"- No breaking changes.":                            false,
+		"- Deprecates an old input.":                        false,
 	} {
 		m := evidence.Member{Dependency: evidence.Dependency{Ecosystem: "actions", Name: "up/kit", From: "v1.0.0", To: "v2.0.0"}, Analysed: true, Major: true}
 		m.Notes = ReadNotes(NoteSources{Dependency: m.Dependency, Releases: map[string]string{"v2.0.0": notes}})
