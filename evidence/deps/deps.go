@@ -85,9 +85,6 @@ var (
 	}
 )
 
-// IsDockerfile reports whether a file says how an image is built.
-func IsDockerfile(file string) bool { return dockerfile.MatchString(file) }
-
 func named(pattern string) *lazy.Regexp { return lazy.Compile(`(^|/)` + pattern + `$`) }
 
 // formatOf gives the zero format for a file that is neither manifest nor lockfile.

@@ -4,11 +4,14 @@ package docker
 import (
 	"context"
 	"strings"
+	"sync"
 
 	"autonom/evidence"
+	"autonom/evidence/bump/action"
 	"autonom/evidence/deps"
 	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/workflow"
 )
 
 // Docker is the ecosystem.
@@ -16,10 +19,13 @@ type Docker struct{ check.Uninstalled }
 
 // Inspect gives one member for each image, however many files name it.
 func (Docker) Inspect(_ context.Context, in check.Inspection) (all []check.Inspected, err error) {
+	runs := sync.OnceValue(func() map[string][]action.Run { return workflow.Runs(in.Head) })
 	for _, c := range deps.Merged(in.Changes, "docker") {
-		m := evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line, Why: whatMoved(c.From, c.To) + "the image was neither pulled nor built"}
-		if onlyPatches(c.From, c.To) {
-			m.Workflows = building(in.Head, c.Name, in.Changes)
+		moved := whatMoved(c.From, c.To)
+		m := evidence.Member{Dependency: c.Dependency, File: c.File, Line: c.Line, Why: sentences[moved] + "the image was neither pulled nor built"}
+		// A new minor version of a language is no small step.
+		if moved == newDigest || moved == newPatch {
+			m.Workflows = building(in.Head, runs(), c.Name, in.Changes)
 		}
 		m.From, m.To = shortDigest(m.From), shortDigest(m.To)
 		all = append(all, check.Inspected{Member: m})
@@ -27,49 +33,60 @@ func (Docker) Inspect(_ context.Context, in check.Inspection) (all []check.Inspe
 	return all, nil
 }
 
+// A move is the way in which an image's version changes.
+type move int
+
 const (
-	newDigest = "only its digest moves; "
-	sameMajor = "it stays within its major version; "
+	untold move = iota // The tags do not tell.
+	unpinned
+	newDigest
+	older
+	newMajor
+	newVariant
+	newMinor
+	newPatch
 )
 
-// whatMoved gives the start of a sentence, or "" if the tags do not tell.
-func whatMoved(from, to string) string {
-	oldTag, oldDigest, _ := strings.Cut(from, "@")
-	newTag, digest, _ := strings.Cut(to, "@")
-	oldNumber, oldVariant, _ := strings.Cut(oldTag, "-")
-	newNumber, newVariant, _ := strings.Cut(newTag, "-")
-	old, knowsOld := deps.ParseVersion(oldNumber)
-	now, knowsNew := deps.ParseVersion(newNumber)
-	switch {
-	case strings.Contains(from+to, ","):
-		return ""
-	case oldDigest != "" && digest == "":
-		return "it is no longer pinned to a digest; "
-	case oldTag == newTag:
-		return newDigest
-	case !knowsOld || !knowsNew:
-		return ""
-	case now.Compare(old) < 0:
-		return "it goes back to an older version; "
-	case old.Numbers[0] != now.Numbers[0]:
-		return "it is a new major version; "
-	case oldVariant != newVariant:
-		return "its variant changes; "
-	}
-	return sameMajor
+// sentences holds the start of one for each move.
+var sentences = map[move]string{
+	unpinned:   "it is no longer pinned to a digest; ",
+	newDigest:  "only its digest moves; ",
+	older:      "it goes back to an older version; ",
+	newMajor:   "it is a new major version; ",
+	newVariant: "its variant changes; ",
+	newMinor:   "it stays within its major version; ",
+	newPatch:   "it is a later patch; ",
 }
 
 // patchNumber matches the third number of a tag, and has the two before it.
 var patchNumber = lazy.Compile(`^(v?\d+\.\d+)\.\d+`)
 
-// onlyPatches reports whether an image moves to a new digest of its tag, or to a later patch. A new minor version of a language is no small step.
-func onlyPatches(from, to string) bool {
-	series := func(version string) string {
-		tag, _, _ := strings.Cut(version, "@")
-		return patchNumber.ReplaceAllString(tag, "$1.")
+func whatMoved(from, to string) move {
+	oldTag, oldDigest, _ := strings.Cut(from, "@")
+	newTag, digest, _ := strings.Cut(to, "@")
+	oldNumber, oldVariant, _ := strings.Cut(oldTag, "-")
+	newNumber, variant, _ := strings.Cut(newTag, "-")
+	old, knowsOld := deps.ParseVersion(oldNumber)
+	now, knowsNew := deps.ParseVersion(newNumber)
+	switch {
+	case strings.Contains(from+to, ","):
+		return untold
+	case oldDigest != "" && digest == "":
+		return unpinned
+	case oldTag == newTag:
+		return newDigest
+	case !knowsOld || !knowsNew:
+		return untold
+	case now.Compare(old) < 0:
+		return older
+	case old.Numbers[0] != now.Numbers[0]:
+		return newMajor
+	case oldVariant != variant:
+		return newVariant
+	case patchNumber.ReplaceAllString(oldNumber, "$1.") == patchNumber.ReplaceAllString(newNumber, "$1."):
+		return newPatch
 	}
-	moved := whatMoved(from, to)
-	return series(from) == series(to) && (moved == newDigest || moved == sameMajor)
+	return newMinor
 }
 
 func shortDigest(version string) string {

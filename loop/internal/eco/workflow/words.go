@@ -33,6 +33,18 @@ func Steps(tree *git.Tree) (all []action.Step) {
 	return all
 }
 
+// Runs gives, for each workflow, the steps that it runs on a pull request: its own, and those of the repository's actions and workflows that it calls.
+func Runs(tree *git.Tree) map[string][]action.Run {
+	all, steps := map[string][]action.Run{}, Steps(tree)
+	for _, file := range definitions(tree) {
+		runs := action.Runs(tree, file)
+		for _, workflow := range action.Workflows(file, steps) {
+			all[workflow] = append(all[workflow], runs...)
+		}
+	}
+	return all
+}
+
 func definitions(tree *git.Tree) []string {
 	return slices.DeleteFunc(slices.Clone(tree.Paths()), func(file string) bool { return deps.EcosystemOf(file) != "actions" })
 }

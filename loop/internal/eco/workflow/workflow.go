@@ -127,14 +127,20 @@ const Placeholder = "$CI_VALUE"
 
 func (j job) commands() (all []Command) {
 	for _, step := range j.Steps {
-		at := path.Clean(cmp.Or(step.Dir, j.Defaults.Run.Dir))
-		for _, text := range check.Chain(expression.ReplaceAllLiteralString(step.Run, Placeholder)) {
-			if to, ok := strings.CutPrefix(text, "cd "); ok {
-				at = path.Join(at, to)
-			}
-			isMaven := strings.Contains(text, "mvn") // whose "install" runs the tests
-			all = append(all, Command{Text: text, Dir: at, Tests: runsTests.MatchString(text) && (isMaven || !onlyPrepares.MatchString(text))})
+		all = append(all, Split(step.Run, cmp.Or(step.Dir, j.Defaults.Run.Dir))...)
+	}
+	return all
+}
+
+// Split gives the commands of a step's script, which starts in a folder.
+func Split(script, folder string) (all []Command) {
+	at := path.Clean(folder)
+	for _, text := range check.Chain(expression.ReplaceAllLiteralString(script, Placeholder)) {
+		if to, ok := strings.CutPrefix(text, "cd "); ok {
+			at = path.Join(at, to)
 		}
+		isMaven := strings.Contains(text, "mvn") // whose "install" runs the tests
+		all = append(all, Command{Text: text, Dir: at, Tests: runsTests.MatchString(text) && (isMaven || !onlyPrepares.MatchString(text))})
 	}
 	return all
 }
