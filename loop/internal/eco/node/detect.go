@@ -69,25 +69,23 @@ func (n *Node) detect(tree *git.Tree, p *project, ci workflow.Hints) (checks []c
 	if run := p.testCommand(tree, m, ci); run != "" {
 		add("test", run)
 		// As checks of their own, they cannot keep the tests from running.
-		linters = p.linters(calledScript(strings.Fields(run)), map[string]bool{})
+		linters = p.linters(calledScript(strings.Fields(run)))
 		n.linters[[2]string{p.dir, run}] = linters
 	}
-	if tsconfig, err := fs.ReadFile(tree, path.Join(p.dir, "tsconfig.json")); err == nil {
-		switch tsc := p.command(tree, m, "typescript", "tsc"); {
-		case tsc == "":
+	isTSC := func(l linter) bool { return l.Program == "tsc" }
+	typeChecks := slices.DeleteFunc(slices.Clone(linters), func(l linter) bool { return !isTSC(l) })
+	linters = slices.DeleteFunc(slices.Clone(linters), isTSC)
+	if len(typeChecks) == 0 && exists(tree, p.dir, "tsconfig.json") {
+		typeChecks = p.typeChecks(tree)
+		if p.command(tree, m, "typescript", "tsc") == "" {
 			missing("tsc", "tsconfig.json")
-		case bytes.Contains(tsconfig, []byte(`"references"`)):
-			add("types", tsc+" --build") // --noEmit would pass over the projects that it refers to
-		case bytes.Contains(tsconfig, []byte(`"emitDeclarationOnly"`)):
-			add("types", tsc+" --noEmit --emitDeclarationOnly false") // Many releases refuse to have both.
-		default:
-			add("types", tsc+" --noEmit")
+			typeChecks = nil
 		}
 	}
 	isESLint := func(l linter) bool { return l.Program == "eslint" }
 	if file := p.eslintConfig(tree); file != "" && !slices.ContainsFunc(linters, isESLint) {
 		// The script knows which files are meant to pass.
-		own := slices.DeleteFunc(p.linters("lint", map[string]bool{}), func(l linter) bool { return !isESLint(l) })
+		own := slices.DeleteFunc(p.linters("lint"), func(l linter) bool { return !isESLint(l) })
 		switch {
 		case p.command(tree, m, "eslint", "eslint") == "":
 			missing("eslint", file)
@@ -97,17 +95,38 @@ func (n *Node) detect(tree *git.Tree, p *project, ci workflow.Hints) (checks []c
 			linters = slices.Concat([]linter{{"eslint", "eslint ."}}, linters)
 		}
 	}
-	for i, l := range linters {
-		name, run := "lint", m.exec+" "+l.Text
-		if i > 0 {
-			name = fmt.Sprint("lint ", i+1)
+	addEach := func(kind string, some []linter) {
+		for i, l := range some {
+			name, run := kind, m.exec+" "+l.Text
+			if i > 0 {
+				name = fmt.Sprint(kind, " ", i+1)
+			}
+			if p.command(tree, m, l.owner(), l.Program) == l.Program {
+				run = l.Text
+			}
+			add(name, run)
 		}
-		if p.command(tree, m, l.Program, l.Program) == l.Program {
-			run = l.Text
-		}
-		add(name, run)
 	}
+	addEach("types", typeChecks)
+	addEach("lint", linters)
 	return checks, gaps
+}
+
+// typeChecks gives the calls of tsc in a usual script for that, which knows the files that are meant to pass, or else a guess.
+func (p *project) typeChecks(tree *git.Tree) []linter {
+	for _, script := range strings.Fields("typecheck type-check check-types test:types lint:types types lint") {
+		own := slices.DeleteFunc(p.linters(script), func(l linter) bool { return l.Program != "tsc" })
+		if len(own) > 0 {
+			return own
+		}
+	}
+	switch tsconfig, _ := fs.ReadFile(tree, path.Join(p.dir, "tsconfig.json")); { // tsc says if it cannot be read
+	case bytes.Contains(tsconfig, []byte(`"references"`)):
+		return []linter{{"tsc", "tsc --build"}} // --noEmit would pass over the projects that it refers to
+	case bytes.Contains(tsconfig, []byte(`"emitDeclarationOnly"`)):
+		return []linter{{"tsc", "tsc --noEmit --emitDeclarationOnly false"}} // Many releases refuse to have both.
+	}
+	return []linter{{"tsc", "tsc --noEmit"}}
 }
 
 // command says how to call a package's program, or is empty if that cannot be had.

@@ -43,6 +43,13 @@ func TestDetect(t *testing.T) {
 		{"a project that emits only types", files{
 			"package.json": `{"devDependencies": {"typescript": "5"}}`, "tsconfig.json": `{"compilerOptions": {"emitDeclarationOnly": true}}`,
 		}, "types: npx tsc --noEmit --emitDeclarationOnly false"},
+		{"the test script's own check of types", files{
+			"package.json": `{"scripts": {"test": "vitest && tsc --noEmit -p all.json"}, "devDependencies": {"typescript": "5"}}`, "tsconfig.json": "{}",
+		}, "test: npm test; types: npx tsc --noEmit -p all.json"},
+		{"a script for types", files{
+			"package.json": `{"scripts": {"typecheck": "tsc --noEmit --skipLibCheck"}, "devDependencies": {"typescript": "5"}}`, "tsconfig.json": "{}",
+		}, "types: npx tsc --noEmit --skipLibCheck"},
+		{"types that an earlier script builds", files{"package.json": `{"scripts": {"pretest": "tsup", "test": "ava && tsc --noEmit"}}`}, "test: npm test"},
 		{"types that have to be built", files{"package.json": `{"scripts": {"test": "xo && ava && tsc && tsd"}}`}, "test: npm test; lint: npx xo"},
 		{"linters around the runner", files{"package.json": `{"scripts": {"pretest": "xo 'a b'", "test": "mocha && tsd && cd x && eslint ."}}`},
 			"test: npm test; lint: npx xo 'a b'; lint 2: npx tsd"},

@@ -18,6 +18,14 @@ type linter struct {
 	Text    string `json:"text"` // as the script has it
 }
 
+// owner is the package that has the program.
+func (l linter) owner() string {
+	if l.Program == "tsc" {
+		return "typescript"
+	}
+	return l.Program
+}
+
 var linterPrograms = []string{
 	"eslint", "xo", "standard", "semistandard", "ts-standard", "prettier", "jshint", "tslint", "oxlint", "biome", "tsd", "template-oss-check",
 }
@@ -25,28 +33,33 @@ var linterPrograms = []string{
 var buildStep = lazy.Compile(`^(tsc|tsup|rollup)\b|\bbuild$`)
 
 // linters lists the linters that running a script is sure to call, in its own directory.
-func (p *project) linters(script string, seen map[string]bool) (found []linter) {
+func (p *project) linters(script string) []linter {
+	return p.lintersOf(script, map[string]bool{}, new(bool))
+}
+
+// lintersOf follows the scripts that are not seen yet. built is set once a step has built anything.
+func (p *project) lintersOf(script string, seen map[string]bool, built *bool) (found []linter) {
 	if seen[script] || p.scripts[script] == "" {
 		return nil
 	}
 	seen[script] = true
 	for _, name := range []string{"pre" + script, script, "post" + script} {
-		built := false
 		for _, text := range check.Chain(p.scripts[name]) {
-			built = built || buildStep.MatchString(text)
 			env, argv, plain := check.Plain(text)
 			if !plain || argv[0] == "cd" {
 				break
 			}
-			writes := slices.ContainsFunc(argv, func(arg string) bool { return arg == "--fix" || arg == "--write" || arg == "-w" })
+			checksTypes := argv[0] == "tsc" && slices.Contains(argv, "--noEmit") && !slices.Contains(argv, "false")
+			*built = *built || buildStep.MatchString(text) && !checksTypes
+			writes := slices.ContainsFunc(argv, func(arg string) bool { return slices.Contains([]string{"--fix", "--write", "-w", "--watch"}, arg) })
 			switch {
 			case len(env) > 0:
-			case argv[0] == "tsd" && built: // it reads what was built, so it cannot run apart
-			case slices.Contains(linterPrograms, argv[0]) && !writes:
+			case (argv[0] == "tsd" || checksTypes) && *built: // it reads what was built, so it cannot run apart
+			case (slices.Contains(linterPrograms, argv[0]) || checksTypes) && !writes:
 				found = append(found, linter{argv[0], text})
 			default:
 				for _, called := range p.calledScripts(argv) {
-					found = append(found, p.linters(called, seen)...)
+					found = append(found, p.lintersOf(called, seen, built)...)
 				}
 			}
 		}

@@ -275,7 +275,7 @@ func TestLinterBeforeTheRunnerHidesNoTest(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).start()
 	commit, tree := r.commit(runners[0].repo(files{"a": "it('passes', () => {});"}).with(files{
-		"package.json":     `{"scripts": {"lint": "eslint src", "test": "npm run lint && node --test"}}`,
+		"package.json":     `{"scripts": {"lint": "eslint src", "test": "npm run lint && tsc --noEmit && node --test"}}`,
 		"eslint.config.js": "module.exports = [{rules: {'no-debugger': 'error', 'no-var': 'warn'}}];",
 		"src/a b.js":       "var a;\ndebugger;\n",
 		"tsconfig.json":    `{"compilerOptions": {"pretty": true, "lib": ["es5"], "types": [], "skipLibCheck": true}}`,

@@ -11,7 +11,8 @@ if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThr
   // Yarn starts a script's programs with its own Node.js, past the stand-in that puts NODE_OPTIONS back.
   if (/^yarn([-.][\w.-]+)?$/.test(program)) process.execPath = path.resolve(__dirname, '../../bin/node');
   const script = process.env.npm_lifecycle_script ?? '';
-  if (settings.linters?.some((linter) => (linter.program === program || entry.includes(`/node_modules/${linter.program}/`)) && script.includes(linter.text))) {
+  const emits = program === 'tsc' && !process.argv.includes('--noEmit');
+  if (!emits && settings.linters?.some((linter) => (linter.program === program || entry.includes(`/node_modules/${linter.program}/`)) && script.includes(linter.text))) {
     process.exit(0); // it is a check of its own
   }
   const audits = process.argv.slice(1).some((word) => ['aud', 'audit', 'audit-ci'].includes(path.basename(word)));
