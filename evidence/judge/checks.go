@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
@@ -118,12 +119,15 @@ func (h *hearing) weighOldFailure(c Check, row *evidence.Check, id report.ID) {
 	}
 }
 
-// firstNewLine returns a line of now that was does not have, noise and stack traces aside.
+// quotedSource matches a numbered line of source, as a runner or a linter shows those around a failure.
+var quotedSource = lazy.Compile(`(?m)^(E )?[ \t]*>? *\d+ \|.*$`)
+
+// firstNewLine returns a line of now that was does not have. Noise, stack traces and quoted source do not count.
 func firstNewLine(was, now string) string {
 	was, _, _ = strings.Cut(was, "\ngoroutine ")
 	now, _, _ = strings.Cut(now, "\ngoroutine ")
 	old := report.Normalise(was)
-	for _, line := range report.Normalise(now) {
+	for _, line := range report.Normalise(quotedSource.ReplaceAllString(now, "")) {
 		if _, found := slices.BinarySearch(old, line); !found {
 			return line
 		}

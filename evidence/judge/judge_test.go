@@ -16,9 +16,16 @@ import (
 
 func TestRedOnBothSidesExcusesOneNamedTest(t *testing.T) {
 	try(t, map[string]row{
-		"nothing is red":        {func(*judge.Case) {}, "verified pass"},
-		"it fails alike":        {func(c *judge.Case) { both(c, "db:down", "db:down") }, "verified pass"},
-		"it fails otherwise":    {func(c *judge.Case) { both(c, "db:down", "db:wrong") }, "needs_review fail failure_changed"},
+		"nothing is red":     {func(*judge.Case) {}, "verified pass"},
+		"it fails alike":     {func(c *judge.Case) { both(c, "db:down", "db:down") }, "verified pass"},
+		"it fails otherwise": {func(c *judge.Case) { both(c, "db:down", "db:wrong") }, "needs_review fail failure_changed"},
+		"it quotes other source": {func(c *judge.Case) {
+			head := both(c, "db:down", "db:down").Head.Report
+			for id, test := range head.Tests {
+				test.Output += "\nE   12 | connect()"
+				head.Tests[id] = test
+			}
+		}, "verified pass"},
 		"a suite does not load": {func(c *judge.Case) { both(c, "test_db.py:missing", "test_db.py:missing") }, "needs_review fail suite_not_run"},
 		"the change cannot reach that suite": {func(c *judge.Case) {
 			both(c, "test_db.py:missing", "test_db.py:missing").Head.Apart = []string{"test_db.py"}

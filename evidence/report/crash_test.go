@@ -36,3 +36,10 @@ func TestAnObjectsIdentityIsNoise(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestTheCommitInAVersionIsNoise(t *testing.T) {
+	got := Normalise("kit-3.1.dev2+g4faf92a, v1.0-12-g4faf92a0, 3.1+g4faf92a")
+	if want := "kit-3.1COMMIT, v1.0COMMIT, 3.1+g4faf92a"; got[0] != want {
+		t.Errorf("got %q", got)
+	}
+}

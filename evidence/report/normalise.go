@@ -28,6 +28,8 @@ var noise = []struct {
 	{lazy.Compile(`\b(unix\w*) @[0-9a-f]{5}\b`), "$1 PORT"}, // the name that Linux gives a socket which has none
 	{lazy.Compile(`(^|[^\w.-])(/private)?/(tmp|var/tmp|var/folders)/[^\s:"'()]+`), "${1}TMP"},
 	{lazy.Compile(`(\.[A-Za-z]+)(?::\d+(?::\d+)?([^\]}\d]|$)|\(\d+,\d+\)(:))`), "$1$2$3"},
+	// A version that is made from git's tags names the commit.
+	{lazy.Compile(`(\.dev\d+\+|-\d+-)g[0-9a-f]{7,40}\b`), "COMMIT"},
 	{lazy.Compile(`^\[\d+ bytes left out\]`), ""},
 	{lazy.Compile(`\b(goroutine|line|pid) \d+`), "$1 N"},
 	{lazy.Compile(`^\s*>? *\d+ \|`), "|"},
