@@ -203,3 +203,17 @@ func TestNewTestThatFailsLikeAnOldOneIsForReview(t *testing.T) {
 
 	w.verify("", fixHalf+"; put new_test.go '"+failing("TestNew", "wrong sum")+"'").ended(evidence.Stopped, evidence.StopMaxCycles, 0)
 }
+
+func TestDetectedLinterRunsOnTheBaseOnlyIfItFails(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, files{"ruff.toml": "", "a.py": "n = 1\n", "test_a.py": "import a\n\n\ndef test_n():\n    assert a.n\n"})
+	const onBase = "on the base: running ruff"
+	res := w.verify("", "echo 'm = 2' >>a.py")
+	lacks(t, res.progress, onBase)
+	has(t, res.card, "| not run; not needed | exit 0 |")
+
+	res = w.verify("", "echo 'import os' >>a.py")
+	has(t, res.progress, onBase)
+	has(t, res.card, "| exit 0 | exit 1 |")
+	equal(t, "verdict", res.Verdict, evidence.Stopped)
+}

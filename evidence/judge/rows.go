@@ -36,6 +36,9 @@ func (c Check) row() evidence.Check {
 			row.Head = row.Base
 		}
 	}
+	if c.GuessedLinter() && !c.Base.Ran && c.Head.OK() {
+		row.Base.Note = "not needed"
+	}
 	return row
 }
 

@@ -77,6 +77,10 @@ func distinct(checks []config.Check) []config.Check {
 	return append(commands, criteria...)
 }
 
+func (b *base) has(c config.Check) bool {
+	return slices.ContainsFunc(b.checks, func(own config.Check) bool { return own.Name == c.Name })
+}
+
 func (b *base) noteUnfetched() {
 	note := func(what string, files []string) {
 		if len(files) > 0 {
@@ -96,6 +100,10 @@ func (p *Prover) Preflight(ctx context.Context) error {
 	if len(es) == 0 {
 		return p.SetUp(ctx, !p.base.memory.Known)
 	}
+	return p.runOnBase(ctx, es)
+}
+
+func (p *Prover) runOnBase(ctx context.Context, es []lab.Experiment) error {
 	outcomes, err := p.Lab.Run(ctx, es...)
 	if err != nil {
 		return err
@@ -115,7 +123,7 @@ func (p *Prover) SetUp(ctx context.Context, needed bool) (err error) {
 func (p *Prover) owedOnBase(checks []config.Check) []lab.Experiment {
 	checks = slices.DeleteFunc(slices.Clone(checks), func(c config.Check) bool {
 		_, known := p.base.results[c.Name]
-		return known || !slices.ContainsFunc(p.base.checks, func(own config.Check) bool { return own.Name == c.Name })
+		return known || !p.base.has(c)
 	})
 	es := p.wholeRuns(p.base.commit, checks, check.Selection{})
 	for _, e := range es {

@@ -34,7 +34,7 @@ func (p *Prover) runChecks(ctx context.Context, s *subject, last *Trial) error {
 	if s.Spec.Kind == evidence.Tests {
 		sel.Cover = append(sel.Cover, s.underTest()...)
 	}
-	onBase, onHead := p.owedOnBase(s.checks), p.wholeRuns(s.commit, s.checks, sel)
+	onBase, onHead := p.owedOnBase(p.neededOnBase(s)), p.wholeRuns(s.commit, s.checks, sel)
 	if len(onBase) > 0 {
 		if err := p.Lab.Warm(ctx, p.base.memory, s.checks); err != nil {
 			return err
@@ -63,6 +63,10 @@ func (p *Prover) runChecks(ctx context.Context, s *subject, last *Trial) error {
 		}
 		results[onHead[i].Check.Name], setup = o.Attempts[0], o.Setup
 	}
+	failing := slices.DeleteFunc(slices.Clone(s.checks), func(c config.Check) bool { return results[c.Name].OK() })
+	if err := p.runOnBase(ctx, p.owedOnBase(failing)); err != nil {
+		return err
+	}
 	for _, c := range s.checks {
 		runs := p.describe(c)
 		runs.Head = results[c.Name]
@@ -75,6 +79,16 @@ func (p *Prover) runChecks(ctx context.Context, s *subject, last *Trial) error {
 	base, head := judge.Reports(s.Checks)
 	s.Change, s.Own = s.Change.WithRoles(p.Config.Tests, base, head), s.Own.WithRoles(p.Config.Tests, base, head)
 	return s.blame(p.noteSetup(ctx, s, setup))
+}
+
+// neededOnBase leaves out, for an existing change, the linters that no config asks for: their result on the base
+// matters only if they fail on the head. Some check has to run there, to show how the base is set up.
+func (p *Prover) neededOnBase(s *subject) []config.Check {
+	others := slices.DeleteFunc(slices.Clone(s.checks), func(c config.Check) bool { return p.describe(c).GuessedLinter() })
+	if !s.Existing || !slices.ContainsFunc(others, p.base.has) {
+		return s.checks
+	}
+	return others
 }
 
 // checksFor lists the base's checks whose paths the change touches, and those of any project that it adds.
