@@ -42,7 +42,8 @@ allprojects { project -> [project, project.buildscript].each { redirect(it.repos
 	shimStart = "#!/bin/sh\nset -f\nPATH=$(printf %s \"$PATH\" | sed \"s|${0%/*}:||g\")\n"
 	// Maven's own process is short, so thorough compiling of it does not pay. Long chains of calls overflow javac's usual stack.
 	mavenShim  = shimStart + `MAVEN_OPTS="-Xss16m -XX:TieredStopAtLevel=1 $MAVEN_OPTS" exec mvn --batch-mode --no-transfer-progress --settings "${0%/bin/*}/maven.xml" $AUTONOM_MAVEN_OPTIONS "$@"`
-	gradleShim = shimStart + `exec gradle --no-daemon --no-build-cache --console=plain --init-script "${0%/bin/*}/init.gradle" "$@"`
+	gradleShim = shimStart + `exec gradle --no-daemon --no-build-cache --console=plain --init-script "${0%/bin/*}/init.gradle" \
+	${AUTONOM_JDKS:+"-Porg.gradle.java.installations.paths=$AUTONOM_JDKS" "-Dorg.gradle.java.installations.paths=$AUTONOM_JDKS"} "$@"`
 )
 
 // wrapper matches a call of mvnw or gradlew. They would download their program, so the one that was chosen stands in.
@@ -56,6 +57,7 @@ func (j *JVM) enter(c *workspace.Command, k kit) {
 	}
 	c.Path = slices.Concat(k.path, c.Path)
 	c.Default("JAVA_HOME="+k.javaHome, "AUTONOM_MAVEN="+repository, "AUTONOM_CACHE="+workspace.Cache, "GRADLE_USER_HOME="+workspace.Cache+"/gradle")
+	c.Default("AUTONOM_JDKS=" + strings.Join(k.toolchains, ","))
 	for name, content := range map[string]string{"bin/mvn": mavenShim, "maven.xml": mavenSettings, "bin/gradle": gradleShim, "init.gradle": gradleSettings} {
 		c.Offer(name, content)
 	}

@@ -7,9 +7,7 @@ package jvm
 import (
 	"cmp"
 	"context"
-	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -130,73 +128,6 @@ func (j *JVM) provide(ctx context.Context, want check.Want, b build) (kit, error
 		_, err = j.download(ctx, want, k)
 	}
 	return k, err
-}
-
-// A kit is a build with the programs that it runs on.
-type kit struct {
-	build
-	javaHome string
-	path     []string
-	names    []string // for the card
-}
-
-var (
-	javaRelease = lazy.Compile(`(?:<(?:maven\.compiler\.)?(?:release|source)>|<java\.version>|JavaLanguageVersion\.of\(|jvmToolchain\()(?:1\.)?(\d\d|[5-7])\b`)
-	// lastCompilers are the ranges of the JDKs that still compile for the oldest releases.
-	lastCompilers = map[string]string{"5": "8", "6": ">=8 <12", "7": ">=8 <20"}
-	// profiles may name a release for each JDK.
-	profiles       = lazy.Compile(`(?s)<profiles>.*</profiles>`)
-	wrapperVersion = lazy.Compile(`gradle-(\d+)\.[\d.]+-`)
-)
-
-// compilersFor gives the range of the JDKs that can compile for the release that a build file names, or "".
-func compilersFor(buildFile string) string {
-	m := javaRelease.FindStringSubmatch(profiles.ReplaceAllString(buildFile, ""))
-	if m == nil {
-		return ""
-	}
-	return cmp.Or(lastCompilers[m[1]], ">="+m[1])
-}
-
-func (j *JVM) equip(ctx context.Context, tree *git.Tree, b build, leastMaven string) (k kit, err error) {
-	need := pin.Read(tree, b.dir, []string{".java-version"}, "java").Numbered()
-	need.Versions, _, _ = strings.Cut(strings.TrimPrefix(need.Versions, "1."), ".") // vendors differ in the rest
-	for _, name := range buildFiles {
-		text, _ := fs.ReadFile(tree, path.Join(b.dir, name)) // each is optional
-		if versions := compilersFor(string(text)); versions != "" && need.Versions == "" {
-			need = pin.Need{Versions: versions, From: path.Join(b.dir, name)}
-		}
-	}
-	need.Hints = workflow.Read(tree).Versions["java"]
-	homes := append(pin.Managed("java"), "/usr/lib/jvm/*/bin", "~/.sdkman/candidates/java/*/bin", "/opt/hostedtoolcache/Java*/*/*/bin")
-	java, err := j.pins.Choose(ctx, pin.Tool{Name: "Java", Program: "javac", Beside: []string{"java"}, Homes: homes, Fetch: j.pins.Conda("openjdk"), Bin: "prefix/bin"}, need)
-	if err != nil {
-		return k, err
-	}
-	javac, err := filepath.EvalSymlinks(java.File)
-	if err != nil {
-		return k, err
-	}
-	k = kit{build: b, javaHome: filepath.Dir(filepath.Dir(javac)), path: java.Path, names: []string{java.String()}}
-
-	tool, need := pin.Tool{Name: "Maven", Program: "mvn", Fetch: j.pins.Conda("maven"), Bin: "prefix/bin"}, pin.Need{}
-	if b.program == "gradle" {
-		tool = pin.Tool{Name: "Gradle", Program: "gradle", Homes: []string{"~/.sdkman/candidates/gradle/*/bin", "~/.gradle/wrapper/dists/*/*/*/bin"}, Fetch: j.pins.Conda("gradle"), Bin: "prefix/bin"}
-		wrapper := path.Join(b.dir, "gradle/wrapper/gradle-wrapper.properties")
-		text, _ := fs.ReadFile(tree, wrapper) // it is optional
-		if m := wrapperVersion.FindSubmatch(text); m != nil {
-			need = pin.Need{Versions: string(m[1]), From: wrapper}
-		}
-	} else if leastMaven != "" {
-		tool.OffPath, tool.Homes = true, append(pin.Managed("maven"), "~/.sdkman/candidates/maven/*/bin")
-		need = pin.Need{Versions: "^" + leastMaven, From: path.Join(b.dir, "pom.xml")}
-	}
-	chosen, err := j.pins.Choose(ctx, tool, need)
-	if err != nil {
-		return k, err
-	}
-	k.path, k.names = slices.Concat(k.path, chosen.Path), append(k.names, chosen.String())
-	return k, nil
 }
 
 var className = lazy.Compile(`(?:^|[./: ])([A-Z]\w*)(?:\$[\w$]*)?$`)

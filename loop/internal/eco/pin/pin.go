@@ -34,6 +34,8 @@ type Tool struct {
 	// The directory is then moved to $AUTONOM_FINAL.
 	Fetch func(ctx context.Context, versions string) (workspace.Command, error)
 	Bin   string
+	// Ask is a command that prints the version of what was fetched, if --version does not.
+	Ask string
 	// Cheap is set if a version is worth fetching for a hint alone.
 	Cheap bool
 }
@@ -145,7 +147,7 @@ func (c *Chooser) fetch(ctx context.Context, tool Tool, versions string) (Chosen
 		}
 		command.Stage = workspace.Install
 		command.Env = append(command.Env, "AUTONOM_FINAL="+filepath.Join(c.ws.Shared, key))
-		command.Shell += fmt.Sprintf(` && PATH="$PWD/%s:$PATH" %s --version >%s`, tool.Bin, tool.Program, versionFile)
+		command.Shell += fmt.Sprintf(` && PATH="$PWD/%s:$PATH" %s >%s`, tool.Bin, cmp.Or(tool.Ask, tool.Program+" --version"), versionFile)
 		return check.Must(ctx, c.ws, command, check.Fault{})
 	}})
 	if err != nil {
