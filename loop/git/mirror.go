@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"autonom/loop/internal/flock"
 )
@@ -111,6 +112,15 @@ func (m *Mirror) MergeBase(ctx context.Context, a, b string) (string, error) {
 func (m *Mirror) Message(ctx context.Context, commit string) (string, error) {
 	out, err := m.repo.run(ctx, "log", "-1", "--format=%B", "--end-of-options", commit+"^{commit}", "--")
 	return strings.TrimRight(out, "\n"), err
+}
+
+// Time gives the time at which a commit was committed.
+func (m *Mirror) Time(ctx context.Context, commit string) (time.Time, error) {
+	out, err := m.repo.run(ctx, "log", "-1", "--format=%cI", "--end-of-options", commit+"^{commit}", "--")
+	if err != nil {
+		return time.Time{}, err
+	}
+	return time.Parse(time.RFC3339, strings.TrimSpace(out))
 }
 
 // An Author is the author and the committer of a commit.

@@ -129,14 +129,17 @@ func (d download) pythonVersions(name string) (map[string]Version, error) {
 			Time     any `json:"upload-time"`
 		}
 	}
+	d.r = d.r.Clone(d.r.Context())
 	d.r.Header.Set("Accept", "application/vnd.pypi.simple.v1+json")
 	page, err := d.page(d.reg.Sources, &url.URL{Path: name + "/"})
-	if err == nil && json.Unmarshal(page, &project) == nil && len(d.reg.Links) == 0 {
+	if err == nil && json.Unmarshal(page, &project) == nil {
 		for _, f := range project.Files {
 			reason, _ := f.Yanked.(string)
 			add(f.Filename, Version{Time: timeOf(f.Time), Yanked: f.Yanked == true || reason != "", Reason: reason})
 		}
-		return versions, nil
+		if len(d.reg.Links) == 0 {
+			return versions, nil
+		}
 	}
 	files, err := d.listFiles(name)
 	for _, f := range files {

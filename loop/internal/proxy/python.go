@@ -71,6 +71,11 @@ func (d download) servePython() error {
 	if err != nil {
 		return err
 	}
+	if !d.reg.Before.IsZero() {
+		if files, err = d.withoutLater(project, files); err != nil {
+			return err
+		}
+	}
 	page := bytes.NewBufferString("<!DOCTYPE html>\n")
 	for _, f := range files {
 		link := url.URL{Path: path.Join(RegistryPath, d.reg.Name, project, f.name), Fragment: f.hash}
@@ -79,6 +84,14 @@ func (d download) servePython() error {
 	d.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	_, _ = page.WriteTo(d.w) // the client has gone
 	return nil
+}
+
+func (d download) withoutLater(project string, files []pythonFile) ([]pythonFile, error) {
+	versions, err := d.pythonVersions(project)
+	return slices.DeleteFunc(files, func(f pythonFile) bool {
+		m := fileVersion.FindStringSubmatch(f.name)
+		return m != nil && versions[m[1]].Time.After(d.reg.Before)
+	}), err
 }
 
 func (d download) openListed(method, name string) (*http.Response, error) {

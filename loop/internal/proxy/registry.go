@@ -60,6 +60,8 @@ type Registry struct {
 	Trimmed bool
 	// Links are flat lists of a Python index's files, which count beside its Sources.
 	Links []Source
+	// Before, if set, hides the versions that a Python index says it got later.
+	Before time.Time
 	// Keep, if set, is a directory for the packages that pass. Each is then downloaded only once.
 	// Since only the proxy writes there, no code in a sandbox can alter a package for a later run.
 	Keep string

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"autonom/evidence/lazy"
 	"autonom/evidence/report"
@@ -119,7 +120,7 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 	}
 
 	v := venv{project: pr, at: venvPath(pr.dir)}
-	got, err := p.installStartable(ctx, &r, least, hasNeeds, env)
+	got, err := p.installLoadable(ctx, &r, least, hasNeeds, env)
 	r.base.met = true
 	if err != nil {
 		return err
@@ -225,6 +226,9 @@ func (p *Python) install(ctx context.Context, r resolution, hasNeeds bool) (got 
 		key := r.key()
 		if r.base.key != key && r.lock == "" {
 			r.preferred = r.base.pinned
+		}
+		if r.preferred != "" {
+			r.day = time.Time{} // What the change asks for may be newer.
 		}
 		pinned, err := p.resolve(ctx, r)
 		if err != nil {

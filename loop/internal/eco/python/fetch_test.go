@@ -73,6 +73,14 @@ func serveIndex(t *testing.T, versions map[string][]string) *index {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 		name := strings.ReplaceAll(path.Base(r.URL.Path), "-", "_")
+		if strings.Contains(r.Header.Get("Accept"), "json") { // A version's number is its year, less 2000.
+			var files []string
+			for _, version := range ix.versions[name] {
+				files = append(files, fmt.Sprintf(`{"filename": "%s-%s.zip", "upload-time": "20%02[2]s-01-01T00:00:00Z"}`, name, version))
+			}
+			fmt.Fprintf(w, `{"files": [%s]}`, strings.Join(files, ","))
+			return
+		}
 		for _, version := range ix.versions[name] {
 			fmt.Fprintf(w, `<a href="%s/%s-%s-py3-none-any.whl#sha256=%x">file</a>`, storage.URL, name, version, sha256.Sum256(wheel(name, version)))
 		}
@@ -263,6 +271,31 @@ func TestAnOlderPytestRunsThePluginsThatTheBaseHas(t *testing.T) {
 	if err := r.next(archiveOf("requirements.txt=pytest>=9\npytest-old")); err == nil {
 		t.Error("a change that asks for the newer pytest got the older one")
 	}
+}
+
+func TestOldBaseGetsThePackagesOfItsDayIfOnlyThoseLoad(t *testing.T) {
+	serveIndex(t, map[string][]string{"alpha": {"19", "21"}, "beta": {"22"}})
+	const version = `python -c 'import alpha; print(alpha.version)'`
+	needs := func(want string) *repo {
+		return newRepo(t, archiveOf("requirements.txt=alpha", "test_a.py=import alpha; assert str(alpha.version) == '"+want+"'"))
+	}
+	young := needs("19")
+	young.expectGaps()
+	young.prints(version, "21")
+
+	t.Setenv("GIT_COMMITTER_DATE", "2020-06-01T00:00:00Z")
+	for _, want := range []string{"21", "neither"} {
+		r := needs(want)
+		r.expectGaps()
+		r.prints(version, "21")
+	}
+	r := needs("19")
+	r.expectGaps("The tests of `.` ran with the packages of 2020-06-01, the day of the base, since some do not load with the latest ones.")
+	r.prints(version, "19")
+	if err := r.next(archiveOf("requirements.txt=alpha\nbeta")); err != nil {
+		t.Fatal(err)
+	}
+	r.prints(version+"; beta", "19\nbeta")
 }
 
 func TestUnittestIsReadAndItsLinesAreMeasured(t *testing.T) {

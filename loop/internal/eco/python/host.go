@@ -119,10 +119,9 @@ var uvDefault = lazy.Compile(`https://\S+/simple`)
 
 // serveIndex serves the indexes in the host's settings, once. Their credentials stay in the proxy.
 func (p *Python) serveIndex(ctx context.Context) {
-	if p.served {
+	if p.index.Name != "" {
 		return
 	}
-	p.served = true
 	settings := struct{ Indexes, Links []string }{
 		strings.Fields(os.Getenv("PIP_INDEX_URL") + " " + os.Getenv("PIP_EXTRA_INDEX_URL")),
 		strings.Fields(os.Getenv("PIP_FIND_LINKS")),
@@ -141,17 +140,17 @@ func (p *Python) serveIndex(ctx context.Context) {
 		help, _ := exec.CommandContext(ctx, "uv", "pip", "install", "--help").Output() // without an index, the download says what is missing
 		settings.Indexes = uvDefault.FindAllString(string(help), 1)
 	}
-	registry := proxy.Registry{Name: indexName, Protocol: proxy.Python}
+	p.index = proxy.Registry{Name: indexName, Protocol: proxy.Python}
 	for _, index := range settings.Indexes {
-		registry.Sources = append(registry.Sources, proxy.Source{URL: index})
+		p.index.Sources = append(p.index.Sources, proxy.Source{URL: index})
 	}
 	for _, link := range settings.Links {
 		if filepath.IsAbs(link) {
 			link = (&url.URL{Scheme: "file", Path: link}).String()
 		}
-		registry.Links = append(registry.Links, proxy.Source{URL: link})
+		p.index.Links = append(p.index.Links, proxy.Source{URL: link})
 	}
-	p.ws.Serve(registry)
+	p.ws.Serve(p.index)
 }
 
 func readText(tree fs.FS, elems ...string) string {

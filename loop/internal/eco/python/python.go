@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"autonom/evidence/lazy"
 	"autonom/loop/config"
@@ -14,6 +15,7 @@ import (
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/eco/pin"
 	"autonom/loop/internal/eco/workflow"
+	"autonom/loop/internal/proxy"
 	"autonom/loop/internal/workspace"
 )
 
@@ -29,8 +31,9 @@ func script(name string) string {
 type Python struct {
 	ws   *workspace.Workspace
 	pins *pin.Chooser
-	// ready is set once commands have the settings for Python, and served once the proxy has the index.
-	ready, served bool
+	// ready is set once commands have the settings for Python.
+	ready bool
+	index proxy.Registry // it has no name until it is served
 
 	baselines map[string]*baseline // by the project's directory
 	failed    map[string]error     // resolutions and environments, by key
@@ -40,9 +43,10 @@ type Python struct {
 type baseline struct {
 	// met is set once the base has been tried, and installed once that or a later commit has worked.
 	met, installed bool
-	staleLock      bool // see lockIsStale
-	olderPytest    bool // see installStartable
-	step           int  // see installMost
+	staleLock      bool      // see lockIsStale
+	olderPytest    bool      // see installStartable
+	step           int       // see installMost
+	day            time.Time // see installLoadable
 	// key and pinned are those of the first resolution.
 	key, pinned string
 }

@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
@@ -39,6 +40,8 @@ type resolution struct {
 	relock bool
 	// preferred is the list of an earlier resolution, whose versions are kept where they still fit.
 	preferred string
+	// day, if set, leaves out the versions that came later.
+	day time.Time
 }
 
 // lockRegistry is a command of sed that leads uv.lock to the proxy.
@@ -46,7 +49,7 @@ const lockRegistry = `s|registry = "http[^"]*"|registry = "'"$UV_DEFAULT_INDEX"'
 
 // key changes whenever the resolution could come out differently.
 func (r resolution) key() string {
-	parts := []string{installFormat, r.project.dir, r.python.String(), r.lock, fmt.Sprint(r.selection, r.unbuilt, r.relock), r.preferred}
+	parts := []string{installFormat, r.project.dir, r.python.String(), r.lock, fmt.Sprint(r.selection, r.unbuilt, r.relock, r.day.Unix()), r.preferred}
 	for _, file := range r.want.Tree.Named("pyproject.toml", "setup.py", "setup.cfg", "uv.toml", "uv.lock", "poetry.lock") {
 		parts = append(parts, file, r.want.Tree.ObjectID(file))
 	}
@@ -114,6 +117,9 @@ func (p *Python) resolver(ctx context.Context, r resolution) (c workspace.Comman
 		c.Env = append(c.Env, "POETRY_VIRTUALENVS_CREATE=false")
 		bin, err = p.poetry(ctx)
 	default:
+		if !r.day.IsZero() {
+			c.Env = append(c.Env, "UV_DEFAULT_INDEX="+p.indexOf(ctx, r.day))
+		}
 		c.Offer("wanted.in", strings.Join(r.inputs(), "\n"))
 		c.Offer(pinnedFile, r.preferred)
 		c.Shell += fmt.Sprintf(`cat %[1]s/%[2]s >"$AUTONOM_PINNED" && cat %[1]s/wanted.in >.wanted.in
