@@ -217,3 +217,22 @@ func TestDetectedLinterRunsOnTheBaseOnlyIfItFails(t *testing.T) {
 	has(t, res.card, "| exit 0 | exit 1 |")
 	equal(t, "verdict", res.Verdict, evidence.Stopped)
 }
+
+func TestFixInCIsProvenByItsBuildSystemsExitCode(t *testing.T) {
+	t.Parallel()
+	for name, repo := range map[string]files{
+		"Automake": {
+			"configure.ac": "AC_INIT([a], [1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+			"Makefile.am":  "TESTS = half\ncheck_PROGRAMS = half\nhalf_SOURCES = half.c tests/half.c\n",
+		},
+		"Meson": {"meson.build": "project('a', 'c')\ntest('half', executable('half', 'half.c', 'tests/half.c'))\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repo["half.c"] = "int half(int n) { return n / 3; }\n"
+			repo["tests/half.c"] = "#include <assert.h>\nint half(int);\nint main(void) {\n  assert(half(0) == 0);\n}\n"
+			res := newWorld(t, repo).verify("", "sed -i s/3/2/ half.c; sed -i '4a assert(half(4) == 2);' tests/half.c")
+			equal(t, res.card, res.Verdict, evidence.Verified)
+		})
+	}
+}

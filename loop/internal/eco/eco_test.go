@@ -60,6 +60,10 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 			"CMakeLists.txt": "project(a)", "scripts/run-tests.py": "",
 			ci: "jobs: {a: {steps: [{run: cd out && cmake .. && make && python3 ../scripts/run-tests.py}]}}",
 		},
+		"test: meson setup build && meson test -C build --print-errorlogs": {
+			"Makefile": "test:", "meson.build": "", "t/meson.build": "test('a', a)", "configure.ac": "", "Makefile.am": "TESTS = a",
+			ci: "jobs: {a: {steps: [{run: meson test -C out}]}}",
+		},
 		"test: mvn --fail-at-end package":        {"pom.xml": "", "core/pom.xml": "", ci: "jobs: {a: {steps: [{run: ./mvnw -B verify}]}}"},
 		"test: mvn --fail-at-end test":           {"pom.xml": "", "core/pom.xml": ""},
 		"test in server: gradle --continue test": {"server/settings.gradle.kts": "", "server/app/build.gradle.kts": ""},

@@ -13,14 +13,48 @@ import (
 	"autonom/loop/internal/eco/workflow"
 )
 
-var usesCMake = lazy.Compile(`\b(cmake|ctest)\b`)
+var (
+	usesCMake     = lazy.Compile(`\b(cmake|ctest)\b`)
+	usesAutomake  = lazy.Compile(`\./configure\b`)
+	usesMeson     = lazy.Compile(`^meson\b`)
+	automakeTests = lazy.Compile(`(?m)^(TESTS\s*\+?=|check-local\s*:)`)
+	mesonTest     = lazy.Compile(`(?m)^\s*test\s*\(`)
+)
 
-// byConvention gives the command of Make or CMake that runs the tests, or "". Where CI tests with CMake, a Makefile may run only a sample.
-func byConvention(tree fs.FS, ci workflow.Hints) string {
-	if slices.ContainsFunc(ci.Commands, func(c workflow.Command) bool { return usesCMake.MatchString(c.Text) }) {
-		return cmp.Or(withCMake(tree, ci), withMake(tree))
+// byConvention gives the command of a build system that runs the tests, or "".
+// One that CI uses comes first, since the others may run only a sample.
+func byConvention(tree *git.Tree, ci workflow.Hints) string {
+	ifInCI := func(uses *lazy.Regexp, run string) string {
+		if slices.ContainsFunc(slices.Concat(ci.Commands, ci.Others), func(c workflow.Command) bool { return uses.MatchString(c.Text) }) {
+			return run
+		}
+		return ""
 	}
-	return cmp.Or(withMake(tree), withCMake(tree, ci))
+	cmake, automake, meson := withCMake(tree, ci), withAutomake(tree), withMeson(tree)
+	return cmp.Or(ifInCI(usesCMake, cmake), ifInCI(usesAutomake, automake), ifInCI(usesMeson, meson), withMake(tree), cmake, automake, meson)
+}
+
+// withAutomake makes the configure script too, since a repository seldom holds it.
+func withAutomake(tree *git.Tree) string {
+	if tree.ObjectID("configure.ac") == "" || !anyHolds(tree, "Makefile.am", automakeTests) {
+		return ""
+	}
+	return "autoreconf --install && ./configure && make --jobs 2 && make --jobs 2 check VERBOSE=1"
+}
+
+func withMeson(tree *git.Tree) string {
+	if tree.ObjectID("meson.build") == "" || !anyHolds(tree, "meson.build", mesonTest) {
+		return ""
+	}
+	return "meson setup build && meson test -C build --print-errorlogs"
+}
+
+// anyHolds reports whether a file of that name, in any folder, matches.
+func anyHolds(tree *git.Tree, name string, pattern *lazy.Regexp) bool {
+	return slices.ContainsFunc(tree.Named(name), func(file string) bool {
+		text, _ := fs.ReadFile(tree, file) // One that cannot be read declares no test.
+		return pattern.Match(text)
+	})
 }
 
 var (
