@@ -43,3 +43,17 @@ func TestTheCommitInAVersionIsNoise(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestABuildThatLacksALibraryCouldNotStart(t *testing.T) {
+	for log, want := range map[string]bool{
+		"CMake Error at FindX.cmake:230 (message):\n  Could NOT find CMocka (missing: CMOCKA_LIBRARIES)": true,
+		"-- Could NOT find Doxygen\nCMake Error at CMakeLists.txt:3:\n  Parse error.":                    false,
+		"checking for yaml... no\nconfigure: error: libyaml not found":                                   true,
+		"meson.build:3:7: ERROR: Dependency \"check\" not found, tried pkgconfig":                        true,
+		"a.c:1: error: 'n' undeclared": false,
+	} {
+		if got := (Result{Ran: true, Exit: 1, Log: log}).CouldNotStart(); got != want {
+			t.Errorf("got %v for %q", got, log)
+		}
+	}
+}

@@ -83,11 +83,19 @@ func (r *Result) Challenged(caught bool) {
 // OK reports whether the command ran to its end and exited 0.
 func (r Result) OK() bool { return r.Ran && r.Exit == 0 && r.Cut == "" && r.Unmet == "" }
 
-var programMissing = lazy.Compile(`\] Error 127|Command "[^"]+" not found|could not determine executable to run|ENOTCACHED`)
+var (
+	programMissing = lazy.Compile(`\] Error 127|Command "[^"]+" not found|could not determine executable to run|ENOTCACHED|Can't exec "[\w-]+": No such file`)
+	// libraryMissing matches how CMake, Autoconf and Meson give up.
+	libraryMissing = lazy.Compile(`(?m)^CMake Error.*\n +(Could (NOT|not) find|By not providing "Find|(A|The following) required packages? w)|` +
+		`^configure: error: .*(not (be )?found|is required|were not met)|ERROR: (Dependency|Program) .* not found`)
+)
 
-// CouldNotStart reports whether the command failed for want of a program, before any test ran.
+// CouldNotStart reports whether the command failed for want of a program or of the system's libraries, before any test ran.
 func (r Result) CouldNotStart() bool {
-	return r.Ran && r.Report == nil && r.Exit != 0 && (r.Exit == 126 || r.Exit == 127 || programMissing.MatchString(r.Log))
+	if !r.Ran || r.Report != nil || r.Exit == 0 {
+		return false
+	}
+	return r.Exit == 126 || r.Exit == 127 || programMissing.MatchString(r.Log) || libraryMissing.MatchString(r.Log)
 }
 
 // Green reports whether the command is OK, and no test failed.

@@ -180,8 +180,8 @@ func cannotRun(name string, res report.Result) *check.Fault {
 		}
 		fault.Next += "."
 	case res.CouldNotStart():
-		fault.What = fmt.Sprintf("The check `%s` could not start on the base: a program that it needs is missing or not executable.", name)
-		fault.Next = "Install the program where autonom runs. If it is outside `/usr` and a script calls it, add its directory to `AUTONOM_SANDBOX_PATHS`."
+		fault.What = fmt.Sprintf("The check `%s` could not start on the base: a program or a library that it needs is missing or not executable.", name)
+		fault.Next = "Install it where autonom runs. If a program is outside `/usr` and a script calls it, add its directory to `AUTONOM_SANDBOX_PATHS`."
 	default:
 		return nil
 	}
