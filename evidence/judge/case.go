@@ -123,7 +123,7 @@ func (c Check) detectedAs(kinds ...string) bool {
 
 // GuessedLinter reports whether c is a linter or type checker that no config asked for.
 // One that does not work here, say in another version than the repository's, is as good as not installed.
-func (c Check) GuessedLinter() bool { return c.detectedAs("lint", "types") }
+func (c Check) GuessedLinter() bool { return c.detectedAs("lint", "types", "vet") }
 
 var (
 	linterWord = lazy.Compile(`(?i)lint|\b(vet|types|typecheck|tsc|mypy|pyright|ruff|flake8|clippy|staticcheck|prettier|xo)\b`)
@@ -133,7 +133,7 @@ var (
 // onlyComplains reports whether c lists all its complaints at once, and runs no test.
 func (c Check) onlyComplains() bool {
 	text := c.Name + " " + c.Command
-	return c.detectedAs("lint", "types", "vet", "build") || linterWord.MatchString(text) && !testWord.MatchString(text)
+	return c.GuessedLinter() || c.detectedAs("build") || linterWord.MatchString(text) && !testWord.MatchString(text)
 }
 
 // listsComplaints reports whether the head's run of a linter gave all that it found.
