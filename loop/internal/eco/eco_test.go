@@ -42,6 +42,10 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 			"Cargo.toml": "[package]",
 			ci:           `jobs: {a: {steps: [{run: cargo test --features a}, {run: cargo test --features "a b"}, {run: cargo test --features "a b c" --target wasm}]}}`,
 		},
+		"test: cargo test --features c,d": {
+			"Cargo.toml": "[package]",
+			ci:           `jobs: {a: {strategy: {matrix: {f: ['', --features c], include: [{f: '--features c,d'}]}}, steps: [{run: 'cargo test ${{ matrix.f }} ${{ matrix.target }}'}]}}`,
+		},
 		"test: cargo test --features kv": {
 			"Cargo.toml": "[package.metadata.docs.rs]\nfeatures = ['kv', 'unstable']", ci: "jobs: {a: {steps: [{run: cargo hack test --each-feature}]}}",
 		},

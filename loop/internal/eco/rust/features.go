@@ -28,6 +28,7 @@ var (
 // featureOptions turns on the features that the repository's CI tests together, apart from those that may need a nightly compiler.
 func featureOptions(tree *git.Tree, root manifest) string {
 	ci := workflow.Read(tree)
+	ci.Commands = append(ci.Commands, ci.Variants...)
 	var wanted []string
 	switch {
 	case ci.Find(root.dir, allFeatures) != "":

@@ -23,6 +23,8 @@ const dir = ".github/workflows"
 // Hints are what the jobs that run tests have in them.
 type Hints struct {
 	Commands []Command
+	// Variants are those of Commands that have expressions, once for each value of each. The others are then left empty.
+	Variants []Command
 	// Others are the commands of the jobs that run no tests.
 	Others []Command
 	// Versions holds those that the setup actions ask for, by the tool's name in lower case, such as "node".
@@ -97,6 +99,7 @@ func (h *Hints) add(j job, shared map[string]string) {
 		return
 	}
 	h.Commands = append(h.Commands, commands...)
+	h.Variants = append(h.Variants, j.variants(shared)...)
 	for _, step := range j.Steps {
 		if m := setupAction.FindStringSubmatch(step.Uses); m != nil {
 			tool := cmp.Or(m[1], m[2], "python")
@@ -132,6 +135,22 @@ func (j job) commands() (all []Command) {
 	return all
 }
 
+// maxVariants bounds the expressions of a step that are filled in, and the values of each.
+const maxVariants = 16
+
+func (j job) variants(shared map[string]string) (all []Command) {
+	for _, step := range j.Steps {
+		for _, found := range expression.FindAllString(step.Run, maxVariants) {
+			values := j.values(found, shared)
+			for _, value := range values[:min(len(values), maxVariants)] {
+				script := expression.ReplaceAllString(strings.ReplaceAll(step.Run, found, value), "")
+				all = append(all, Split(script, cmp.Or(step.Dir, j.Defaults.Run.Dir))...)
+			}
+		}
+	}
+	return all
+}
+
 // Split gives the commands of a step's script, which starts in a folder.
 func Split(script, folder string) (all []Command) {
 	at := path.Clean(folder)
@@ -159,7 +178,9 @@ func (j job) values(setting string, shared map[string]string) (all []string) {
 	var included []map[string]string
 	_, _ = listed.Decode(&all), more.Decode(&included) // other shapes name no version
 	for _, row := range included {
-		all = append(all, strings.Fields(row[key])...)
+		if row[key] != "" {
+			all = append(all, row[key])
+		}
 	}
 	return all
 }
