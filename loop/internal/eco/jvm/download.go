@@ -39,9 +39,27 @@ beforeSettings { settings ->
 }
 allprojects { project -> [project, project.buildscript].each { redirect(it.repositories) } }
 `
+	// gradleNarrowing runs only $AUTONOM_CLASSES. A task that has none of them is skipped, but not in a rehearsal: it has its own needs.
+	gradleNarrowing = `def classes = (System.getenv('AUTONOM_CLASSES') ?: '').tokenize(',')
+def isRehearsal = System.getenv('AUTONOM_REHEARSAL') != null
+def isWanted = { file -> classes.contains(file.name.split(/[$.]/)[0]) }
+def hasWanted = { task -> task.candidateClassFiles.any(isWanted) }
+allprojects { project ->
+  project.tasks.withType(Test).matching { classes }.configureEach { test ->
+    test.onlyIf { task -> isRehearsal || hasWanted.call(task) }
+    test.doFirst { task ->
+      if (hasWanted.call(task)) {
+        task.exclude { file -> !file.directory && !isWanted.call(file) }
+      }
+    }
+  }
+}
+`
 	shimStart = "#!/bin/sh\nset -f\nPATH=$(printf %s \"$PATH\" | sed \"s|${0%/*}:||g\")\n"
 	// Maven's own process is short, so thorough compiling of it does not pay. Long chains of calls overflow javac's usual stack.
-	mavenShim  = shimStart + `MAVEN_OPTS="-Xss16m -XX:TieredStopAtLevel=1 $MAVEN_OPTS" exec mvn --batch-mode --no-transfer-progress --settings "${0%/bin/*}/maven.xml" $AUTONOM_MAVEN_OPTIONS "$@"`
+	mavenShim = shimStart + `MAVEN_OPTS="-Xss16m -XX:TieredStopAtLevel=1 $MAVEN_OPTS" exec mvn --batch-mode --no-transfer-progress --settings "${0%/bin/*}/maven.xml" \
+	${AUTONOM_CLASSES:+-Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false "-Dtest=$AUTONOM_CLASSES"} \
+	${AUTONOM_REHEARSAL:+-Dmaven.test.failure.ignore=true} "$@"`
 	gradleShim = shimStart + `exec gradle --no-daemon --no-build-cache --console=plain --init-script "${0%/bin/*}/init.gradle" \
 	${AUTONOM_JDKS:+"-Porg.gradle.java.installations.paths=$AUTONOM_JDKS" "-Dorg.gradle.java.installations.paths=$AUTONOM_JDKS"} "$@"`
 )
@@ -58,18 +76,13 @@ func (j *JVM) enter(c *workspace.Command, k kit) {
 	c.Path = slices.Concat(k.path, c.Path)
 	c.Default("JAVA_HOME="+k.javaHome, "AUTONOM_MAVEN="+repository, "AUTONOM_CACHE="+workspace.Cache, "GRADLE_USER_HOME="+workspace.Cache+"/gradle")
 	c.Default("AUTONOM_JDKS=" + strings.Join(k.toolchains, ","))
-	for name, content := range map[string]string{"bin/mvn": mavenShim, "maven.xml": mavenSettings, "bin/gradle": gradleShim, "init.gradle": gradleSettings} {
+	for name, content := range map[string]string{"bin/mvn": mavenShim, "maven.xml": mavenSettings, "bin/gradle": gradleShim, "init.gradle": gradleSettings + gradleNarrowing} {
 		c.Offer(name, content)
 	}
 }
 
-// narrowTo gives the setting under which Maven runs only these classes, if there are any.
-func narrowTo(classes []string) string {
-	if len(classes) == 0 {
-		return "AUTONOM_MAVEN_OPTIONS="
-	}
-	return "AUTONOM_MAVEN_OPTIONS=-Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false -Dtest=" + strings.Join(classes, ",")
-}
+// narrowTo gives the setting under which a build runs only these classes of tests, if there are any.
+func narrowTo(classes []string) string { return "AUTONOM_CLASSES=" + strings.Join(classes, ",") }
 
 func manifestsKey(tree *git.Tree) (key string) {
 	for _, file := range tree.Named(append(buildFiles[:len(buildFiles):len(buildFiles)], "libs.versions.toml", "gradle.properties", "gradle.lockfile", "extensions.xml")...) {
@@ -78,7 +91,7 @@ func manifestsKey(tree *git.Tree) (key string) {
 	return key
 }
 
-// oneTestEach maps each module to one of its test classes, which is enough for Maven to ask for its runner.
+// oneTestEach maps each module to one of its test classes, which is enough for the build to ask for its runner.
 func oneTestEach(tree *git.Tree) map[string]string {
 	classes := map[string]string{}
 	for _, file := range tree.Paths() {
@@ -115,7 +128,7 @@ func (j *JVM) download(ctx context.Context, want check.Want, k kit) (leastMaven 
 	for _, c := range checks {
 		key := workspace.Key(manifestsKey(want.Tree), workspace.Kept(j.registry), fmt.Sprint(k.names, slices.Sorted(maps.Keys(classes))), c.Run, c.Dir)
 		command := workspace.Command{Stage: workspace.Install, Shell: c.Run, Dir: c.Dir, Timeout: rehearsalTime}
-		command.Env = []string{narrowTo(slices.Sorted(maps.Values(classes))) + " -Dmaven.test.failure.ignore=true"}
+		command.Env = []string{narrowTo(slices.Sorted(maps.Values(classes))), "AUTONOM_REHEARSAL=1"}
 		j.enter(&command, k)
 		leastMaven, err = j.ws.Note("jvm-"+key, func() (string, error) { return j.rehearse(ctx, want.Commit, k, command) })
 		if leastMaven != "" || err != nil && !errors.Is(err, errUnfinished) {

@@ -6,9 +6,11 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/check/checktest"
+	"autonom/loop/internal/eco/generic"
 	"autonom/loop/internal/eco/jvm"
 	"autonom/loop/internal/eco/pin"
 	"autonom/loop/internal/sandbox"
@@ -46,5 +48,29 @@ func TestMavenRunsOnWhatTheMirrorGaveBeforehand(t *testing.T) {
 	mirror.Close()
 	if res, err := r.Run(t.Context(), r.Config.Checks[0], check.Selection{}); err != nil || !res.OK() {
 		t.Errorf("got %v and\n%s", err, res.Log)
+	}
+}
+
+func TestGradleRunsOnlyTheChosenClassOnWhatItRehearsed(t *testing.T) {
+	class := func(name string) string {
+		return "package shop; public class " + name + " { @org.junit.Test public void holds() {} }"
+	}
+	repo := checktest.NewRepo(t, checktest.Files{
+		"settings.gradle":                          "include 'cart', 'till'",
+		"gradle.properties":                        "org.gradle.configuration-cache=true",
+		"build.gradle":                             "subprojects { apply plugin: 'java'; repositories { mavenCentral() }; dependencies { testImplementation 'junit:junit:4.13.2' } }",
+		"cart/src/test/java/shop/AddTest.java":     class("AddTest"),
+		"cart/src/test/java/shop/RemoveTest.java":  class("RemoveTest"),
+		"till/src/test/java/shop/ReceiptTest.java": class("ReceiptTest"),
+	})
+	commit, ws := repo.Commit("true"), repo.Workspace(sandbox.Options{})
+	r := checktest.NewRunner(ws, jvm.New(ws, pin.New(ws)), generic.Generic{})
+	r.Config.Checks = []config.Check{{Name: "test", Run: "./gradlew test"}}
+	if _, err := r.Load(t.Context(), commit, repo.Tree(commit)); err != nil {
+		t.Fatalf("%#v", err)
+	}
+	res, err := r.Run(t.Context(), r.Config.Checks[0], check.Selection{Only: []report.ID{{Suite: "cart/shop.RemoveTest", Name: "holds"}}})
+	if ran := res.Report.IDs(); err != nil || !res.Green() || len(ran) != 1 || ran[0].Suite != "cart/shop.RemoveTest" {
+		t.Errorf("got %v, %v and\n%s", err, ran, res.Log)
 	}
 }
