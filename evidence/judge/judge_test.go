@@ -35,6 +35,13 @@ func TestRedOnBothSidesExcusesOneNamedTest(t *testing.T) {
 			check := both(c, "db:down", "db:down")
 			check.Base.Stalled, check.Head.Stalled = true, true
 		}, "needs_review fail check_red_on_base"},
+		"neither side reaches a test": {func(c *judge.Case) {
+			check := both(c, "db:down", "db:down")
+			for _, res := range []*report.Result{&check.Base, &check.Head} {
+				res.Stalled = true
+				res.Report.Add(report.ID{Suite: "test_old.py", Name: "test_late"}, report.Test{Status: evidence.NotRun, Hidden: true})
+			}
+		}, "needs_review fail check_red_on_base"},
 		"a later step newly fails": {func(c *judge.Case) { both(c, "db:down", "db:down").Head.Stalled = true }, "stopped fail"},
 		"another runner fails, and leaves a file out": {func(c *judge.Case) {
 			both(c, "db:down", "db:down").Head.Selective = false

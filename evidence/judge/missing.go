@@ -28,12 +28,13 @@ func (h *hearing) compareSets(c Check, row *evidence.Check) {
 		if id.Name == "" || was.Status == evidence.Skipped || now == evidence.Passed || now == evidence.Failed {
 			continue
 		}
-		if now == evidence.NotRun && !was.Group {
+		ranOnBase := was.Status != evidence.NotRun && !was.Group
+		if now == evidence.NotRun && ranOnBase {
 			row.Unreached.Add(id.String())
 		}
 		if now == evidence.Skipped || !c.keptFromRunning(id, failed) {
 			h.runs.Lost = append(h.runs.Lost, id)
-		} else if !was.Group {
+		} else if ranOnBase {
 			cutOff.Add(id.String())
 		}
 	}

@@ -153,7 +153,7 @@ func (e *events) finish() *report.Report {
 		reported := len(e.tests.Tests)
 		e.tests.Merge(&e.planned)
 		if last, ok := e.tests.Tests[e.lastFailed]; ok && !crashed && len(e.tests.Tests) > reported {
-			last.Crashed = true // -x or --maxfail
+			last.Crashed = true // as under --stepwise
 			e.tests.Tests[e.lastFailed] = last
 		}
 	}

@@ -168,7 +168,8 @@ def test_3(): pass
 	for shell, want := range map[string]string{
 		`TEST='os._exit(0)' pytest`:              "exit 0\n" + first + ended + last,
 		`TEST='pytest.exit("done", 0)' pytest`:   "exit 0\n" + first + ended + last,
-		`TEST='raise OSError("no")' pytest -x`:   "exit 1\n" + first + "test_a.py test_2 failed crashed test_a.py:4 OSError: no" + last,
+		`TEST='raise OSError("no")' pytest -x`:   "exit 1\n" + first + "test_a.py test_2 failed test_a.py:4 OSError: no\ntest_b.py test_3 passed",
+		`TEST='raise OSError("no")' pytest --sw`: "exit 2\n" + first + "test_a.py test_2 failed crashed test_a.py:4 OSError: no" + last,
 		`IMPORT='raise OSError("no")' pytest -x`: "exit 1\ntest_a.py failed unloadable test_a.py:2 OSError: no\ntest_b.py test_3 passed",
 		`IMPORT='os._exit(0)' pytest`:            "exit 0\ntest_a.py failed unloadable pytest ended while it was loading this",
 		`CONFTEST='raise OSError("no")' pytest`:  "exit 4\ntest_a.py failed unloadable conftest.py:1 OSError: no\ntest_b.py failed unloadable conftest.py:1 OSError: no",

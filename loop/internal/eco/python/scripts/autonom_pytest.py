@@ -168,6 +168,10 @@ class Reporter:
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput[VARIABLE] = self.settings_file
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: Any) -> None:
+        config.option.maxfail = 0  # or one old failure would hide every test after it
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection(self, session: Any) -> Generator[None, Any, None]:
         option = session.config.option
@@ -177,9 +181,7 @@ class Reporter:
         if getattr(option, "tbstyle", "") == "auto":
             option.tbstyle = "short"
         option.continue_on_collection_errors = True
-        maxfail, option.maxfail = option.maxfail, 0
         yield
-        option.maxfail = maxfail
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
