@@ -54,11 +54,16 @@ func TestChecksAreDetectedWithNoConfig(t *testing.T) {
 
 func TestAMissingLinterIsAGap(t *testing.T) {
 	r := newRepo(t, archiveOf("pyproject.toml=[tool.ruff]\n[tool.mypy]", "go.mod", "a.py"))
+	listed := newRepo(t, archiveOf("mypy.ini=[mypy]", "requirements_mypy.txt=mypy\r", "go.mod", "a.py"))
 	python := New(nil, nil)
 	findProjects(r.tree)
+	python.Detect(listed.tree)
 	t.Setenv("PATH", t.TempDir())
 	if checks, gaps := python.Detect(r.tree); checks != nil || len(gaps) != 2 || !strings.Contains(gaps[0], "`mypy`") || !strings.Contains(gaps[1], "`ruff`") {
 		t.Errorf("got %v and %q", checks, gaps)
+	}
+	if checks, gaps := python.Detect(listed.tree); len(checks) != 1 || gaps != nil {
+		t.Errorf("with mypy in a list, got %v and %q", checks, gaps)
 	}
 }
 

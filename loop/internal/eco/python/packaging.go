@@ -118,9 +118,13 @@ func (m *manifest) requires(name string) bool {
 			}
 		}
 	}
-	lines = append(lines, m.legacyGroup("dev")...)
+	return namesAmong(append(lines, m.legacyGroup("dev")...), name)
+}
+
+// namesAmong reports whether one of some requirements is for a distribution.
+func namesAmong(lines []string, name string) bool {
 	return slices.ContainsFunc(lines, func(line string) bool {
-		return canonical(line[:strings.IndexAny(line+" ", " [(<>=!~;")]) == canonical(name)
+		return canonical(line[:strings.IndexAny(line+" ", " [(<>=!~;\r")]) == canonical(name)
 	})
 }
 

@@ -86,6 +86,16 @@ func selections(tree *git.Tree, pr project, ci workflow.Hints) (full, least sele
 	return full, least
 }
 
+// gets reports whether a project's environment is to have a distribution.
+func gets(tree *git.Tree, pr project, ci workflow.Hints, name string) bool {
+	full, _ := selections(tree, pr, ci)
+	lines := full.lines
+	for _, file := range full.files {
+		lines = append(lines, strings.Split(readText(tree, pr.dir, file), "\n")...)
+	}
+	return pr.manifest.requires(name) || namesAmong(lines, name)
+}
+
 var (
 	installs     = lazy.Compile(`\b(pip3? install|uv (sync|run)|poetry install)\b`)
 	extrasOption = lazy.Compile(`(?:\.\[|--extras?[ =]|-E )["']?([\w,-]+)`)
