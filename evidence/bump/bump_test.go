@@ -98,6 +98,14 @@ func TestChangelogHeadings(t *testing.T) {
 	}
 }
 
+func TestNotesOfAnOlderMajorBelongToNoLaterVersion(t *testing.T) {
+	text := "## v1: what's new\n### v1.2.0\n#### v0 users\n- Security fix\n## v0: what's new\n### Breaking changes\n- All of it"
+	got := ReadNotes(NoteSources{Dependency: kit, Package: files{"README.md": text}.tree()})
+	if quoted(got) != "1.2.0|Security fix||true" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestOddVersionHasMissingNotes(t *testing.T) {
 	for _, to := range []string{"1a2b3c4@sha256:00ff", "v20240101a", "1.x.2"} {
 		got := ReadNotes(NoteSources{Dependency: evidence.Dependency{Ecosystem: "docker", Name: "kit", From: "0.9", To: to}})

@@ -18,10 +18,11 @@ var (
 	changelogDir  = lazy.Compile(`(?i)^(docs?|change[-_]?logs?|release[-_]?notes)$`)
 	versionFile   = lazy.Compile(`^v?(` + versionPattern + `)\.(md|txt|rst)$`)
 
-	underline  = lazy.Compile(`^(={3,}|-{3,}|~{3,}|\^{3,}|\+{3,})\s*$`)
-	date       = lazy.Compile(`\b\d{4}[-/]\d\d?[-/]\d\d?\b|\b\d\d?[./]\d\d?[./]\d{4}\b|(?i:(\b\d\d? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?( \d\d?(st|nd|rd|th)?)?,? \d{4})`)
-	versionIn  = lazy.Compile(`^(.*?)[vV]?(` + versionPattern + `)(.*)`)
-	versionTag = lazy.Compile(`(?i)\b(versions?|released?|changes|changelog|notes|what'?s|new|in|for|patch|minor|major|tag)\b`)
+	underline    = lazy.Compile(`^(={3,}|-{3,}|~{3,}|\^{3,}|\+{3,})\s*$`)
+	date         = lazy.Compile(`\b\d{4}[-/]\d\d?[-/]\d\d?\b|\b\d\d?[./]\d\d?[./]\d{4}\b|(?i:(\b\d\d? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?( \d\d?(st|nd|rd|th)?)?,? \d{4})`)
+	versionIn    = lazy.Compile(`^(.*?)[vV]?(` + versionPattern + `)(.*)`)
+	majorHeading = lazy.Compile(`^#+ +(?:[vV]|Version )(\d+)\b`)
+	versionTag   = lazy.Compile(`(?i)\b(versions?|released?|changes|changelog|notes|what'?s|new|in|for|patch|minor|major|tag)\b`)
 )
 
 // changelogs reads the changelogs in a package's root and its documentation, or failing those its README.
@@ -58,7 +59,7 @@ func changelogs(pkg fs.FS, name string) []section {
 func sections(text, name, from string) []section {
 	var found []section
 	lines := strings.Split(strings.ReplaceAll(text, "\r", ""), "\n")
-	version, start, fenced := "", 0, false
+	version, start, depth, fenced := "", 0, 0, false
 	cut := func(end int, next string) {
 		if version != "" {
 			found = append(found, section{version, from, strings.Join(lines[start:end], "\n")})
@@ -76,16 +77,24 @@ func sections(text, name, from string) []section {
 		marked := line[0] == '#' || line[0] == '=' || i+1 < len(lines) && underline.MatchString(lines[i+1])
 		if v, rest := headingVersion(line, name, marked); v != "" {
 			cut(i, v)
-			lines[i], fenced = rest, false
+			lines[i], depth, fenced = rest, depthOf(line), false
 			if rest != "" {
 				start = i
 			}
-		} else if marked && wording(markup(line)) == "unreleased" {
+		} else if marked && wording(markup(line)) == "unreleased" || startsOtherMajor(line, version, depth) {
 			cut(i, "")
 		}
 	}
 	cut(len(lines), "")
 	return found
+}
+
+func depthOf(heading string) int { return len(heading) - len(strings.TrimLeft(heading, "#")) }
+
+// startsOtherMajor reports whether a line is a heading such as "## v4: what's new", and no part of the section of a version at some depth.
+func startsOtherMajor(line, version string, depth int) bool {
+	m := majorHeading.FindStringSubmatch(line)
+	return m != nil && depthOf(line) <= depth && !strings.HasPrefix(version, m[1]+".")
 }
 
 // headingVersion gives the version that a line introduces, and what else the line says.
