@@ -28,7 +28,7 @@ func (w *world) publishKit() (commits map[string]string) {
 	}
 	release("v1.0.0", definition("version: {}, cache: {default: false}", "node20"), githubtest.Release{})
 	release("v1.1.0", definition("version: {}, cache: {default: false}, more: {}", "node20"), githubtest.Release{})
-	release("v2.0.0", definition("version: {}, cache: {default: false}", "node24"), githubtest.Release{Body: "- Breaking: needs a runner from 2025."})
+	release("v2.0.0", definition("version: {}, cache: {default: false}", "node24"), githubtest.Release{Body: "- Breaking: needs a runner of v2.327.1."})
 	release("v3.0.0", definition("tool: {}, cache: {default: true}", "node24"), githubtest.Release{Body: "- Renamed an input.", Age: 3 * time.Hour})
 	release("v4.0.0", definition("version: {}, cache: {default: false}", "node24"), githubtest.Release{})
 	commits["untagged"] = must(kit.Push("author", "main", githubtest.Commit{Files: files{"README.md": "More"}}))
@@ -85,7 +85,7 @@ func TestWhatAnActionsBumpIsToldOf(t *testing.T) {
 		{"v1", "release.yml", "", "`v1.1.0`"},
 		{"v1", "other.yml", "", "still fit, but CI did not run the action"},
 		{commits["v1.1.0"] + " # v1", "ci.yml", "", ""},
-		{"v2", "ci.yml", "", "needs a runner from 2025"},
+		{"v2", "ci.yml", "", "needs a runner of v2.327.1"},
 		{"v2.0.0", "ci.yml", "", "major version warn of changes"},
 		{"v2", "other.yml", "bump_ci_unproven:5", ""},
 		{"v3", "ci.yml", "dependency_default:5 dependency_symbol_removed:7 dependency_young:5", "also at `.github/workflows/release.yml:7`"},
