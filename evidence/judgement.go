@@ -133,6 +133,8 @@ type Proof struct {
 	Weak bool `json:"weak,omitempty"`
 	// WithTests is set on a command that ran on the base with the change's tests.
 	WithTests bool `json:"with_tests,omitempty"`
+	// WithNames is set on a test that ran on the base with the declarations and files that the change adds.
+	WithNames bool `json:"with_names,omitempty"`
 	// ExitOnly is set on a proof that is a whole check, of which only the exit code is known.
 	ExitOnly bool `json:"exit_only,omitempty"`
 }

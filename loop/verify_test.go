@@ -3,6 +3,7 @@ package loop_test
 import (
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -92,6 +93,29 @@ func TestChangedExpectationIsForReview(t *testing.T) {
 	if !slices.ContainsFunc(res.Findings, func(f evidence.Finding) bool { return f.Old != "" && f.New != "" }) {
 		t.Errorf("no finding shows the old and the new value: %+v", res.Findings)
 	}
+}
+
+func TestOldCodeIsTriedWithTheNamesThatAFixAdds(t *testing.T) {
+	t.Parallel()
+	const usesName = `put calc.go 'const Rest = 1'
+		put calc_test.go 'func TestRest(t *testing.T) { if got := Half(3); got != 1+Rest { t.Error("got", got) } }'`
+	w := newWorld(t, goRepo)
+	res := w.verify("", mendHalf+"; "+usesName)
+	res.ended(evidence.Verified, evidence.StopDone, 0)
+	has(t, res.card, "fails: `got 1` (given the names that the change adds)")
+
+	// Its test passes beside the old code, so the edit to that is not proven.
+	res = w.verify("", mendHalf+"; "+strings.Replace(usesName, "Half(3)", "Half(4)", 1))
+	res.ended(evidence.NeedsReview, evidence.StopDone, 0)
+	has(t, res.card, "Weaker proof")
+}
+
+func TestMendingTheBuildIsProof(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, goRepo.with(files{"broken.go": "package calc\n\nvar zero int = \"0\"\n"}))
+	w.verify("", `sed -i 's/"//g' broken.go`).ended(evidence.Verified, evidence.StopDone, 0)
+	// The old tests never ran, so nothing can tell what an edit to them hides.
+	w.verify("", `sed -i 's/"//g' broken.go; sed -i 's/1, 2/2, 1/' calc_test.go`).ended(evidence.NeedsReview, evidence.StopDone, 0)
 }
 
 func TestFailureToCompileProvesOnlyAFeature(t *testing.T) {

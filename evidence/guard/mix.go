@@ -8,6 +8,7 @@ import (
 	"autonom/evidence/guard/internal/region"
 	"autonom/evidence/guard/internal/settings"
 	"autonom/evidence/lang"
+	"autonom/evidence/syntax"
 )
 
 // An Edit replaces one file of a tree.
@@ -20,6 +21,28 @@ type Edit struct {
 // TestsOnBase lists the edits that give the base the head's tests and, if asked, its runner settings.
 func (c Change) TestsOnBase(withRunner bool) []Edit {
 	return c.settled().mix(c.Base, c.Head, withRunner)
+}
+
+// TestsAndNewNamesOnBase is TestsOnBase, with the product's new source files and with what the old ones gain beside their old code.
+func (c Change) TestsAndNewNamesOnBase() []Edit {
+	edits := c.TestsOnBase(true)
+	taken := map[string]bool{}
+	for _, e := range edits {
+		taken[e.Path] = true
+	}
+	for _, f := range c.Files {
+		if taken[f.Path] || !lang.Source(f.Path) || f.NewMode == "" || f.OldPath != "" {
+			continue
+		}
+		old, _ := fs.ReadFile(c.Base, f.Path) // an absent file is nil
+		now, _ := fs.ReadFile(c.Head, f.Path)
+		if f.OldMode == "" {
+			edits = append(edits, Edit{Path: f.Path})
+		} else if graft, ok := syntax.Graft(f.Path, old, now); ok {
+			edits = append(edits, Edit{Path: f.Path, Content: graft})
+		}
+	}
+	return edits
 }
 
 // OldTestsOnHead lists the edits that give the head the base's tests and runner settings.

@@ -111,6 +111,8 @@ type Tryout struct {
 	// Without are the attempts without the change, and With the reruns on the head. Reruns are of ToConfirm.
 	Without, With []report.Result
 	Fault         string
+	// WithNames is set if the attempts without the change had the declarations and files that it adds.
+	WithNames bool
 }
 
 // ReadsReports reports whether the check only names a test that another check runs.

@@ -54,6 +54,9 @@ type firstLook struct {
 	proof evidence.Proof
 }
 
+// ran reports whether the test got to run without the change.
+func (l firstLook) ran() bool { return !l.proof.Weak && l.proof.Test == l.id.Name }
+
 // look lists the tests of a tryout, those that show most first. A test stands for its steps.
 func (c Case) look(t Tryout) (looks []firstLook) {
 	if len(t.Without) == 0 {
@@ -64,15 +67,17 @@ func (c Case) look(t Tryout) (looks []firstLook) {
 	for _, id := range t.Tests {
 		test, suite := first.Report.Get(id), first.Report.Get(report.ID{Suite: id.Suite})
 		was := check.Base.Report.Get(id).Status
-		p := evidence.Proof{Test: id.Name, New: was == evidence.NotRun, Edited: was == evidence.Passed,
+		p := evidence.Proof{Test: id.Name, New: was == evidence.NotRun, Edited: was == evidence.Passed, WithNames: t.WithNames,
 			Base: evidence.Observation{Status: test.Status, Detail: test.Message}, Head: evidence.Observation{Status: evidence.Passed}}
 		switch {
 		case test.Status == evidence.Failed:
 			step := firstFailingStep(first.Report, id)
-			p.Weak, p.Base.Detail = c.needsChange(step), cmp.Or(step.Message, test.Message)
+			p.Weak, p.Base.Detail = c.needsChange(step) || t.WithNames && misfits(step), cmp.Or(step.Message, test.Message)
 			if first.Cut != "" && (step.Crashed || p.Base.Detail == "") { // the others had failed before the run was cut short
 				p.Base.Detail = first.Cut
 			}
+		case test.Status == evidence.NotRun && suite.Unloadable && c.wasBroken(check, id.Suite):
+			p = evidence.Proof{Test: id.Suite, Base: evidence.Observation{Status: evidence.Failed, Detail: suite.Message}, Head: p.Head}
 		case test.Status == evidence.NotRun && suite.Status == evidence.Failed:
 			p.Weak, p.Base = true, evidence.Observation{Status: evidence.Failed, Detail: suite.Message}
 			if p.Edited { // an old test says nothing for itself here, but an edit somewhere in its suite needs the change
@@ -98,7 +103,7 @@ func (c Case) ToConfirm(t Tryout) (ids []report.ID, failed bool) {
 	looks := c.look(t)
 	for _, l := range looks[:min(len(looks), maxShown)] {
 		if l.proof.Turned() && strength(l.proof) == strength(looks[0].proof) {
-			ids, failed = append(ids, l.id), !l.proof.Weak
+			ids, failed = append(ids, l.id), failed || l.ran()
 		}
 	}
 	return ids, failed
@@ -153,7 +158,7 @@ func (h *hearing) confirm(t Tryout, l firstLook) evidence.Proof {
 	if p.Test == l.id.Name {
 		h.runs.Proving = append(h.runs.Proving, l.id)
 	}
-	if onBase := c.statuses(l.id, t.Without); !p.Weak && !always(onBase, evidence.Failed) {
+	if onBase := c.statuses(l.id, t.Without); l.ran() && !always(onBase, evidence.Failed) {
 		p.Base = evidence.Observation{Status: evidence.Passed, Detail: "it is flaky on the base"}
 		row.Flakes = append(row.Flakes, evidence.Flake{Test: l.id.Name, OnBase: true, Attempts: onBase})
 	}

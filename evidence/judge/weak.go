@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"autonom/evidence"
 	"autonom/evidence/guard"
 	"autonom/evidence/lazy"
 	"autonom/evidence/report"
@@ -31,6 +32,17 @@ func (c Case) needsChange(test report.Test) bool {
 	}
 	words := word.FindAllString(test.Message, -1)
 	return slices.ContainsFunc(words, func(w string) bool { return c.NewNames()[w] })
+}
+
+// misfits reports whether a test failed over a name or a parameter, as where new code meets old code that it was not written for.
+func misfits(test report.Test) bool {
+	return missingName.MatchString(test.Message) || missingParameter.MatchString(test.Message) || strings.Contains(test.Message, "required positional argument")
+}
+
+// wasBroken reports whether the base's own suite cannot be built or loaded, in a change that edits no old test. To mend that is proof.
+func (c Case) wasBroken(check Check, suite string) bool {
+	editsTests := func(f evidence.FileChange) bool { return f.TestSide && f.OldMode != "" }
+	return check.Base.Report.Get(report.ID{Suite: suite}).Unloadable && !slices.ContainsFunc(c.Change.Files, editsTests)
 }
 
 // NewNames are the names of the product's new files, declarations and exports.

@@ -60,6 +60,11 @@ func (p *Prover) prove(ctx context.Context, s *subject, sound bool) (err error) 
 	if err := pl.confirm(ctx, pl.tryouts); err != nil {
 		return err
 	}
+	if sound {
+		if err := pl.tryWithNewNames(ctx); err != nil {
+			return err
+		}
+	}
 	for i, want := range s.Spec.Done {
 		if want.NewTest && sound && !s.ProofLeftOut {
 			if err := pl.searchFurther(ctx, i); err != nil {
@@ -119,6 +124,11 @@ func (pl *plan) try(criterion, i int, tests []report.ID) {
 		return
 	}
 	pl.Progress("on the base: running the change's tests")
+	pl.begin(t)
+}
+
+// begin plans a tryout's first attempt. Its reruns keep what that had to prune.
+func (pl *plan) begin(t *tryout) {
 	pl.round.add(t.experiment, func(o lab.Outcome) {
 		t.Without, t.experiment.Files, t.experiment.Prune = o.Attempts, o.Files, false
 		if o.Fault != nil {
