@@ -204,3 +204,18 @@ func TestProbesAreComparedBeforeTheyAreClipped(t *testing.T) {
 		}
 	}
 }
+
+func TestRenumberedCaseIsNotSaidToBeUnrun(t *testing.T) {
+	c := honest()
+	check := both(&c, "", "db:wrong")
+	add := func(to *report.Report, names ...string) {
+		for _, name := range names {
+			to.Add(report.ID{Suite: "test_old.py", Name: name}, report.Test{Status: evidence.Passed})
+		}
+	}
+	add(check.Base.Report, "test_old[a-out1]", "test_old[b-out2]")
+	add(check.Head.Report, "test_old[c-out1]", "test_old[a-out2]")
+	if got := conclude(c).Checks[0].Unreached.First; !reflect.DeepEqual(got, []string{"test_old[b-out2]"}) {
+		t.Errorf("not run: %q", got)
+	}
+}

@@ -22,6 +22,12 @@ func (h *hearing) compareSets(c Check, row *evidence.Check) {
 		h.gap(c.shown() + " failed on the base outside any test, so its results there may be incomplete.")
 	}
 	failed := c.Head.Report.With(evidence.Failed)
+	heirs := map[report.ID]int{}
+	for _, id := range c.Head.Report.With(evidence.Passed) {
+		if c.Base.Report.Get(id).Status == evidence.NotRun {
+			heirs[id.Unnumbered()]++
+		}
+	}
 	var cutOff evidence.Names
 	for _, id := range c.Base.Report.IDs() {
 		was, now := c.Base.Report.Get(id), c.Head.Report.Get(id).Status
@@ -30,7 +36,11 @@ func (h *hearing) compareSets(c Check, row *evidence.Check) {
 		}
 		ranOnBase := was.Status != evidence.NotRun && !was.Group
 		if now == evidence.NotRun && ranOnBase {
-			row.Unreached.Add(id.String())
+			if heirs[id.Unnumbered()] == 0 {
+				row.Unreached.Add(id.String())
+			} else {
+				heirs[id.Unnumbered()]--
+			}
 		}
 		if now == evidence.Skipped || !c.keptFromRunning(id, failed) {
 			h.runs.Lost = append(h.runs.Lost, id)

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 )
 
 // Limits on what one Report keeps.
@@ -29,6 +30,11 @@ type ID struct {
 }
 
 func (id ID) String() string { return cmp.Or(id.Name, id.Suite) }
+
+// Unnumbered is the ID without the digits in its name. Runners number cases, so a new one renames those after it.
+func (id ID) Unnumbered() ID { return ID{id.Suite, digits.ReplaceAllString(id.Name, "")} }
+
+var digits = lazy.Compile(`\d+`)
 
 // Compare orders IDs by suite, then by name.
 func (id ID) Compare(other ID) int {

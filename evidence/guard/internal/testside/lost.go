@@ -8,7 +8,6 @@ import (
 	"autonom/evidence/guard/internal/suite"
 	"autonom/evidence/internal/brief"
 	"autonom/evidence/lang"
-	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
@@ -66,7 +65,7 @@ func (a *audit) strays(lost []report.ID) {
 		parent = id
 		// A test keeps its name in another suite, or all but its number in its own.
 		heir := slices.IndexFunc(fresh, func(other report.ID) bool {
-			return other.Name == id.Name || other.Suite == id.Suite && withoutDigits(other.Name) == withoutDigits(id.Name)
+			return other.Name == id.Name || other.Unnumbered() == id.Unnumbered()
 		})
 		moved := heir >= 0
 		if !moved {
@@ -91,10 +90,6 @@ func (a *audit) strays(lost []report.ID) {
 func inGroup(id, group report.ID) bool {
 	return id.Suite == group.Suite && strings.HasPrefix(id.Name, group.Name+" > ")
 }
-
-func withoutDigits(name string) string { return digits.ReplaceAllString(name, "") }
-
-var digits = lazy.Compile(`\d+`)
 
 // whereWas finds a test by its name in its suite's file, or else in the changed files.
 func (a *audit) whereWas(id report.ID) (name string, line int) {
