@@ -31,7 +31,7 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 		"test: cargo test --workspace --exclude a-fuzz": {"Cargo.toml": "[workspace]", "fuzz/Cargo.toml": "[package]\nname = 'a-fuzz'"},
 		"test: cargo test; build in bare: cargo check":  {"Cargo.toml": "[package]", "bare/Cargo.toml": "[package]", "bare/src/main.rs": "#[panic_handler]"},
 		"test: cargo test": {
-			"Cargo.toml": "[package]", "src/lib.rs": `#![cfg_attr(feature = "fast", feature(specialization))]`,
+			"Cargo.toml": "[package]", "playground/Cargo.toml": "[package]", "src/lib.rs": `#![cfg_attr(feature = "fast", feature(specialization))]`,
 			ci: "jobs: {a: {steps: [{run: cargo test --all-features}]}}",
 		},
 		"test: cargo test --features serde,std": {
@@ -49,6 +49,7 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 		"test: cargo test --features kv": {
 			"Cargo.toml": "[package.metadata.docs.rs]\nfeatures = ['kv', 'unstable']", ci: "jobs: {a: {steps: [{run: cargo hack test --each-feature}]}}",
 		},
+		"test: go test ./...; build: go build -o /dev/null ./...; vet: go vet ./...":          {"go.mod": "module a", "fixtures/broken/go.mod": "module b"},
 		"test: go test -vet=off ./...; build: go build -o /dev/null ./...; vet: go vet ./...": {"a_test.go": "package a"},
 		`test: cmake -S . -B build && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
 			"Makefile": "test:", "CMakeLists.txt": "enable_testing()", ci: "jobs: {a: {steps: [{run: cmake -B out && make -C out all test}]}}",

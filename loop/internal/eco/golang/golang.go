@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"autonom/evidence/lang"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
@@ -98,6 +99,9 @@ func importPath(mods []module, dir string) string {
 // Detect gives each module its tests, a build and go vet, and golangci-lint where that is configured.
 func (g *Go) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 	for _, m := range modules(tree) {
+		if lang.TestData(path.Join(m.dir, "go.mod")) {
+			continue
+		}
 		add := func(name, run string) { checks = append(checks, check.Guess(name, run, m.dir)) }
 		if m.lent == "" {
 			add("test", "go test ./...")

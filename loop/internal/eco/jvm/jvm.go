@@ -41,7 +41,7 @@ type build struct {
 
 var (
 	buildFiles = []string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}
-	asideDir   = lazy.Compile(`(^|/)(\.[^/]+|src|vendor|third[_-]party|node_modules|testdata|tests?|fixtures|examples?|samples?|docs?|android)(/|$)`)
+	asideDir   = lazy.Compile(`(^|/)(\.[^/]+|src|vendor|third[_-]party|node_modules|testdata|tests?|fixtures|examples?|samples?|playgrounds?|docs?|android)(/|$)`)
 	makesJars  = lazy.Compile(`\bmvnw? (.* )?(package|verify|install)( |$)`)
 	usesGradle = lazy.Compile(`\bgradlew?\b`)
 )

@@ -55,7 +55,7 @@ type manifest struct {
 	}
 }
 
-var asideDir = lazy.Compile(`(^|/)(\.[^/]+|vendor|third[_-]party|node_modules|testdata|tests?|fixtures|examples?|fuzz|benche?s?|docs?)(/|$)`)
+var asideDir = lazy.Compile(`(^|/)(\.[^/]+|vendor|third[_-]party|node_modules|testdata|tests?|fixtures|examples?|samples?|playgrounds?|fuzz|benche?s?|docs?)(/|$)`)
 
 // manifests reads every Cargo.toml. roots are those of the product that lie inside no other.
 func manifests(tree *git.Tree) (all, roots []manifest) {
