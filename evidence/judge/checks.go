@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/internal/brief"
 	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
@@ -81,13 +82,19 @@ func (h *hearing) compareFailures(c Check, row *evidence.Check) {
 	for _, id := range slices.Backward(c.Base.Report.With(evidence.Failed)) {
 		oldErrors[c.Base.Report.Get(id).Message] = id
 	}
+	var unrun []report.ID
 	for _, id := range c.Head.Report.With(evidence.Failed) {
 		if _, suspect := slices.BinarySearchFunc(suspects, id, report.ID.Compare); suspect {
 			continue
 		}
 		was, now := c.Base.Report.Get(id), c.Head.Report.Get(id)
 		if was.Status == evidence.Failed && was.Unloadable == now.Unloadable {
-			h.weighOldFailure(c, row, id)
+			// A suite that fails as a whole has tested nothing, so it is excused only if the change cannot reach it.
+			if id.Name == "" && !h.aside(c) && !slices.Contains(c.Head.Apart, id.Suite) {
+				unrun = append(unrun, id)
+			} else {
+				h.weighOldFailure(c, row, id)
+			}
 			continue
 		}
 		row.NewlyFailing.Add(id.String())
@@ -100,17 +107,32 @@ func (h *hearing) compareFailures(c Check, row *evidence.Check) {
 			h.fail(testFailure(c.Name, id, now))
 		}
 	}
+	h.findUnrunSuites(c, unrun)
 }
 
-// weighOldFailure excuses one named test that fails alike on both sides. A suite that fails
-// as a whole has tested nothing, so it is excused only if the change cannot reach it.
+// findUnrunSuites reports the suites that fail as a whole on both sides, once for each error.
+func (h *hearing) findUnrunSuites(c Check, suites []report.ID) {
+	alike := map[string]int{}
+	for _, id := range suites {
+		alike[c.Head.Report.Get(id).Message]++
+	}
+	for _, id := range suites {
+		now, others := c.Head.Report.Get(id), ""
+		switch n := alike[now.Message]; {
+		case n == 0:
+			continue
+		case n > 1:
+			others = ", like " + brief.Count(n-1, "other suite")
+		}
+		delete(alike, now.Message)
+		f := evidence.Find("suite_not_run", "fails as a whole with and without the change%s, so it cannot show whether anything new broke: %s", others, now.Message)
+		h.find(f.At(now.File, now.Line).About(id.Suite))
+	}
+}
+
+// weighOldFailure excuses a test that fails alike on both sides.
 func (h *hearing) weighOldFailure(c Check, row *evidence.Check, id report.ID) {
 	was, now := c.Base.Report.Get(id), c.Head.Report.Get(id)
-	if id.Name == "" && !h.aside(c) && !slices.Contains(c.Head.Apart, id.Suite) {
-		f := evidence.Find("suite_not_run", "fails as a whole with and without the change, so it cannot show whether anything new broke: %s", now.Message)
-		h.find(f.At(now.File, now.Line).About(id.Suite))
-		return
-	}
 	row.AlreadyFailing.Add(id.String())
 	if line := firstNewLine(was.Output, now.Output); line != "" {
 		f := evidence.Find("failure_changed", "fails on the base too, but in another way, which may hide a new fault")

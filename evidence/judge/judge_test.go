@@ -219,3 +219,13 @@ func TestRenumberedCaseIsNotSaidToBeUnrun(t *testing.T) {
 		t.Errorf("not run: %q", got)
 	}
 }
+
+func TestSuitesThatFailAlikeAreOneFinding(t *testing.T) {
+	const broken = "test_a.py:missing test_b.py:other test_c.py:missing test_d.py:missing"
+	c := honest()
+	both(&c, broken, broken)
+	found := conclude(c).Findings
+	if len(found) != 2 || found[0].Symbol != "test_a.py" || !strings.Contains(found[0].Message, "like 2 other suites") || strings.Contains(found[1].Message, "like") {
+		t.Errorf("got %+v", found)
+	}
+}
