@@ -46,10 +46,11 @@ func TestTheCommitInAVersionIsNoise(t *testing.T) {
 
 func TestABuildThatLacksALibraryCouldNotStart(t *testing.T) {
 	for log, want := range map[string]bool{
-		"CMake Error at FindX.cmake:230 (message):\n  Could NOT find CMocka (missing: CMOCKA_LIBRARIES)": true,
-		"-- Could NOT find Doxygen\nCMake Error at CMakeLists.txt:3:\n  Parse error.":                    false,
-		"checking for yaml... no\nconfigure: error: libyaml not found":                                   true,
-		"meson.build:3:7: ERROR: Dependency \"check\" not found, tried pkgconfig":                        true,
+		"CMake Error at FindX.cmake:230 (message):\n  Could NOT find CMocka (missing: CMOCKA_LIBRARIES)":       true,
+		"-- Could NOT find Doxygen\nCMake Error at CMakeLists.txt:3:\n  Parse error.":                          false,
+		"checking for yaml... no\nconfigure: error: libyaml not found":                                         true,
+		"meson.build:3:7: ERROR: Dependency \"check\" not found, tried pkgconfig":                              true,
+		"error[E0463]: can't find crate for `core`\n  = note: the `wasm32-wasip2` target may not be installed": true,
 		"a.c:1: error: 'n' undeclared": false,
 	} {
 		if got := (Result{Ran: true, Exit: 1, Log: log}).CouldNotStart(); got != want {

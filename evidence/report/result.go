@@ -85,9 +85,9 @@ func (r Result) OK() bool { return r.Ran && r.Exit == 0 && r.Cut == "" && r.Unme
 
 var (
 	programMissing = lazy.Compile(`\] Error 127|Command "[^"]+" not found|could not determine executable to run|ENOTCACHED|Can't exec "[\w-]+": No such file`)
-	// libraryMissing matches how CMake, Autoconf and Meson give up.
+	// libraryMissing matches how CMake, Autoconf and Meson give up, and rustc without a target's standard library.
 	libraryMissing = lazy.Compile(`(?m)^CMake Error.*\n +(Could (NOT|not) find|By not providing "Find|(A|The following) required packages? w)|` +
-		`^configure: error: .*(not (be )?found|is required|were not met)|ERROR: (Dependency|Program) .* not found`)
+		`^configure: error: .*(not (be )?found|is required|were not met)|ERROR: (Dependency|Program) .* not found|= note: the .+ target may not be installed`)
 )
 
 // CouldNotStart reports whether the command failed for want of a program or of the system's libraries, before any test ran.
