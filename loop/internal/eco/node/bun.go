@@ -14,11 +14,12 @@ import (
 
 const (
 	bunReports = "bun" // a directory under workspace.Out
-	// bunShim has each "bun test" write a JUnit report of its own.
+	// bunShim has each "bun test" run once, and write a JUnit report of its own.
 	bunShim = `#!/bin/sh
 bun=$(PATH=$(printf %s "$PATH" | sed "s|${0%/bun}:||g") command -v bun) || exit 127
 [ "$1" = test ] && [ -n "$AUTONOM_BUN" ] || exec "$bun" "$@"
 shift
+for arg; do shift; [ "$arg" = --watch ] || set -- "$@" "$arg"; done
 mkdir -p "$AUTONOM_BUN" && report=$AUTONOM_BUN/$$.xml && unset AUTONOM_BUN
 exec "$bun" test --reporter=junit --reporter-outfile="$report" "$@"
 `

@@ -20,7 +20,7 @@
 // # Results
 //
 // A test is named by its file and "describe > inner > it". Tests of one name count as one, and the worst result stands. Under node --test,
-// a script of bare assertions is one test. Options that bail out, pick changed files or update snapshots are turned off.
+// a script of bare assertions is one test. Options that bail out, watch, pick changed files or update snapshots are turned off.
 // A runner that a test starts is not read, nor is a test file under fixtures or testdata.
 //
 // The planted test comes after a file's own. It fails only if node:assert, and expect or Chai, still reject false claims. None is planted

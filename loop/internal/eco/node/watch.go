@@ -21,8 +21,8 @@ const home = "node_modules/autonom"
 // nodeShim stands in for node, so that a script which sets NODE_OPTIONS is still watched.
 const nodeShim = `
 case $AUTONOM_NODE_NESTED:$NODE_OPTIONS in 1:* | *"$preload"*) ;; *) export NODE_OPTIONS="$preload $NODE_OPTIONS" ;; esac
-case " $* " in *" --test-update-snapshots "*)
-	for arg; do shift; [ "$arg" = --test-update-snapshots ] || set -- "$@" "$arg"; done ;;
+case " $* " in *" --test "* | *" --test-update-snapshots "*)
+	for arg; do shift; [ "$arg" = --test-update-snapshots ] || [ "$arg" = --watch ] || set -- "$@" "$arg"; done ;;
 esac
 exec "$(PATH=${PATH##*"${0%/node}":} command -v node)" "$@"
 `

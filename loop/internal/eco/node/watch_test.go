@@ -95,6 +95,17 @@ describe('add', () => { describe('small', () => {
 	})
 }
 
+func TestScriptThatWatchesRunsOnce(t *testing.T) {
+	eachRunner(t, func(t *testing.T, r runner) {
+		r.command = strings.Replace(r.command, "vitest run", "vitest watch", 1) + " --watch"
+		res := loaded(t, r.repo(files{"a": "it('passes', () => {});"})).run("npm test", check.Selection{})
+		wantTests(t, res, "test/a.test.js: passes = passed")
+		if !res.OK() {
+			t.Errorf("exit %d, cut %q, log:\n%s", res.Exit, res.Cut, res.Log)
+		}
+	})
+}
+
 func TestPassOnTheRunnersRetryIsAFlake(t *testing.T) {
 	t.Parallel()
 	retries := map[string]struct{ option, setUp string }{
@@ -243,9 +254,9 @@ func TestCoverageFollowsCompiledTypeScriptBack(t *testing.T) {
 func TestRunnersWithoutAPlantedTestAreRead(t *testing.T) {
 	t.Parallel()
 	for command, test := range map[string]string{
-		"ava":      "const test = require('ava');\ntest('right', (t) => t.is(1, 1));\ntest('wrong', (t) => t.is(1, 2));",
-		"uvu test": "const {test} = require('uvu');\ntest('right', () => {});\ntest('wrong', () => { throw new Error('no'); });\ntest.run();",
-		"bun test": "import {test, expect} from 'bun:test';\ntest('right', () => {});\ntest('wrong', () => expect(1).toBe(2));",
+		"ava --watch":      "const test = require('ava');\ntest('right', (t) => t.is(1, 1));\ntest('wrong', (t) => t.is(1, 2));",
+		"uvu test":         "const {test} = require('uvu');\ntest('right', () => {});\ntest('wrong', () => { throw new Error('no'); });\ntest.run();",
+		"bun test --watch": "import {test, expect} from 'bun:test';\ntest('right', () => {});\ntest('wrong', () => expect(1).toBe(2));",
 	} {
 		r := loaded(t, files{"package.json": "{}", "test/a.test.js": test})
 		res := r.run("NODE_PATH="+filepath.Join(os.Getenv("AUTONOM_TEST_TOOLS"), "node_modules")+" "+command, check.Selection{Canary: canary})

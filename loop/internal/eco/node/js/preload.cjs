@@ -20,6 +20,9 @@ if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThr
     process.exit(0); // the card names it as left out
   }
 
+  if (/\/node_modules\/(vitest|mocha|ava|tap)\//.test(entry)) {
+    process.argv = process.argv.filter((word) => !['--watch', '--watch=true', '-w'].includes(word)); // it would never end
+  }
   if (/\/node_modules\/vitest\/(vitest\.mjs|dist\/cli[\w-]*\.m?js)$/.test(entry)) {
     require('./vitest.cjs').watch();
   } else if (entry.includes('/node_modules/ava/')) {

@@ -18,11 +18,13 @@ class Reporter {
   static watch() {
     const args = process.argv.slice(2);
     if (['bench', 'list', 'init'].includes(args[0])) return;
+    if (['watch', 'dev'].includes(args[0])) process.argv[2] = 'run';
     claim({ colours: true });
     process.env.AUTONOM_VITEST = entry;
-    const reporters = [`--reporter=${__filename}`];
-    if (!args.some((arg) => arg.startsWith('--reporter'))) reporters.push('--reporter=default');
-    process.argv.splice(args.includes('--') ? 2 + args.indexOf('--') : Infinity, 0, ...reporters);
+    const options = [`--reporter=${__filename}`];
+    if (!args.includes('--run')) options.push('--run');
+    if (!args.some((arg) => arg.startsWith('--reporter'))) options.push('--reporter=default');
+    process.argv.splice(args.includes('--') ? 2 + args.indexOf('--') : Infinity, 0, ...options);
   }
 
   /** @type {Set<Task>} */
