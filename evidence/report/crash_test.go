@@ -44,6 +44,13 @@ func TestTheCommitInAVersionIsNoise(t *testing.T) {
 	}
 }
 
+func TestABuildsProgressIsNoise(t *testing.T) {
+	got := Normalise("   Compiling syn v2.0.1\n[ 50%] Building C object a.o\nerror: could not compile `a`\nwarning: build failed, waiting for other jobs to finish...")
+	if len(got) != 1 || got[0] != "error: could not compile `a`" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestABuildThatLacksALibraryCouldNotStart(t *testing.T) {
 	for log, want := range map[string]bool{
 		"CMake Error at FindX.cmake:230 (message):\n  Could NOT find CMocka (missing: CMOCKA_LIBRARIES)":       true,

@@ -31,6 +31,8 @@ var noise = []struct {
 	// A version that is made from git's tags names the commit.
 	{lazy.Compile(`(\.dev\d+\+|-\d+-)g[0-9a-f]{7,40}\b`), "COMMIT"},
 	{lazy.Compile(`^\[\d+ bytes left out\]`), ""},
+	// How far Cargo or CMake has got depends on the cache, and on which job was quicker.
+	{lazy.Compile(`^( +(Compiling|Checking) \S+ v\d| +Blocking waiting |warning: build failed, waiting |\[ *\d+%\] (Building|Linking|Built) ).*`), ""},
 	{lazy.Compile(`\b(goroutine|line|pid) \d+`), "$1 N"},
 	{lazy.Compile(`^\s*>? *\d+ \|`), "|"},
 }
