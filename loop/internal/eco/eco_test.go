@@ -73,6 +73,7 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 		"test: mvn --fail-at-end test":           {"pom.xml": "", "core/pom.xml": ""},
 		"test in server: gradle --continue test": {"server/settings.gradle.kts": "", "server/app/build.gradle.kts": ""},
 		"test: make check":                       {"Makefile": "check: all", "a.c": "", "tools/gen.py": ""},
+		"test: test/ci.sh":                       {"a.c": "", "test/a.c": "", "test/configure.py": "", "test/ci.sh": "", ci: "jobs: {a: {steps: [{run: test/ci.sh}]}}"},
 		"test: ./run-tests.sh":                   {"run-tests.sh": "", ci: "jobs: {a: {steps: [{run: ./run-tests.sh}]}}"},
 		"test: python tests/runtests.py":         {"setup.py": "", "tests/test_a.py": "", ci: "jobs: {a: {steps: [{run: coverage run tests/runtests.py}]}}"},
 	} {

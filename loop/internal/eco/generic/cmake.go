@@ -69,11 +69,11 @@ var plainDir = lazy.Compile(`^(\.|\w[\w-]*)$`)
 // scriptInCI gives the directory in which CI runs CMake and then one of the repository's test scripts, and the command for that script.
 func scriptInCI(tree fs.FS, ci workflow.Hints) (dir, command string) {
 	for _, c := range ci.Commands {
-		m := testScript.FindStringSubmatch(c.Text)
-		if m == nil || !plainDir.MatchString(c.Dir) || ci.Find(c.Dir, usesCMake) == "" {
+		script := scriptOf(c.Text)
+		if script == "" || !plainDir.MatchString(c.Dir) || ci.Find(c.Dir, usesCMake) == "" {
 			continue
 		}
-		if _, err := fs.Stat(tree, path.Join(c.Dir, m[1])); err != nil {
+		if _, err := fs.Stat(tree, path.Join(c.Dir, script)); err != nil {
 			continue
 		}
 		if c.Dir == "." {

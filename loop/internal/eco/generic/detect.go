@@ -74,7 +74,15 @@ func withMake(tree fs.FS) string {
 }
 
 // testScript matches a command of the repository's CI that only starts one of its own scripts.
-var testScript = lazy.Compile(`^(?:(?:ba)?sh +|python3 +|\./)([\w./-]*test[\w./-]*)$`)
+var testScript = lazy.Compile(`^(?:(?:ba)?sh +|python3 +)([\w./-]*test[\w./-]*)$|^(?:[\w.-]+/[\w./-]*test|[\w.-]*test[\w.-]*/)[\w./-]*$`)
+
+// scriptOf gives the path of the test script that a command starts, or "".
+func scriptOf(command string) string {
+	if m := testScript.FindStringSubmatch(command); m != nil {
+		return path.Clean(cmp.Or(m[1], m[0]))
+	}
+	return ""
+}
 
 // Guess finds the tests of a repository in which no other ecosystem has found any, or whose C they do not cover.
 func (Generic) Guess(tree *git.Tree, found []config.Check) []config.Check {
@@ -88,8 +96,8 @@ func (Generic) Guess(tree *git.Tree, found []config.Check) []config.Check {
 	if run := byConvention(tree, ci); run != "" {
 		return []config.Check{check.Guess("test", run, ".")}
 	}
-	if m := testScript.FindStringSubmatch(ci.Find(".", testScript)); m != nil && tree.ObjectID(path.Clean(m[1])) != "" {
-		return []config.Check{check.Guess("test", m[0], ".")}
+	if run := ci.Find(".", testScript); run != "" && tree.ObjectID(scriptOf(run)) != "" {
+		return []config.Check{check.Guess("test", run, ".")}
 	}
 	return nil
 }

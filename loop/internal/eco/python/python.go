@@ -120,7 +120,11 @@ func unittestCommand(pr project, ci workflow.Hints) string {
 
 func hasOtherLanguage(tree *git.Tree) bool {
 	manifests := tree.Named("go.mod", "package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt")
-	if tree.ObjectID("Makefile") != "" && slices.ContainsFunc(tree.Paths(), func(file string) bool { return path.Ext(file) == ".c" }) {
+	files := map[string]int{}
+	for _, file := range tree.Paths() {
+		files[path.Ext(file)]++
+	}
+	if files[".c"] > 0 && tree.ObjectID("Makefile") != "" || files[".c"] > files[".py"] {
 		return true
 	}
 	return slices.ContainsFunc(manifests, func(file string) bool { return !aside(path.Dir(file)) })
