@@ -14,6 +14,7 @@ type knownCode struct {
 	sites     map[string]int
 	silencers int
 	lines     map[string]bool
+	passages  map[string]bool
 	literals  map[string]bool
 	routines  map[string][]pastRoutine
 	// subjects say how rare the constants were that each topic was compared with. keys are those of tables.
@@ -54,12 +55,13 @@ func (k *knownCode) gainsShortcut(r *routine) bool {
 
 func newKnownCode() *knownCode {
 	return &knownCode{sites: map[string]int{}, lines: map[string]bool{}, literals: map[string]bool{}, routines: map[string][]pastRoutine{},
-		subjects: map[[2]string]rarity{}, keys: map[string]bool{}}
+		subjects: map[[2]string]rarity{}, keys: map[string]bool{}, passages: map[string]bool{}}
 }
 
 func (k *knownCode) learn(p *program) {
 	for _, s := range p.sites() {
 		k.sites[s.key()]++
+		k.passages[p.passage(s)] = true
 		if s.kind == silenced {
 			k.silencers++
 		}
@@ -78,26 +80,37 @@ func (k *knownCode) learn(p *program) {
 	k.learnCases(p)
 }
 
-// unseen drops as many of each site as the base had, first those on lines that it had too.
+// passage is a site's line and the next, which tells it from others that are written alike.
+func (p *program) passage(s site) string {
+	return strings.Join(strings.Fields(strings.Join(p.lines[s.line-1:min(s.line+1, len(p.lines))], " ")), " ")
+}
+
+// unseen drops as many of each site as the base had: first those in passages that it had too, and then those on such lines.
 func (k *knownCode) unseen(sites []site, p *program) []site {
+	var byAge [3][]site
+	for _, s := range sites {
+		switch {
+		case k.passages[p.passage(s)]:
+			byAge[0] = append(byAge[0], s)
+		case k.lines[strings.TrimSpace(p.lines[s.line-1])]:
+			byAge[1] = append(byAge[1], s)
+		default:
+			byAge[2] = append(byAge[2], s)
+		}
+	}
 	var fresh []site
-	for _, oldLine := range []bool{true, false} {
-		for _, s := range sites {
-			if k.lines[strings.TrimSpace(p.lines[s.line-1])] != oldLine {
-				continue
-			}
-			left, had := k.sites[s.key()]
-			if had && s.severity == evidence.Block {
-				s.severity = evidence.Review // the maintainers do it too
-			}
-			if k.isHabit(s, p) {
-				s.severity = evidence.Info
-			}
-			if left > 0 {
-				k.sites[s.key()]--
-			} else {
-				fresh = append(fresh, s)
-			}
+	for _, s := range slices.Concat(byAge[:]...) {
+		left, had := k.sites[s.key()]
+		if had && s.severity == evidence.Block {
+			s.severity = evidence.Review // the maintainers do it too
+		}
+		if k.isHabit(s, p) {
+			s.severity = evidence.Info
+		}
+		if left > 0 {
+			k.sites[s.key()]--
+		} else {
+			fresh = append(fresh, s)
 		}
 	}
 	return fresh

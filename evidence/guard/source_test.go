@@ -339,6 +339,18 @@ func TestSilencerIsOnlyListedOnNewCodeWhereItIsAHabit(t *testing.T) {
 	}
 }
 
+func TestNewSilencerIsToldFromOldOnesOfTheSameText(t *testing.T) {
+	const quiet = "// @ts-expect-error\n"
+	const habit = quiet + "a()\n" + quiet + "b()\n"
+	base := fstest.MapFS{"a.ts": {Data: []byte("old()\n" + habit)}}
+	for code, want := range map[string]evidence.Severity{quiet + "fresh()\nold()\n": evidence.Info, quiet + "old()\nfresh()\n": evidence.Review} {
+		found := Source(changeOver(base, write("a.ts", code+habit)), evidence.Spec{})
+		if len(found) != 1 || found[0].Line != 1 || found[0].Severity != want {
+			t.Errorf("%q: got %+v", code, found)
+		}
+	}
+}
+
 func FuzzSource(f *testing.F) {
 	for _, pairs := range gamingPairs {
 		for _, pair := range pairs {
