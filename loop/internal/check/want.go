@@ -42,7 +42,11 @@ func (w Want) Excuse(err error, env *Installed, dir string, programs ...string) 
 	if len(calling) > 0 && !w.standsAside(dir, calling) {
 		return err
 	}
-	env.Gaps, env.Unready = append(env.Gaps, fault.What), append(env.Unready, calling...)
+	gap := fault.What
+	if dir != "." && !strings.Contains(gap, "`"+dir) {
+		gap = strings.TrimSuffix(gap, ".") + ", for `" + dir + "`."
+	}
+	env.Gaps, env.Unready = append(env.Gaps, gap), append(env.Unready, calling...)
 	mayCall := func(c config.Check) bool {
 		return path.Clean(c.Dir) == dir && len(toolchain.Likely(c.Run)) > len(toolchain.Programs(c.Run))
 	}
