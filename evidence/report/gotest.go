@@ -21,6 +21,8 @@ const maxOpenOutputs = 1000
 // GoTest reads the stream of "go test -json", which may be mixed with other text.
 type GoTest struct {
 	Lines
+	// Stderr is for the command's standard error, which has the compiler's words before Go 1.24.
+	Stderr Log
 
 	text    io.Writer
 	place   Place
@@ -50,7 +52,7 @@ type runningTest struct {
 // stream on to text as "go test -v" would have printed it. pkgDir gives a
 // package's directory in the repository.
 func NewGoTest(text io.Writer, place Place, pkgDir func(importPath string) string) *GoTest {
-	g := &GoTest{text: text, place: place, pkgDir: pkgDir,
+	g := &GoTest{text: text, place: place, pkgDir: pkgDir, Stderr: Log{Limit: maxTestOutput},
 		outputs: map[ID]*Log{}, running: map[string]map[string]*runningTest{}, failed: map[string]map[string]bool{}}
 	g.Each = g.line
 	return g
@@ -225,9 +227,32 @@ func (g *GoTest) Report() *Report {
 	for _, pkg := range slices.Sorted(maps.Keys(g.running)) {
 		g.endPackage(pkg, evidence.Failed, "")
 	}
+	g.explainOldBuilds()
 	dropIntendedFailures(g.report)
 	sumUpSubtests(g.report)
 	return g.report
+}
+
+// explainOldBuilds gives each package that did not build, for no stated reason, its own part of Stderr, or else all of it.
+func (g *GoTest) explainOldBuilds() {
+	said := g.Stderr.String()
+	parts := strings.Split("\n"+said, "\n# ")
+	for _, id := range g.report.With(evidence.Failed) {
+		t := g.report.Get(id)
+		if !t.Unloadable || t.File != "" {
+			continue
+		}
+		own := slices.IndexFunc(parts, func(part string) bool {
+			heading, _, _ := strings.Cut(part, "\n")
+			pkg, _, _ := strings.Cut(heading, " ")
+			return strings.TrimSuffix(pkg, "_test") == id.Suite
+		})
+		words := said
+		if own >= 0 {
+			words = "# " + parts[own] + "\n"
+		}
+		g.report.Tests[id] = g.report.budget.keepTest(g.unloadable(words + t.Output))
+	}
 }
 
 // dropIntendedFailures takes out what failed within a test that passed. A subtest

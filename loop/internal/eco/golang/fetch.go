@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/version"
 	"io/fs"
 	"net/url"
 	"os/exec"
@@ -50,11 +51,17 @@ func (g *Go) Install(ctx context.Context, want check.Want) (check.Installed, err
 	}
 	toolchain := toolchainFor(tree, mods[0], g.host.GOVERSION)
 	env := check.Installed{Prune: prune, Warm: warm, Tools: []string{"Go " + strings.TrimPrefix(toolchain, "go")}}
+	vetSeesOverlay := version.Compare(toolchain, "go1.24") >= 0
 	if strings.HasPrefix(g.host.GOVERSION+" ", toolchain+" ") {
 		toolchain = "local"
 	}
 	env.Enter = enter(toolchain+"+auto", mods, outsideWorkspace(tree, mods))
-	env.Watch = func(inv *check.Invocation) func(*report.Result) { return g.watch(inv, mods) }
+	env.Watch = func(inv *check.Invocation) func(*report.Result) {
+		if !vetSeesOverlay { // It would miss the planted file, and fail every package.
+			inv.Select.Canary = ""
+		}
+		return g.watch(inv, mods)
+	}
 	env.TestsIn = func(file, text string) []report.ID { return testsIn(mods, file, text) }
 	if mods[0].lent != "" {
 		env.Key, env.Gaps = mods[0].lent, []string{legacyGap}
@@ -67,7 +74,7 @@ func (g *Go) Install(ctx context.Context, want check.Want) (check.Installed, err
 	for i, m := range mods {
 		key := workspace.Key(env.Key, m.dir, toolchain)
 		vendored := tree.ObjectID(path.Join(m.dir, "vendor/modules.txt")) != ""
-		if vendored && toolchain == "local" || g.fetched[key] {
+		if vendored && toolchain == "local" {
 			continue
 		}
 		c := workspace.Command{Stage: workspace.Fetch, Shell: "go mod download", Dir: m.dir, Env: g.fetchEnv}
@@ -75,7 +82,10 @@ func (g *Go) Install(ctx context.Context, want check.Want) (check.Installed, err
 			c.Shell = "go version"
 		}
 		env.Enter(&c)
-		err := g.download(ctx, commit, c, key)
+		err, tried := g.fetched[key]
+		if !tried {
+			err = g.download(ctx, commit, c, key)
+		}
 		if fault, ok := errors.AsType[*check.Fault](err); ok && strings.Contains(fault.Log, "go: download go1") {
 			fault.What = fmt.Sprintf("This repository asks for %s, which is not installed and could not be fetched.", env.Tools[0])
 			fault.Next = "Install it where autonom runs, or check that the host's `GOPROXY` serves toolchains."
@@ -84,7 +94,7 @@ func (g *Go) Install(ctx context.Context, want check.Want) (check.Installed, err
 		if err := want.Excuse(err, &env, m.dir, "go"); err != nil && (i == 0 || ctx.Err() != nil) {
 			return check.Installed{}, err
 		}
-		g.fetched[key] = true
+		g.fetched[key] = err
 	}
 	return env, nil
 }

@@ -18,3 +18,16 @@ func TestWhatAWorkspaceAboveTheModuleAsksForIsFetched(t *testing.T) {
 		}
 	}
 }
+
+func TestSideModuleThatCannotBeFetchedIsLeftOutOfEachCommit(t *testing.T) {
+	publish(t, published)
+	r := newRepo(t, sandbox.Options{}, files{"go.mod": "module top\ngo 1.21", "side/go.mod": "module side\ngo 1.21\nrequire example.com/absent v1.0.0"})
+	for _, edit := range []string{"true", "echo 'package top' >top.go"} {
+		commit := r.source.Commit(edit)
+		want := check.Want{Commit: commit, Tree: r.source.Tree(commit), Detected: true}
+		want.Checks, _ = r.Detect(want.Tree)
+		if env := must(r.Install(t.Context(), want)); len(env.Unready) != 3 || len(env.Gaps) != 1 {
+			t.Errorf("after %s: %+v are left out, for %q", edit, env.Unready, env.Gaps)
+		}
+	}
+}

@@ -24,7 +24,7 @@ type Go struct {
 	ws       *workspace.Workspace
 	host     *hostSettings // nil until a tree with a module was fetched
 	local    bool
-	fetched  map[string]bool
+	fetched  map[string]error // how each module's download ended
 	fetchEnv []string
 	tests    sync.Map          // the testPackage that each test file tells of, by its name and content
 	sources  map[string][]byte // of the files of dependencies that can be covered, by CoverKey
@@ -33,7 +33,7 @@ type Go struct {
 // New returns the ecosystem. With local set, the host's own module cache is
 // tried before the registries, which suits a person's own repository.
 func New(ws *workspace.Workspace, local bool) *Go {
-	return &Go{ws: ws, local: local, fetched: map[string]bool{}, sources: map[string][]byte{}}
+	return &Go{ws: ws, local: local, fetched: map[string]error{}, sources: map[string][]byte{}}
 }
 
 type module struct {

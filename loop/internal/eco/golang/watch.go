@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ var plainImportPath = lazy.Compile(`^\w[\w./~+-]*$`)
 // command, it is also narrowed to packages, challenged and measured.
 func (g *Go) watch(inv *check.Invocation, mods []module) func(*report.Result) {
 	reader := report.NewGoTest(inv.Stdout, inv.Place, func(pkg string) string { return packageDir(mods, pkg) })
-	inv.Stdout, inv.Files["bin/go"] = reader, shim
+	inv.Stdout, inv.Stderr, inv.Files["bin/go"] = reader, io.MultiWriter(inv.Stderr, &reader.Stderr), shim
 	if mods[0].lent != "" {
 		inv.Env = append(inv.Env, g.lentEnv(mods[0])...)
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"autonom/evidence"
+	"autonom/evidence/report"
 	"autonom/loop/config"
 	"autonom/loop/internal/check"
 	"autonom/loop/internal/sandbox"
@@ -47,5 +48,23 @@ func TestSelf(t *testing.T) {
 	res := must(r.runner.Run(t.Context(), config.Check{Name: "test", Run: "go test -vet=off ./..."}, check.Selection{Cover: []string{"a.go"}}))
 	if !res.Spoiled {
 		t.Errorf("it is not spoiled:\n%s", res.Log)
+	}
+}
+
+func TestAnOlderGoRunsTestsAndNamesWhatDoesNotCompile(t *testing.T) {
+	r := newRepo(t, sandbox.Options{}, files{
+		"go.mod": "module shop\ngo 1.21", ".go-version": "1.23.12", "a.go": "package shop\nfunc A() { print() }",
+		"a_test.go":     "package shop\nimport \"testing\"\nfunc TestA(*testing.T) { A() }",
+		"one/a_test.go": "package one\nvar _ = first", "two/a_test.go": "package two_test\nvar _ = second",
+	})
+	must(0, r.load(t.Context(), r.commit("true")))
+	res := must(r.runner.Run(t.Context(), config.Check{Name: "test", Run: "go test ./..."}, check.Selection{Canary: "planted", Cover: []string{"a.go"}}))
+	if got := res.Report.Get(report.ID{Suite: "shop", Name: "TestA"}); got.Status != evidence.Passed {
+		t.Errorf("got %+v, and\n%s", got, res.Log)
+	}
+	for suite, want := range map[string]string{"shop/one": "undefined: first", "shop/two": "undefined: second"} {
+		if got := res.Report.Get(report.ID{Suite: suite}); got.Message != want || got.Line != 2 {
+			t.Errorf("%s: got %+v", suite, got)
+		}
 	}
 }
