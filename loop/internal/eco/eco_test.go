@@ -46,6 +46,9 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 			"Cargo.toml": "[package]",
 			ci:           `jobs: {a: {strategy: {matrix: {f: ['', --features c], include: [{f: '--features c,d'}]}}, steps: [{run: 'cargo test ${{ matrix.f }} ${{ matrix.target }}'}]}}`,
 		},
+		"test: cargo test --features e": {
+			"Cargo.toml": "[package]", ci: "jobs: {a: {steps: [{uses: actions-rs/cargo@v1, with: {command: test, args: --features e -- --nocapture}}]}}",
+		},
 		"test: cargo test --features kv": {
 			"Cargo.toml": "[package.metadata.docs.rs]\nfeatures = ['kv', 'unstable']", ci: "jobs: {a: {steps: [{run: cargo hack test --each-feature}]}}",
 		},

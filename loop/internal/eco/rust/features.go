@@ -17,7 +17,7 @@ var (
 	allFeatures = lazy.Compile(`^cargo (test|nextest run)\b.* --all-features`)
 	eachFeature = lazy.Compile(`^cargo (hack (test|nextest)|test-all-features)\b`)
 	// someFeatures matches a run of all the tests on this system, and has its list of features.
-	someFeatures = lazy.Compile(`^cargo (?:test|nextest run)(?: --(?:verbose|all|workspace|locked|all-targets|tests|lib))* --features[ =]("[\w, -]+"|'[\w, -]+'|[\w,-]+)(?: --(?:verbose|all|workspace|locked))*$`)
+	someFeatures = lazy.Compile(`^cargo (?:test|nextest run)(?: --(?:verbose|all|workspace|locked|all-targets|tests|lib))* --features[ =]("[\w, -]+"|'[\w, -]+'|[\w,-]+)(?: --(?:verbose|all|workspace|locked))*(?: -- --nocapture)?$`)
 	featureName  = lazy.Compile(`\w[\w-]*`)
 
 	unstableName = lazy.Compile(`nightly|unstable|rustc-dep-of-std`)

@@ -130,6 +130,9 @@ const Placeholder = "$CI_VALUE"
 
 func (j job) commands() (all []Command) {
 	for _, step := range j.Steps {
+		if strings.HasPrefix(step.Uses, "actions-rs/cargo@") {
+			step.Run = "cargo " + step.With["command"] + " " + step.With["args"]
+		}
 		all = append(all, Split(step.Run, cmp.Or(step.Dir, j.Defaults.Run.Dir))...)
 	}
 	return all
