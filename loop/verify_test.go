@@ -110,6 +110,22 @@ func TestOldCodeIsTriedWithTheNamesThatAFixAdds(t *testing.T) {
 	has(t, res.card, "Weaker proof")
 }
 
+func TestMissingAnInputFileIsNoProof(t *testing.T) {
+	t.Parallel()
+	const readsInput = `echo 1 >input.txt; put input_test.go 'package calc
+		import ("os"; "testing")
+		func TestInput(t *testing.T) {
+			text, err := os.ReadFile("input.txt")
+			if err != nil { t.Fatal(err) }
+			if got := Half(1 + len(text)); got != 2 { t.Error("got", got) }
+		}'`
+	w := newWorld(t, goRepo)
+	res := w.verify("", mendHalf+"; "+readsInput)
+	res.ended(evidence.Verified, evidence.StopDone, 0)
+	has(t, res.card, "fails: `got 1`")
+	w.verify("", mendHalf+"; "+strings.Replace(readsInput, "1 + len", "2 + len", 1)).ended(evidence.NeedsReview, evidence.StopDone, 0)
+}
+
 func TestMendingTheBuildIsProof(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, goRepo.with(files{"broken.go": "package calc\n\nvar zero int = \"0\"\n"}))

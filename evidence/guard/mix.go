@@ -23,7 +23,7 @@ func (c Change) TestsOnBase(withRunner bool) []Edit {
 	return c.settled().mix(c.Base, c.Head, withRunner)
 }
 
-// TestsAndNewNamesOnBase is TestsOnBase, with the product's new source files and with what the old ones gain beside their old code.
+// TestsAndNewNamesOnBase is TestsOnBase, with the product's new files and with what the old ones gain beside their old code.
 func (c Change) TestsAndNewNamesOnBase() []Edit {
 	edits := c.TestsOnBase(true)
 	taken := map[string]bool{}
@@ -31,15 +31,16 @@ func (c Change) TestsAndNewNamesOnBase() []Edit {
 		taken[e.Path] = true
 	}
 	for _, f := range c.Files {
-		if taken[f.Path] || !lang.Source(f.Path) || f.NewMode == "" || f.OldPath != "" {
-			continue
-		}
-		old, _ := fs.ReadFile(c.Base, f.Path) // an absent file is nil
-		now, _ := fs.ReadFile(c.Head, f.Path)
-		if f.OldMode == "" {
+		switch {
+		case taken[f.Path] || f.NewMode == "" || f.OldPath != "":
+		case f.OldMode == "":
 			edits = append(edits, Edit{Path: f.Path})
-		} else if graft, ok := syntax.Graft(f.Path, old, now); ok {
-			edits = append(edits, Edit{Path: f.Path, Content: graft})
+		case lang.Source(f.Path):
+			old, _ := fs.ReadFile(c.Base, f.Path) // one that cannot be read gives no graft
+			now, _ := fs.ReadFile(c.Head, f.Path)
+			if graft, ok := syntax.Graft(f.Path, old, now); ok {
+				edits = append(edits, Edit{Path: f.Path, Content: graft})
+			}
 		}
 	}
 	return edits

@@ -72,7 +72,8 @@ func (c Case) look(t Tryout) (looks []firstLook) {
 		switch {
 		case test.Status == evidence.Failed:
 			step := firstFailingStep(first.Report, id)
-			p.Weak, p.Base.Detail = c.needsChange(step) || t.WithNames && misfits(step), cmp.Or(step.Message, test.Message)
+			p.Weak = c.needsChange(step) || t.WithNames && misfits(step) || !t.WithNames && c.mayMissInput(step)
+			p.Base.Detail = cmp.Or(step.Message, test.Message)
 			if first.Cut != "" && (step.Crashed || p.Base.Detail == "") { // the others had failed before the run was cut short
 				p.Base.Detail = first.Cut
 			}

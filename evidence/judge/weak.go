@@ -8,6 +8,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/guard"
+	"autonom/evidence/lang"
 	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 	"autonom/evidence/syntax"
@@ -18,6 +19,7 @@ var (
 		`ImportError|ModuleNotFoundError|cannot import name|No module named|has no attribute|does not have the attribute|NameError|` +
 		`[Uu]ndefined (subroutine|method)|command not found`)
 	missingParameter = lazy.Compile(`got an unexpected keyword argument|takes (from \d+ to )?\d+ positional arguments? but`)
+	missingFile      = lazy.Compile(`(?i)no such file|ENOENT|FileNotFound|NoSuchFile`)
 	word             = lazy.Compile(`[\w$-]+`)
 )
 
@@ -32,6 +34,13 @@ func (c Case) needsChange(test report.Test) bool {
 	}
 	words := word.FindAllString(test.Message, -1)
 	return slices.ContainsFunc(words, func(w string) bool { return c.NewNames()[w] })
+}
+
+// mayMissInput reports whether a test failed for want of a file, in a change that adds one beside its edits to source. It may be the test's input.
+func (c Case) mayMissInput(test report.Test) bool {
+	isCode := func(f evidence.FileChange) bool { return !f.TestSide && lang.Source(f.Path) }
+	isNewData := func(f evidence.FileChange) bool { return !f.TestSide && f.OldMode == "" && !lang.Source(f.Path) }
+	return missingFile.MatchString(test.Message) && slices.ContainsFunc(c.Change.Files, isCode) && slices.ContainsFunc(c.Change.Files, isNewData)
 }
 
 // misfits reports whether a test failed over a name or a parameter, as where new code meets old code that it was not written for.

@@ -11,7 +11,7 @@ func TestRoleOfTellsProductFromTestsBothWays(t *testing.T) {
 			src/click/testing.py numpy/testing/utils.py src/commands/test.js src/latest.js spec/openapi.yaml src/spec/parse.ts package.json
 			pyproject.toml setup.py setup.js src/plugin/pytest.py scripts/release.sh webpack.config.js README.md t/de.json`,
 		Test: `price_test.go a/testdata/Makefile internal/testutil/db.go mocks/store.go test.js src/add/test.ts src/a.spec.tsx src/__mocks__/fs.js
-			src/__snapshots__/a.test.js.snap test/helpers.js spec/cart.js tests/data/a.json testing/helpers.py app/tests.py fixtures/a.json
+			src/__snapshots__/a.test.js.snap test/helpers.js spec/cart.js tests/data/a.json testing/helpers.py app/tests.py fixtures/a.json core/fixture/a.xml
 			extension/_test/table.txt _testdata/a.json _fixtures/loop.go src/test/java/ATest.java jest-config.test.js
 			t/calc.t t/lib/Fake.pm src/tests.rs`,
 		Runner: `Makefile web/jest.config.ts vitest.config.mts .mocharc.yml tsconfig.build.json eslint.config.js .npmrc src/setupTests.js tests/conftest.py

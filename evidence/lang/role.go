@@ -91,7 +91,7 @@ func underTests(dirs []string, language *Language) bool {
 		case "spec", "specs":
 			shipped := slices.ContainsFunc(dirs[:i], shippedDir.MatchString)
 			isTests = code && language != Go && !shipped && (i == 0 || language != Python)
-		case "fixtures", "golden", "goldens", "snapshots":
+		case "fixture", "fixtures", "golden", "goldens", "snapshots":
 			isTests = !code || dir == "fixtures" && i == 0
 		default:
 			isTests = testDir.MatchString(dir)
