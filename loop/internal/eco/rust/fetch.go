@@ -23,8 +23,10 @@ const (
 	lockfile     = "Cargo.lock"
 	stagedHome   = ".cargo-home"
 	registryName = "crates"
+	// firstSparse is the minor version from which Cargo can read an index over HTTP.
+	firstSparse = 68
 	// askIndex makes Cargo name its index, in a complaint about a proxy that is none.
-	askIndex = `CARGO_HOME=$PWD CARGO_HTTP_PROXY=none://none CARGO_NET_RETRY=0 CARGO_NET_OFFLINE=false cargo search a`
+	askIndex = `CARGO_HOME=$PWD CARGO_HTTP_PROXY=none://none CARGO_NET_RETRY=0 CARGO_NET_OFFLINE=false CARGO_REGISTRIES_CRATES_IO_PROTOCOL=sparse cargo search a`
 	// useProxy makes the proxy stand in for the public registry. The address stays valid as a name when nothing may be downloaded.
 	useProxy = `mkdir -p "$CARGO_HOME" && printf '[source.crates-io]\nreplace-with = "autonom"\n[source.autonom]\nregistry = "sparse+%s/"\n' "$AUTONOM_CRATES" >"$CARGO_HOME/config.toml"` + "\n"
 )
@@ -35,6 +37,12 @@ var indexSetting = "AUTONOM_CRATES=" + workspace.RegistryURL(registryName)
 
 // fetch gives a CARGO_HOME with a workspace's crates. Cargo sees only the manifests and the lockfile, so no code runs.
 func (r *Rust) fetch(ctx context.Context, tree *git.Tree, p project) (workspace.Installation, error) {
+	if v := p.rust.Version; v.Major() == 1 && v.Minor() < firstSparse {
+		return workspace.Installation{}, &check.Fault{
+			What: fmt.Sprintf("This repository pins %s, whose Cargo gets crates only through git, which autonom does not serve.", p.rust),
+			Next: fmt.Sprintf("Pin Rust 1.%d or later, or commit the crates with `cargo vendor`.", firstSparse),
+		}
+	}
 	if err := r.serve(ctx, p); err != nil {
 		return workspace.Installation{}, err
 	}

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -122,5 +124,22 @@ func TestACrateThatStandsAsideBlocksNothing(t *testing.T) {
 	commit = repo.Commit(`echo "count = {path = '..'}" >>tool/Cargo.toml`)
 	if _, err := r.Load(t.Context(), commit, repo.Tree(commit)); err == nil {
 		t.Error("a crate that uses the root's was left out")
+	}
+}
+
+func TestACargoThatNeedsGitIsNamed(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("RUSTUP_HOME", home)
+	bin := filepath.Join(home, "toolchains/1.60.0-host/bin")
+	if err := errors.Join(os.MkdirAll(bin, 0o755), os.WriteFile(bin+"/rustc", []byte("#!/bin/sh\necho rustc 1.60.0\n"), 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	repo := checktest.NewRepo(t, checktest.Files{"Cargo.toml": "[package]", "rust-toolchain": "1.60.0"})
+	ws, commit := repo.Workspace(sandbox.Options{}), repo.Commit("true")
+	eco, want := rust.New(ws, pin.New(ws)), check.Want{Commit: commit, Tree: repo.Tree(commit)}
+	want.Checks, _ = eco.Detect(want.Tree)
+	_, err := eco.Install(t.Context(), want)
+	if fault, ok := errors.AsType[*check.Fault](err); !ok || !strings.Contains(fault.What, "Rust 1.60.0") || !strings.Contains(fault.Next, "1.68") {
+		t.Errorf("got %v", err)
 	}
 }
