@@ -51,6 +51,8 @@ func TestLicenceIsKnownByItsContent(t *testing.T) {
 		{"renamed and reflowed", base, files{"LICENSES/ISC.txt": strings.ReplaceAll(isc, ", ", ",\r\n")}, ""},
 		{"a new year, holder and title", base, files{"licence.md": strings.NewReplacer("2020 Example", "2020-2026 Other", "ISC License", "# Licence").Replace(isc)}, ""},
 		{"declared too", base, files{"LICENSE": isc, "package.json": `{"license": "ISC"}`, "license.go": "package x", "testdata/LICENSE": mpl}, ""},
+		{"a first, permissive name", base, files{"LICENSE": isc, "METADATA": "License-Expression: PSF-2.0"}, ""},
+		{"a first, stricter name", base, files{"LICENSE": isc, "METADATA": "License-Expression: BUSL-1.1"}, "BUSL-1.1 AND ISC"},
 		{"a second licence", base, files{"LICENSE.ISC": isc, "LICENSE.MPL-2.0": mpl}, "ISC AND MPL-2.0"},
 		{"copyleft in a part", base, files{"LICENSE": isc, "part/COPYING": mpl}, "ISC AND MPL-2.0"},
 		{"a bundled notice", base, files{"LICENSE": isc + "\n# Licenses of bundled dependencies\n> You must keep this.\n" + isc}, ""},

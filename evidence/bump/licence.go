@@ -48,6 +48,9 @@ type terms struct {
 	ids    map[string]bool
 	other  map[string]bool // the wording that is part of no known licence
 	choice bool            // the manifest offers a choice of licences
+	// declared is what the manifest says, and labels are the ids that no file bears out.
+	declared string
+	labels   []string
 }
 
 // Licence compares the terms of two versions of a package by their content.
@@ -64,6 +67,12 @@ func Licence(before, after fs.FS) evidence.Shift {
 	is, err := readTerms(after)
 	if err != nil {
 		return evidence.Shift{}
+	}
+	// The files are what counts, if a manifest only begins to put a permissive name to them.
+	if was.declared == "" && len(was.ids) > 0 {
+		maps.DeleteFunc(is.ids, func(id string, _ bool) bool {
+			return !was.ids[id] && slices.Contains(is.labels, id) && permissive.MatchString(id)
+		})
 	}
 	relicensed := !maps.Equal(was.ids, is.ids)
 	reworded := !relicensed && !maps.Equal(was.other, is.other)
@@ -111,7 +120,7 @@ func readTerms(pkg fs.FS) (terms, error) {
 	})
 
 	inFiles := slices.Collect(maps.Keys(t.ids))
-	t.choice = strings.Contains(strings.ToUpper(declared), " OR ")
+	t.declared, t.choice = declared, strings.Contains(strings.ToUpper(declared), " OR ")
 	for _, id := range expression.Split(declared, -1) {
 		id = strings.TrimSuffix(strings.TrimSpace(id), "-only")
 		// A manifest may say loosely what a file says exactly: "BSD", "Apache 2".
@@ -119,7 +128,7 @@ func readTerms(pkg fs.FS) (terms, error) {
 		if id != "" && !slices.ContainsFunc(inFiles, func(exact string) bool {
 			return strings.HasPrefix(strings.ReplaceAll(wording(exact), " ", ""), loose)
 		}) {
-			t.ids[id] = true
+			t.ids[id], t.labels = true, append(t.labels, id)
 		}
 	}
 	return t, err
