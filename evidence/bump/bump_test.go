@@ -247,6 +247,9 @@ func TestManifestsAreTheTruthAndNotTheTitle(t *testing.T) {
 
 func TestLargeBumpStaysShort(t *testing.T) {
 	members := slices.Repeat([]evidence.Member{{Dependency: evidence.Dependency{Name: "deep", From: "1", To: "2"}, Notes: evidence.Notes{Missing: []string{"2"}}}}, 50)
+	for i := range members {
+		members[i].Name += fmt.Sprint(i)
+	}
 	found, gaps := Findings(members, "")
 	if text := fmt.Sprint(found, gaps); len(found) != 1 || len(gaps) != 2 || len(text) > 400 || !strings.Contains(text, "47 more") {
 		t.Errorf("got %s", text)

@@ -48,7 +48,17 @@ func Findings(members []evidence.Member, title string) (findings []evidence.Find
 	}
 	findings = append(findings, titleMismatch(members, title)...)
 	slices.SortStableFunc(findings, func(a, b evidence.Finding) int { return a.Severity.Compare(b.Severity) })
-	return findings, unknowns(members)
+	return distinct(findings), unknowns(members)
+}
+
+// distinct drops what is said again, as where two projects install the same package.
+func distinct[T comparable](all []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(all, func(one T) bool {
+		again := seen[one]
+		seen[one] = true
+		return again
+	})
 }
 
 // isUnused reports whether a member is a tool that neither a check nor a workflow runs.
@@ -250,11 +260,12 @@ func unknowns(members []evidence.Member) []string {
 func listed(members []evidence.Member, name func(evidence.Member) string) string {
 	const few = 3
 	var names []string
-	for _, m := range members[:min(len(members), few)] {
+	for _, m := range members {
 		names = append(names, name(m))
 	}
-	if len(members) > few {
-		names = append(names, fmt.Sprintf("%d more", len(members)-few))
+	names = distinct(names)
+	if len(names) > few {
+		names = append(names[:few], fmt.Sprintf("%d more", len(names)-few))
 	}
 	last := len(names) - 1
 	if last == 0 {

@@ -72,6 +72,8 @@ func requirement(m evidence.Member) []evidence.Finding {
 	if least(m.Promised) != nil && Raised(m.Promised, m.Runtime.New) && !m.Tool {
 		f.Severity = evidence.Review
 		f.Message += ", but this repository promises " + code(m.Promised)
+	} else if !m.Direct { // There may be hundreds, and none asks anything of the repository.
+		return nil
 	}
 	return []evidence.Finding{f}
 }

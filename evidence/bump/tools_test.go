@@ -98,3 +98,14 @@ func TestMajorVersionOfAnActionThatAnnouncesABreak(t *testing.T) {
 		}
 	}
 }
+
+func TestEachPackageIsToldOfOnce(t *testing.T) {
+	direct := evidence.Member{Dependency: evidence.Dependency{Ecosystem: "cargo", Name: "a", From: "1.0.0", To: "1.1.0", Direct: true}, Analysed: true}
+	direct.Runtime = evidence.Shift{Known: true, Changed: true, New: "1.71"}
+	beneath := direct
+	beneath.Name, beneath.Direct = "b", false
+	found, gaps := Findings([]evidence.Member{direct, beneath, direct}, "")
+	if len(found) != 1 || found[0].Symbol != "a" || len(gaps) == 0 || strings.Count(gaps[0], "`a`") != 1 {
+		t.Errorf("got %+v and %q", found, gaps)
+	}
+}

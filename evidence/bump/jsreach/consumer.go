@@ -45,6 +45,9 @@ const maxSites = 200
 
 var testFile = lazy.Compile(`(^|/)(_*(test|spec|mock)s?_*|e2e)(/|\.[cm]?[jt]sx?$)|[._-](test|spec)\.[cm]?[jt]sx?$|(^|/)test-[^/]*$`)
 
+// benchmarkFile matches code that is shipped no more than the tests are.
+var benchmarkFile = lazy.Compile(`^((packages|libs)/[^/]+/)?bench(marks?)?/|\.bench\.[cm]?[jt]s$`)
+
 // A scan reads one file of the repository.
 type scan struct {
 	*source
@@ -245,7 +248,7 @@ func (s *scan) note(r ref, line int) {
 }
 
 func (s *scan) site(sites []evidence.Site, line int) []evidence.Site {
-	site := evidence.Site{File: s.file, Line: line, Test: testFile.MatchString(s.file)}
+	site := evidence.Site{File: s.file, Line: line, Test: testFile.MatchString(s.file) || benchmarkFile.MatchString(s.file)}
 	if len(sites) >= maxSites || len(sites) > 0 && sites[len(sites)-1].File == s.file && sites[len(sites)-1].Line == line {
 		return sites
 	}

@@ -233,3 +233,12 @@ func TestModuleThatIsUsedWholeMustStayCallable(t *testing.T) {
 		}
 	}
 }
+
+func TestABenchmarkIsNotShipped(t *testing.T) {
+	for file, shipped := range map[string]bool{"benchmark/run.js": false, "src/a.bench.js": false, "src/bench/run.js": true} {
+		uses := compare(files{file: callsA["app.js"]}, files{"p/index.js": "exports.a = () => «1¦2»;"})["p"].Uses
+		if len(uses) != 1 || uses[0].Shipped() != shipped {
+			t.Errorf("%s: got %+v", file, uses)
+		}
+	}
+}
