@@ -22,6 +22,7 @@ const (
 var (
 	runnerScript = lazy.Compile(`(^|/)(scripts?|\.?ci|hack|tools)/(run[_-]?)?(tests?|lint|check)(\.\w+)?$`)
 	bareTest     = named(`(tests?|spec)` + script)
+	caseTable    = named(`.*_test\.(ya?ml|json|xml|csv|txtar)`)
 	shadow       = anyOf(
 		`^((src|tests?)/)?(_?pytest|unittest|pluggy|iniconfig|mypy|ruff)(\.py$|/__(init|main)__\.py$)`,
 		`\.pth$|\.(dist|egg)-info/entry_points\.txt$`,
@@ -53,6 +54,8 @@ func Convention(file string) (role Role, doubtful bool) {
 	case isRunnerFile(file):
 		return Runner, false
 	case underTests(dirs, language), matches(language.helperFile, name), Unknown.helperFile.MatchString(name), file == "test.py":
+		return Test, false
+	case caseTable.MatchString(name) && !strings.HasPrefix(file, "."): // a hidden directory holds workflows and settings
 		return Test, false
 	case bareTest.MatchString(name) && (shippedDir.MatchString(parent) || commandDir.MatchString(parent)):
 		return Product, true
