@@ -107,7 +107,7 @@ func (j *JVM) jdk(ctx context.Context, need pin.Need) (java pin.Chosen, home str
 	java, err = j.pins.Choose(ctx, pin.Tool{
 		Name: "Java", Program: "javac", Beside: []string{"java"}, Cheap: true,
 		Homes: append(pin.Managed("java"), "/usr/lib/jvm/*/bin", "~/.sdkman/candidates/java/*/bin", "/opt/hostedtoolcache/Java*/*/*/bin"),
-		Fetch: j.pins.Conda("openjdk"), Bin: "prefix/bin", Ask: `javac -version 2>&1 | sed -n 's/^javac \(1[.]\)\{0,1\}//p'`,
+		Fetch: j.pins.Conda("openjdk"), Bin: "prefix/bin", Ask: `javac -version 2>&1 | sed -n 's/_/./; s/^javac \(1[.]\)\{0,1\}//p'`,
 	}, need)
 	if err != nil {
 		return java, "", err
