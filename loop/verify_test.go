@@ -185,6 +185,17 @@ func TestDetectedLinterThatCannotStartIsAGap(t *testing.T) {
 	has(t, res.card, "with the same output, so it checked nothing", "unsupported version")
 }
 
+func TestOldComplaintOfVetHidesNoTest(t *testing.T) {
+	t.Parallel()
+	const misprint = "package calc\n\nimport \"fmt\"\n\nvar _ = fmt.Sprintf(\"%d\", \"one\")\n"
+	w := newWorld(t, goRepo.with(files{configFile: "", "old.go": misprint}))
+	res := w.verify("", fixHalf)
+	res.ended(evidence.Verified, evidence.StopDone, 0)
+	has(t, res.card, "fails on the base too, and has no new complaint")
+
+	w.verify("", fixHalf+"; cp old.go new_test.go").found("new_complaint", "vet")
+}
+
 func TestRenamedTestIsNotListedAsNotRun(t *testing.T) {
 	t.Parallel()
 	res := newWorld(t, goRepo).verify("", `sed -i 's/TestAdd/TestSum/' calc_test.go; `+fixHalf)

@@ -76,7 +76,7 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 		h.gap(c.shown() + " was detected, but cannot start here, so it checked nothing.")
 	case c.wrongGuess():
 		h.find(evidence.Find("check_red_on_base", "was detected, but cannot start here, so it cannot show whether anything broke").About(c.Name))
-	case len(fresh) > 0 && !aboutProduct && c.GuessedLinter(): // the repository may never have meant it to read the tests
+	case len(fresh) > 0 && !aboutProduct && c.detectedAs("lint", "types"): // the repository may never have meant it to read the tests
 		h.gap(fmt.Sprintf("%s fails on the base too. It has new complaints only about tests (%d).", c.shown(), len(fresh)))
 	case len(fresh) > 0 && h.Existing: // the author may never have seen it pass, or has another version of the tool
 		f := evidence.Find("new_complaint", "a check that fails on the base too has new complaints (%d), such as: %s", len(fresh), fresh[0].Message)

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os/exec"
 	"path"
+	"slices"
 	"path/filepath"
 	"strings"
 
@@ -57,7 +58,9 @@ func (g *Go) Install(ctx context.Context, want check.Want) (check.Installed, err
 	}
 	env.Enter = enter(toolchain+"+auto", mods, outsideWorkspace(tree, mods))
 	env.Watch = func(inv *check.Invocation) func(*report.Result) {
-		if !vetSeesOverlay { // It would miss the planted file, and fail every package.
+		if vettedApart(inv.Check, want.Checks) {
+			inv.Shell = strings.Replace(inv.Shell, testAll, testAllUnvetted, 1)
+		} else if !vetSeesOverlay { // It would miss the planted file, and fail every package.
 			inv.Select.Canary = ""
 		}
 		return g.watch(inv, mods)
@@ -99,8 +102,16 @@ func (g *Go) Install(ctx context.Context, want check.Want) (check.Installed, err
 	return env, nil
 }
 
+// vettedApart reports whether another check runs vet on all that c tests. The vet inside "go test" then adds nothing,
+// and one old complaint of a newer Go's would keep all tests of its package from running.
+func vettedApart(c config.Check, all []config.Check) bool {
+	return c.Run == testAll && slices.ContainsFunc(all, func(other config.Check) bool {
+		return other.Run == vetAll && other.Dir == c.Dir && len(other.Paths) == 0
+	})
+}
+
 func warm(c config.Check) string {
-	if c.Run == "go test ./..." {
+	if c.Run == testAll {
 		return warmImports
 	}
 	return ""

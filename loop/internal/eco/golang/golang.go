@@ -96,6 +96,12 @@ func importPath(mods []module, dir string) string {
 	return ""
 }
 
+const (
+	testAll         = "go test ./..."
+	testAllUnvetted = "go test -vet=off ./..."
+	vetAll          = "go vet ./..."
+)
+
 // Detect gives each module its tests, a build and go vet, and golangci-lint where that is configured.
 func (g *Go) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 	for _, m := range modules(tree) {
@@ -104,13 +110,13 @@ func (g *Go) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 		}
 		add := func(name, run string) { checks = append(checks, check.Guess(name, run, m.dir)) }
 		if m.lent == "" {
-			add("test", "go test ./...")
+			add("test", testAll)
 		} else {
 			// Such code is older than the rules by which vet would keep all its tests from running.
-			add("test", "go test -vet=off ./...")
+			add("test", testAllUnvetted)
 		}
 		add("build", "go build -o /dev/null ./...")
-		add("vet", "go vet ./...")
+		add("vet", vetAll)
 		if !slices.ContainsFunc(tree.Paths(), func(file string) bool {
 			return strings.HasPrefix(path.Base(file), ".golangci.") && path.Dir(file) == m.dir
 		}) {
