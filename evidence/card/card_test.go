@@ -166,3 +166,11 @@ func TestAPIIsUnchangedOnlyWhereItWasAnalysed(t *testing.T) {
 		}
 	}
 }
+
+func TestABaseNamedByAnotherHashIsShownByItsOwn(t *testing.T) {
+	r := usual()
+	r.Base.Name = strings.Repeat("ab", 20) + "^"
+	if text := card.Render(r); strings.Contains(text, "abab") || !strings.Contains(text, r.Base.Commit[:7]) {
+		t.Errorf("got\n%s", text)
+	}
+}

@@ -78,11 +78,14 @@ func Wanted(r *evidence.Record) string {
 	return ""
 }
 
-// BaseName is empty when the base is known only by its hash.
+// fromHash matches a revision that starts from a whole hash, such as that of a commit's parent.
+var fromHash = lazy.Compile(`^[0-9a-f]{40,64}[~^]`)
+
+// BaseName is empty when the base is known only by a hash.
 func (v view) BaseName() string {
 	const shortHash = 7
 	name := oneLine(v.Base.Name)
-	if len(name) >= shortHash && strings.HasPrefix(v.Base.Commit, name) {
+	if len(name) >= shortHash && strings.HasPrefix(v.Base.Commit, name) || fromHash.MatchString(name) {
 		return ""
 	}
 	if strings.Contains(name, " ") { // not a ref, so it must not read as our prose
