@@ -269,6 +269,17 @@ func TestDetectedLinterRunsOnTheBaseOnlyIfItFails(t *testing.T) {
 	equal(t, "verdict", res.Verdict, evidence.Stopped)
 }
 
+func TestDetectedLinterOfAProjectBesideTheChangeDoesNotRun(t *testing.T) {
+	t.Parallel()
+	repo := files{}
+	for _, dir := range []string{"api/", "web/"} {
+		repo = repo.with(files{dir + "pyproject.toml": "[tool.ruff]\n", dir + "a.py": "n = 1\n", dir + "test_a.py": "def test_n():\n    assert 1\n"})
+	}
+	res := newWorld(t, repo).verify("", "echo 'm = 2' >>api/a.py")
+	has(t, res.progress, "running ruff check --no-fix . in api", "running pytest in web")
+	lacks(t, res.progress, "ruff check --no-fix . in web")
+}
+
 func TestFixInCIsProvenByItsBuildSystemsExitCode(t *testing.T) {
 	t.Parallel()
 	for name, repo := range map[string]files{

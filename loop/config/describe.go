@@ -7,3 +7,11 @@ func (c Check) Describe() string {
 	}
 	return c.Run
 }
+
+// DescribeWithDir also says where the check runs, unless that is the root.
+func (c Check) DescribeWithDir() string {
+	if c.Dir == "" || c.Dir == "." {
+		return c.Describe()
+	}
+	return c.Describe() + " in " + c.Dir
+}

@@ -127,7 +127,7 @@ func (p *Prover) owedOnBase(checks []config.Check) []lab.Experiment {
 	})
 	es := p.wholeRuns(p.base.commit, checks, check.Selection{})
 	for _, e := range es {
-		p.Progress("on the base: running %s", e.Check.Describe())
+		p.Progress("on the base: running %s", e.Check.DescribeWithDir())
 	}
 	if len(es) == 0 && len(p.base.memory.Results) > 0 && !p.base.announced {
 		p.Progress("the base's results are known from an earlier run")

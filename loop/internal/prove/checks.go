@@ -10,6 +10,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/bump"
+	"autonom/evidence/deps"
 	"autonom/evidence/judge"
 	"autonom/evidence/report"
 	"autonom/evidence/spec"
@@ -44,7 +45,7 @@ func (p *Prover) runChecks(ctx context.Context, s *subject, last *Trial) error {
 		return err
 	}
 	for _, e := range onHead {
-		p.Progress("running %s", e.Check.Describe())
+		p.Progress("running %s", e.Check.DescribeWithDir())
 	}
 	outcomes, err := p.Lab.Run(ctx, slices.Concat(onBase, onHead, s.ahead.experiments)...)
 	if err != nil {
@@ -110,7 +111,27 @@ func (p *Prover) checksFor(s *subject) []config.Check {
 			checks = append(checks, c)
 		}
 	}
-	return distinct(checks)
+	all := slices.Clone(checks)
+	return distinct(slices.DeleteFunc(checks, func(c config.Check) bool { return s.lintsElsewhere(c, all) }))
+}
+
+// lintsElsewhere reports whether a detected check lints a project, while the change edits only the code of projects beside it.
+// Types are another matter, since they pass from one project to the next.
+func (s *subject) lintsElsewhere(c config.Check, all []config.Check) bool {
+	if !strings.HasPrefix(c.Name, "lint ") || c.Dir == "" {
+		return false
+	}
+	for _, f := range s.Change.Files {
+		beside := slices.ContainsFunc(all, func(other config.Check) bool {
+			return other.Dir != "" && check.Within(f.Path, other.Dir) && !check.Within(c.Dir, other.Dir)
+		})
+		// A project may hold the others' rules, or their dependencies.
+		shared := strings.Contains(f.Path, "lint") || deps.EcosystemOf(f.Path) != ""
+		if !beside || shared || check.Within(f.Path, c.Dir) || check.Within(f.BasePath(), c.Dir) {
+			return false
+		}
+	}
+	return true
 }
 
 // deletesProject reports whether the change deletes a whole subfolder, and moves nothing out of it. The guards judge the loss of its tests.

@@ -247,7 +247,7 @@ func (pl *plan) tryExits(ctx context.Context, tried *judge.Criterion) error {
 func (pl *plan) replay(i int, affected []report.ID) {
 	replay := &pl.Checks[i].Replay
 	replay.Tests = affected
-	pl.Progress("replaying the base's own tests on the change: %s", pl.checks[i].Describe())
+	pl.Progress("replaying the base's own tests on the change: %s", pl.checks[i].DescribeWithDir())
 	e := lab.Experiment{Commit: pl.replayed, Check: pl.checks[i], Select: check.Selection{Only: affected}, Challenge: true, Settle: true, Purpose: toReplay}
 	pl.round.add(e, func(o lab.Outcome) {
 		replay.Attempts = o.Attempts

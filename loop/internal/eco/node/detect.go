@@ -75,7 +75,7 @@ func (n *Node) detect(tree *git.Tree, p *project, ci workflow.Hints) (checks []c
 	isTSC := func(l linter) bool { return l.Program == "tsc" }
 	typeChecks := slices.DeleteFunc(slices.Clone(linters), func(l linter) bool { return !isTSC(l) })
 	linters = slices.DeleteFunc(slices.Clone(linters), isTSC)
-	if len(typeChecks) == 0 && exists(tree, p.dir, "tsconfig.json") {
+	if len(typeChecks) == 0 && exists(tree, p.dir, "tsconfig.json") && !p.sharesTypeCheck(tree) {
 		typeChecks = p.typeChecks(tree)
 		if p.command(tree, m, "typescript", "tsc") == "" {
 			missing("tsc", "tsconfig.json")
@@ -110,6 +110,16 @@ func (n *Node) detect(tree *git.Tree, p *project, ci workflow.Hints) (checks []c
 	addEach("types", typeChecks)
 	addEach("lint", linters)
 	return checks, gaps
+}
+
+// onlyExtends matches a tsconfig.json that has nothing of its own, and has the file that it extends.
+var onlyExtends = lazy.Compile(`^\s*\{\s*"extends"\s*:\s*"([^"]+?)(?:\.json)?"\s*,?\s*\}\s*$`)
+
+// sharesTypeCheck reports whether a member's tsconfig.json only points at its workspace's, whose check then reads the same files.
+func (p *project) sharesTypeCheck(tree *git.Tree) bool {
+	tsconfig, _ := fs.ReadFile(tree, path.Join(p.dir, "tsconfig.json")) // tsc says if it cannot be read
+	m := onlyExtends.FindSubmatch(tsconfig)
+	return m != nil && p.owner != p && path.Join(p.dir, string(m[1])) == path.Join(p.owner.dir, "tsconfig")
 }
 
 // typeChecks gives the calls of tsc in a usual script for that, which knows the files that are meant to pass, or else a guess.

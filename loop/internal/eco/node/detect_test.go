@@ -46,6 +46,11 @@ func TestDetect(t *testing.T) {
 		{"the test script's own check of types", files{
 			"package.json": `{"scripts": {"test": "vitest && tsc --noEmit -p all.json"}, "devDependencies": {"typescript": "5"}}`, "tsconfig.json": "{}",
 		}, "test: npm test; types: npx tsc --noEmit -p all.json"},
+		{"members that share the workspace's types", files{
+			"package.json": `{"workspaces": ["p/*"], "devDependencies": {"typescript": "5"}}`, "tsconfig.json": "{}",
+			"p/a/package.json": "{}", "p/a/tsconfig.json": `{"extends": "../../tsconfig.json"}`,
+			"p/b/package.json": "{}", "p/b/tsconfig.json": `{"extends": "../../tsconfig.json", "include": ["src"]}`,
+		}, "types: npx tsc --noEmit; types in p/b: npx tsc --noEmit"},
 		{"a script for types", files{
 			"package.json": `{"scripts": {"typecheck": "tsc --noEmit --skipLibCheck"}, "devDependencies": {"typescript": "5"}}`, "tsconfig.json": "{}",
 		}, "types: npx tsc --noEmit --skipLibCheck"},
