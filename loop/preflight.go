@@ -167,8 +167,12 @@ func (r *run) equip(ctx context.Context) (err error) {
 		Spent: r.rec.Spend, Admit: func() bool { return r.overspent() == nil },
 	})
 	r.redactor = r.redactor.With(gate.Token())
+	day, err := r.dayOfOldChange(ctx)
+	if err != nil {
+		return err
+	}
 	r.ws, err = workspace.New(ctx, workspace.Options{
-		Sandbox: r.sandbox, Proxy: gate, Repo: r.job.Repo, Paths: r.opts.Paths, Shared: r.opts.CacheDir,
+		Sandbox: r.sandbox, Proxy: gate, Repo: r.job.Repo, Paths: r.opts.Paths, Shared: r.opts.CacheDir, Day: day,
 		Dir: filepath.Join(r.data().Work(), r.job.ID), RepoDir: filepath.Dir(filepath.Dir(r.job.Repo.ObjectsDir())),
 	})
 	if err != nil {
@@ -188,6 +192,24 @@ func (r *run) equip(ctx context.Context) (err error) {
 		GateOnly: r.job.GateOnly, Hurried: r.job.Hurried, OnlyCI: onlyCI,
 	}
 	return nil
+}
+
+// dayOfOldChange gives the end of the day on which an existing change was committed, if both it and its base are old.
+func (r *run) dayOfOldChange(ctx context.Context) (last time.Time, err error) {
+	if r.job.Head == "" {
+		return last, nil
+	}
+	for _, commit := range []string{r.job.Head, r.job.Base.Commit} {
+		committed, err := r.job.Repo.Time(ctx, commit)
+		if err != nil || time.Since(committed) < workspace.DriftAge {
+			return time.Time{}, err
+		}
+		if committed.After(last) {
+			last = committed
+		}
+	}
+	const day = 24 * time.Hour
+	return last.UTC().Truncate(day).Add(day - time.Second), nil
 }
 
 func (r *run) close() {

@@ -46,7 +46,12 @@ type Options struct {
 	RepoDir string   // caches that one repository's runs share
 	Shared  string   // caches of standard libraries, which all repositories share
 	Paths   []string // host paths that the operator wants in every sandbox
+	// Day, if set, is the end of the day on which an old change was made. Its CI saw no later package.
+	Day time.Time
 }
+
+// DriftAge is how old a commit has to be for its packages to have moved on. The CI of a younger one has just seen today's.
+const DriftAge = 30 * 24 * time.Hour
 
 // A Workspace is one worktree of a run.
 type Workspace struct {

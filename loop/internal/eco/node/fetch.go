@@ -25,6 +25,8 @@ const (
 	unbuilt = ".unbuilt"
 	// byOlderNpm marks an installation that npm 10 made.
 	byOlderNpm = ".npm10"
+	// dated marks one that has no version from after its plan's day.
+	dated = ".dated"
 	// registryMark stands for the registry in a lockfile, until a command knows the proxy's port.
 	registryMark = "http://registry.invalid"
 )
@@ -116,6 +118,10 @@ func (n *Node) provide(ctx context.Context, want check.Want, p *project, env *en
 		env.Gaps = append(env.Gaps, trimmedGaps(in.FS(), pl)...)
 		if _, err := fs.Stat(in.FS(), byOlderNpm); err == nil {
 			env.Tools = append(env.Tools, "npm 10 to install `"+pl.lockfile()+"`")
+		}
+		if _, err := fs.Stat(in.FS(), dated); err == nil {
+			const gap = "`%s` has no lockfile, so npm was asked for the packages of %s, the day of the change."
+			env.Gaps = append(env.Gaps, fmt.Sprintf(gap, path.Join(p.dir, "package.json"), n.ws.Day.Format(time.DateOnly)))
 		}
 		if names, _ := fs.ReadFile(in.FS(), unbuilt); len(names) > 0 {
 			listed := report.Clip(strings.Join(strings.Fields(string(names)), "`, `"), 4<<10)
@@ -255,7 +261,11 @@ func (n *Node) runManager(ctx context.Context, pl *plan, command string, limit t
 	}
 	switch pl.manager.manager {
 	case npm:
-		c.Shell += npmScript(command, pl.newerNpm)
+		script := npmScript(command, pl.newerNpm)
+		if pl.before != "" { // The registry may no longer have what fitted then.
+			c.Shell += fmt.Sprintf("(export npm_config_before=%s\n%s) >/dev/null 2>&1 && : >\"$AUTONOM_ROOT/%s\" && exit\n", pl.before, script, dated)
+		}
+		c.Shell += script
 	case berry: // what it writes beside .yarn is copied into each checkout
 		c.Shell += command + " && mkdir -p .yarn/root && find . -maxdepth 1 -name '.pnp.*' -exec cp {} .yarn/root ';'"
 		if !pl.locked() {

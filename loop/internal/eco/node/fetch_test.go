@@ -90,7 +90,12 @@ func (g *registry) publishFiles(name, version, installScript string, content fil
 		g.versions[name] = map[string]any{}
 	}
 	g.versions[name][version] = manifest
-	g.files[prefix+name] = must(json.Marshal(map[string]any{"name": name, "versions": g.versions[name], "dist-tags": map[string]string{"latest": version}}))
+	times := map[string]string{}
+	for known := range g.versions[name] {
+		times[known] = fmt.Sprintf("202%c-01-01T00:00:00Z", known[2]) // 1.2.0 came out in 2022
+	}
+	page := map[string]any{"name": name, "versions": g.versions[name], "time": times, "dist-tags": map[string]string{"latest": version}}
+	g.files[prefix+name] = must(json.Marshal(page))
 }
 
 func (g *registry) count() int {
@@ -148,6 +153,21 @@ func TestDependenciesAreInstalledOnceAndAlike(t *testing.T) {
 	_, err := r.load(files{"package.json": `{"dependencies": {"absent": "1"}, "scripts": {"test": "node --test"}}`})
 	if fault, is := errors.AsType[*check.Fault](err); !is || fault.Next == "" || !strings.Contains(fault.Log, "absent") || strings.Contains(fault.Log, registryToken) {
 		t.Errorf("got %#v", err)
+	}
+}
+
+func TestAnOldChangeWithoutALockfileGetsThePackagesOfItsDay(t *testing.T) {
+	g := newRegistry(t)
+	g.publish("pad", "1.0.0", "")
+	g.publish("pad", "1.2.0", "")
+	for asked, want := range map[string]string{"^1.0.0": "1.0.0", "^1.1.0": "1.2.0"} {
+		r := newRig(t).start()
+		r.Workspace.Day = time.Date(2021, 6, 1, 0, 0, 0, 0, time.UTC)
+		gaps := r.mustLoad(files{"package.json": `{"dependencies": {"pad": "` + asked + `"}}`}).Gaps
+		r.wantOutput(`node -p 'require("pad")'`, want)
+		if strings.Contains(fmt.Sprint(gaps), "the packages of 2021-06-01") != (want == "1.0.0") {
+			t.Errorf("for %s, the gaps are %q", asked, gaps)
+		}
 	}
 }
 

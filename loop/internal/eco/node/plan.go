@@ -186,7 +186,7 @@ func (pl *plan) command() string {
 
 // key changes whenever the plan would be installed differently.
 func (pl *plan) key() string {
-	parts := append([]string{installFormat, pl.owner.dir, pl.command()}, pl.names...)
+	parts := append([]string{installFormat, pl.owner.dir, pl.command() + pl.before}, pl.names...)
 	for _, file := range slices.Sorted(maps.Keys(pl.files)) {
 		parts = append(parts, file, workspace.Key(pl.files[file]))
 	}

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -45,6 +46,8 @@ type kit struct {
 	installerPath []string
 	// newerNpm is set if nothing pins npm, and the host's is newer than the npm 10 that comes with the chosen Node.js.
 	newerNpm bool
+	// before, if set, is the time after which npm takes no version. It stands in for a missing lockfile.
+	before string
 }
 
 // equip chooses Node.js and the package manager, and any other manager that the tests call.
@@ -68,6 +71,9 @@ func (n *Node) equip(ctx context.Context, tree *git.Tree, p *project) (k kit, er
 	k.path, k.names = slices.Concat(chosen.Path, k.node.Path), []string{k.node.String(), chosen.String() + k.manager.note}
 	unpinnedNpm := k.manager.manager == npm && k.manager.need.Versions == ""
 	k.newerNpm = unpinnedNpm && chosen.Version.Major() > 10 && k.node.Version.Major() < firstWithNpm11
+	if k.manager.manager == npm && k.manager.lockfile == "" && !n.ws.Day.IsZero() {
+		k.before = n.ws.Day.Format(time.RFC3339)
+	}
 	if path.Base(k.manager.lockfile) == binaryLockfile && chosen.Version.LessThan(firstWithText) {
 		need := pin.Need{Versions: ">=" + firstWithText.String(), From: k.manager.lockfile}
 		installer, err := n.pins.Choose(ctx, n.managerTool(bun, k.node), need)

@@ -18,12 +18,8 @@ import (
 	"autonom/loop/internal/workspace"
 )
 
-const (
-	// driftAge is how old a base has to be for its tests to be tried first. The CI of a younger one has just seen today's packages.
-	driftAge = 30 * 24 * time.Hour
-	// collectTime bounds that try.
-	collectTime = 2 * time.Minute
-)
+// collectTime bounds the try of an old base's tests.
+const collectTime = 2 * time.Minute
 
 // installLoadable is installStartable, with the packages of the base's own day if only those let pytest load its tests.
 // The base settles that, so a change that keeps a file from loading still fails.
@@ -47,7 +43,7 @@ func (p *Python) installLoadable(ctx context.Context, r *resolution, least selec
 // findDrift reports whether the base's tests load with the packages of its day, and not with the latest. It then notes that in the baseline.
 func (p *Python) findDrift(ctx context.Context, r resolution, runner selection, latest installation) (bool, error) {
 	day, err := p.ws.Repo.Time(ctx, r.want.Commit)
-	if err != nil || time.Since(day) < driftAge {
+	if err != nil || time.Since(day) < workspace.DriftAge {
 		return false, err
 	}
 	if loads, err := p.testsLoad(ctx, r, latest); err != nil || loads {
