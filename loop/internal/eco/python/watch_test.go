@@ -49,6 +49,31 @@ test_shop.py test_right passed
 test_shop.py test_wrong failed test_shop.py:6 assert 0`)
 }
 
+func TestADoctestsMessageHasNoLineNumbers(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, `
+-- pyproject.toml --
+-- shop.py --
+def wrong():
+    """
+    >>> 1 + 1
+    3
+    """
+def raises():
+    """
+    >>> 1 / 0
+    """
+-- test_shop.py --
+`)
+	r.load()
+	res := r.run("pytest --doctest-modules", check.Selection{})
+	for name, want := range map[string]string{"shop.wrong": "Expected: 3 Got: 2", "shop.raises": "UNEXPECTED EXCEPTION: ZeroDivisionError("} {
+		if got := res.Report.Get(report.ID{Suite: "shop.py", Name: name}).Message; !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
 func TestEveryKindOfResultIsReadFromDeepInAScript(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t, `

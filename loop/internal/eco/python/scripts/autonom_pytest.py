@@ -251,10 +251,8 @@ class Reporter:
         if result.status == "failed":
             pass
         elif report.failed:
-            crash = getattr(report.longrepr, "reprcrash", None)
             text = report.longreprtext
-            errors = re.findall(r"^E +(.*)", text, re.MULTILINE) or [text]
-            result.status, result.message = "failed", clip(crash.message if crash else errors[0])
+            result.status, result.message = "failed", clip(failure_message(report))
             for title, content in report.sections:
                 text += f"\n--- {title} ---\n{content}"
             result.output = clip(text)
@@ -309,6 +307,19 @@ class Reporter:
 
 def path_of(node: Any) -> object:
     return getattr(node, "path", None) or node.fspath
+
+
+def failure_message(report: Any) -> str:
+    """Says why a test failed, in words that stay the same when its file's lines move."""
+    crash = getattr(report.longrepr, "reprcrash", None)
+    if crash:
+        return str(crash.message)
+    examples = getattr(report.longrepr, "reprlocation_lines", None)
+    if examples:  # a doctest, whose report starts with its numbered source
+        said = " ".join(line for line in examples[0][1] if not re.match(r"(\d{3,}|\?\?\?) ", line))
+        return " ".join(said.partition("Traceback (most recent")[0].split())
+    error = re.search(r"^E +(.*)", report.longreprtext, re.MULTILINE)
+    return str(error[1] if error else report.longreprtext)
 
 
 def skip_reason(report: Any) -> str:
