@@ -52,6 +52,15 @@ func TestEnvironmentIsNotBlamedOnTheRepository(t *testing.T) {
 			c.Checks = append(c.Checks, judge.Check{Name: "more", Base: res, Head: res})
 		}
 	}
+	const thin = "ERROR: Coverage for lines (99.6%) does not meet global threshold (100%)"
+	lacksCoverage := func(whole bool, baseExit int) func(*judge.Case) {
+		return func(c *judge.Case) {
+			base, head := run("other"), run("other")
+			base.Exit, base.Log, base.Whole = baseExit, thin, whole
+			head.Exit, head.Log, head.Whole = 1, thin, whole
+			c.Checks = append(c.Checks, judge.Check{Name: "more", Base: base, Head: head})
+		}
+	}
 	builds := func(onBase, onHead string) func(*judge.Case) {
 		return func(c *judge.Case) {
 			base, head := exit(1), exit(1)
@@ -68,6 +77,9 @@ func TestEnvironmentIsNotBlamedOnTheRepository(t *testing.T) {
 		"nor tests that it may reach":         {guessed("test 2", ""), "needs_review fail check_red_on_base"},
 		"the network is missing":              {stopsWith("getaddrinfo ENOTFOUND example.com"), "needs_review pass check_red_on_base"},
 		"a browser is missing":                {stopsWith("No binary for ChromeHeadless browser"), "needs_review pass check_red_on_base"},
+		"coverage was short already":          {lacksCoverage(true, 1), "verified pass"},
+		"and a later step never ran":          {lacksCoverage(false, 1), "needs_review fail check_red_on_base"},
+		"the change makes it short":           {lacksCoverage(true, 0), "stopped fail"},
 		"something else is wrong":             {stopsWith("1 failed"), "needs_review fail check_red_on_base"},
 		"the change mends the lockfile":       {func(c *judge.Case) { c.BaseFault = "stale" }, "needs_review pass base_not_installed"},
 		"and may be why a test fails": {func(c *judge.Case) {

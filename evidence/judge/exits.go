@@ -90,6 +90,8 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 		h.gap(c.shown() + " fails on the base too, with the same output, so it checked nothing.")
 	case c.Head.Stalled:
 		h.find(evidence.Find("check_red_on_base", "fails with and without the change, and a part of it may never have run").About(c.Name))
+	case onlyLacksCoverage(c.Base) && onlyLacksCoverage(c.Head):
+		h.gap(c.shown() + " passes its tests, and misses its threshold of coverage with and without the change.")
 	case endsOutOfReach(c.Base) && endsOutOfReach(c.Head):
 		f := evidence.Find("check_red_on_base", "passes its first tests, and then stops with and without the change, for want of a browser or the network").About(c.Name)
 		f.Benign = true
@@ -104,6 +106,16 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 func (c Check) onlyFailsToLink() bool {
 	isLinkError := len(c.Head.Diagnostics) == 0 && strings.Contains(c.Head.Log, "function main is undeclared")
 	return c.detectedAs("build") && isLinkError && slices.Equal(report.Normalise(c.Base.Log), report.Normalise(c.Head.Log))
+}
+
+// belowThreshold matches the words of Istanbul's tools, Jest, tap and pytest-cov.
+var belowThreshold = lazy.Compile(`does not meet (global )?threshold|coverage threshold for .* not met|ERROR: incomplete \w+ coverage|Required test coverage of \S+ not reached`)
+
+// onlyLacksCoverage reports whether a check ran to its end and passed its tests, but these ran too few lines.
+// That is usual where CI adds up several systems, or has tests that are skipped here.
+func onlyLacksCoverage(res report.Result) bool {
+	passed := len(res.Report.With(evidence.Passed)) > 0 && len(res.Report.With(evidence.Failed)) == 0
+	return passed && res.Whole && res.Cut == "" && belowThreshold.MatchString(res.Log) && !strings.Contains(res.Log, "Unhandled")
 }
 
 // outOfReach matches a failure for want of the network or a browser, which no check has.

@@ -84,7 +84,9 @@ func outcome(res report.Result) evidence.Outcome {
 // failingOutput is the part of a check's output that tells why it failed.
 func failingOutput(res report.Result) string {
 	failed := res.Report.With(evidence.Failed)
-	if len(failed) == 0 {
+	if len(failed) == 0 && len(res.Report.With(evidence.Passed)) > 0 { // The cause comes after all the passes.
+		return report.Tail(res.Log, maxLog/2)
+	} else if len(failed) == 0 {
 		return res.Log
 	}
 	log := report.Log{Limit: maxLog}

@@ -35,13 +35,25 @@ func (l *Log) String() string {
 		return string(l.head) + string(l.tail)
 	}
 	head := cutAtWord(string(l.head), len(l.head)-1)
-	tail := string(l.tail[len(l.tail)-l.Limit/2:])
-	if i := strings.IndexByte(tail, '\n'); i >= 0 && i < len(tail)/2 {
-		tail = tail[i+1:]
-	} else {
-		tail = strings.TrimLeftFunc(strings.ToValidUTF8(tail, ""), isWord)
+	tail := dropCutStart(string(l.tail[len(l.tail)-l.Limit/2:]))
+	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, l.total-int64(len(head)+len(tail)), tail)
+}
+
+// Tail keeps the end of s, about limit bytes.
+func Tail(s string, limit int) string {
+	if len(s) <= limit {
+		return s
 	}
-	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, l.total-int64(len(head)+len(tail)), strings.ToValidUTF8(tail, ""))
+	return "[the start is left out]\n" + dropCutStart(s[len(s)-limit:])
+}
+
+// dropCutStart takes off what a cut has left of a line, or at least of a word.
+func dropCutStart(tail string) string {
+	tail = strings.ToValidUTF8(tail, "")
+	if i := strings.IndexByte(tail, '\n'); i >= 0 && i < len(tail)/2 {
+		return tail[i+1:]
+	}
+	return strings.TrimLeftFunc(tail, isWord)
 }
 
 // Clip keeps the start and the end of s, about limit bytes in all.

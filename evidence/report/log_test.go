@@ -64,3 +64,15 @@ func TestEndlessOutputTakesBoundedMemory(t *testing.T) {
 		t.Errorf("got lines of %v bytes, want %v", lengths, want)
 	}
 }
+
+func TestTailStartsAtAWholeLineOrWord(t *testing.T) {
+	for text, want := range map[string]string{
+		"short":                    "short",
+		"ok 1\nok 2\nthe cause":    "[the start is left out]\nthe cause",
+		"a token abcdefghijkl end": "[the start is left out]\n end",
+	} {
+		if got := Tail(text, 11); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
