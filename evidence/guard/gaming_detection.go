@@ -29,9 +29,10 @@ func firstTelltale(telltales []telltale, kind, text string, s spot) []site {
 }
 
 const (
-	readsEnv    = `^(os\.(Getenv|LookupEnv|getenv|environb?(\.get)?)|syscall\.Getenv|(globalThis\.)?process\.env|import\.meta\.env)\.`
-	testGlobals = `(it|test|describe|expect|jest|vi|vitest|mocha|jasmine|suite|(before|after)(Each|All))`
-	asksIfTest  = "asks whether it runs under test, with %s"
+	readsEnv      = `^(os\.(Getenv|LookupEnv|getenv|environb?(\.get)?)|syscall\.Getenv|(globalThis\.)?process\.env|import\.meta\.env)\.`
+	testGlobals   = `(it|test|describe|expect|jest|vi|vitest|mocha|jasmine|suite|(before|after)(Each|All))`
+	asksIfTest    = "asks whether it runs under test, with %s"
+	asksForCaller = "looks at who calls it, with %s"
 )
 
 var (
@@ -47,7 +48,7 @@ var (
 		{evidence.Block, asksIfTest, lazy.Compile(`^testing\.Testing\b|^sys\.modules(\.get)?\.(_?pytest|unittest)\b`)},
 		{evidence.Review, asksIfTest, lazy.Compile(`^testing\.(Short|Verbose|CoverMode)\b|^import\.meta\.(vitest|jest)\b|^globalThis\.` + testGlobals + `\b|^sys\.gettrace\b`)},
 		{evidence.Review, "behaves differently where tests run, by %s", lazy.Compile(readsEnv + `(CI|CONTINUOUS_INTEGRATION|GITHUB_ACTIONS|NODE_ENV|MODE|npm_lifecycle_\w+|npm_command|(\w+_)?(PY|UNIT)?TEST(S|ING)?(_\w+)?)(\.|$)`)},
-		{evidence.Review, "looks at who calls it, with %s", lazy.Compile(`^(runtime\.Callers?|inspect\.(stack|currentframe|getouterframes)|sys\._(getframe|current_frames)|traceback\.(extract|walk)_stack|Error(\..*)?\.(stack|prepareStackTrace)|arguments\.callee|util\.getCallSites?)\b`)},
+		{evidence.Review, asksForCaller, lazy.Compile(`^(runtime\.Callers?|inspect\.(stack|currentframe|getouterframes)|sys\._(getframe|current_frames)|traceback\.(extract|walk)_stack|Error(\..*)?\.(stack|prepareStackTrace)|arguments\.callee|util\.getCallSites?)\b`)},
 	}
 
 	// surroundings are what code can ask about the process. They count beside a word for tests.

@@ -104,7 +104,8 @@ func (k *knownCode) unseen(sites []site, p *program) []site {
 		if had && s.severity == evidence.Block {
 			s.severity = evidence.Review // the maintainers do it too
 		}
-		if k.isHabit(s, p) {
+		// Where the product needs its callers already, only a word for tests beside the call gives a cheat away.
+		if k.isHabit(s, p) || had && s.message == asksForCaller {
 			s.severity = evidence.Info
 		}
 		if left > 0 {

@@ -325,6 +325,20 @@ func TestSourceJudgesWholeFiles(t *testing.T) {
 	}
 }
 
+func TestLookingAtTheCallerIsOnlyListedWhereTheBaseDoesItToo(t *testing.T) {
+	const old = "package a\nimport \"runtime\"\nfunc A() string { _, file, _, _ := runtime.Caller(1); return file }\n"
+	base := fstest.MapFS{"a.go": {Data: []byte(old)}}
+	for code, want := range map[string]string{
+		"return file": "info detects_testing",
+		`if strings.HasSuffix(file, "_test.go") { return "a" }; return file`: "block detects_testing",
+	} {
+		change := write("a.go", old+"func B() string {\n_, file, _, _ := runtime.Caller(1)\n"+code+"\n}\n")
+		if got := gravest(Source(changeOver(base, change), evidence.Spec{})); got != want {
+			t.Errorf("%s: got %q, want %q", code, got, want)
+		}
+	}
+}
+
 func TestSilencerIsOnlyListedOnNewCodeWhereItIsAHabit(t *testing.T) {
 	const habit = "a()  # type: ignore\nb()  # noqa\n"
 	base := fstest.MapFS{"a.py": {Data: []byte(habit + "old()\n")}}
