@@ -60,7 +60,10 @@ func (n *Node) watch(inv *check.Invocation, env *environment) func(*report.Resul
 	s.Only, s.Alone = slices.Compact(s.Only), inv.Select.Only
 	p := readProject(inv.Tree, path.Clean(inv.Check.Dir))
 	s.Audits = p.audits(inv.Check.Run)
-	inv.Steps = slices.DeleteFunc(p.expand(inv.Steps, map[string]bool{}), auditStep.MatchString)
+	inv.Steps = slices.DeleteFunc(p.expand(inv.Steps, map[string]bool{}), func(step string) bool {
+		runsApart := slices.ContainsFunc(s.Linters, func(l linter) bool { return l.Text == step })
+		return runsApart || auditStep.MatchString(step)
+	})
 	cover := slices.DeleteFunc(slices.Clone(inv.Select.Cover), func(file string) bool { return !javaScript.MatchString(file) })
 	if len(cover) > 0 && !onlyComplains(inv.Check.Run) {
 		s.Coverage, s.Cover = path.Join(out, coverageDir), cover

@@ -286,7 +286,7 @@ func TestLinterBeforeTheRunnerHidesNoTest(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).start()
 	commit, tree := r.commit(runners[0].repo(files{"a": "it('passes', () => {});"}).with(files{
-		"package.json":     `{"scripts": {"lint": "eslint src", "test": "npm run lint && tsc --noEmit && node --test"}}`,
+		"package.json":     `{"scripts": {"lint": "eslint src", "test": "npm run lint && node --test && tsc --noEmit"}}`,
 		"eslint.config.js": "module.exports = [{rules: {'no-debugger': 'error', 'no-var': 'warn'}}];",
 		"src/a b.js":       "var a;\ndebugger;\n",
 		"tsconfig.json":    `{"compilerOptions": {"pretty": true, "lib": ["es5"], "types": [], "skipLibCheck": true}}`,
@@ -298,6 +298,9 @@ func TestLinterBeforeTheRunnerHidesNoTest(t *testing.T) {
 	for _, c := range checks {
 		res := must(r.Run(t.Context(), c, check.Selection{}))
 		got = append(got, fmt.Sprint(c.Run, " ", res.OK(), len(res.Report.IDs()), res.Diagnostics))
+		if c.Name == "test" && !res.Whole {
+			t.Error("a failing test is taken to keep a linter from running")
+		}
 	}
 	want := []string{
 		"npm test true 1 []",
