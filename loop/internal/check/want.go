@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"autonom/evidence/deps"
+	"autonom/evidence/lang"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/toolchain"
@@ -57,7 +58,7 @@ func (w Want) Excuse(err error, env *Installed, dir string, programs ...string) 
 }
 
 // standsAside reports whether the run can go on without the project in dir, and the checks that call it. It can if those are only
-// guessed, the root has tests of its own, and the project's manifests take nothing from above it, which a change could break.
+// guessed, the root has tests of its own, and the project has none that could show a break in what it takes from above.
 func (w Want) standsAside(dir string, calling []config.Check) bool {
 	outside := func(c config.Check) bool { return !Within(path.Clean(c.Dir), dir) }
 	testsRoot := func(c config.Check) bool { return c.Name == "test" }
@@ -68,10 +69,18 @@ func (w Want) standsAside(dir string, calling []config.Check) bool {
 		text, _ := w.Tree.ReadFile(file) // a link has none
 		return bytes.Contains(text, []byte(".."))
 	}
+	isTest := func(file string) bool {
+		if !Within(file, dir) || !lang.Source(file) {
+			return false
+		}
+		text, _ := w.Tree.ReadFile(file) // a link has none
+		return lang.CaseFile(file) || lang.Of(file).DeclaresTests(text)
+	}
 	if !w.Detected || dir == "." || slices.ContainsFunc(calling, outside) {
 		return false
 	}
-	return slices.ContainsFunc(w.Checks, testsRoot) && !slices.ContainsFunc(w.Tree.Paths(), reachesUp)
+	testsAbove := slices.ContainsFunc(w.Tree.Paths(), reachesUp) && slices.ContainsFunc(w.Tree.Paths(), isTest)
+	return slices.ContainsFunc(w.Checks, testsRoot) && !testsAbove
 }
 
 // Within reports whether name is dir, or lies below it. Both are clean paths from the repository's root.

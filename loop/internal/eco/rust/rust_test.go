@@ -122,8 +122,12 @@ func TestACrateThatStandsAsideBlocksNothing(t *testing.T) {
 		t.Errorf("its check gave %v and\n%s", err, res.Log)
 	}
 	commit = repo.Commit(`echo "count = {path = '..'}" >>tool/Cargo.toml`)
+	if _, err := r.Load(t.Context(), commit, repo.Tree(commit)); err != nil {
+		t.Errorf("a crate without tests gave %v", err)
+	}
+	commit = repo.Commit(`printf '#[test]\nfn counts() {}\n' >tool/src/lib.rs`)
 	if _, err := r.Load(t.Context(), commit, repo.Tree(commit)); err == nil {
-		t.Error("a crate that uses the root's was left out")
+		t.Error("a crate that tests the root's was left out")
 	}
 }
 
