@@ -40,7 +40,7 @@ func WeighCI(j *evidence.Judgement, members []evidence.Member, ci *evidence.CI) 
 	for _, m := range resting {
 		switch {
 		case ci.Ran(m, evidence.Passed):
-		case m.Major || !m.IsAction() || ci.Ran(m, evidence.Failed):
+		case m.Major && !notesAreCalm(m.Notes) || !m.IsAction() || ci.Ran(m, evidence.Failed):
 			doubtful = append(doubtful, m)
 		default:
 			quiet = append(quiet, m)
@@ -52,6 +52,14 @@ func WeighCI(j *evidence.Judgement, members []evidence.Member, ci *evidence.CI) 
 	if len(quiet) > 0 {
 		j.Gaps = append(j.Gaps, fmt.Sprintf("%s%s.", notRunGap, listed(quiet, release)))
 	}
+}
+
+// notesAreCalm reports whether the notes of each new major version were read, and all notes warn of nothing but the runtime.
+func notesAreCalm(notes evidence.Notes) bool {
+	startsMajor := func(version string) bool { return strings.HasSuffix(version, ".0.0") }
+	warns := func(q evidence.Quote) bool { return q.Warns && !judgedElsewhere.MatchString(q.Text) }
+	read := slices.ContainsFunc(notes.Versions, startsMajor) && !slices.ContainsFunc(notes.Missing, startsMajor)
+	return read && len(notes.Quotes) < maxQuotes && !slices.ContainsFunc(notes.Quotes, warns)
 }
 
 func whyNoTest(ci *evidence.CI) string {

@@ -54,6 +54,29 @@ func TestToolPassesOnlyIfItsOwnWorkflowDid(t *testing.T) {
 	}
 }
 
+func TestMajorActionThatCIDoesNotRunPassesOnCalmNotes(t *testing.T) {
+	ci := &evidence.CI{State: evidence.CIPassed, Workflows: map[string]evidence.Status{"ci.yml": evidence.Passed}}
+	const runtime = "BREAKING CHANGE: runs on Node 24"
+	for name, c := range map[string]struct {
+		releases map[string]string
+		doubted  bool
+	}{
+		"only the runtime moves": {map[string]string{"v2.0.0": "Faster uploads", "v3.0.0": runtime}, false},
+		"a warning":              {map[string]string{"v2.0.0": "Hidden files are no longer sent", "v3.0.0": runtime}, true},
+		"a major has no notes":   {map[string]string{"v3.0.0": runtime}, true},
+		"no notes were read":     {nil, true},
+	} {
+		d := evidence.Dependency{Ecosystem: "actions", Name: "up/kit", From: "v1.2.0", To: "v3.0.0", Direct: true}
+		m := evidence.Member{Dependency: d, Major: true, Analysed: true, Workflows: []string{"release.yml"}}
+		m.Notes = ReadNotes(NoteSources{Dependency: d, Published: []string{"v2.0.0", "v3.0.0"}, Releases: c.releases})
+		var j evidence.Judgement
+		WeighCI(&j, []evidence.Member{m}, ci)
+		if j.Has(evidence.Review) != c.doubted {
+			t.Errorf("%s: got %+v", name, j.Findings)
+		}
+	}
+}
+
 func TestToolWhoseCheckFailsIsNotCalledUnused(t *testing.T) {
 	m := evidence.Member{Dependency: evidence.Dependency{Name: "a", To: "2"}, Tool: true, UsedBy: []string{"lint"}}
 	found, _ := Findings([]evidence.Member{m}, "")
