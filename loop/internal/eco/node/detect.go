@@ -163,10 +163,12 @@ var testsInCI = lazy.Compile(`^(npm|pnpm|yarn|bun)( run)? [\w:-]*test[\w:-]*$`)
 func (p *project) testCommand(tree *git.Tree, m *manager, ci workflow.Hints) string {
 	hinted := calledScript(strings.Fields(ci.Find(p.dir, testsInCI)))
 	switch {
-	case p.owner != p && (p.owner.testsMembers() || !p.hasTestScript()), len(p.members) > 0 && !p.testsMembers():
+	case p.owner != p && p.owner.testsMembers(), len(p.members) > 0 && !p.testsMembers():
 		return ""
 	case p.hasTestScript():
 		return m.test
+	case p.owner != p:
+		return p.configuredRunner(tree, m)
 	case hinted != "test" && p.scripts[hinted] != "":
 		return m.program + " run " + hinted
 	case p.declares("vitest"):
@@ -181,6 +183,19 @@ func (p *project) testCommand(tree *git.Tree, m *manager, ci workflow.Hints) str
 		return "bun test"
 	}
 	return nodeTest(tree, p.dir, nil)
+}
+
+// configuredRunner gives the command for a member that has a runner's settings and tests but no script, as under Nx, or "".
+func (p *project) configuredRunner(tree *git.Tree, m *manager) string {
+	isTest := func(file string) bool { return check.Within(file, p.dir) && isJavaScript(file) && lang.CaseFile(file) }
+	for _, command := range []string{"vitest run", "jest"} {
+		runner, _, _ := strings.Cut(command, " ")
+		settings, _ := fs.Glob(tree, path.Join(p.dir, runner+".config.*")) // a directory with an odd name has none
+		if len(settings) > 0 && p.declares(runner) && slices.ContainsFunc(tree.Paths(), isTest) {
+			return m.exec + " " + command
+		}
+	}
+	return ""
 }
 
 // nodeTest is the command that runs the node:test files under dir, or empty if there are none but under others.

@@ -25,6 +25,10 @@ func TestDetect(t *testing.T) {
 		{"a workspace that tests its members", files{"package.json": `{"workspaces": ["p/*"], "scripts": {"test": "npm test -ws"}}`, "p/a/package.json": tested},
 			"test: npm test"},
 		{"one that does not", files{"package.json": `{"workspaces": ["p/*"]}`, "p/a/package.json": tested, "p/b/package.json": "{}"}, "test in p/a: npm test"},
+		{"members with a runner's settings", files{
+			"package.json": `{"workspaces": ["p/*"], "devDependencies": {"jest": "30"}}`, "p/a/package.json": tested,
+			"p/b/package.json": "{}", "p/b/jest.config.ts": "", "p/b/b.spec.ts": "", "p/c/package.json": "{}", "p/c/jest.config.ts": "",
+		}, "test in p/a: npm test; test in p/b: npx jest"},
 		{"one of pnpm's", files{"package.json": `{"scripts": {"test": "pnpm -r test"}}`, "pnpm-workspace.yaml": "packages: [p/*]", "p/a/package.json": tested},
 			"test: pnpm test"},
 		{"a script that only CI names", files{

@@ -28,6 +28,7 @@ func (l linter) owner() string {
 
 var linterPrograms = []string{
 	"eslint", "xo", "standard", "semistandard", "ts-standard", "prettier", "jshint", "tslint", "oxlint", "biome", "tsd", "template-oss-check",
+	"stylelint", "markdownlint", "markdownlint-cli2", "cspell", "eclint", "editorconfig-checker", "jscs", "lockfile-lint",
 }
 
 var buildStep = lazy.Compile(`^(tsc|tsup|rollup)\b|\bbuild$`)
