@@ -76,3 +76,16 @@ func TestTailStartsAtAWholeLineOrWord(t *testing.T) {
 		}
 	}
 }
+
+func TestMissingNamesWhatEndedTheCommand(t *testing.T) {
+	for log, want := range map[string]string{
+		"-- Could NOT find Doxygen\nCMake Error:\n  Could NOT find CMocka (missing: X)": "CMocka",
+		"sh: 1: protoc: not found\n":                          "protoc",
+		`meson.build:3:0: ERROR: Dependency "zlib" not found`: "zlib",
+		"sh: 1: ./run: Permission denied":                     "",
+	} {
+		if got := (Result{Log: log}).Missing(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -98,6 +98,18 @@ func (r Result) CouldNotStart() bool {
 	return r.Exit == 126 || r.Exit == 127 || programMissing.MatchString(r.Log) || libraryMissing.MatchString(r.Log)
 }
 
+// missingName has the name of what a shell, CMake or Meson did not find.
+var missingName = lazy.Compile(`Could NOT find ([\w.+-]+)|By not providing "Find([\w.+-]+)\.cmake|ERROR: (?:Dependency|Program) ["']([\w.+-]+)|(?m:([\w.+-]+): (?:command )?not found$)`)
+
+// Missing names the program or library that kept the command from starting, or is empty if its output does not.
+func (r Result) Missing() string {
+	all := missingName.FindAllStringSubmatch(r.Log, -1)
+	if len(all) == 0 {
+		return ""
+	}
+	return cmp.Or(all[len(all)-1][1:]...) // An earlier one was optional.
+}
+
 // Green reports whether the command is OK, and no test failed.
 func (r Result) Green() bool { return r.OK() && len(r.Report.With(evidence.Failed)) == 0 }
 

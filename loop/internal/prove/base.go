@@ -180,7 +180,11 @@ func cannotRun(name string, res report.Result) *check.Fault {
 		}
 		fault.Next += "."
 	case res.CouldNotStart():
-		fault.What = fmt.Sprintf("The check `%s` could not start on the base: a program or a library that it needs is missing or not executable.", name)
+		why := "a program or a library that it needs is missing or not executable"
+		if missing := res.Missing(); missing != "" {
+			why = fmt.Sprintf("`%s` is missing", missing)
+		}
+		fault.What = fmt.Sprintf("The check `%s` could not start on the base: %s.", name, why)
 		fault.Next = "Install it where autonom runs. If a program is outside `/usr` and a script calls it, add its directory to `AUTONOM_SANDBOX_PATHS`."
 	default:
 		return nil
