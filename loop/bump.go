@@ -10,6 +10,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/card"
+	"autonom/evidence/deps"
 	"autonom/evidence/spec"
 	"autonom/loop/internal/builder"
 	"autonom/loop/internal/prove"
@@ -43,7 +44,7 @@ func bumpSpec(written *evidence.Spec, moved []evidence.Dependency) evidence.Spec
 	case len(moved) == 2 && moved[0].To == "" && moved[1].From == "" && strings.HasPrefix(moved[1].Name, path.Dir(moved[0].Name)):
 		s.Goal = fmt.Sprintf("Upgrade %s to %s %s", moved[0].Name, moved[1].Name, moved[1].To)
 	case len(moved) == 1 && moved[0].From != "" && moved[0].To != "":
-		s.Goal = fmt.Sprintf("Upgrade %s from %s to %s", moved[0].Name, moved[0].From, moved[0].To)
+		s.Goal = fmt.Sprintf("%s %s from %s to %s", deps.Verb(moved[0]), moved[0].Name, moved[0].From, moved[0].To)
 	case len(moved) > 1:
 		s.Goal = fmt.Sprintf("Upgrade %s and %d more", moved[0].Name, len(moved)-1)
 	}

@@ -7,6 +7,7 @@ import (
 	"text/template"
 
 	"autonom/evidence"
+	"autonom/evidence/deps"
 	"autonom/evidence/internal/brief"
 	"autonom/evidence/shellword"
 )
@@ -43,6 +44,7 @@ func (b budget) funcs() template.FuncMap {
 		"code":     code,
 		"brief":    func(s string) string { return cut(oneLine(s), maxBrief) },
 		"mention":  mention,
+		"verb":     deps.Verb,
 		"cell":     cell,
 		"shell":    shellword.Readable,
 		"short":    func(commit string) string { return fmt.Sprintf("%.7s", oneLine(commit)) },

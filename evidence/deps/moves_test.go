@@ -147,6 +147,14 @@ func TestBumpIsSeenInEveryEcosystem(t *testing.T) {
 	}
 }
 
+func TestABumpMayEndAFilesLastLine(t *testing.T) {
+	for file, text := range map[string]string{"Dockerfile": "FROM a:%d\nRUN make", ".nvmrc": "2%d", ".github/workflows/ci.yml": "- uses: a/b@v%d\n- run: make"} {
+		if !onlyMoves(files{file: fmt.Sprintf(text, 1)}, files{file: fmt.Sprintf(text, 2) + "\n"}) {
+			t.Errorf("%s is no bump", file)
+		}
+	}
+}
+
 func TestCopiesOfAPackageMoveApart(t *testing.T) {
 	base := projects[1].files
 	for want, edits := range map[string]files{
@@ -271,6 +279,14 @@ func TestRepairIsJudgedWhateverBytesANameHas(t *testing.T) {
 	bumped := Diff(base.tree(), bump.tree(), moved)
 	if found := Undone(bumped, bumped, bump.tree(), repaired.tree(), repair); len(found) != 1 {
 		t.Errorf("got %+v", found)
+	}
+}
+
+func TestAMoveBackIsNoUpgrade(t *testing.T) {
+	for move, want := range map[[2]string]string{{"v2.9.1", "v2.5.0"}: "Downgrade", {"1.9", "1.10"}: "Upgrade", {"v2.9.1", "v2"}: "Upgrade", {"main", "v1"}: "Upgrade"} {
+		if got := Verb(evidence.Dependency{From: move[0], To: move[1]}); got != want {
+			t.Errorf("%v: got %s", move, got)
+		}
 	}
 }
 

@@ -105,7 +105,7 @@ func (p pinned) blank(file string, data []byte) string {
 		rest.WriteByte(text[i])
 		i++
 	}
-	return frozenTag.ReplaceAllString(rest.String(), "")
+	return strings.TrimRight(frozenTag.ReplaceAllString(rest.String(), ""), "\r\n")
 }
 
 // toolMark sets the tools of a workflow apart from its actions, which may have the same names.

@@ -48,7 +48,7 @@ func (r references) read(_ string, data []byte) (map[string]requirement, error) 
 }
 
 func (r references) rest(_ string, data []byte) (any, error) {
-	lines := strings.Split(string(data), "\n")
+	lines := strings.Split(strings.TrimRight(string(data), "\r\n"), "\n")
 	for i, line := range lines {
 		// A bot also moves the version on a line that is commented out.
 		mark := commentMark.FindString(line)

@@ -6,6 +6,7 @@ import (
 
 	"deps.dev/util/semver"
 
+	"autonom/evidence"
 	"autonom/evidence/lazy"
 )
 
@@ -54,6 +55,16 @@ func (v Version) Compare(w Version) int {
 
 // several stands between the versions of a package that is installed or named more than once.
 const several = ", "
+
+// Verb says which way a dependency moves: "Upgrade", unless it is known to go back.
+func Verb(d evidence.Dependency) string {
+	from, _, knowsFrom := Span(d.From)
+	_, to, knowsTo := Span(d.To)
+	if knowsFrom && knowsTo && to.Compare(from) < 0 && len(to.Numbers) == len(from.Numbers) {
+		return "Downgrade"
+	}
+	return "Upgrade"
+}
 
 // Span gives the lowest and the highest version in a Change's From or To.
 func Span(text string) (low, high Version, ok bool) {
