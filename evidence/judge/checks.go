@@ -32,6 +32,8 @@ func (h *hearing) compareChecks() {
 			row.Head.Status, row.Head.Log = evidence.NotRun, "" // the finding says why
 		} else if failsUnnamed(c.Head) && !explained {
 			h.compareExits(c, &row)
+		} else if row.NewlyFailing.Count+len(row.Flakes) == 0 { // Old failures say little about the change.
+			row.Head.Log = report.Clip(row.Head.Log, maxLog/4)
 		}
 		h.ruling.Checks = append(h.ruling.Checks, row)
 	}
