@@ -246,13 +246,16 @@ func unknowns(members []evidence.Member) []string {
 		return fmt.Sprintf("%d versions of %s", len(m.Notes.Missing), code(m.Name))
 	}, func(m evidence.Member) bool { return missing(m) && m.Notes.Sought })
 	gap("Release notes were not fetched for %s.", release, func(m evidence.Member) bool { return missing(m) && !m.Notes.Sought })
-	gap("Licences were not compared for %s.", release, func(m evidence.Member) bool {
+	noLicence := func(m evidence.Member) bool {
 		return isPackage(m) && m.From != "" && !m.Licence.Known && !m.OtherPlatform
-	})
-	gap("Retraction or deprecation was not checked for %s.", release, func(m evidence.Member) bool {
+	}
+	noStatus := func(m evidence.Member) bool {
 		asked := m.Retracted.Status != evidence.NotRun || m.Ecosystem != "go" && m.Deprecated.Status != evidence.NotRun
 		return isPackage(m) && !asked && !m.OtherPlatform
-	})
+	}
+	gap("Licence, retraction and deprecation were not checked for %s.", release, func(m evidence.Member) bool { return noLicence(m) && noStatus(m) })
+	gap("Licences were not compared for %s.", release, func(m evidence.Member) bool { return noLicence(m) && !noStatus(m) })
+	gap("Retraction or deprecation was not checked for %s.", release, func(m evidence.Member) bool { return noStatus(m) && !noLicence(m) })
 	return gaps
 }
 

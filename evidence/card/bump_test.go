@@ -49,6 +49,13 @@ func TestBumpCardSaysWhatDecides(t *testing.T) {
 			risky(r)
 			r.Findings = append(r.Findings, ev.Find("dependency_runtime", "the bump needs Go `1.24`"))
 		}, "The bump needs Go `1.24`", "none changed"},
+		"a change that only tests reach": {func(r *ev.Record) {
+			risky(r)
+			r.Findings[0].Severity = ev.Info
+			for i := range r.Bump.Members[0].Uses[0].Sites {
+				r.Bump.Members[0].Uses[0].Sites[i].Test = true
+			}
+		}, "Nothing that your shipped code reaches changed", "none changed."},
 		"two ways to one change": {func(r *ev.Record) {
 			risky(r)
 			m := &r.Bump.Members[0]

@@ -145,6 +145,7 @@ func (v view) members() []evidence.Member {
 // A bumpSummary counts what holds of a bump's members. The All fields need it known of each that moved.
 type bumpSummary struct {
 	Moved, Added, Removed, Used       int
+	ChangedForTests                   int // of the used symbols that changed, those that only tests use
 	AllAnalysed, AllLicences, AllLive bool
 	NotesRead, NotesWanted            int
 	Tools                             []string // those that a check has used
@@ -161,6 +162,7 @@ func (v view) BumpSummary() bumpSummary {
 			continue
 		}
 		s.Used += m.Used
+		s.ChangedForTests += len(m.Uses) - len(filter(m.Uses, evidence.Use.Shipped))
 		s.AllAnalysed = s.AllAnalysed && (m.Analysed || len(m.HeldBy) > 0)
 		if len(m.HeldBy) > 0 {
 			s.Tools = distinct(s.Tools, []string{m.Name})
