@@ -251,7 +251,7 @@ func TestLargeBumpStaysShort(t *testing.T) {
 		members[i].Name += fmt.Sprint(i)
 	}
 	found, gaps := Findings(members, "")
-	if text := fmt.Sprint(found, gaps); len(found) != 1 || len(gaps) != 2 || len(text) > 400 || !strings.Contains(text, "47 more") {
+	if text := fmt.Sprint(found, gaps); len(found) != 1 || len(gaps) != 1 || len(text) > 400 || !strings.Contains(text, "47 more") {
 		t.Errorf("got %s", text)
 	}
 }
