@@ -46,6 +46,9 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 			"Cargo.toml": "[package]",
 			ci:           `jobs: {a: {strategy: {matrix: {f: ['', --features c], include: [{f: '--features c,d'}]}}, steps: [{run: 'cargo test ${{ matrix.f }} ${{ matrix.target }}'}]}}`,
 		},
+		"test: cargo test --features f": {
+			"Cargo.toml": "[package]", ci: "jobs: {a: {steps: [{run: FORCE_COLOR=1 cargo test --all --features f --release}]}}",
+		},
 		"test: cargo test --features e": {
 			"Cargo.toml": "[package]", ci: "jobs: {a: {steps: [{uses: actions-rs/cargo@v1, with: {command: test, args: --features e -- --nocapture}}]}}",
 		},

@@ -13,12 +13,20 @@ import (
 	"autonom/loop/internal/eco/workflow"
 )
 
+const (
+	// callsCargo allows for settings before the command, and for the usual toolchain's name.
+	callsCargo = `^(?:\w+=\S* )*cargo(?: \+stable)? `
+	// neutralOptions choose neither another system nor a part of the workspace.
+	neutralOptions = `(?: -v+| --(?:verbose|all|workspace|locked|all-targets|tests|lib|release|no-fail-fast|color[ =]\w+))*`
+)
+
 var (
-	allFeatures = lazy.Compile(`^cargo (test|nextest run)\b.* --all-features`)
-	eachFeature = lazy.Compile(`^cargo (hack (test|nextest)|test-all-features)\b`)
+	allFeatures = lazy.Compile(callsCargo + `(test|nextest run)\b.* --all-features`)
+	eachFeature = lazy.Compile(callsCargo + `(hack (test|nextest)|test-all-features)\b`)
 	// someFeatures matches a run of all the tests on this system, and has its list of features.
-	someFeatures = lazy.Compile(`^cargo (?:test|nextest run)(?: --(?:verbose|all|workspace|locked|all-targets|tests|lib))* --features[ =]("[\w, -]+"|'[\w, -]+'|[\w,-]+)(?: --(?:verbose|all|workspace|locked))*(?: -- --nocapture)?$`)
-	featureName  = lazy.Compile(`\w[\w-]*`)
+	someFeatures = lazy.Compile(callsCargo + `(?:test|nextest run)` + neutralOptions +
+		` (?:--features[ =]|-F )("[\w, -]+"|'[\w, -]+'|[\w,-]+)` + neutralOptions + `(?: -- --nocapture)?$`)
+	featureName = lazy.Compile(`\w[\w-]*`)
 
 	unstableName = lazy.Compile(`nightly|unstable|rustc-dep-of-std`)
 	// unstableUse matches an attribute that turns on a feature of the compiler, and has its condition.
