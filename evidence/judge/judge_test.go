@@ -47,6 +47,11 @@ func TestRedOnBothSidesExcusesOneNamedTest(t *testing.T) {
 			both(c, "db:down", "db:down").Head.Selective = false
 			c.Change.Head.(fstest.MapFS)["test_more.py"] = &fstest.MapFile{Data: []byte(oldTests)}
 		}, "needs_review fail tests_hidden"},
+		"one that goes on has no test in that file": {func(c *judge.Case) {
+			head := &both(c, "db:down", "db:down").Head
+			head.Selective, head.Persistent, head.Whole = false, true, true
+			c.Change.Head.(fstest.MapFS)["test_more.py"] = &fstest.MapFile{Data: []byte(oldTests)}
+		}, "verified pass"},
 	})
 }
 

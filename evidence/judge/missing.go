@@ -82,7 +82,10 @@ func (h *hearing) findUnrun() {
 	if len(files) == 0 {
 		return
 	}
-	i := slices.IndexFunc(h.Checks, func(c Check) bool { return c.Head.Report != nil && !c.Head.Selective && !c.Head.OK() })
+	i := slices.IndexFunc(h.Checks, func(c Check) bool {
+		wentOn := c.Head.Selective || c.Head.Persistent && c.Head.Whole
+		return c.Head.Report != nil && !c.Head.OK() && !wentOn
+	})
 	if i < 0 {
 		h.gap("No check ran the tests in " + listed(files) + ".")
 		return

@@ -41,6 +41,8 @@ type Result struct {
 
 	// Selective is set if the runner can be told which tests to run and which to leave out.
 	Selective bool
+	// Persistent is set if the runner, though not selective, goes on to its last test whichever fail.
+	Persistent bool
 	// Whole is set if the command is known to go on to its end, whichever tests fail.
 	Whole bool
 	// Stalled is set if a part of the check may never have run, even without the tests that failed.

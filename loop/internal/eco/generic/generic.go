@@ -44,7 +44,8 @@ func watch(inv *check.Invocation) func(*report.Result) {
 				err = fmt.Errorf("its standard output: %w", fault)
 			}
 		}
-		res.Report = cmp.Or(tests, cargo.Report(), tap.Report())
+		ofCargo := cargo.Report()
+		res.Report, res.Persistent = cmp.Or(tests, ofCargo, tap.Report()), tests == nil && ofCargo != nil
 		if res.Exit != 0 {
 			res.Diagnostics = append(res.Diagnostics, compileErrors(inv.Place, res.Log)...)
 		}

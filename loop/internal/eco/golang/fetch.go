@@ -11,8 +11,8 @@ import (
 	"net/url"
 	"os/exec"
 	"path"
-	"slices"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"autonom/evidence/report"
