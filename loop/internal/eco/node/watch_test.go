@@ -227,6 +227,18 @@ func TestCoverageNamesTheLinesThatNoTestRuns(t *testing.T) {
 	})
 }
 
+func TestCoverageReachesIntoAPackage(t *testing.T) {
+	eachRunner(t, func(t *testing.T, r runner) {
+		const file = "node_modules/sign/index.js"
+		repo := r.repo(files{"a": "it('signs', () => { require('sign')(1); });"})
+		repo[file] = "module.exports = (n) => {\n  if (n < 0) {\n    return -1;\n  }\n  return 1;\n};\n"
+		res := loaded(t, repo).run(r.command, check.Selection{Cover: []string{file}})
+		if want := (report.Coverage{file: {1: true, 2: true, 3: false, 5: true}}); !reflect.DeepEqual(res.Coverage, want) {
+			t.Errorf("got %v, want %v\n%s", res.Coverage, want, res.Log)
+		}
+	})
+}
+
 func TestNoLineIsCalledUnrunWhereABuiltCopyRan(t *testing.T) {
 	eachRunner(t, func(t *testing.T, r runner) {
 		repo := r.repo(files{"a": "it('signs', () => { require('../sign.js'); require('../dist/sign.js')(1); });"})

@@ -56,12 +56,21 @@ function sourceMapOf(file, code) {
   return before < 0 ? undefined : { before };
 }
 
+/** Tells whether a script is a wanted file of a package, as Vitest leaves them to Node.js, and was measured block by block.
+ * @param {import('node:inspector').Profiler.ScriptCoverage} script */
+function isWantedPackage({ url, functions }) {
+  if (!url.includes('/node_modules/') || compiled.has(fileOf(url))) return false;
+  const file = fileOf(url).replace(/\/node_modules\/\.(pnpm|bun)\/[^/]+\/node_modules\//, '/node_modules/');
+  return wanted.has(file) && functions.every((f) => f.isBlockCoverage || f.ranges[0].count === 0);
+}
+
 /** Writes what has run since the last call. */
 module.exports = function take() {
   session.post('Profiler.takePreciseCoverage', (error, taken) => {
     if (error) return emit({ type: 'unmeasured' });
     const result = taken.result.filter((script) => compiled.has(fileOf(script.url)));
     const maps = Object.fromEntries(result.map(({ url }) => [url, sourceMapOf(fileOf(url), compiled.get(fileOf(url)))]));
+    result.push(...taken.result.filter(isWantedPackage));
     // The repository's other scripts are only named, since one may be a built copy of a changed file.
     const isOwn = (/** @type {string} */ url) => url.includes(`${settings.root}/`) && !url.includes('/node_modules/');
     result.push(...taken.result.filter(({ url }) => isOwn(url) && !(url in maps)).map(({ url }) => ({ url })));
