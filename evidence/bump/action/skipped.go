@@ -16,6 +16,9 @@ var doubtful = lazy.Compile(`github\.ref|event_name *(== *'(push|release|schedul
 	`github\.event\.(action|release|head_commit|pull_request\.(labels|merged))|(actor|login) *!=|\b(inputs|secrets|vars|env)\.|\.outputs\.|` +
 	`\bfailure\(\)|^\W*false\W*$`)
 
+// offTheMainLine matches a condition on the branch that is true for every pull request.
+var offTheMainLine = lazy.Compile(`github\.ref *!= *'refs/heads/\w+'|! *startsWith\(github\.ref, *'refs/tags/\w*'\)`)
+
 // showsNothing reports whether a workflow passes whatever a job or a step would do.
 func showsNothing(node *yaml.Node) bool {
 	return hasDoubtfulCondition(node) || field(node, "continue-on-error").Value == "true"
@@ -23,7 +26,7 @@ func showsNothing(node *yaml.Node) bool {
 
 // hasDoubtfulCondition reports whether the `if` of a job or a step may be false for a bot's pull request.
 func hasDoubtfulCondition(node *yaml.Node) bool {
-	condition := field(node, "if").Value
+	condition := offTheMainLine.ReplaceAllString(field(node, "if").Value, "true")
 	if strings.Contains(condition, "&&") {
 		return doubtful.MatchString(condition)
 	}

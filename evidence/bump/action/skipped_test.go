@@ -9,12 +9,13 @@ import (
 func TestWhatAPullRequestMaySkip(t *testing.T) {
 	for condition, want := range map[string]bool{
 		"always()": false, "matrix.os == 'linux'": false, "github.actor == 'dependabot[bot]'": false,
-		"github.event_name == 'push' || github.event.pull_request.head.repo.fork": false,
-		"startsWith(github.ref, 'refs/tags/')":                                    true,
-		"github.event_name == 'push' && (a || b)":                                 true,
-		"needs.changes.outputs.docs == 'true'":                                    true,
-		"github.event_name != 'pull_request'":                                     true,
-		"failure()":                                                               true,
+		"github.event_name == 'push' || github.event.pull_request.head.repo.fork":  false,
+		"github.ref != 'refs/heads/main' && !startsWith(github.ref, 'refs/tags/')": false,
+		"startsWith(github.ref, 'refs/tags/')":                                     true,
+		"github.event_name == 'push' && (a || b)":                                  true,
+		"needs.changes.outputs.docs == 'true'":                                     true,
+		"github.event_name != 'pull_request'":                                      true,
+		"failure()":                                                                true,
 	} {
 		for _, jobs := range []string{
 			`{a: {steps: [{if: "IF", uses: up/kit@v1}]}}`,
