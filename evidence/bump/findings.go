@@ -76,14 +76,25 @@ func code(text string) string { return "`" + plain(text) + "`" }
 
 func release(m evidence.Member) string { return strings.TrimSpace(code(m.Name) + " " + plain(m.To)) }
 
+// isUnloadable reports whether a name is lost with its whole module, as when that becomes an ES module.
+func isUnloadable(u evidence.Use) bool {
+	return u.Change == evidence.UseRemoved && len(u.Places) > 0 && u.Places[0].File == "package.json"
+}
+
 func changedUses(m evidence.Member) []evidence.Finding {
 	var found []evidence.Finding
 	rest := evidence.Review // unless the member needs a review anyway
-	for _, u := range m.Uses {
+	for i, u := range m.Uses {
+		if isUnloadable(u) && !u.Shipped() && slices.ContainsFunc(m.Uses[:i], isUnloadable) {
+			continue // One cause takes all of a module's names.
+		}
 		kind, what := "dependency_code", "runs changed code"
 		switch u.Change {
 		case evidence.UseRemoved:
 			kind, what = "dependency_symbol_removed", "is removed"
+			if isUnloadable(u) {
+				what = "no longer loads as it did"
+			}
 		case evidence.UseSignature:
 			kind, what = "dependency_signature", "has a new signature"
 		case evidence.UseDefault:
@@ -109,7 +120,7 @@ func changedUses(m evidence.Member) []evidence.Finding {
 		switch {
 		case onlyTests:
 			f.Severity = evidence.Info
-			f.Message += "; only tests use it"
+			f.Message += "; only tests or benchmarks use it"
 		case u.Tested && !warned:
 			f.Severity = evidence.Info
 			f.Message += "; passing tests run the call and every changed line"

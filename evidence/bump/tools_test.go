@@ -77,6 +77,18 @@ func TestMajorActionThatCIDoesNotRunPassesOnCalmNotes(t *testing.T) {
 	}
 }
 
+func TestAModuleThatNoLongerLoadsIsOneFinding(t *testing.T) {
+	m := evidence.Member{Dependency: evidence.Dependency{Name: "chalk", To: "5"}}
+	for _, symbol := range []string{"red", "green"} {
+		m.Uses = append(m.Uses, evidence.Use{
+			Symbol: symbol, Change: evidence.UseRemoved, Places: []evidence.Place{{File: "package.json"}}, Sites: []evidence.Site{{File: "bench/a.js", Test: true}},
+		})
+	}
+	if found := changedUses(m); len(found) != 1 || !strings.HasPrefix(found[0].Message, "`red` no longer loads") {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestToolWhoseCheckFailsIsNotCalledUnused(t *testing.T) {
 	m := evidence.Member{Dependency: evidence.Dependency{Name: "a", To: "2"}, Tool: true, UsedBy: []string{"lint"}}
 	found, _ := Findings([]evidence.Member{m}, "")
