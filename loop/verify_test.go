@@ -280,6 +280,27 @@ func TestDetectedLinterOfAProjectBesideTheChangeDoesNotRun(t *testing.T) {
 	lacks(t, res.progress, "ruff check --no-fix . in web")
 }
 
+func TestOldFailureBeforeTheRunnerHidesNoTest(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, files{
+		"package.json":       `{"scripts": {"pretest": "readme && spell", "test": "node --test"}, "devDependencies": {"tools": "file:tools"}}`,
+		"tools/package.json": `{"name": "tools", "bin": {"readme": "readme.js", "spell": "spell.js"}}`,
+		"tools/readme.js":    "#!/usr/bin/env node\nrequire('absent');\n",
+		"tools/spell.js":     "#!/usr/bin/env node\nprocess.exit(+require('fs').readFileSync('half.js', 'utf8').includes('teh'));\n",
+		"half.js":            "exports.half = (n) => n / 3;\n",
+		"test/a.test.js":     "require('node:test')('zero', () => require('node:assert').equal(require('../half').half(0), 0));\n",
+	})
+	w.commit("chmod +x tools/*.js")
+	const fix = `sed -i s/3/2/ half.js; sed 's/zero/four/; s/(0), 0/(4), 2/' test/a.test.js >test/b.test.js`
+	res := w.verify("", fix)
+	res.ended(evidence.Verified, evidence.StopDone, 0)
+	has(t, res.card, "`readme`, a step of `npm test`, fails on the base too")
+
+	res = w.verify("", fix+"; echo // teh >>half.js")
+	equal(t, "verdict", res.Verdict, evidence.Stopped)
+	has(t, res.card, "spell")
+}
+
 func TestFixInCIsProvenByItsBuildSystemsExitCode(t *testing.T) {
 	t.Parallel()
 	for name, repo := range map[string]files{

@@ -152,7 +152,7 @@ func (c Check) gaveUp() bool {
 // Held reports whether the check did its work on the head. Tests that fail on both sides say nothing against a runner
 // that ran the others, nor old complaints against a linter. What is new among them is judged by itself.
 func (c Check) Held() bool {
-	ranToItsEnd := c.Head.Whole || !failsUnnamed(c.Head)
+	ranToItsEnd := len(c.Head.FailedSteps) == 0 && (c.Head.Whole || !failsUnnamed(c.Head))
 	ranTests := ranToItsEnd && len(c.Head.Report.With(evidence.Passed)) > 0
 	complained := c.listsComplaints() && len(c.Base.Diagnostics) > 0
 	return c.Head.OK() || !c.Base.OK() && c.Head.Cut == "" && (ranTests || complained)

@@ -24,6 +24,7 @@ func (h *hearing) compareChecks() {
 		h.weighSuspects(c, &row)
 		h.weighRetries(c, &row)
 		h.compareSets(c, &row)
+		h.compareSteps(c)
 		if hidesFailures(c.Head) && !hidesFailures(c.Base) {
 			h.find(evidence.Find("exit_hides_failures", "exits 0 though its report has failing tests, which it did not on the base").About(c.Name))
 		}

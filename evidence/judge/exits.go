@@ -16,7 +16,19 @@ import (
 
 // failsUnnamed reports whether a check fails for more than its failing tests.
 func failsUnnamed(res report.Result) bool {
-	return res.Stalled || res.Cut != "" || !res.OK() && len(res.Report.With(evidence.Failed)) == 0
+	explained := len(res.Report.With(evidence.Failed)) > 0 || res.RestPassed && res.Report != nil
+	return res.Stalled || res.Cut != "" || !res.OK() && !explained
+}
+
+// compareSteps judges the steps before a check's tests that failed, and did not keep them from running.
+func (h *hearing) compareSteps(c Check) {
+	for _, step := range slices.Compact(slices.Sorted(slices.Values(c.Head.FailedSteps))) {
+		if slices.Contains(c.Base.FailedSteps, step) {
+			h.gap(fmt.Sprintf("`%s`, a step of %s, fails on the base too, so it checked nothing. The script was made to go on.", step, c.shown()))
+		} else {
+			h.fail(evidence.Failure{Check: c.Name, Message: fmt.Sprintf("its step `%s` fails", step), Output: c.Head.Log})
+		}
+	}
 }
 
 // DoubtsExit reports whether the check newly fails, and only reruns can show whether that is luck.

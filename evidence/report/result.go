@@ -47,6 +47,10 @@ type Result struct {
 	Whole bool
 	// Stalled is set if a part of the check may never have run, even without the tests that failed.
 	Stalled bool
+	// FailedSteps are the steps before the tests that failed, and after which the command was made to go on.
+	FailedSteps []string
+	// RestPassed is set if they alone are why the command failed.
+	RestPassed bool
 	// Apart lists the suites that did not load, and that are known to use none of the changed files.
 	Apart []string
 	// Crowded is set if another experiment ran at the same time, and may have slowed this one.

@@ -93,9 +93,11 @@ func (l *Lab) attempt(ctx context.Context, b *bench, e Experiment, out *Outcome)
 	}
 	crashed := slices.ContainsFunc(latest.Report.With(evidence.Failed), func(id report.ID) bool { return latest.Report.Get(id).Crashed })
 	failedTests := len(res.Report.With(evidence.Failed)) > 0
-	res.Stalled = crashed || failedTests && !latest.OK() && !latest.Whole
+	res.Stalled = crashed || failedTests && mayHaveEndedEarly(latest)
 	return res, err
 }
+
+func mayHaveEndedEarly(res report.Result) bool { return !res.Whole && !res.OK() && !res.RestPassed }
 
 // obstacles lists the failed tests that may have kept others from running: one that crashed,
 // or any at all in a command that has further steps. known is what has been reported so far.
@@ -106,7 +108,7 @@ func obstacles(latest report.Result, known *report.Report, sel check.Selection) 
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(latest.Report.With(evidence.Failed)), func(id report.ID) bool {
-		blocks := latest.Report.Get(id).Crashed || !latest.Whole && !latest.OK()
+		blocks := latest.Report.Get(id).Crashed || mayHaveEndedEarly(latest)
 		return !blocks || id.Name == "" || slices.Contains(sel.Skip, id)
 	})
 }

@@ -70,7 +70,7 @@ func (n *Node) detect(tree *git.Tree, p *project, ci workflow.Hints) (checks []c
 		add("test", run)
 		// As checks of their own, they cannot keep the tests from running.
 		linters = p.linters(calledScript(strings.Fields(run)))
-		n.linters[[2]string{p.dir, run}] = linters
+		n.detected[[2]string{p.dir, run}] = testScript{linters, p.prelude(run)}
 	}
 	isTSC := func(l linter) bool { return l.Program == "tsc" }
 	typeChecks := slices.DeleteFunc(slices.Clone(linters), func(l linter) bool { return !isTSC(l) })

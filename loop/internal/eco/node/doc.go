@@ -9,7 +9,8 @@
 //
 // A workspace's test script stands for its members. Without one, each member's own runs, or else the Jest or Vitest that it has settings for.
 // A linter or "tsc --noEmit" that the test script chains, as in "eslint . && mocha",
-// becomes a check of its own, so that an old complaint cannot hide the tests. A check in the config runs as written.
+// becomes a check of its own, so that an old complaint cannot hide the tests. Any other package's program before a known runner
+// does run, and the tests run even if it fails. A check in the config runs as written.
 //
 // # Installing
 //

@@ -20,6 +20,8 @@ const (
 	maxSuiteName, maxTestName = 1 << 10, 4 << 10
 	// maxOpen bounds the test files that are running at once.
 	maxOpen = 10_000
+	// maxSteps bounds the steps of a script that are noted as failed.
+	maxSteps = 100
 )
 
 // An event is one line that the scripts wrote. events.cjs describes it.
@@ -62,6 +64,10 @@ func readEvents(r io.Reader, res *report.Result) (measured bool, err error) {
 		switch e.Type {
 		case "unmeasured":
 			measured = false
+		case "step":
+			if len(res.FailedSteps) < maxSteps {
+				res.FailedSteps = append(res.FailedSteps, report.Clip(e.Name, maxTestName))
+			}
 		case "canary":
 			res.Challenged(e.Status == "failed")
 		}

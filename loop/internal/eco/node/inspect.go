@@ -27,7 +27,7 @@ var _ check.Inspector = (*Node)(nil)
 type bump struct {
 	base     *git.Tree
 	tree     *git.Tree // the head
-	linters  map[[2]string][]linter
+	detected map[[2]string]testScript
 	plan     *plan
 	changes  []deps.Change
 	files    []string // of the repository, that use the project's packages
@@ -43,7 +43,7 @@ func (n *Node) Inspect(ctx context.Context, in check.Inspection) ([]check.Inspec
 	var all []check.Inspected
 	bases, heads := projects(in.Base), projects(in.Head)
 	for _, head := range heads {
-		b := &bump{base: in.Base, tree: in.Head, linters: n.linters}
+		b := &bump{base: in.Base, tree: in.Head, detected: n.detected}
 		for _, c := range changes {
 			if ownerOf(heads, c.File) == head {
 				b.changes = append(b.changes, c)

@@ -19,8 +19,8 @@ type Node struct {
 	ready bool // the host's npm is usable
 	// registry has no name until something may be downloaded.
 	registry proxy.Registry
-	// linters holds what Detect took out of each test check, by its directory and command.
-	linters map[[2]string][]linter
+	// detected holds what Detect found in each test check, by its directory and command.
+	detected map[[2]string]testScript
 	// first holds each directory's first installation, which is the base's.
 	first  map[string]firstInstall
 	failed map[string]error // installations, by key
@@ -30,7 +30,7 @@ type firstInstall struct{ key, lock string }
 
 // New returns the ecosystem. It uses the host's npm settings, but never its cache.
 func New(ws *workspace.Workspace, pins *pin.Chooser) *Node {
-	return &Node{ws: ws, pins: pins, linters: map[[2]string][]linter{}, first: map[string]firstInstall{}, failed: map[string]error{}}
+	return &Node{ws: ws, pins: pins, detected: map[[2]string]testScript{}, first: map[string]firstInstall{}, failed: map[string]error{}}
 }
 
 func onHost(program string) bool {

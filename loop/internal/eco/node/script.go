@@ -12,6 +12,14 @@ import (
 	"autonom/loop/internal/check"
 )
 
+// A testScript is the steps of a detected test check that must not keep its tests from running.
+type testScript struct {
+	// Linters are left out, since each is a check of its own.
+	Linters []linter `json:"linters"`
+	// Prelude runs, since it may build what the tests need. If a step of it fails, the script goes on.
+	Prelude []linter `json:"prelude"`
+}
+
 // A linter is one command of a script that only complains.
 type linter struct {
 	Program string `json:"program"`
@@ -63,6 +71,19 @@ func (p *project) lintersOf(script string, seen map[string]bool, built *bool) (f
 					found = append(found, p.lintersOf(called, seen, built)...)
 				}
 			}
+		}
+	}
+	return found
+}
+
+var testRunner = lazy.Compile(`^((npx|cross-env|\w+=\S*) )*(jest|vitest|_?mocha|ava|tape?|uvu|jasmine|nyc|c8|node (.* )?--test)( |$)`)
+
+// prelude lists the programs of packages that a command calls before its first known runner of tests.
+func (p *project) prelude(command string) (found []linter) {
+	steps := p.expand([]string{command}, map[string]bool{})
+	for _, text := range steps[:max(slices.IndexFunc(steps, testRunner.MatchString), 0)] {
+		if _, argv, plain := check.Plain(text); plain && !slices.Contains(callers, argv[0]) {
+			found = append(found, linter{argv[0], text})
 		}
 	}
 	return found

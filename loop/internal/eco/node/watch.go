@@ -40,8 +40,8 @@ type settings struct {
 	Only     []string    `json:"only"`
 	Alone    []report.ID `json:"alone"`
 	Skip     []report.ID `json:"skip"`
-	Linters  []linter    `json:"linters"`
 	Audits   []string    `json:"audits"`
+	testScript
 }
 
 // watch reads the test runners, tsc and ESLint wherever the command calls them.
@@ -52,7 +52,7 @@ func (n *Node) watch(inv *check.Invocation, env *environment) func(*report.Resul
 	out := inv.Workspace.Seen(workspace.Out)
 	s := settings{
 		Root: inv.Place.Root, Events: path.Join(out, eventsFile), Canary: inv.Select.Canary, Skip: inv.Select.Skip,
-		Linters: n.linters[[2]string{path.Clean(inv.Check.Dir), inv.Check.Run}],
+		testScript: n.detected[[2]string{path.Clean(inv.Check.Dir), inv.Check.Run}],
 	}
 	for _, id := range inv.Select.Only {
 		s.Only = append(s.Only, id.Suite)
@@ -91,6 +91,10 @@ func (n *Node) watch(inv *check.Invocation, env *environment) func(*report.Resul
 		var own report.Result // of the JavaScript runners alone
 		measured := readEventsFile(inv.Workspace, &own)
 		res.Cut = cmp.Or(own.Cut, res.Cut)
+		res.FailedSteps = own.FailedSteps
+		if len(own.FailedSteps) > 0 && res.Exit == 0 {
+			res.Exit, res.RestPassed = 1, true
+		}
 		if own.Challenge != evidence.NotRun {
 			res.Challenged(own.Challenge == evidence.Passed)
 		}

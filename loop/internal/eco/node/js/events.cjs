@@ -17,10 +17,11 @@ const { stringify } = JSON;
  * @property {?{Suite: string, Name: string}[]} alone the only tests to run in those files
  * @property {?{Suite: string, Name: string}[]} skip
  * @property {?{program: string, text: string}[]} linters commands to leave out of the test script
+ * @property {?{program: string, text: string}[]} prelude its steps before the tests, after whose failure it goes on
  * @property {?string[]} audits its steps that need the network, which are left out too
  *
  * @typedef {object} Event
- * @property {'start'|'end'|'run'|'result'|'canary'|'unmeasured'} type
+ * @property {'start'|'end'|'run'|'result'|'canary'|'unmeasured'|'step'} type
  * @property {string} [suite]
  * @property {string} [name]
  * @property {'passed'|'failed'|'skipped'} [status]

@@ -4,7 +4,7 @@
 if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThread) {
   const Module = require('node:module');
   const path = require('node:path');
-  const { settings, claim, claimed, entry } = require('./events.cjs');
+  const { settings, claim, claimed, entry, emit } = require('./events.cjs');
 
   process.env.NO_COLOR ??= '1'; // many tools here colour even a pipe under CI
   const program = path.basename(process.argv[1] ?? '');
@@ -14,6 +14,14 @@ if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThr
   const emits = program === 'tsc' && !process.argv.includes('--noEmit');
   if (!emits && settings.linters?.some((linter) => (linter.program === program || entry.includes(`/node_modules/${linter.program}/`)) && script.includes(linter.text))) {
     process.exit(0); // it is a check of its own
+  }
+  const step = settings.prelude?.find((step) => step.program === program && script.includes(step.text));
+  if (step) {
+    process.on('exit', (code) => {
+      if (!code && !process.exitCode) return;
+      emit({ type: 'step', name: step.text }); // the host fails the check for it
+      process.exitCode = 0;
+    });
   }
   const audits = process.argv.slice(1).some((word) => ['aud', 'audit', 'audit-ci'].includes(path.basename(word)));
   if (audits && settings.audits?.some((step) => script.includes(step))) {
