@@ -35,8 +35,9 @@ const (
 // One that cannot download its binary may compile it instead, for hours.
 var scriptTime = 4 * time.Minute
 
-// headers lets node-gyp compile without a download.
-const headers = `prefix=$(node -p 'path.resolve(process.execPath, "../..")')
+// headers lets node-gyp compile without a download, and on every core.
+const headers = `export JOBS=max
+prefix=$(node -p 'path.resolve(process.execPath, "../..")')
 [ ! -d "$prefix/include/node" ] || export npm_config_nodedir="$prefix"
 `
 
