@@ -63,6 +63,10 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 		`test: cmake -S . -B build -DA_ENABLE_TESTING=ON -DA_BUILD_DOCS=OFF && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
 			"CMakeLists.txt": "option(A_ENABLE_TESTING \"Test it\" Off)\noption(A_BUILD_DOCS \"\" ON)\noption(SKIP_TESTS \"\" OFF)\noption(A_FUZZ_TESTS \"\")\nenable_testing()",
 		},
+		"test: cmake -S . -B . -DCMAKE_BUILD_TYPE=Debug && cmake --build . --parallel 2 && sh run-tests.sh": {
+			"CMakeLists.txt": "project(a)", "run-tests.sh": "",
+			ci: "jobs: {a: {steps: [{run: cmake -DCMAKE_BUILD_TYPE=Debug .}, {run: sh run-tests.sh}]}}",
+		},
 		"test: cmake -S test -B build && cmake --build build --parallel 2 && build/a_test": {
 			"test/CMakeLists.txt": "project(a)\nadd_executable(a_test a.c)\nadd_executable(slow_test b.c)",
 			ci:                    "jobs: {a: {steps: [{run: cmake ../test && make && ./a_test}]}}",

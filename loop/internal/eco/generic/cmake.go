@@ -13,6 +13,9 @@ import (
 
 const runCTest = `ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`
 
+// debugBuild keeps the assertions, which a project's default may leave out.
+const debugBuild = "-DCMAKE_BUILD_TYPE=Debug"
+
 var (
 	enablesCTest = lazy.Compile(`(?i)enable_testing|include\(CTest\)`)
 	startsCMake  = lazy.Compile(`(?im)^\s*project\s*\(`)
@@ -41,6 +44,9 @@ func withCMake(tree fs.FS, ci workflow.Hints) string {
 			continue
 		}
 		options := ""
+		if slices.ContainsFunc(ci.Commands, func(c workflow.Command) bool { return strings.Contains(c.Text, debugBuild) }) {
+			options = " " + debugBuild
+		}
 		for _, m := range testsOption.FindAllStringSubmatch(text, -1) {
 			options += " -D" + m[1] + "=ON"
 		}
