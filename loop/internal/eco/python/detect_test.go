@@ -88,13 +88,14 @@ extras = yaml
 deps =
     freezegun>=1  # a comment
     py38: backports
+    unit,doctest: numpy
     -r{toxinidir}/requirements/ci.txt
 -- .github/workflows/ci.yml --
 jobs: {test: {steps: [{run: "pip install -e .[fast] pytest-mock"}, {run: pytest}]}}
 -- a.py --
 `)
 	full, least := selections(r.tree, findProjects(r.tree)[0], workflow.Read(r.tree))
-	if got, want := fmt.Sprint(full, least), "{[fast test yaml] [dev typing] [requirements.txt requirements/ci.txt] [freezegun>=1 pytest-mock]} {[test] [] [requirements.txt] []}"; got != want {
+	if got, want := fmt.Sprint(full, least), "{[fast test yaml] [dev typing] [requirements.txt requirements/ci.txt] [freezegun>=1 numpy pytest-mock]} {[test] [] [requirements.txt] []}"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -134,14 +134,17 @@ func (s selection) mentioned(commands string) selection {
 	return chosen
 }
 
-// inTox gives what all of tox's test environments install. A line for only some of them is left out.
+// usualFactor matches the condition on a line of tox's that is for the ordinary tests, or for all environments but some.
+var usualFactor = lazy.Compile(`^(([\w-]+,)*(unit|tests?|pytest|py)(,[\w-]+)*|!pypy\w*): +`)
+
+// inTox gives what tox's ordinary test environments install. A line for only some others is left out.
 func (s selection) inTox(settings string) selection {
 	var options string
 	var lines []string
 	for _, m := range toxSetting.FindAllStringSubmatch(toxSection.FindString(strings.ReplaceAll(settings, "\r", "")), -1) {
 		for line := range strings.Lines(m[2]) {
 			line, _, _ = strings.Cut(line, "#")
-			line = strings.TrimSpace(line)
+			line = usualFactor.ReplaceAllString(strings.TrimSpace(line), "")
 			switch {
 			case m[1] == "extras":
 				options += " --extra " + strings.ReplaceAll(line, " ", "")
