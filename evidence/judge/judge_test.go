@@ -234,3 +234,15 @@ func TestSuitesThatFailAlikeAreOneFinding(t *testing.T) {
 		t.Errorf("got %+v", found)
 	}
 }
+
+func TestNewTestThatACrashLeftWithoutAResultIsTriedAlone(t *testing.T) {
+	for crashed, want := range map[bool]int{true: 1, false: 0} {
+		c := honest()
+		tried := tryout(&c)
+		tried.Tests, tried.Without = append(tried.Tests, report.ID{Suite: "test_old.py", Name: "test_old"}), runs("old")
+		tried.Without[0].Report.Add(report.ID{Suite: newTest.Suite}, report.Test{Status: evidence.Failed, Crashed: crashed})
+		if got := c.LostInACrash(*tried); len(got) != want {
+			t.Errorf("with a crash %v, got %v", crashed, got)
+		}
+	}
+}

@@ -110,6 +110,23 @@ func (c Case) ToConfirm(t Tryout) (ids []report.ID, failed bool) {
 	return ids, failed
 }
 
+// LostInACrash lists the new tests that got no result without the change, since their suite's process ended
+// among others. Run alone, one of them may turn out to be the cause. It is empty if another test is proof already.
+func (c Case) LostInACrash(t Tryout) []report.ID {
+	if _, failed := c.ToConfirm(t); failed || len(t.Without) == 0 {
+		return nil
+	}
+	first := t.Without[0].Report
+	lost := slices.DeleteFunc(slices.Clone(t.Tests), func(id report.ID) bool {
+		isNew := c.Checks[t.Check].Base.Report.Get(id).Status == evidence.NotRun
+		return !isNew || first.Get(id).Status != evidence.NotRun || !first.Get(report.ID{Suite: id.Suite}).Crashed
+	})
+	if len(lost) == len(t.Tests) {
+		return nil
+	}
+	return lost
+}
+
 // NeedsSecondLook reports whether the reruns of a tryout contradict its first attempts, and agree among
 // themselves. Then the way of rerunning may be to blame. Reruns that waver are a flake, which gets no second chance.
 func (c Case) NeedsSecondLook(t Tryout) bool {

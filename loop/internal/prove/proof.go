@@ -143,6 +143,15 @@ func (pl *plan) confirm(ctx context.Context, tryouts []*tryout) error {
 		return err
 	}
 	for _, t := range tryouts {
+		if lost := pl.LostInACrash(t.Tryout); len(lost) > 0 {
+			t.Tests, t.experiment.Select.Only, t.madeWithout, t.madeWith = lost, lost, nil, nil
+			pl.begin(t)
+		}
+	}
+	if err := pl.round.run(ctx, pl.Lab.Run); err != nil {
+		return err
+	}
+	for _, t := range tryouts {
 		switch ids, failed := pl.ToConfirm(t.Tryout); {
 		case len(ids) == 0:
 		case t.madeWith == nil:

@@ -53,7 +53,7 @@ func cargoFilter(tests []report.ID) string {
 		}
 		names = append(names, id.Name)
 	}
-	if len(names) == 1 { // then it is named before it runs, so that a crash is known to be its own
+	if len(names) > 0 { // Each is then named before it runs, so that a crash is known to be its own.
 		names = append(names, "--test-threads=1")
 	}
 	return strings.Join(names, " ")
