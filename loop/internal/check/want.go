@@ -1,14 +1,11 @@
 package check
 
 import (
-	"bytes"
 	"errors"
 	"path"
 	"slices"
 	"strings"
 
-	"autonom/evidence/deps"
-	"autonom/evidence/lang"
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/toolchain"
@@ -57,30 +54,12 @@ func (w Want) Excuse(err error, env *Installed, dir string, programs ...string) 
 	return nil
 }
 
-// standsAside reports whether the run can go on without the project in dir, and the checks that call it. It can if those are only
-// guessed, the root has tests of its own, and the project has none that could show a break in what it takes from above.
+// standsAside reports whether the run can go on without the project in dir, and the checks that call it.
+// It can if those are only guessed, and the root has tests of its own.
 func (w Want) standsAside(dir string, calling []config.Check) bool {
 	outside := func(c config.Check) bool { return !Within(path.Clean(c.Dir), dir) }
 	testsRoot := func(c config.Check) bool { return c.Name == "test" }
-	reachesUp := func(file string) bool {
-		if path.Dir(file) != dir || deps.EcosystemOf(file) == "" {
-			return false
-		}
-		text, _ := w.Tree.ReadFile(file) // a link has none
-		return bytes.Contains(text, []byte(".."))
-	}
-	isTest := func(file string) bool {
-		if !Within(file, dir) || !lang.Source(file) {
-			return false
-		}
-		text, _ := w.Tree.ReadFile(file) // a link has none
-		return lang.CaseFile(file) || lang.Of(file).DeclaresTests(text)
-	}
-	if !w.Detected || dir == "." || slices.ContainsFunc(calling, outside) {
-		return false
-	}
-	testsAbove := slices.ContainsFunc(w.Tree.Paths(), reachesUp) && slices.ContainsFunc(w.Tree.Paths(), isTest)
-	return slices.ContainsFunc(w.Checks, testsRoot) && !testsAbove
+	return w.Detected && dir != "." && !slices.ContainsFunc(calling, outside) && slices.ContainsFunc(w.Checks, testsRoot)
 }
 
 // Within reports whether name is dir, or lies below it. Both are clean paths from the repository's root.

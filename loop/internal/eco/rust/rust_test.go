@@ -86,7 +86,7 @@ func TestEachTreeIsBuiltFromItsOwnSource(t *testing.T) {
 	if err != nil || res.Report.Get(steps).Status != evidence.Failed || len(res.Report.IDs()) != 1 || strings.Contains(res.Log, "Compiling step") {
 		t.Errorf("got %#v and\n%s", err, res.Log)
 	}
-	res, err = run("sed -i 's/assert_eq/std::process::abort(); assert_eq/' src/lib.rs", check.Selection{Only: []report.ID{steps}})
+	res, err = run("sed -i 's/assert_eq/std::process::abort(); assert_eq/' src/lib.rs", check.Selection{Only: []report.ID{steps, {Suite: steps.Suite, Name: "other"}}})
 	if err != nil || res.Report.Get(steps).Status != evidence.Failed {
 		t.Errorf("with a test that crashes, got %#v and\n%s", err, res.Log)
 	}
@@ -108,7 +108,7 @@ func TestACrateThatStandsAsideBlocksNothing(t *testing.T) {
 	serveCrate(t)
 	repo := checktest.NewRepo(t, checktest.Files{
 		"Cargo.toml": "[package]\nname = 'count'\nversion = '1.0.0'", "src/lib.rs": "", "tool/src/lib.rs": "",
-		"tool/Cargo.toml": "[package]\nname = 'tool'\nversion = '1.0.0'\n[dependencies]\nfork = {git = 'https://git.invalid/fork'}\n",
+		"tool/Cargo.toml": "[package]\nname = 'tool'\nversion = '1.0.0'\n[dependencies]\nfork = {git = 'https://git.invalid/fork'}\ncount = {path = '..'}\n",
 	})
 	ws := repo.Workspace(sandbox.Options{})
 	r := checktest.NewRunner(ws, rust.New(ws, pin.New(ws)))
@@ -120,14 +120,6 @@ func TestACrateThatStandsAsideBlocksNothing(t *testing.T) {
 	res, err := r.Run(t.Context(), check.Guess("test", "cargo test", "tool"), check.Selection{})
 	if err != nil || !res.CouldNotStart() {
 		t.Errorf("its check gave %v and\n%s", err, res.Log)
-	}
-	commit = repo.Commit(`echo "count = {path = '..'}" >>tool/Cargo.toml`)
-	if _, err := r.Load(t.Context(), commit, repo.Tree(commit)); err != nil {
-		t.Errorf("a crate without tests gave %v", err)
-	}
-	commit = repo.Commit(`printf '#[test]\nfn counts() {}\n' >tool/src/lib.rs`)
-	if _, err := r.Load(t.Context(), commit, repo.Tree(commit)); err == nil {
-		t.Error("a crate that tests the root's was left out")
 	}
 }
 
