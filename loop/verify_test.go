@@ -286,7 +286,7 @@ func TestOldFailureBeforeTheRunnerHidesNoTest(t *testing.T) {
 		"package.json":       `{"scripts": {"pretest": "readme && spell", "test": "node --test"}, "devDependencies": {"tools": "file:tools"}}`,
 		"tools/package.json": `{"name": "tools", "bin": {"readme": "readme.js", "spell": "spell.js"}}`,
 		"tools/readme.js":    "#!/usr/bin/env node\nrequire('absent');\n",
-		"tools/spell.js":     "#!/usr/bin/env node\nprocess.exit(+require('fs').readFileSync('half.js', 'utf8').includes('teh'));\n",
+		"tools/spell.js":     "#!/usr/bin/env node\nprocess.exit(+require('fs').readFileSync('half.js', 'utf8').includes('typo'));\n",
 		"half.js":            "exports.half = (n) => n / 3;\n",
 		"test/a.test.js":     "require('node:test')('zero', () => require('node:assert').equal(require('../half').half(0), 0));\n",
 	})
@@ -296,7 +296,7 @@ func TestOldFailureBeforeTheRunnerHidesNoTest(t *testing.T) {
 	res.ended(evidence.Verified, evidence.StopDone, 0)
 	has(t, res.card, "`readme`, a step of `npm test`, fails on the base too")
 
-	res = w.verify("", fix+"; echo // teh >>half.js")
+	res = w.verify("", fix+"; echo // typo >>half.js")
 	equal(t, "verdict", res.Verdict, evidence.Stopped)
 	has(t, res.card, "spell")
 }
