@@ -92,7 +92,7 @@ func (g *registry) publishFiles(name, version, installScript string, content fil
 	g.versions[name][version] = manifest
 	times := map[string]string{}
 	for known := range g.versions[name] {
-		times[known] = fmt.Sprintf("202%c-01-01T00:00:00Z", known[2]) // 1.2.0 came out in 2022
+		times[known] = fmt.Sprintf("202%.1s-01-01T00:00:00Z", strings.Split(known, ".")[1]) // 1.2.0 came out in 2022
 	}
 	page := map[string]any{"name": name, "versions": g.versions[name], "time": times, "dist-tags": map[string]string{"latest": version}}
 	g.files[prefix+name] = must(json.Marshal(page))
