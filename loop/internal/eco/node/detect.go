@@ -152,6 +152,12 @@ func (p *project) command(tree *git.Tree, m *manager, pkg, program string) strin
 
 func (p *project) hasTestScript() bool { return !placeholder.MatchString(p.scripts["test"]) }
 
+func (p *project) hasTestFiles(tree *git.Tree) bool {
+	return slices.ContainsFunc(tree.Paths(), func(file string) bool {
+		return check.Within(file, p.dir) && isJavaScript(file) && lang.CaseFile(file)
+	})
+}
+
 // testsMembers reports whether a workspace's own test check stands for its members'.
 func (p *project) testsMembers() bool {
 	return p.hasTestScript() || !slices.ContainsFunc(p.members, (*project).hasTestScript)
@@ -179,7 +185,7 @@ func (p *project) testCommand(tree *git.Tree, m *manager, ci workflow.Hints) str
 		return m.exec + " mocha"
 	case p.declares("ava"):
 		return m.exec + " ava"
-	case m == bun && slices.ContainsFunc(tree.Paths(), func(file string) bool { return check.Within(file, p.dir) && isJavaScript(file) && lang.CaseFile(file) }):
+	case m == bun && p.hasTestFiles(tree):
 		return "bun test"
 	}
 	return nodeTest(tree, p.dir, nil)
@@ -187,11 +193,10 @@ func (p *project) testCommand(tree *git.Tree, m *manager, ci workflow.Hints) str
 
 // configuredRunner gives the command for a member that has a runner's settings and tests but no script, as under Nx, or "".
 func (p *project) configuredRunner(tree *git.Tree, m *manager) string {
-	isTest := func(file string) bool { return check.Within(file, p.dir) && isJavaScript(file) && lang.CaseFile(file) }
 	for _, command := range []string{"vitest run", "jest"} {
 		runner, _, _ := strings.Cut(command, " ")
 		settings, _ := fs.Glob(tree, path.Join(p.dir, runner+".config.*")) // a directory with an odd name has none
-		if len(settings) > 0 && p.declares(runner) && slices.ContainsFunc(tree.Paths(), isTest) {
+		if len(settings) > 0 && p.declares(runner) && p.hasTestFiles(tree) {
 			return m.exec + " " + command
 		}
 	}
