@@ -29,7 +29,7 @@ func (w *workflow) hasCode(j job, s start) bool {
 func (w *workflow) textOf(j job, s start) string {
 	text := texts(w.Env, j.Rest, j.Secrets, j.Strategy.Matrix)
 	for _, step := range j.Steps {
-		if !s.rulesOut(step.If) {
+		if !s.known.RulesOut(step.If) {
 			text += "\n" + texts(step.Run, step.Rest)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"autonom/evidence/condition"
 )
 
 // triggers are a workflow's events.
@@ -48,8 +50,8 @@ func (t *triggers) UnmarshalYAML(n *yaml.Node) error {
 type start struct {
 	event    string
 	holdable bool
-	onBase   bool           // it runs on the default branch, so only a job that takes the head has our code
-	known    map[string]any // values of the github context
+	onBase   bool // it runs on the default branch, so only a job that takes the head has our code
+	known    condition.Known
 }
 
 // starts lists first the events that nothing holds back. all are the workflows that this one may follow.

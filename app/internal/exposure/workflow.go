@@ -102,5 +102,5 @@ func (w *workflow) skips(name string, s start, seen map[string]bool) bool {
 	}
 	seen[name] = true
 	j := w.Jobs[name]
-	return s.rulesOut(j.If) || !overridesNeeds.MatchString(j.If) && slices.ContainsFunc(j.Needs, func(needed string) bool { return w.skips(needed, s, seen) })
+	return s.known.RulesOut(j.If) || !overridesNeeds.MatchString(j.If) && slices.ContainsFunc(j.Needs, func(needed string) bool { return w.skips(needed, s, seen) })
 }

@@ -8,16 +8,34 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"autonom/evidence/condition"
 	"autonom/evidence/lazy"
 )
 
-// doubtful matches a condition on the branch, on another event, on who asked, or on a value that only the run knows.
-var doubtful = lazy.Compile(`github\.ref|event_name *(== *'(push|release|schedule|workflow_|merge_group)|!= *'pull_request)|` +
-	`github\.event\.(action|release|head_commit|pull_request\.(labels|merged))|(actor|login) *!=|\b(inputs|secrets|vars|env)\.|\.outputs\.|` +
-	`\bfailure\(\)|^\W*false\W*$`)
+// pullRequest is what a workflow knows of any pull request.
+var pullRequest = condition.Known{"event_name": "pull_request", "ref": "refs/pull/1/merge", "ref_name": "1/merge", "ref_type": "branch"}
 
-// offTheMainLine matches a condition on the branch that is true for every pull request.
-var offTheMainLine = lazy.Compile(`github\.ref *!= *'refs/heads/\w+'|! *startsWith\(github\.ref, *'refs/tags/\w*'\)`)
+var (
+	// doubtful matches a term about the branch, about what happened, or about a value that only the run knows.
+	doubtful = lazy.Compile(`github\.(ref|event_name)|github\.event\.(action|release|head_commit|pull_request\.(labels|merged))|` +
+		`\b(inputs|secrets|vars|env)\.|\.outputs\.`)
+	// whoAsked matches a term about who asked. The name in it is taken for the bot's.
+	whoAsked  = lazy.Compile(`(actor|login)\b`)
+	wentWrong = lazy.Compile(`\b(failure|cancelled)\(\)`)
+)
+
+// isLikely guesses a term's value in a run that passed on a bot's pull request. What tells jobs of a matrix apart has both values.
+func isLikely(term string, wanted bool) bool {
+	switch {
+	case doubtful.MatchString(term):
+		return false
+	case wentWrong.MatchString(term):
+		return !wanted
+	case whoAsked.MatchString(term):
+		return wanted
+	}
+	return true
+}
 
 // showsNothing reports whether a workflow passes whatever a job or a step would do.
 func showsNothing(node *yaml.Node) bool {
@@ -26,11 +44,7 @@ func showsNothing(node *yaml.Node) bool {
 
 // hasDoubtfulCondition reports whether the `if` of a job or a step may be false for a bot's pull request.
 func hasDoubtfulCondition(node *yaml.Node) bool {
-	condition := offTheMainLine.ReplaceAllString(field(node, "if").Value, "true")
-	if strings.Contains(condition, "&&") {
-		return doubtful.MatchString(condition)
-	}
-	return !slices.ContainsFunc(strings.Split(condition, "||"), func(option string) bool { return !doubtful.MatchString(option) })
+	return !pullRequest.Allows(strings.TrimSpace(field(node, "if").Value), isLikely)
 }
 
 // skippedJobs gives the jobs that have such a condition, and those that wait for one of them.

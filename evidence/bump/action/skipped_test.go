@@ -15,7 +15,17 @@ func TestWhatAPullRequestMaySkip(t *testing.T) {
 		"github.event_name == 'push' && (a || b)":                                  true,
 		"needs.changes.outputs.docs == 'true'":                                     true,
 		"github.event_name != 'pull_request'":                                      true,
-		"failure()":                                                                true,
+		"!(github.ref != 'refs/heads/main')":                                       true,
+		"${{ !(github.event_name == 'pull_request') }}":                            true,
+		"!contains(github.actor, 'dependabot')":                                    true,
+		"github.actor != 'dependabot[bot]'":                                        true,
+		"${{ false }}":                                                             true,
+		"cancelled()":                                                              true,
+		"!cancelled() && !failure()":                                               false,
+		"(github.event_name == 'push' || matrix.node-version != 20) && success()":  false,
+		"!(github.event_name == 'push' && github.ref_name == 'main')":              false,
+		"contains(github.event.pull_request.labels.*.name, 'full')":                true,
+		"failure()": true,
 	} {
 		for _, jobs := range []string{
 			`{a: {steps: [{if: "IF", uses: up/kit@v1}]}}`,
