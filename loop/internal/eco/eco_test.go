@@ -63,6 +63,15 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 		`test: cmake -S . -B build -DA_ENABLE_TESTING=ON -DA_BUILD_DOCS=OFF && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
 			"CMakeLists.txt": "option(A_ENABLE_TESTING \"Test it\" Off)\noption(A_BUILD_DOCS \"\" ON)\noption(SKIP_TESTS \"\" OFF)\noption(A_FUZZ_TESTS \"\")\nenable_testing()",
 		},
+		`test: cmake -S . -B build -DA_BUILD_TESTS=ON && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
+			"CMakeLists.txt": "include(CTest)\ncmake_dependent_option(A_BUILD_TESTS\n \"Test it\" OFF\n \"BUILD_TESTING\" OFF)", "a.cpp": "",
+			"test/kit/LICENSE": "", "test/kit/test/a_test.py": "", "deps/b/COPYING": "", "deps/b/go.mod": "module b",
+			"c-1.2/LICENSE": "", "c-1.2/Cargo.toml": "[package]", "c-1.2/java/pom.xml": "", "c-1.2/package.json": `{"scripts": {"test": "mocha"}}`,
+		},
+		`test: cargo test; test with CMake: cmake -S . -B build && cmake --build build --parallel 2 && ctest --test-dir build --output-on-failure --output-junit "$AUTONOM_JUNIT"`: {
+			"Cargo.toml": "[package]", "CMakeLists.txt": "enable_testing()", ci: "jobs: {a: {steps: [{run: ctest --test-dir out}]}}",
+		},
+		"test in packages/a: cargo test": {"packages/a/LICENSE": "", "packages/a/Cargo.toml": "[package]"},
 		"test: cmake -S . -B . -DCMAKE_BUILD_TYPE=Debug && cmake --build . --parallel 2 && sh run-tests.sh": {
 			"CMakeLists.txt": "project(a)", "run-tests.sh": "",
 			ci: "jobs: {a: {steps: [{run: cmake -DCMAKE_BUILD_TYPE=Debug .}, {run: sh run-tests.sh}]}}",

@@ -20,7 +20,8 @@ var (
 	enablesCTest = lazy.Compile(`(?i)enable_testing|include\(CTest\)`)
 	startsCMake  = lazy.Compile(`(?im)^\s*project\s*\(`)
 	// testsOption matches a project's own switch for its tests, unless that is on already.
-	testsOption = lazy.Compile(`(?im)^\s*option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_(?:UNIT_?)?TEST(?:S|ING)?)\s+"[^"]*"\s*(?:OFF|FALSE|NO)?\s*\)`)
+	testsOption = lazy.Compile(`(?im)^\s*(?:cmake_dependent_)?option\s*\(\s*((?:\w+_)?(?:(?:BUILD|ENABLE|WITH)_(?:UNIT_?)?TEST(?:S|ING)?|BuildTests))` +
+		`\s+"[^"]*"\s*(?:\)|(?:OFF|FALSE|NO)\b)`)
 	// extraOption matches a switch that is on for something which needs further programs, and no test does.
 	extraOption = lazy.Compile(`(?im)^\s*option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_(?:DOCS?|DOCUMENTATION|BENCHMARKS?))\s+"[^"]*"\s*(?:ON|TRUE|YES)\s*\)`)
 	testProgram = lazy.Compile(`(?im)^\s*add_executable\s*\(\s*([\w-]*test[\w-]*)\s`)

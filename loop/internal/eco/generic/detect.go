@@ -84,15 +84,24 @@ func scriptOf(command string) string {
 	return ""
 }
 
-// Guess finds the tests of a repository in which no other ecosystem has found any, or whose C they do not cover.
+var (
+	nativeSource = lazy.Compile(`\.(c|cc|cpp|cxx)$`)
+	runsCTest    = lazy.Compile(`^ctest\b`)
+)
+
+// Guess finds the tests of a repository in which no other ecosystem has found any, or whose C or C++ they do not cover.
 func (Generic) Guess(tree *git.Tree, found []config.Check) []config.Check {
-	for _, c := range found {
-		isTest := c.Name == "test" || c.Name == "test in "+c.Dir
-		if isTest && (c.Dir == "" || !slices.ContainsFunc(tree.Paths(), func(file string) bool { return path.Ext(file) == ".c" })) {
-			return nil
-		}
-	}
 	ci := workflow.Read(tree)
+	if slices.ContainsFunc(found, func(c config.Check) bool { return c.Name == "test" }) {
+		if run := withCMake(tree, ci); run != "" && ci.Find(".", runsCTest) != "" {
+			return []config.Check{check.Guess("test with CMake", run, ".")}
+		}
+		return nil
+	}
+	isTested := slices.ContainsFunc(found, func(c config.Check) bool { return c.Name == "test in "+c.Dir })
+	if isTested && !slices.ContainsFunc(tree.Paths(), nativeSource.MatchString) {
+		return nil
+	}
 	if run := byConvention(tree, ci); run != "" {
 		return []config.Check{check.Guess("test", run, ".")}
 	}

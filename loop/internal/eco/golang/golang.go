@@ -105,7 +105,7 @@ const (
 // Detect gives each module its tests, a build and go vet, and golangci-lint where that is configured.
 func (g *Go) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 	for _, m := range modules(tree) {
-		if lang.TestData(path.Join(m.dir, "go.mod")) {
+		if lang.TestData(path.Join(m.dir, "go.mod")) || check.IsCopied(tree, m.dir) {
 			continue
 		}
 		add := func(name, run string) { checks = append(checks, check.Guess(name, run, m.dir)) }

@@ -51,7 +51,8 @@ func builds(tree *git.Tree) (all []build) {
 	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")) })
 	for _, file := range files {
 		dir := path.Dir(file)
-		if asideDir.MatchString(dir) || slices.ContainsFunc(all, func(b build) bool { return check.Within(dir, b.dir) }) {
+		isAside := asideDir.MatchString(dir) || check.IsCopied(tree, dir)
+		if isAside || slices.ContainsFunc(all, func(b build) bool { return check.Within(dir, b.dir) }) {
 			continue
 		}
 		hasPOM := tree.ObjectID(path.Join(dir, "pom.xml")) != ""

@@ -15,6 +15,7 @@ import (
 	"autonom/evidence/lazy"
 	"autonom/evidence/spec/strictyaml"
 	"autonom/loop/git"
+	"autonom/loop/internal/check"
 )
 
 // A project is a directory with a package.json.
@@ -94,7 +95,7 @@ func projects(tree *git.Tree) []*project {
 	for _, file := range files {
 		dir := path.Dir(file)
 		i := slices.IndexFunc(owners, func(p *project) bool { return p.holds(dir) })
-		if i < 0 && aside(dir) {
+		if i < 0 && (aside(dir) || check.IsCopied(tree, dir)) {
 			continue
 		}
 		p := readProject(tree, dir)

@@ -11,6 +11,7 @@ import (
 	"autonom/evidence/lang"
 	"autonom/evidence/lazy"
 	"autonom/loop/git"
+	"autonom/loop/internal/check"
 )
 
 // A project is a directory from which a developer would run pytest.
@@ -56,7 +57,7 @@ func findProjects(tree *git.Tree) []project {
 		if !source && !slices.Contains(markers, path.Base(file)) {
 			continue
 		}
-		if dir := path.Dir(file); !aside(dir) {
+		if dir := path.Dir(file); !aside(dir) && !check.IsCopied(tree, dir) {
 			has[file] = true
 			if source {
 				code = append(code, file)

@@ -67,7 +67,7 @@ func manifests(tree *git.Tree) (all, roots []manifest) {
 	slices.SortStableFunc(all, func(a, b manifest) int { return cmp.Compare(len(path.Join(a.dir, "x")), len(path.Join(b.dir, "x"))) })
 	for _, m := range all {
 		isMember := slices.ContainsFunc(roots, func(root manifest) bool { return root.Workspace != nil && check.Within(m.dir, root.dir) })
-		if !isMember && !asideDir.MatchString(m.dir) {
+		if !isMember && !asideDir.MatchString(m.dir) && !check.IsCopied(tree, m.dir) {
 			roots = append(roots, m)
 		}
 	}
