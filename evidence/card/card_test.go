@@ -174,3 +174,18 @@ func TestABaseNamedByAnotherHashIsShownByItsOwn(t *testing.T) {
 		t.Errorf("got\n%s", text)
 	}
 }
+
+func TestChecksThatAgreeInManyFoldersShareARow(t *testing.T) {
+	r := usual()
+	passes := ev.Outcome{Status: ev.Passed, PerTest: true, Passed: 2}
+	for _, dir := range []string{"a", "b", "c", "d", "e", "red"} {
+		r.Checks = append(r.Checks, ev.Check{Name: "test in " + dir, Command: "go test ./...", Dir: dir, Base: passes, Head: passes})
+	}
+	r.Checks[len(r.Checks)-1].Head = ev.Outcome{Status: ev.Failed, Exit: 1}
+	text := card.Render(r)
+	for _, want := range []string{"| `go test ./...` in 5 folders | exit 0: 10 pass | exit 0: 10 pass |", "| `go test ./...` in `red` | exit 0: 2 pass | exit 1"} {
+		if strings.Count(text, want) != 1 || strings.Contains(text, "in `b`") {
+			t.Errorf("want one %s in:\n%s", want, text)
+		}
+	}
+}

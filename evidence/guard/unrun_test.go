@@ -84,3 +84,15 @@ func TestInheritedTestsHaveRun(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestLoadedTestsHaveRun(t *testing.T) {
+	const one = "test('a', () => {})\n"
+	c := Change{Base: fstest.MapFS{}, Head: mapFS(map[string]string{
+		"test/index.js":    "import './io'\n// import './off.js'\n",
+		"test/io/index.js": "require('../index.js')\nawait import('./list.js')\nrequire('./text')\n",
+		"test/io/list.js":  one, "test/io/text.js": one, "test/off.js": one,
+	})}
+	if got := strings.Join(c.Unrun(passed("test/index.js a")), " "); got != "test/off.js" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -78,12 +78,20 @@ func whyUnnamed(res report.Result) string {
 	return res.Why()
 }
 
+// noneStartsIn reports whether a project has several checks, and each is a wrong guess.
+func (h *hearing) noneStartsIn(dir string) bool {
+	own := slices.DeleteFunc(slices.Clone(h.Checks), func(c Check) bool { return c.Dir != dir })
+	return len(own) > 1 && !slices.ContainsFunc(own, func(c Check) bool { return !c.wrongGuess() })
+}
+
 // excuseExit judges a check that is red on both sides. It reports false if the new complaints are failures.
 func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagnostic) bool {
 	aboutProduct := slices.ContainsFunc(fresh, func(d report.Diagnostic) bool { return h.Change.Role(d.File) != guard.Test })
 	switch {
 	case c.Head.Unread:
 		h.find(evidence.Find("check_red_on_base", "gives no result with or without the change: it %s", c.Head.Cut).About(c.Name))
+	case h.aside(c) && h.noneStartsIn(c.Dir):
+		h.gap("The checks that were detected in `" + c.Dir + "` cannot start here, so they checked nothing.")
 	case c.wrongGuess() && (c.GuessedLinter() || h.aside(c)), c.GuessedLinter() && c.gaveUp() && len(fresh) == 0:
 		h.gap(c.shown() + " was detected, but cannot start here, so it checked nothing.")
 	case c.wrongGuess():

@@ -172,6 +172,11 @@ func TestCardSaysOnlyWhatIsSo(t *testing.T) {
 		"a command ran with the change's tests": {func(c *judge.Case) {
 			c.Spec.Done, c.Criteria[0] = []evidence.Criterion{{Command: "./smoke"}}, judge.Criterion{Base: exits(0), Head: exits(0), WithTests: true}
 		}, "passes (run with the change's tests)", "Verified"},
+		"a side project that cannot start": {func(c *judge.Case) {
+			for _, name := range []string{"test", "vet"} {
+				c.Checks = append(c.Checks, judge.Check{Name: name + " in demo", Dir: "demo", Detected: true, Base: exit(127), Head: exit(127)})
+			}
+		}, "The checks that were detected in `demo` cannot start here", "was detected"},
 		"a file of tests that no check runs": {func(c *judge.Case) {
 			c.Change.Head.(fstest.MapFS)["test_more.py"] = &fstest.MapFile{Data: []byte(oldTests)}
 		}, "No check ran the tests in `test_more.py`", "Needs review"},

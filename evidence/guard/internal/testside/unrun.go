@@ -77,7 +77,35 @@ func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) 
 			unrun = append(unrun, name)
 		}
 	}
-	return withoutInherited(files, unrun, slices.Collect(maps.Keys(reported)), classes)
+	withResults := slices.Collect(maps.Keys(reported))
+	return withoutInherited(files, withoutLoaded(files, unrun, withResults), withResults, classes)
+}
+
+// loadsScript matches a line of JavaScript that loads one of the project's files, and takes no name from it.
+var loadsScript = lazy.Compile(`(?m)^\s*(?:await\s+)?(?:import|require)[\s(]*['"](\.[^'"]*)['"]`)
+
+// withoutLoaded drops the JavaScript files that a file which ran loads. Their tests are reported under its name.
+func withoutLoaded(files fs.FS, unrun, ran []string) []string {
+	isScript := func(name string) bool { return lang.Of(name) == lang.JavaScript }
+	if !slices.ContainsFunc(unrun, isScript) {
+		return unrun
+	}
+	queue, loaded := slices.Clone(ran), map[string]bool{}
+	for i := 0; i < len(queue); i++ {
+		if !isScript(queue[i]) {
+			continue
+		}
+		src, _ := fs.ReadFile(files, queue[i]) // a file that is not there loads nothing
+		for _, m := range loadsScript.FindAllSubmatch(src, -1) {
+			target, extension := path.Join(path.Dir(queue[i]), string(m[1])), path.Ext(queue[i])
+			for _, name := range []string{target, strings.TrimSuffix(target, ".js") + extension, target + "/index" + extension} {
+				if !loaded[name] {
+					queue, loaded[name] = append(queue, name), true
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(unrun, func(name string) bool { return loaded[name] })
 }
 
 // onlyMakesTests reports whether all the tests of a Python file lie inside functions, which make them for other files.
