@@ -4,19 +4,14 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"autonom/evidence/lazy"
 	"autonom/loop/internal/check"
-	"autonom/loop/internal/eco/workflow"
 	"autonom/loop/internal/workspace"
 )
 
-var (
-	// idleScript matches an install script that only sets up a developer's checkout.
-	idleScript = lazy.Compile(`^(npx )?(husky|simple-git-hooks|lefthook|only-allow)\b[^&;]*$`)
-	runsBuild  = lazy.Compile(`^(npm|pnpm|yarn|bun)( run)? build$`)
-)
+// idleScript matches an install script that only sets up a developer's checkout.
+var idleScript = lazy.Compile(`^(npx )?(husky|simple-git-hooks|lefthook|only-allow)\b[^&;]*$`)
 
 // ownScripts lists what an install would run of the repository's own scripts and, if the project is tested, its build.
 func (pl *plan) ownScripts(tested bool) (scripts []check.Script) {
@@ -42,32 +37,4 @@ func (pl *plan) ownScripts(tested bool) (scripts []check.Script) {
 		add(pl.owner, "build")
 	}
 	return scripts
-}
-
-// needsBuild reports whether the tests count on a build that no script of theirs makes:
-// the repository's CI builds before it tests, or a workspace's packages start from files that are not committed.
-func (pl *plan) needsBuild() bool {
-	root, called := pl.owner, map[string]bool{}
-	root.expand([]string{"npm test", "npm run prepare", "npm run postinstall"}, called)
-	if root.scripts["build"] == "" || called["build"] {
-		return false
-	}
-	built := false
-	for _, c := range workflow.Read(pl.tree).Commands {
-		built = built || c.Dir == root.dir && runsBuild.MatchString(c.Text)
-		if c.Tests && c.Dir == root.dir {
-			return built
-		}
-	}
-	return slices.ContainsFunc(root.members, func(m *project) bool {
-		isUsed := slices.ContainsFunc(root.members, func(other *project) bool { return other.spec(m.text("name")) != "" })
-		return isUsed && m.startsFromBuild(pl)
-	})
-}
-
-var entryFile = lazy.Compile(`"([^"*]+\.[cm]?js)"`)
-
-func (p *project) startsFromBuild(pl *plan) bool {
-	entries := strings.Join([]string{string(p.fields["main"]), string(p.fields["exports"])}, " ")
-	return slices.ContainsFunc(entryFile.FindAllStringSubmatch(entries, -1), func(m []string) bool { return !exists(pl.tree, p.dir, m[1]) })
 }

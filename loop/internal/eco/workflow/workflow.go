@@ -71,7 +71,7 @@ type job struct {
 
 var (
 	expression   = lazy.Compile(`\$\{\{\s*(.*?)\s*\}\}`)
-	runsTests    = lazy.Compile(`\b(c?test|pytest|unittest|tox|nox|jest|vitest|mocha|make check|mvnw?|gradlew?)\b|(run[_-]?)?tests?\.(sh|py)\b`)
+	runsTests    = lazy.Compile(`\b(c?test|pytest|unittest|tox|nox|jest|vitest|mocha|make check|mvnw?|gradlew?)\b| -m tests\b|(run[_-]?)?tests?\.(sh|py)\b`)
 	onlyPrepares = lazy.Compile(`^test |^(echo|cd|mkdir|cp|rm|cat|export|sudo|curl|git|docker|chmod|if|for)\b|\b(install|sync|add)\b`)
 	setupAction  = lazy.Compile(`/setup-(node|python|java|bun)@|^(pnpm)/action-setup@|^astral-sh/setup-uv@`)
 )
