@@ -72,7 +72,8 @@ func (v view) NoNewFailures() bool {
 	tested := slices.ContainsFunc(v.Checks, func(c evidence.Check) bool { return c.Head.Passed > 0 })
 	doubtful := slices.ContainsFunc(v.Checks, func(c evidence.Check) bool {
 		oldTestsFail := c.Replay != nil && c.Replay.Status != evidence.Passed
-		return c.Head.Status == evidence.NotRun || c.NewlyFailing.Count > 0 || oldTestsFail
+		hasNoTests := c.Head.PerTest && c.Base.PerTest && c.Base.Passed+c.Base.Failed == 0
+		return c.Head.Status == evidence.NotRun && !hasNoTests || c.NewlyFailing.Count > 0 || oldTestsFail
 	})
 	doubted := slices.ContainsFunc(v.Serious(), func(f evidence.Finding) bool { return slices.Contains(doubtsAboutRuns, f.Kind) })
 	return tested && len(v.Failures) == 0 && !doubtful && !doubted

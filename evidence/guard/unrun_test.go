@@ -38,7 +38,7 @@ func TestUnrunNamesOnlyFilesWithTestsThatNoReportHas(t *testing.T) {
 		"test_calc.py":               "def test_a(): pass\n",
 		"tests.py":                   "class T(TestCase):\n    def test_tax(self): assert tax(1)\n",
 		"tests/helpers.py":           "def test_data(): pass\n",
-		"calc/test_tools.py":         "import unittest\nclass TestCase(unittest.TestCase): pass\ndef make():\n    def test(self): assert self\n    return test\n",
+		"calc/test_tools.py":         "import unittest\nclass TestCase(unittest.TestCase):\n    def dedent(self): pass\ndef make():\n    def test(self): assert self\n    return test\n",
 		"tests/it.rs":                "#[test]\nfn a() {}\n",
 		"src/tests.rs":               "#[test]\nfn a() {}\n",
 		"test/a.js":                  "test('a', () => {})\n",

@@ -172,6 +172,9 @@ func TestCardSaysOnlyWhatIsSo(t *testing.T) {
 		"a command ran with the change's tests": {func(c *judge.Case) {
 			c.Spec.Done, c.Criteria[0] = []evidence.Criterion{{Command: "./smoke"}}, judge.Criterion{Base: exits(0), Head: exits(0), WithTests: true}
 		}, "passes (run with the change's tests)", "Verified"},
+		"a side project without tests": {func(c *judge.Case) {
+			c.Checks = append(c.Checks, judge.Check{Name: "test in demo", Dir: "demo", Base: run(""), Head: run("")})
+		}, "passes here. No new failures.", "not run; no test ran"},
 		"a side project that cannot start": {func(c *judge.Case) {
 			for _, name := range []string{"test", "vet"} {
 				c.Checks = append(c.Checks, judge.Check{Name: name + " in demo", Dir: "demo", Detected: true, Base: exit(127), Head: exit(127)})

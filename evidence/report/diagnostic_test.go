@@ -37,3 +37,16 @@ func TestWhyARunFailedIsNoRowOfATable(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestWhyARunFailedIsNotItsStartersClosingRemark(t *testing.T) {
+	for _, remark := range []string{
+		"\u2009ELIFECYCLE\u2009 Test failed. See above for more details.",
+		"error Command failed with exit code 1.\ninfo Visit https://docs.test/run for documentation about this command.",
+		`error: script "test" exited with code 1`,
+		"make[1]: *** [Makefile:3: test] Error 1\nmake[1]: Leaving directory '/a'",
+	} {
+		if got := (Result{Exit: 1, Log: "no such package\n\n" + remark + "\n"}).Why(); got != "exit 1: no such package" {
+			t.Errorf("got %q", got)
+		}
+	}
+}

@@ -127,8 +127,13 @@ func (r Result) Why() string {
 	if failed := r.Report.With(evidence.Failed); len(failed) > 0 {
 		return cmp.Or(r.Report.Get(failed[0]).Message, failed[0].String()+" failed")
 	}
-	return strings.TrimSuffix(fmt.Sprintf("exit %d: %s", r.Exit, LastLine(tableRow.ReplaceAllString(r.Log, ""))), ": ")
+	said := closingRemark.ReplaceAllString(tableRow.ReplaceAllString(r.Log, ""), "")
+	return strings.TrimSuffix(fmt.Sprintf("exit %d: %s", r.Exit, LastLine(said)), ": ")
 }
+
+// closingRemark matches a line in which a package manager or make only repeats that what it started has failed.
+var closingRemark = lazy.Compile(`(?m)^[\s\x{2009}]*(ELIFECYCLE\b|error Command failed with exit code|info Visit \S+ for documentation|` +
+	`error: script "[^"]*" exited with code|make(\[\d+\])?: (\*\*\* \[.*\] Error \d|Leaving directory)).*$`)
 
 // tableRow matches a line of a table, such as that of coverage with which many runs end.
 var tableRow = lazy.Compile(`(?m)^(?:[^|\n]*[ -]\|){3,}.*$`)

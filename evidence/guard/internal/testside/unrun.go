@@ -115,7 +115,8 @@ func onlyMakesTests(file string, src []byte) bool {
 	}
 	declarations, parsed := syntax.Declarations(file, src)
 	isTest := func(d syntax.Declaration) bool {
-		return strings.Contains("."+strings.ToLower(d.Name), ".test") && d.Kind != syntax.Class
+		ownName := d.Name[strings.LastIndex(d.Name, ".")+1:]
+		return strings.HasPrefix(strings.ToLower(ownName), "test") && d.Kind != syntax.Class
 	}
 	return parsed && !slices.ContainsFunc(declarations, isTest)
 }
