@@ -65,15 +65,15 @@ func (n *Node) detect(tree *git.Tree, p *project, ci workflow.Hints) (checks []c
 		return nil, []string{fmt.Sprintf("`%s` is not valid JSON, so no check was detected for it.", path.Join(p.dir, "package.json"))}
 	}
 
-	var linters []linter
+	var linters []scriptStep
 	if run := p.testCommand(tree, m, ci); run != "" {
 		add("test", run)
 		// As checks of their own, they cannot keep the tests from running.
 		linters = p.linters(calledScript(strings.Fields(run)))
 		n.detected[[2]string{p.dir, run}] = testScript{linters, p.prelude(run)}
 	}
-	isTSC := func(l linter) bool { return l.Program == "tsc" }
-	typeChecks := slices.DeleteFunc(slices.Clone(linters), func(l linter) bool { return !isTSC(l) })
+	isTSC := func(l scriptStep) bool { return l.Program == "tsc" }
+	typeChecks := slices.DeleteFunc(slices.Clone(linters), func(l scriptStep) bool { return !isTSC(l) })
 	linters = slices.DeleteFunc(slices.Clone(linters), isTSC)
 	if len(typeChecks) == 0 && exists(tree, p.dir, "tsconfig.json") && !p.sharesTypeCheck(tree) {
 		typeChecks = p.typeChecks(tree)
@@ -82,20 +82,20 @@ func (n *Node) detect(tree *git.Tree, p *project, ci workflow.Hints) (checks []c
 			typeChecks = nil
 		}
 	}
-	isESLint := func(l linter) bool { return l.Program == "eslint" }
+	isESLint := func(l scriptStep) bool { return l.Program == "eslint" }
 	if file := p.eslintConfig(tree); file != "" && !slices.ContainsFunc(linters, isESLint) {
 		// The script knows which files are meant to pass.
-		own := slices.DeleteFunc(p.linters("lint"), func(l linter) bool { return !isESLint(l) })
+		own := slices.DeleteFunc(p.linters("lint"), func(l scriptStep) bool { return !isESLint(l) })
 		switch {
 		case p.command(tree, m, "eslint", "eslint") == "":
 			missing("eslint", file)
 		case len(own) > 0:
 			linters = slices.Concat(own, linters)
 		default:
-			linters = slices.Concat([]linter{{"eslint", "eslint ."}}, linters)
+			linters = slices.Concat([]scriptStep{{"eslint", "eslint ."}}, linters)
 		}
 	}
-	addEach := func(kind string, some []linter) {
+	addEach := func(kind string, some []scriptStep) {
 		for i, l := range some {
 			name, run := kind, m.exec+" "+l.Text
 			if i > 0 {
@@ -123,20 +123,20 @@ func (p *project) sharesTypeCheck(tree *git.Tree) bool {
 }
 
 // typeChecks gives the calls of tsc in a usual script for that, which knows the files that are meant to pass, or else a guess.
-func (p *project) typeChecks(tree *git.Tree) []linter {
+func (p *project) typeChecks(tree *git.Tree) []scriptStep {
 	for _, script := range strings.Fields("typecheck type-check check-types test:types lint:types types lint") {
-		own := slices.DeleteFunc(p.linters(script), func(l linter) bool { return l.Program != "tsc" })
+		own := slices.DeleteFunc(p.linters(script), func(l scriptStep) bool { return l.Program != "tsc" })
 		if len(own) > 0 {
 			return own
 		}
 	}
 	switch tsconfig, _ := fs.ReadFile(tree, path.Join(p.dir, "tsconfig.json")); { // tsc says if it cannot be read
 	case bytes.Contains(tsconfig, []byte(`"references"`)):
-		return []linter{{"tsc", "tsc --build"}} // --noEmit would pass over the projects that it refers to
+		return []scriptStep{{"tsc", "tsc --build"}} // --noEmit would pass over the projects that it refers to
 	case bytes.Contains(tsconfig, []byte(`"emitDeclarationOnly"`)):
-		return []linter{{"tsc", "tsc --noEmit --emitDeclarationOnly false"}} // Many releases refuse to have both.
+		return []scriptStep{{"tsc", "tsc --noEmit --emitDeclarationOnly false"}} // Many releases refuse to have both.
 	}
-	return []linter{{"tsc", "tsc --noEmit"}}
+	return []scriptStep{{"tsc", "tsc --noEmit"}}
 }
 
 // command says how to call a package's program, or is empty if that cannot be had.

@@ -15,19 +15,19 @@ import (
 // A testScript is the steps of a detected test check that must not keep its tests from running.
 type testScript struct {
 	// Linters are left out, since each is a check of its own.
-	Linters []linter `json:"linters"`
+	Linters []scriptStep `json:"linters"`
 	// Prelude runs, since it may build what the tests need. If a step of it fails, the script goes on.
-	Prelude []linter `json:"prelude"`
+	Prelude []scriptStep `json:"prelude"`
 }
 
-// A linter is one command of a script that only complains.
-type linter struct {
+// A scriptStep is one command of a script.
+type scriptStep struct {
 	Program string `json:"program"`
 	Text    string `json:"text"` // as the script has it
 }
 
 // owner is the package that has the program.
-func (l linter) owner() string {
+func (l scriptStep) owner() string {
 	if l.Program == "tsc" {
 		return "typescript"
 	}
@@ -42,12 +42,12 @@ var linterPrograms = []string{
 var buildStep = lazy.Compile(`^(tsc|tsup|rollup)\b|\bbuild$`)
 
 // linters lists the linters that running a script is sure to call, in its own directory.
-func (p *project) linters(script string) []linter {
+func (p *project) linters(script string) []scriptStep {
 	return p.lintersOf(script, map[string]bool{}, new(bool))
 }
 
 // lintersOf follows the scripts that are not seen yet. built is set once a step has built anything.
-func (p *project) lintersOf(script string, seen map[string]bool, built *bool) (found []linter) {
+func (p *project) lintersOf(script string, seen map[string]bool, built *bool) (found []scriptStep) {
 	if seen[script] || p.scripts[script] == "" {
 		return nil
 	}
@@ -65,7 +65,7 @@ func (p *project) lintersOf(script string, seen map[string]bool, built *bool) (f
 			case len(env) > 0:
 			case (argv[0] == "tsd" || checksTypes) && *built: // it reads what was built, so it cannot run apart
 			case (slices.Contains(linterPrograms, argv[0]) || checksTypes) && !writes:
-				found = append(found, linter{argv[0], text})
+				found = append(found, scriptStep{argv[0], text})
 			default:
 				for _, called := range p.calledScripts(argv) {
 					found = append(found, p.lintersOf(called, seen, built)...)
@@ -79,11 +79,11 @@ func (p *project) lintersOf(script string, seen map[string]bool, built *bool) (f
 var testRunner = lazy.Compile(`^((npx|cross-env|\w+=\S*) )*(jest|vitest|_?mocha|ava|tape?|uvu|jasmine|nyc|c8|node (.* )?--test)( |$)`)
 
 // prelude lists the programs of packages that a command calls before its first known runner of tests.
-func (p *project) prelude(command string) (found []linter) {
+func (p *project) prelude(command string) (found []scriptStep) {
 	steps := p.expand([]string{command}, map[string]bool{})
 	for _, text := range steps[:max(slices.IndexFunc(steps, testRunner.MatchString), 0)] {
 		if _, argv, plain := check.Plain(text); plain && !slices.Contains(callers, argv[0]) {
-			found = append(found, linter{argv[0], text})
+			found = append(found, scriptStep{argv[0], text})
 		}
 	}
 	return found

@@ -211,7 +211,7 @@ func (r *roles) words(c config.Check) []string {
 	// These run as checks of their own, which alone can vouch for them.
 	apart := r.detected[[2]string{path.Clean(c.Dir), c.Run}].Linters
 	return slices.DeleteFunc(words, func(word string) bool {
-		return slices.ContainsFunc(apart, func(l linter) bool { return l.Program == word })
+		return slices.ContainsFunc(apart, func(l scriptStep) bool { return l.Program == word })
 	})
 }
 

@@ -61,7 +61,7 @@ func (n *Node) watch(inv *check.Invocation, env *environment) func(*report.Resul
 	p := readProject(inv.Tree, path.Clean(inv.Check.Dir))
 	s.Audits = p.audits(inv.Check.Run)
 	inv.Steps = slices.DeleteFunc(p.expand(inv.Steps, map[string]bool{}), func(step string) bool {
-		runsApart := slices.ContainsFunc(s.Linters, func(l linter) bool { return l.Text == step })
+		runsApart := slices.ContainsFunc(s.Linters, func(l scriptStep) bool { return l.Text == step })
 		return runsApart || auditStep.MatchString(step)
 	})
 	cover := slices.DeleteFunc(slices.Clone(inv.Select.Cover), func(file string) bool { return !javaScript.MatchString(file) })
