@@ -29,6 +29,10 @@ func TestChecksAreDetectedWithNoConfig(t *testing.T) {
 		{"test: pytest", []string{"calc.py"}},
 		{"test: python -m unittest discover tests", []string{"tests/test_a.py", "tox.ini=[testenv]\ncommands = coverage run -m unittest discover {toxinidir}/tests"}},
 		{"test: pytest", []string{"tests/test_a.py", "tox.ini=[testenv]\ncommands = python -m unittest discover\n[pytest]"}},
+		{"test: pytest; doctest: pytest --doctest-modules --doctest-ignore-import-errors -o python_files= shop", []string{
+			"shop/__init__.py", "docs/__init__.py", "tests/test_a.py", "tox.ini=[testenv]\ncommands = pytest -v --doctest-modules {posargs}"}},
+		{"test: pytest; doctest: pytest --doctest-modules --doctest-ignore-import-errors -o python_files= ./shop.py", []string{
+			"setup.py=setup(name='shop')", "shop.py", "test_a.py", ".github/workflows/ci.yml=jobs: {a: {steps: [{run: pytest --doctest-modules}]}}"}},
 		{"test: pytest --ignore=benchmarks", []string{"setup.py", "test_a.py", "benchmarks/conftest.py", "bench/conftest.py", "bench/test_b.py"}},
 		{"test: pytest", []string{"a/test_a.py", "b/b_test.py", "pkg/__init__.py", "pkg/tests/test_c.py", "tests/requirements.txt", "tests/test_d.py"}},
 		{"test: pytest -o 'python_files=test*.py *_test.py'", []string{"setup.py", "tests.py=class T:\n  def test_a(self): pass"}},
@@ -91,11 +95,17 @@ deps =
     unit,doctest: numpy
     -r{toxinidir}/requirements/ci.txt
 -- .github/workflows/ci.yml --
-jobs: {test: {steps: [{run: "pip install -e .[fast] pytest-mock"}, {run: pytest}]}}
+jobs: {test: {steps: [{run: "pip install -e .[fast] pytest-mock pytest tox pandas PyYAML 'attrs<20' shop"}, {run: pytest}]}}
+-- test_a.py --
+import attrs
+import pytest
+import shop
+from yaml import load
+pandas = pytest.importorskip("pandas")
 -- a.py --
 `)
 	full, least := selections(r.tree, findProjects(r.tree)[0], workflow.Read(r.tree))
-	if got, want := fmt.Sprint(full, least), "{[fast test yaml] [dev typing] [requirements.txt requirements/ci.txt] [freezegun>=1 numpy pytest-mock]} {[test] [] [requirements.txt] []}"; got != want {
+	if got, want := fmt.Sprint(full, least), "{[fast test yaml] [dev typing] [requirements.txt requirements/ci.txt] [PyYAML freezegun>=1 numpy pandas pytest-mock]} {[test] [] [requirements.txt] []}"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -74,7 +74,8 @@ func selections(tree *git.Tree, pr project, ci workflow.Hints) (full, least sele
 		tests = all.named(forDevelopment)
 	}
 	least = all.named(forRunning).with(tests)
-	full = least.with(all.named(forLinters)).with(all.mentioned(installCommands(pr, ci)))
+	commands := installCommands(pr, ci)
+	full = least.with(all.named(forLinters)).with(all.mentioned(commands)).with(selection{lines: importedAmong(tree, pr, commands)})
 	if pr.manifest != nil {
 		full = full.with(all.inTox(pr.manifest.files["tox.ini"]))
 	}
@@ -115,6 +116,41 @@ func installCommands(pr project, ci workflow.Hints) (text string) {
 	}
 	return text
 }
+
+var (
+	pipArguments = lazy.Compile(`(?m)\bpip3? install (.*)`)
+	bareName     = lazy.Compile(`^[A-Za-z][\w-]*$`)
+	// importsModule matches a statement that imports a module, or a test that is skipped without it.
+	importsModule = lazy.Compile(`(?m)(?:^\s*(?:import|from) +|importorskip\(["'])(\w+)`)
+)
+
+// importedAmong lists the packages that install commands name without a version, and that a test imports.
+// The others are tools of CI, or meant for only some of its jobs.
+func importedAmong(tree *git.Tree, pr project, commands string) []string {
+	var named []string
+	for _, m := range pipArguments.FindAllStringSubmatch(commands, -1) {
+		named = append(named, strings.Fields(m[1])...)
+	}
+	named = slices.DeleteFunc(named, func(name string) bool {
+		isOwn := canonical(name) == canonical(pr.manifest.name()) || tree.ObjectID(path.Join(pr.dir, name, "__init__.py")) != ""
+		return !bareName.MatchString(name) || isOwn || slices.Contains([]string{"pytest", "pip"}, name)
+	})
+	if len(named) == 0 {
+		return nil
+	}
+	imported := map[string]bool{}
+	for _, file := range pr.tests {
+		for _, m := range importsModule.FindAllStringSubmatch(readText(tree, file), -1) {
+			imported[canonical(m[1])] = true
+		}
+	}
+	return slices.DeleteFunc(named, func(name string) bool {
+		return !imported[canonical(name)] && !imported[packagingPrefix.ReplaceAllString(canonical(name), "")]
+	})
+}
+
+// packagingPrefix matches what the name of a distribution such as PyYAML has before that of its module.
+var packagingPrefix = lazy.Compile(`^(python-|py)`)
 
 // mentioned keeps what the options of install commands ask for, and adds the plugins of pytest that they name.
 func (s selection) mentioned(commands string) selection {
