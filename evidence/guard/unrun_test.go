@@ -86,13 +86,15 @@ func TestInheritedTestsHaveRun(t *testing.T) {
 }
 
 func TestLoadedTestsHaveRun(t *testing.T) {
-	const one = "test('a', () => {})\n"
+	const one, python = "test('a', () => {})\n", "class TestA:\n    def test_a(self): pass\n"
 	c := Change{Base: fstest.MapFS{}, Head: mapFS(map[string]string{
 		"test/index.js":    "import './io'\n// import './off.js'\n",
 		"test/io/index.js": "require('../index.js')\nawait import('./list.js')\nrequire('./text')\n",
 		"test/io/list.js":  one, "test/io/text.js": one, "test/off.js": one,
+		"py/__main__.py": "from .test_a import TestA\nfrom py.test_b import *\nfrom .test_c import helper\n",
+		"py/test_a.py":   python, "py/test_b.py": python, "py/test_c.py": python,
 	})}
-	if got := strings.Join(c.Unrun(passed("test/index.js a")), " "); got != "test/off.js" {
+	if got := strings.Join(c.Unrun(passed("test/index.js a", "py/__main__.py TestA::test_a")), " "); got != "py/test_c.py test/off.js" {
 		t.Errorf("got %q", got)
 	}
 }

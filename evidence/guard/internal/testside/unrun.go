@@ -81,33 +81,6 @@ func Unrun(files fs.FS, ran *report.Report, roles *role.Table) (unrun []string) 
 	return withoutInherited(files, withoutLoaded(files, unrun, withResults), withResults, classes)
 }
 
-// loadsScript matches a line of JavaScript that loads one of the project's files, and takes no name from it.
-var loadsScript = lazy.Compile(`(?m)^\s*(?:await\s+)?(?:import|require)[\s(]*['"](\.[^'"]*)['"]`)
-
-// withoutLoaded drops the JavaScript files that a file which ran loads. Their tests are reported under its name.
-func withoutLoaded(files fs.FS, unrun, ran []string) []string {
-	isScript := func(name string) bool { return lang.Of(name) == lang.JavaScript }
-	if !slices.ContainsFunc(unrun, isScript) {
-		return unrun
-	}
-	queue, loaded := slices.Clone(ran), map[string]bool{}
-	for i := 0; i < len(queue); i++ {
-		if !isScript(queue[i]) {
-			continue
-		}
-		src, _ := fs.ReadFile(files, queue[i]) // a file that is not there loads nothing
-		for _, m := range loadsScript.FindAllSubmatch(src, -1) {
-			target, extension := path.Join(path.Dir(queue[i]), string(m[1])), path.Ext(queue[i])
-			for _, name := range []string{target, strings.TrimSuffix(target, ".js") + extension, target + "/index" + extension} {
-				if !loaded[name] {
-					queue, loaded[name] = append(queue, name), true
-				}
-			}
-		}
-	}
-	return slices.DeleteFunc(unrun, func(name string) bool { return loaded[name] })
-}
-
 // onlyMakesTests reports whether all the tests of a Python file lie inside functions, which make them for other files.
 func onlyMakesTests(file string, src []byte) bool {
 	if lang.Of(file) != lang.Python {
@@ -119,28 +92,6 @@ func onlyMakesTests(file string, src []byte) bool {
 		return strings.HasPrefix(strings.ToLower(ownName), "test") && d.Kind != syntax.Class
 	}
 	return parsed && !slices.ContainsFunc(declarations, isTest)
-}
-
-// supertypes matches what a Java class extends or implements.
-var supertypes = lazy.Compile(`\b(?:extends|implements)\s+([\w.,<>\s]+)\{`)
-
-// withoutInherited drops the Java classes that a class which ran descends from. Their tests are reported under its name.
-func withoutInherited(files fs.FS, unrun, ran []string, classes map[string][]string) []string {
-	isJava := func(name string) bool { return path.Ext(name) == ".java" }
-	for i := 0; i < len(ran) && slices.ContainsFunc(unrun, isJava); i++ {
-		if !isJava(ran[i]) {
-			continue
-		}
-		src, _ := fs.ReadFile(files, ran[i]) // a file that cannot be read inherits nothing
-		for _, m := range supertypes.FindAllSubmatch(src, -1) {
-			for _, class := range moduleWord.FindAllString(string(m[1]), -1) {
-				ran = append(ran, classes[class]...)
-				unrun = slices.DeleteFunc(unrun, func(name string) bool { return isJava(name) && bareName(name) == class })
-				delete(classes, class) // so that each is read once
-			}
-		}
-	}
-	return unrun
 }
 
 func bareName(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
