@@ -41,6 +41,10 @@ func TestBumpCardSaysWhatDecides(t *testing.T) {
 		headline, lacks string
 	}{
 		"failing tests": {broken, "Stopped", "none changed"},
+		"nothing was installed": {func(r *ev.Record) {
+			broken(r)
+			r.Bump.Members = nil
+		}, "Stopped", "0 changed"},
 		"a bisected group": {func(r *ev.Record) {
 			broken(r)
 			r.Bump.Members[0].Bisected.Status = ev.Failed
