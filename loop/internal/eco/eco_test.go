@@ -131,6 +131,20 @@ jobs:
 	}
 }
 
+func TestCIGivesThePortableSettingsOnWhichItsJobsAgree(t *testing.T) {
+	tree := fstest.MapFS{ci: {Data: []byte(`
+env: {TZ: America/New_York, CC: clang}
+jobs:
+  a: {steps: [{run: npm test, env: {NODE_OPTIONS: --experimental-vm-modules, DJANGO_SETTINGS_MODULE: shop.one}}]}
+  b: {env: {DJANGO_SETTINGS_MODULE: shop.two, RUST_MIN_STACK: "${{ matrix.stack }}"}, steps: [{run: pytest}]}
+  release: {env: {TZ: UTC}, steps: [{run: npm publish}]}
+`)}}
+	rules, _ := eco.FromCI(tree, nil)
+	if got := strings.Join(rules.Env, " "); got != "NODE_OPTIONS=--experimental-vm-modules TZ=America/New_York" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestRedisOfCIAnswersTheChecks(t *testing.T) {
 	repo := checktest.NewRepo(t, checktest.Files{ci: `
 jobs:

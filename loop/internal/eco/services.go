@@ -22,8 +22,12 @@ var (
 	variableName = lazy.Compile(`^[A-Z_][A-Z0-9_]*$`)
 )
 
+// portable matches the settings that tests often count on, and that mean the same on any machine.
+var portable = lazy.Compile(`^(TZ=[\w/+-]+|DJANGO_SETTINGS_MODULE=[\w.]+|RUST_MIN_STACK=\d+|` +
+	`NODE_OPTIONS=( ?--(experimental-vm-modules|no-warnings|max[-_]old[-_]space[-_]size=\d+))+)$`)
+
 // FromCI gives the services that the repository's CI runs beside its tests, with the settings and the setup
-// that they need. missing names those that cannot be had on this host. paths are the operator's extra ones.
+// that they need, and the portable settings on which its jobs agree. missing names those that cannot be had on this host. paths are the operator's extra ones.
 func FromCI(tree fs.FS, paths []string) (rules config.Config, missing []string) {
 	ci := workflow.Read(tree)
 	for _, s := range ci.Services {
@@ -45,10 +49,17 @@ func FromCI(tree fs.FS, paths []string) (rules config.Config, missing []string) 
 			missing = append(missing, image)
 		}
 	}
+	for name, values := range ci.Settings {
+		if len(values) == 1 && portable.MatchString(name+"="+values[0]) {
+			ci.Env[name] = values[0]
+		}
+	}
 	// With a service missing, its address would turn tests that skip into tests that fail.
 	for _, name := range slices.Sorted(maps.Keys(ci.Env)) {
-		if len(missing) == 0 && variableName.MatchString(name) && name != "PATH" && name != "HOME" {
-			rules.Env = append(rules.Env, name+"="+ci.Env[name])
+		setting := name + "=" + ci.Env[name]
+		forServices := len(missing) == 0 && variableName.MatchString(name) && name != "PATH" && name != "HOME"
+		if forServices || portable.MatchString(setting) {
+			rules.Env = append(rules.Env, setting)
 		}
 	}
 	return rules, missing

@@ -208,6 +208,17 @@ type Command struct {
 // Default adds NAME=value settings, which lose against those that the command has.
 func (c *Command) Default(env ...string) { c.Env = slices.Concat(env, c.Env) }
 
+// Prepend puts a value before the one that a variable has in the command, if it has one.
+func (c *Command) Prepend(name, value, separator string) {
+	for _, entry := range slices.Backward(c.Env) {
+		if old, ok := strings.CutPrefix(entry, name+"="); ok {
+			value += separator + old
+			break
+		}
+	}
+	c.Env = append(c.Env, name+"="+value)
+}
+
 // Offer adds a file under In, unless the command has one by that name.
 func (c *Command) Offer(name, content string) {
 	files := map[string]string{name: content}

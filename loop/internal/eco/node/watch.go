@@ -79,7 +79,8 @@ func (n *Node) watch(inv *check.Invocation, env *environment) func(*report.Resul
 	inv.Files[path.Join(home, "settings.json")] = string(encoded)
 	preload := "--require=" + strconv.Quote(path.Join(inv.Workspace.Seen(workspace.In), home, "preload.cjs"))
 	inv.Files["bin/node"] = "#!/bin/sh\npreload=" + check.Quote(preload) + nodeShim
-	inv.Env = append(append(inv.Env, offline...), "NODE_OPTIONS="+preload)
+	inv.Env = append(inv.Env, offline...)
+	inv.Prepend("NODE_OPTIONS", preload, " ")
 
 	complaints, readBun := listen(inv), func(*report.Result) {}
 	if strings.Contains(strings.Join(env.Tools, " "), bun.name) || strings.Contains(inv.Check.Run, "bun test") {

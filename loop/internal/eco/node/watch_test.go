@@ -294,6 +294,13 @@ func TestWatchingAddsNoGlobal(t *testing.T) {
 	}
 }
 
+func TestWatchingKeepsTheConfigsOptionsForNode(t *testing.T) {
+	t.Parallel()
+	r := loaded(t, files{"a.test.js": "require('node:test')('is titled', () => require('node:assert').equal(process.title, 'shop'))"})
+	r.Config.Env = []string{"NODE_OPTIONS=--title=shop"}
+	wantTests(t, r.run("node --test", check.Selection{}), "a.test.js: is titled = passed")
+}
+
 func TestLinterBeforeTheRunnerHidesNoTest(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).start()

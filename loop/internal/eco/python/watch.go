@@ -111,13 +111,8 @@ func (e *environment) provide(inv *check.Invocation) {
 	inv.Files["bin/mypy"] = shim + runMypy
 	inv.Files["bin/pytest"], inv.Files["bin/py.test"] = launcher, launcher
 
-	pythonPath := site
-	for _, entry := range inv.Env {
-		if value, ok := strings.CutPrefix(entry, "PYTHONPATH="); ok {
-			pythonPath = site + ":" + value
-		}
-	}
-	inv.Env = append(inv.Env, "PYTHONPATH="+pythonPath, "RUFF_OUTPUT_FORMAT=concise", "RUFF_NO_CACHE=true", "MYPY_CACHE_DIR=/dev/null")
+	inv.Prepend("PYTHONPATH", site, ":")
+	inv.Env = append(inv.Env, "RUFF_OUTPUT_FORMAT=concise", "RUFF_NO_CACHE=true", "MYPY_CACHE_DIR=/dev/null")
 	if slices.ContainsFunc(inv.Tree.Paths(), func(file string) bool { return path.Base(path.Dir(file)) == "__pycache__" }) {
 		// Committed bytecode need not match its source. Looking elsewhere is slow, so it is not the rule.
 		inv.Env = append(inv.Env, "PYTHONPYCACHEPREFIX="+site+"/none")

@@ -32,6 +32,8 @@ type Hints struct {
 	Services []Service
 	// Env holds the settings of the jobs that have services, as far as they are plain text.
 	Env map[string]string
+	// Settings holds each value that any of the jobs gives a variable for its tests.
+	Settings map[string][]string
 }
 
 // A Command is one simple command of a step.
@@ -78,7 +80,7 @@ var (
 
 // Read gathers the hints in a tree. A workflow that cannot be read gives what it can.
 func Read(tree fs.FS) Hints {
-	h := Hints{Versions: map[string][]string{}, Env: map[string]string{}}
+	h := Hints{Versions: map[string][]string{}, Env: map[string]string{}, Settings: map[string][]string{}}
 	names, _ := fs.Glob(tree, dir+"/*.y*ml") // the pattern is valid
 	for _, name := range names {
 		text, _ := fs.ReadFile(tree, name)
@@ -110,19 +112,32 @@ func (h *Hints) add(j job, shared map[string]string) {
 			h.Versions[tool] = append(h.Versions[tool], j.values(version, shared)...)
 		}
 	}
+	env := j.testEnv(shared)
+	for name, value := range env {
+		if !slices.Contains(h.Settings[name], value) {
+			h.Settings[name] = append(h.Settings[name], value)
+		}
+	}
 	if len(j.Services) == 0 || len(h.Services) > 0 {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.Services)) {
 		h.Services = append(h.Services, j.Services[name])
 	}
-	maps.Copy(h.Env, shared)
-	maps.Copy(h.Env, j.Env)
+	h.Env = env
+}
+
+// testEnv gives the settings under which a job's tests run.
+func (j job) testEnv(shared map[string]string) map[string]string {
+	env := map[string]string{}
+	maps.Copy(env, shared)
+	maps.Copy(env, j.Env)
 	for _, step := range j.Steps {
 		if runsTests.MatchString(step.Run) {
-			maps.Copy(h.Env, step.Env)
+			maps.Copy(env, step.Env)
 		}
 	}
+	return env
 }
 
 // Placeholder stands for an expression in a Command, whose value only the CI knows.
