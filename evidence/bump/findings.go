@@ -183,10 +183,14 @@ func facts(m evidence.Member) []evidence.Finding {
 	if m.Licence.Changed && m.Tool && isPermissive(m.Licence.New) {
 		found[len(found)-1].Severity = evidence.Info
 	}
-	shift(m.InstallScript, "dependency_install_script", evidence.Review, "has a new or changed install script: "+code(m.InstallScript.New))
-	// A tool's own code runs with the same rights and is not compared either, so only a new command is news.
-	if m.InstallScript.Changed && m.Tool && m.InstallScript.Old == m.InstallScript.New {
-		found[len(found)-1].Severity = evidence.Info
+	script, sameCommand := m.InstallScript, evidence.Shift{Changed: m.InstallScript.Changed}
+	switch {
+	case script.Old != script.New:
+		shift(script, "dependency_install_script", evidence.Review, "has a new or changed install script: "+code(script.New))
+	case m.Tool: // Its own code runs with the same rights and is not compared either, so only a new command is news.
+		shift(sameCommand, "dependency_install_script", evidence.Info, "changes the code behind its install script: "+code(script.New))
+	default:
+		shift(sameCommand, "dependency_install_script", evidence.Review, "changes the code behind its install script: "+code(script.New))
 	}
 	withdrawn(m.Deprecated, "dependency_deprecated", "deprecated")
 	// The repository cannot replace a package that only others ask for.
