@@ -205,6 +205,7 @@ func (s *side) declareValues(u *unit, decl *ast.GenDecl, spec *ast.ValueSpec) {
 			w.emit(id.Pos(), strconv.Itoa(i))
 		}
 		s.embed(w.node, decl.Doc, spec.Doc)
+		w.node.wraps = len(values) == 1 && u.onlyWraps(values[0])
 		s.starters = append(s.starters, w.node)
 	}
 }

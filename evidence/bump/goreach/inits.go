@@ -88,30 +88,44 @@ func (s *side) linkStarters() {
 			keyOf[n] = key
 		}
 	}
+	effects, changed := map[*node][]string{}, map[string]bool{}
+	for _, starter := range s.starters {
+		effects[starter] = s.effectsOf(starter, keyOf[starter] != "")
+		for _, variable := range effects[starter] {
+			changed[variable] = true
+		}
+	}
 	for _, starter := range s.starters {
 		key, isInit := keyOf[starter]
 		if !isInit {
 			key = s.keys[starter.obj]
 		}
-		var written []string
-		registers := false
-		seen := map[*node]bool{starter: true}
-		for queue := []*node{starter}; len(queue) > 0; queue = queue[1:] {
-			written, registers = append(written, queue[0].writes...), registers || queue[0].registers
-			for _, callee := range queue[0].calls {
-				if n := s.nodes[callee]; n != nil && !seen[n] {
-					seen[n], queue = true, append(queue, n)
-				}
-			}
+		if starter.wraps && !changed[key] {
+			continue
 		}
-		if registers || isInit && len(written) == 0 {
-			written = append(written, starter.unit.types.Path()+effectsKey)
-		}
-		slices.Sort(written)
-		for _, variable := range slices.Compact(written) {
+		for _, variable := range effects[starter] {
 			if n := s.nodes[variable]; n != nil {
 				n.refs = append(n.refs, ref{key: key})
 			}
 		}
 	}
+}
+
+// effectsOf lists the variables that running a starter may write to. Its package's effects stand for any other end.
+func (s *side) effectsOf(starter *node, isInit bool) (written []string) {
+	registers := false
+	seen := map[*node]bool{starter: true}
+	for queue := []*node{starter}; len(queue) > 0; queue = queue[1:] {
+		written, registers = append(written, queue[0].writes...), registers || queue[0].registers
+		for _, callee := range queue[0].calls {
+			if n := s.nodes[callee]; n != nil && !seen[n] {
+				seen[n], queue = true, append(queue, n)
+			}
+		}
+	}
+	if registers || isInit && len(written) == 0 {
+		written = append(written, starter.unit.types.Path()+effectsKey)
+	}
+	slices.Sort(written)
+	return slices.Compact(written)
 }

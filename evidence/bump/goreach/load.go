@@ -49,11 +49,12 @@ type unit struct {
 	read   func(string) ([]byte, error)
 
 	// Only while it is being checked:
-	checker *types.Checker
-	config  *types.Config
-	info    *types.Info
-	files   []*ast.File
-	errors  []types.Error
+	checker  *types.Checker
+	config   *types.Config
+	info     *types.Info
+	files    []*ast.File
+	errors   []types.Error
+	wrappers map[types.Object]bool // see onlyWraps
 }
 
 type sourceFile struct {
@@ -168,7 +169,7 @@ func (s *side) unit(path string) *unit {
 			s.declare(u)
 		}
 		if !u.own {
-			u.checker, u.config, u.info, u.files, u.errors = nil, nil, nil, nil, nil
+			u.checker, u.config, u.info, u.files, u.errors, u.wrappers = nil, nil, nil, nil, nil, nil
 		}
 		if !u.own && !follow && !s.isNew {
 			s.shared[p.Dir] = u
@@ -327,7 +328,7 @@ func (s *side) addRoots(u *unit) {
 		at := s.fset.PositionFor(u.errors[0].Pos, false)
 		s.doubt(u, fmt.Sprintf("%s:%d does not compile with the old version", s.relative(at.Filename), at.Line))
 	}
-	u.checker, u.info, u.files = nil, nil, nil
+	u.checker, u.info, u.files, u.wrappers = nil, nil, nil, nil
 }
 
 func declName(decl ast.Decl) string {

@@ -32,6 +32,8 @@ type node struct {
 	// What running it does, not counting function literals that are left for later:
 	calls, writes []string
 	registers     bool // it changes the state of a package that is not followed
+	// wraps is set for a variable whose initialiser only puts others into a new struct. It changes them only if it is changed itself.
+	wraps bool
 }
 
 type kind int

@@ -45,6 +45,53 @@ func (w *walker) call(call *ast.CallExpr) {
 	}
 }
 
+// onlyWraps reports whether e calls one of u's own methods with constants, and that does nothing but return a new struct.
+func (u *unit) onlyWraps(e ast.Expr) bool {
+	call, isCall := e.(*ast.CallExpr)
+	if !isCall || slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !u.isConstant(arg) }) {
+		return false
+	}
+	method, isMethod := call.Fun.(*ast.SelectorExpr)
+	if !isMethod {
+		return false
+	}
+	if _, isName := method.X.(*ast.Ident); !isName {
+		return false
+	}
+	if u.wrappers == nil {
+		u.wrappers = map[types.Object]bool{}
+		for _, file := range u.files {
+			for _, decl := range file.Decls {
+				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv != nil && returnsNewStruct(fn.Body) {
+					u.wrappers[u.info.Defs[fn.Name]] = true
+				}
+			}
+		}
+	}
+	return u.wrappers[u.info.Uses[method.Sel]]
+}
+
+// returnsNewStruct reports whether a body is one return of a literal, in which nothing is called.
+func returnsNewStruct(body *ast.BlockStmt) bool {
+	if body == nil || len(body.List) != 1 {
+		return false
+	}
+	statement, returns := body.List[0].(*ast.ReturnStmt)
+	if !returns {
+		return false
+	}
+	isLiteral := false
+	for n := range ast.Preorder(statement) {
+		switch n.(type) {
+		case *ast.CallExpr:
+			return false
+		case *ast.CompositeLit:
+			isLiteral = true
+		}
+	}
+	return isLiteral
+}
+
 // keepsItsArguments reports whether a function is one of math/big's, which put their result in the receiver.
 func keepsItsArguments(called types.Object) bool {
 	fn, ok := called.(*types.Func)
