@@ -283,7 +283,7 @@ func TestDetectedLinterOfAProjectBesideTheChangeDoesNotRun(t *testing.T) {
 func TestOldFailureBeforeTheRunnerHidesNoTest(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, files{
-		"package.json":       `{"scripts": {"pretest": "readme && spell", "test": "node --test"}, "devDependencies": {"tools": "file:tools"}}`,
+		"package.json":       `{"scripts": {"pretest": "npx readme && spell", "test": "node --test"}, "devDependencies": {"tools": "file:tools"}}`,
 		"tools/package.json": `{"name": "tools", "bin": {"readme": "readme.js", "spell": "spell.js"}}`,
 		"tools/readme.js":    "#!/usr/bin/env node\nrequire('absent');\n",
 		"tools/spell.js":     "#!/usr/bin/env node\nprocess.exit(+require('fs').readFileSync('half.js', 'utf8').includes('typo'));\n",
@@ -294,7 +294,7 @@ func TestOldFailureBeforeTheRunnerHidesNoTest(t *testing.T) {
 	const fix = `sed -i s/3/2/ half.js; sed 's/zero/four/; s/(0), 0/(4), 2/' test/a.test.js >test/b.test.js`
 	res := w.verify("", fix)
 	res.ended(evidence.Verified, evidence.StopDone, 0)
-	has(t, res.card, "`readme`, a step of `npm test`, fails on the base too")
+	has(t, res.card, "`npx readme`, a step of `npm test`, fails on the base too")
 
 	res = w.verify("", fix+"; echo // typo >>half.js")
 	equal(t, "verdict", res.Verdict, evidence.Stopped)

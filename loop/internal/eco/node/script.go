@@ -82,7 +82,7 @@ var testRunner = lazy.Compile(`^((npx|cross-env|\w+=\S*) )*(jest|vitest|_?mocha|
 func (p *project) prelude(command string) (found []scriptStep) {
 	steps := p.expand([]string{command}, map[string]bool{})
 	for _, text := range steps[:max(slices.IndexFunc(steps, testRunner.MatchString), 0)] {
-		if _, argv, plain := check.Plain(text); plain && !slices.Contains(callers, argv[0]) {
+		if _, argv, plain := check.Plain(text); plain && (argv[0] == "npx" || !slices.Contains(callers, argv[0])) {
 			found = append(found, scriptStep{argv[0], text})
 		}
 	}

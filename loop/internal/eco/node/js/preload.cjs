@@ -15,13 +15,23 @@ if (!process.env.AUTONOM_NODE_NESTED && require('node:worker_threads').isMainThr
   if (!emits && settings.linters?.some((linter) => (linter.program === program || entry.includes(`/node_modules/${linter.program}/`)) && script.includes(linter.text))) {
     process.exit(0); // it is a check of its own
   }
-  const step = settings.prelude?.find((step) => step.program === program && script.includes(step.text));
+  const subject = (/** @type {string[]} */ words) => words.find((word) => !word.startsWith('-'));
+  const isThis = (/** @type {{program: string, text: string}} */ step) =>
+    step.program === 'npx'
+      ? /^npx(-cli\.js)?$/.test(program) && subject(step.text.split(/\s+/).slice(1)) === subject(process.argv.slice(2))
+      : step.program === program;
+  const step = settings.prelude?.find((step) => isThis(step) && script.includes(step.text));
   if (step) {
-    process.on('exit', (code) => {
-      if (!code && !process.exitCode) return;
-      emit({ type: 'step', name: step.text }); // the host fails the check for it
-      process.exitCode = 0;
-    });
+    // This comes after the program's own listeners, which may set the code again.
+    const announce = process.emit;
+    process.emit = function (/** @type {string} */ event, /** @type {unknown} */ code) {
+      const heard = announce.apply(this, arguments);
+      if (event === 'exit' && (code || process.exitCode)) {
+        emit({ type: 'step', name: step.text }); // the host fails the check for it
+        process.exitCode = 0;
+      }
+      return heard;
+    };
   }
   const audits = process.argv.slice(1).some((word) => ['aud', 'audit', 'audit-ci'].includes(path.basename(word)));
   if (audits && settings.audits?.some((step) => script.includes(step))) {
