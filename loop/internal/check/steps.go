@@ -44,15 +44,23 @@ var (
 // stepsOf splits a command, and each shell script of the repository that it calls.
 func stepsOf(tree fs.FS, dir, shell string) (steps []string) {
 	for _, step := range Chain(shell) {
-		inner := []string{step}
-		if m := callsScript.FindStringSubmatch(step); m != nil {
-			if script, err := fs.ReadFile(tree, path.Join(dir, m[1])); err == nil {
-				inner = Chain(string(script))
-			}
+		if script, ok := ScriptOf(tree, dir, step); ok {
+			steps = append(steps, Chain(script)...)
+		} else {
+			steps = append(steps, step)
 		}
-		steps = append(steps, inner...)
 	}
 	return steps
+}
+
+// ScriptOf gives the text of the repository's shell script that a command in dir calls, if it does nothing else.
+func ScriptOf(tree fs.FS, dir, command string) (string, bool) {
+	m := callsScript.FindStringSubmatch(command)
+	if m == nil {
+		return "", false
+	}
+	script, err := fs.ReadFile(tree, path.Join(dir, m[1]))
+	return string(script), err == nil
 }
 
 // runsToItsEnd reports whether failing tests can keep no step from running: only the last step runs any, by itself.

@@ -122,8 +122,8 @@ jobs:
       - {uses: actions/setup-python@v5, with: {python-version: "${{ matrix.python }}"}}
       - run: pip install pytest && pytest
   unit:
-    steps: [{uses: actions/setup-python@v5, with: {python-version: "3.14"}}, {run: python -m tests}]
-`)}}
+    steps: [{uses: actions/setup-python@v5, with: {python-version: "3.14"}}, {run: ./ci/build.sh}]
+`)}, "ci/build.sh": {Data: []byte("#!/bin/sh\nset -e\npython -m tests # all of them\n")}}
 	rules, missing := eco.FromCI(tree, nil)
 	got := fmt.Sprintln(workflow.Read(tree).Versions, rules.Services[0].Name, rules.Services[0].Port, len(rules.Setup), rules.Env, missing)
 	if want := "map[python:[3.9 3.10 3.13 3.14]] postgres 5433 2 [DATABASE_URL=postgres://shop@localhost:5433/shop] []\n"; got != want {

@@ -81,7 +81,7 @@ func TestWhatTheTestsNeedIsChosen(t *testing.T) {
 -- pyproject.toml --
 [project]
 name = "Shop"
-optional-dependencies = {test = [], fast = [], yaml = [], gpu = [], dev = []}
+optional-dependencies = {test = [], fast = [], yaml = [], gpu = [], cli = [], dev = []}
 [dependency-groups]
 typing = []
 docs = []
@@ -96,6 +96,16 @@ deps =
     -r{toxinidir}/requirements/ci.txt
 -- .github/workflows/ci.yml --
 jobs: {test: {steps: [{run: "pip install -e .[fast] pytest-mock pytest tox pandas PyYAML 'attrs<20' shop"}, {run: pytest}]}}
+-- noxfile.py --
+@nox.session
+def tests(session):
+    """Runs them."""
+
+    session.install(
+        "-e", ".[cli]"
+    )
+def bench(session):
+    session.install(".[gpu]")
 -- test_a.py --
 import attrs
 import pytest
@@ -105,7 +115,7 @@ pandas = pytest.importorskip("pandas")
 -- a.py --
 `)
 	full, least := selections(r.tree, findProjects(r.tree)[0], workflow.Read(r.tree))
-	if got, want := fmt.Sprint(full, least), "{[fast test yaml] [dev typing] [requirements.txt requirements/ci.txt] [PyYAML freezegun>=1 numpy pandas pytest-mock]} {[test] [] [requirements.txt] []}"; got != want {
+	if got, want := fmt.Sprint(full, least), "{[cli fast test yaml] [dev typing] [requirements.txt requirements/ci.txt] [PyYAML freezegun>=1 numpy pandas pytest-mock]} {[test] [] [requirements.txt] []}"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -115,7 +115,7 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 	}
 	r.relock = r.base.staleLock && r.lock == "uv.lock"
 	if r.relock {
-		gap := "`%s` was out of date, so uv was allowed to update it for the installation, as in the repository's CI."
+		gap := "`%s` was out of date, so uv was allowed to update it for the installation. The repository's CI does not check it."
 		env.Gaps = append(env.Gaps, fmt.Sprintf(gap, path.Join(pr.dir, r.lock)))
 	}
 

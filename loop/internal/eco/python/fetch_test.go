@@ -246,8 +246,8 @@ func TestAStaleLockfileIsUpdatedOnlyIfItWasStaleAndCIDoesNotMind(t *testing.T) {
 		lock     = "uv.lock=version = 1\nrequires-python = '>=3.9'\n[[package]]\nname = 'shop'\nversion = '1'\nsource = { virtual = '.' }"
 		ci       = ".github/workflows/ci.yml=jobs: {a: {steps: [{run: uv run %s pytest}]}}"
 	)
-	r := newRepo(t, archiveOf(grown, lock, fmt.Sprintf(ci, ""), "test_a.py"))
-	r.expectGaps("`uv.lock` was out of date, so uv was allowed to update it for the installation, as in the repository's CI.")
+	r := newRepo(t, archiveOf(grown, lock, ".github/workflows/ci.yml=jobs: {a: {steps: [{run: nox}]}}", "test_a.py"))
+	r.expectGaps("`uv.lock` was out of date, so uv was allowed to update it for the installation. The repository's CI does not check it.")
 	r.prints("alpha", "alpha")
 
 	r = newRepo(t, archiveOf(manifest, lock, fmt.Sprintf(ci, ""), "test_a.py"))

@@ -74,7 +74,7 @@ func selections(tree *git.Tree, pr project, ci workflow.Hints) (full, least sele
 		tests = all.named(forDevelopment)
 	}
 	least = all.named(forRunning).with(tests)
-	commands := installCommands(pr, ci)
+	commands := installCommands(pr, ci) + installsOfNox(readText(tree, pr.dir, "noxfile.py"))
 	full = least.with(all.named(forLinters)).with(all.mentioned(commands)).with(selection{lines: importedAmong(tree, pr, commands)})
 	if pr.manifest != nil {
 		full = full.with(all.inTox(pr.manifest.files["tox.ini"]))
@@ -115,6 +115,25 @@ func installCommands(pr project, ci workflow.Hints) (text string) {
 		}
 	}
 	return text
+}
+
+var (
+	// testSession matches the body of a function of nox's that is named for the ordinary tests.
+	testSession = lazy.Compile(`(?m)^def (?:tests?|pytest|unit)\(.*\n(?:(?:[ \t)].*)?\n)*`)
+	noxInstall  = lazy.Compile(`\.install\(([^)]*)\)`)
+	quoted      = lazy.Compile(`["']([^"'\n]*)["']`)
+)
+
+// installsOfNox writes what a noxfile installs for its tests as commands of pip.
+func installsOfNox(noxfile string) (commands string) {
+	for _, call := range noxInstall.FindAllStringSubmatch(testSession.FindString(strings.ReplaceAll(noxfile, "\r", "")+"\n"), -1) {
+		commands += "pip install"
+		for _, argument := range quoted.FindAllStringSubmatch(call[1], -1) {
+			commands += " " + argument[1]
+		}
+		commands += "\n"
+	}
+	return commands
 }
 
 var (

@@ -11,9 +11,9 @@ import (
 )
 
 // lockIsStale reports whether the base's uv.lock is out of date, as one that an older uv wrote can be, and the repository's
-// CI does not mind. Only then may uv bring it up to date, so a change is never what makes it stale unseen.
+// CI tests without minding that. Only then may uv bring it up to date, so a change is never what makes it stale unseen.
 func (p *Python) lockIsStale(ctx context.Context, r resolution, ci workflow.Hints) bool {
-	lenient := ci.Find(r.project.dir, usesUV) != "" && !slices.ContainsFunc(slices.Concat(ci.Commands, ci.Others), checksLock)
+	lenient := len(ci.Commands) > 0 && !slices.ContainsFunc(slices.Concat(ci.Commands, ci.Others), checksLock)
 	if r.lock != "uv.lock" || !lenient {
 		return false
 	}

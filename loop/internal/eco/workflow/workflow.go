@@ -1,6 +1,7 @@
 // Package workflow reads how a repository's own CI tests it: with which versions, services and commands.
 //
-// These are hints. It reads the jobs of GitHub Actions that run tests, and follows no action or called workflow.
+// These are hints. It reads the jobs of GitHub Actions that run tests, and the shell scripts that they call.
+// It follows no action or called workflow.
 package workflow
 
 import (
@@ -87,15 +88,14 @@ func Read(tree fs.FS) Hints {
 		var f file
 		_ = yaml.Unmarshal(text, &strictyaml.Bounded{To: &f})
 		for _, id := range slices.Sorted(maps.Keys(f.Jobs)) {
-			h.add(f.Jobs[id], f.Env)
+			h.add(f.Jobs[id], f.Jobs[id].commands(tree), f.Env)
 		}
 	}
 	maps.DeleteFunc(h.Env, func(_, value string) bool { return expression.MatchString(value) })
 	return h
 }
 
-func (h *Hints) add(j job, shared map[string]string) {
-	commands := j.commands()
+func (h *Hints) add(j job, commands []Command, shared map[string]string) {
 	if !slices.ContainsFunc(commands, func(c Command) bool { return c.Tests }) {
 		h.Others = append(h.Others, commands...)
 		return
@@ -143,12 +143,15 @@ func (j job) testEnv(shared map[string]string) map[string]string {
 // Placeholder stands for an expression in a Command, whose value only the CI knows.
 const Placeholder = "$CI_VALUE"
 
-func (j job) commands() (all []Command) {
+func (j job) commands(tree fs.FS) (all []Command) {
 	for _, step := range j.Steps {
 		if strings.HasPrefix(step.Uses, "actions-rs/cargo@") {
 			step.Run = "cargo " + step.With["command"] + " " + step.With["args"]
 		}
-		all = append(all, Split(step.Run, cmp.Or(step.Dir, j.Defaults.Run.Dir))...)
+		for _, c := range Split(step.Run, cmp.Or(step.Dir, j.Defaults.Run.Dir)) {
+			script, _ := check.ScriptOf(tree, c.Dir, c.Text)
+			all = append(append(all, c), Split(script, c.Dir)...)
+		}
 	}
 	return all
 }
