@@ -108,14 +108,17 @@ def bench(session):
     session.install(".[gpu]")
 -- test_a.py --
 import attrs
+import pkg_resources
 import pytest
 import shop
 from yaml import load
 pandas = pytest.importorskip("pandas")
 -- a.py --
 `)
-	full, least := selections(r.tree, findProjects(r.tree)[0], workflow.Read(r.tree))
-	if got, want := fmt.Sprint(full, least), "{[cli fast test yaml] [dev typing] [requirements.txt requirements/ci.txt] [PyYAML freezegun>=1 numpy pandas pytest-mock]} {[test] [] [requirements.txt] []}"; got != want {
+	pr, ci := findProjects(r.tree)[0], workflow.Read(r.tree)
+	full, least := selections(r.tree, pr, ci)
+	full = full.with(undeclared(r.tree, pr, ci))
+	if got, want := fmt.Sprint(full, least), "{[cli fast test yaml] [dev typing] [requirements.txt requirements/ci.txt] [PyYAML freezegun>=1 numpy pandas pytest-mock setuptools<81]} {[test] [] [requirements.txt] []}"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

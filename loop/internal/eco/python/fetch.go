@@ -95,6 +95,9 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 	r.lock, note = chooseLock(want, pr, ci)
 	full, least := selections(want.Tree, pr, ci)
 	r.selection = full
+	if r.lock == "" {
+		r.selection = full.with(undeclared(want.Tree, pr, ci))
+	}
 	hasNeeds := r.lock != "" || len(r.inputs())+len(r.groups) > 0
 	if len(env.venvs) > 0 {
 		outer := env.venvFor(pr.dir)

@@ -74,8 +74,7 @@ func selections(tree *git.Tree, pr project, ci workflow.Hints) (full, least sele
 		tests = all.named(forDevelopment)
 	}
 	least = all.named(forRunning).with(tests)
-	commands := installCommands(pr, ci) + installsOfNox(readText(tree, pr.dir, "noxfile.py"))
-	full = least.with(all.named(forLinters)).with(all.mentioned(commands)).with(selection{lines: importedAmong(tree, pr, commands)})
+	full = least.with(all.named(forLinters)).with(all.mentioned(installCommands(tree, pr, ci)))
 	if pr.manifest != nil {
 		full = full.with(all.inTox(pr.manifest.files["tox.ini"]))
 	}
@@ -108,7 +107,9 @@ var (
 	requirement  = lazy.Compile(`^[A-Za-z0-9][\w.-]*(\[[\w., -]*\])? *([<>=!~][\w.*+!<>=~, -]*)? *(;[\w.<>=!~ '"(),-]+)?$`)
 )
 
-func installCommands(pr project, ci workflow.Hints) (text string) {
+// installCommands gives those of CI and of nox, one to a line.
+func installCommands(tree *git.Tree, pr project, ci workflow.Hints) string {
+	text := installsOfNox(readText(tree, pr.dir, "noxfile.py"))
 	for _, c := range ci.Commands {
 		if c.Dir == pr.dir && installs.MatchString(c.Text) {
 			text += c.Text + "\n"
@@ -135,41 +136,6 @@ func installsOfNox(noxfile string) (commands string) {
 	}
 	return commands
 }
-
-var (
-	pipArguments = lazy.Compile(`(?m)\bpip3? install (.*)`)
-	bareName     = lazy.Compile(`^[A-Za-z][\w-]*$`)
-	// importsModule matches a statement that imports a module, or a test that is skipped without it.
-	importsModule = lazy.Compile(`(?m)(?:^\s*(?:import|from) +|importorskip\(["'])(\w+)`)
-)
-
-// importedAmong lists the packages that install commands name without a version, and that a test imports.
-// The others are tools of CI, or meant for only some of its jobs.
-func importedAmong(tree *git.Tree, pr project, commands string) []string {
-	var named []string
-	for _, m := range pipArguments.FindAllStringSubmatch(commands, -1) {
-		named = append(named, strings.Fields(m[1])...)
-	}
-	named = slices.DeleteFunc(named, func(name string) bool {
-		isOwn := canonical(name) == canonical(pr.manifest.name()) || tree.ObjectID(path.Join(pr.dir, name, "__init__.py")) != ""
-		return !bareName.MatchString(name) || isOwn || slices.Contains([]string{"pytest", "pip"}, name)
-	})
-	if len(named) == 0 {
-		return nil
-	}
-	imported := map[string]bool{}
-	for _, file := range pr.tests {
-		for _, m := range importsModule.FindAllStringSubmatch(readText(tree, file), -1) {
-			imported[canonical(m[1])] = true
-		}
-	}
-	return slices.DeleteFunc(named, func(name string) bool {
-		return !imported[canonical(name)] && !imported[packagingPrefix.ReplaceAllString(canonical(name), "")]
-	})
-}
-
-// packagingPrefix matches what the name of a distribution such as PyYAML has before that of its module.
-var packagingPrefix = lazy.Compile(`^(python-|py)`)
 
 // mentioned keeps what the options of install commands ask for, and adds the plugins of pytest that they name.
 func (s selection) mentioned(commands string) selection {
