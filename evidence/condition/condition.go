@@ -28,13 +28,10 @@ func (k Known) RulesOut(condition string) bool {
 type Guess func(term string, wanted bool) bool
 
 // Allows reports whether a condition holds, if guess is right about the terms that are not known.
-// One that cannot be read is a single term.
+// An empty one holds. One that cannot be read is not taken to.
 func (k Known) Allows(condition string, guess Guess) bool {
 	tree, err := parse(condition)
-	if err != nil {
-		return guess(strings.ToLower(condition), true)
-	}
-	return k.has(tree, true, guess)
+	return condition == "" || err == nil && k.has(tree, true, guess)
 }
 
 // has reports whether e has the wanted value.

@@ -20,7 +20,7 @@ var (
 	doubtful = lazy.Compile(`github\.(ref|event_name)|github\.event\.(action|release|head_commit|pull_request\.(labels|merged))|` +
 		`\b(inputs|secrets|vars|env)\.|\.outputs\.`)
 	// whoAsked matches a term about who asked. The name in it is taken for the bot's.
-	whoAsked  = lazy.Compile(`(actor|login)\b`)
+	whoAsked  = lazy.Compile(`[._](actor|login)\b`)
 	wentWrong = lazy.Compile(`\b(failure|cancelled)\(\)`)
 )
 

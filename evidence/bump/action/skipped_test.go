@@ -25,7 +25,10 @@ func TestWhatAPullRequestMaySkip(t *testing.T) {
 		"(github.event_name == 'push' || matrix.node-version != 20) && success()":  false,
 		"!(github.event_name == 'push' && github.ref_name == 'main')":              false,
 		"contains(github.event.pull_request.labels.*.name, 'full')":                true,
-		"failure()": true,
+		"github.actor != 'dependabot[bot]' && contains(needs.*.result, 'success')": true,
+		"github.triggering_actor != 'dependabot[bot]'":                             true,
+		"matrix.factor != 'min'":                                                   false,
+		"failure()":                                                                true,
 	} {
 		for _, jobs := range []string{
 			`{a: {steps: [{if: "IF", uses: up/kit@v1}]}}`,
