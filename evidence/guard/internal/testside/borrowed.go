@@ -21,8 +21,8 @@ var (
 
 // withoutLoaded drops the files that a file which ran loads for their tests.
 func withoutLoaded(files fs.FS, unrun, ran []string) []string {
-	if len(unrun) == 0 {
-		return nil
+	if !slices.ContainsFunc(unrun, isScript) {
+		return unrun
 	}
 	queue, loaded := slices.Clone(ran), map[string]bool{}
 	for i := 0; i < len(queue); i++ {
@@ -35,14 +35,17 @@ func withoutLoaded(files fs.FS, unrun, ran []string) []string {
 	return slices.DeleteFunc(unrun, func(name string) bool { return loaded[name] })
 }
 
+func isScript(file string) bool {
+	return lang.Of(file) == lang.JavaScript || lang.Of(file) == lang.Python
+}
+
 // loadedBy lists the paths that a file may mean where it loads tests.
 func loadedBy(files fs.FS, file string) (names []string) {
-	language := lang.Of(file)
-	if language != lang.JavaScript && language != lang.Python {
+	if !isScript(file) {
 		return nil
 	}
 	src, _ := fs.ReadFile(files, file) // a file that is not there loads nothing
-	if language == lang.Python {
+	if lang.Of(file) == lang.Python {
 		for _, m := range importsTests.FindAllStringSubmatch(string(src), -1) {
 			module := strings.ReplaceAll(m[2], ".", "/") + ".py"
 			names = append(names, path.Join(path.Dir(file), module))

@@ -91,8 +91,12 @@ var (
 
 // Guess finds the tests of a repository in which no other ecosystem has found any, or whose C or C++ they do not cover.
 func (Generic) Guess(tree *git.Tree, found []config.Check) []config.Check {
+	testsRoot := slices.ContainsFunc(found, func(c config.Check) bool { return c.Name == "test" })
+	if testsRoot && len(tree.Named("CMakeLists.txt")) == 0 {
+		return nil
+	}
 	ci := workflow.Read(tree)
-	if slices.ContainsFunc(found, func(c config.Check) bool { return c.Name == "test" }) {
+	if testsRoot {
 		if run := withCMake(tree, ci); run != "" && ci.Find(".", runsCTest) != "" {
 			return []config.Check{check.Guess("test with CMake", run, ".")}
 		}

@@ -79,6 +79,9 @@ func (pl *plan) testsLoadBuild() bool {
 	for _, file := range tests[:min(len(tests), maxSearched)] {
 		text, _ := fs.ReadFile(pl.tree, file) // One that cannot be read loads nothing.
 		for line := range strings.Lines(string(text)) {
+			if !strings.Contains(line, "..") { // The pattern is slow to say so.
+				continue
+			}
 			m := upwardPath.FindStringSubmatch(line)
 			if m == nil {
 				continue

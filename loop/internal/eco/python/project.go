@@ -52,12 +52,17 @@ func within(name, dir string) bool {
 func findProjects(tree *git.Tree) []project {
 	has, hasCode := map[string]bool{}, map[string]bool{}
 	var code []string
+	lastDir, isOwn := "", false
 	for _, file := range tree.Paths() {
 		source := path.Ext(file) == ".py"
 		if !source && !slices.Contains(markers, path.Base(file)) {
 			continue
 		}
-		if dir := path.Dir(file); !aside(dir) && !check.IsCopied(tree, dir) {
+		dir := path.Dir(file)
+		if dir != lastDir {
+			lastDir, isOwn = dir, !aside(dir) && !check.IsCopied(tree, dir)
+		}
+		if isOwn {
 			has[file] = true
 			if source {
 				code = append(code, file)
