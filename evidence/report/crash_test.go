@@ -38,8 +38,8 @@ func TestAnObjectsIdentityIsNoise(t *testing.T) {
 }
 
 func TestTheCommitInAVersionIsNoise(t *testing.T) {
-	got := Normalise("kit-3.1.dev2+g4faf92a, v1.0-12-g4faf92a0, 3.1+g4faf92a")
-	if want := "kit-3.1COMMIT, v1.0COMMIT, 3.1+g4faf92a"; got[0] != want {
+	got := Normalise("kit-3.1.dev2+g4faf92a, v1.0-12-g4faf92a0, 3.1+g4faf92a, 9.0.0b3.dev5")
+	if want := "kit-3.1COMMIT, v1.0COMMIT, 3.1+g4faf92a, 9.0.0b3COMMIT"; got[0] != want {
 		t.Errorf("got %q", got)
 	}
 }

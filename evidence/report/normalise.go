@@ -30,6 +30,7 @@ var noise = []struct {
 	{lazy.Compile(`(\.[A-Za-z]+)(?::\d+(?::\d+)?([^\]}\d]|$)|\(\d+,\d+\)(:))`), "$1$2$3"},
 	// A version that is made from git's tags names the commit.
 	{lazy.Compile(`(\.dev\d+\+|-\d+-)g[0-9a-f]{7,40}\b`), "COMMIT"},
+	{lazy.Compile(`(\d)\.dev\d{1,4}\b`), "${1}COMMIT"},
 	{lazy.Compile(`^\[\d+ bytes left out\]`), ""},
 	// How far Cargo or CMake has got depends on the cache, and on which job was quicker.
 	{lazy.Compile(`^( +(Compiling|Checking) \S+ v\d| +Blocking waiting |warning: build failed, waiting |\[ *\d+%\] (Building|Linking|Built) ).*`), ""},
