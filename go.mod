@@ -36,6 +36,8 @@ require github.com/Masterminds/semver/v3 v3.4.0
 
 require deps.dev/util/semver v0.0.0-20260727054525-2946ae4a6141
 
+require github.com/evanw/esbuild v0.28.2
+
 require (
 	github.com/segmentio/asm v1.2.1 // indirect
 	github.com/segmentio/encoding v0.5.4

@@ -83,6 +83,7 @@ var FindingKinds = []FindingKind{
 	{"flaky_test", Review, GateFailOnCode, "", "A test gave different results on the same tree."},
 	{"flaky_check", Review, GateFailOnCode, "", "A check or a criterion gave different results on the same tree."},
 	{"suite_not_run", Review, GateFailOnCode, "", "A suite that the change could reach does not load, or fails outside its tests, on both sides."},
+	{"module_not_built", Review, GateFail, "", "The change edits a Maven module that was left out, since the registry lacks something that it needs."},
 	{"tests_hidden", Review, GateFailOnCode, "", "Tests did not run, because their suite or their check ended early."},
 	{"check_red_on_base", Review, GateFailOnCode, "", "A check fails on both sides, and no named test accounts for that. It passes the gate if its tests pass, and the rest only lacks a browser or the network."},
 	{"no_checks", Review, GateFail, "", "In `verify`, source code changed, and there is no check to run."},

@@ -1,7 +1,9 @@
 package loop_test
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -318,4 +320,42 @@ func TestFixInCIsProvenByItsBuildSystemsExitCode(t *testing.T) {
 			equal(t, res.card, res.Verdict, evidence.Verified)
 		})
 	}
+}
+
+func TestFixOfTypesAloneIsProvenByTheTypeChecker(t *testing.T) {
+	t.Setenv("PATH", os.Getenv("PATH")+":"+filepath.Join(os.Getenv("AUTONOM_TEST_TOOLS"), "node_modules", ".bin"))
+	w := newWorld(t, files{
+		"package.json":   `{"scripts": {"test": "node --test"}}`,
+		"tsconfig.json":  `{"compilerOptions": {"strict": true, "types": [], "lib": ["es5"], "skipLibCheck": true}}`,
+		"half.js":        "exports.half = (n) => n / 2;\n",
+		"half.d.ts":      "export function half(n: number): number;\n",
+		"half.test-d.ts": "import { half } from './half';\nhalf(4);\n",
+		"a.test.js":      "require('node:test')('zero', () => require('node:assert').equal(require('./half').half(0), 0));\n",
+	})
+	const fix = `sed -i 's/n: number/& | string/' half.d.ts; echo "half('4');" >>half.test-d.ts`
+	res := w.verify("", fix)
+	res.ended(evidence.Verified, evidence.StopDone, 0)
+	has(t, res.card, "| 1. `tsc --noEmit` | fails")
+
+	// The types say nothing of what the program now does.
+	w.verify("", fix+"; sed -i 's/=> n/=> parseInt(n)/' half.js").found("no_proof", "")
+}
+
+func TestSuiteThatLacksItsSubmoduleIsAGap(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, files{
+		"package.json":      `{"scripts": {"test": "node --test"}}`,
+		"half.js":           "exports.half = (n) => n / 3;\n",
+		"test/a.test.js":    "require('node:test')('zero', () => require('node:assert').equal(require('../half').half(0), 0));\n",
+		"test/spec.test.js": "require('fs').readdirSync('test/spec/cases');\n",
+	})
+	const fix = `sed -i s/3/2/ half.js; sed 's/zero/four/; s/(0), 0/(4), 2/' test/a.test.js >test/b.test.js`
+	w.verify("", fix).found("suite_not_run", "test/spec.test.js")
+
+	w.git("checkout", "-q", "main")
+	w.commit("mkdir test/spec; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),test/spec")
+	res := w.verify("", fix)
+	res.ended(evidence.Verified, evidence.StopDone, 0)
+	has(t, res.card, "a missing submodule cannot run here")
+	w.verify("", fix+"; echo 'more();' >>test/spec.test.js").found("suite_not_run", "test/spec.test.js")
 }

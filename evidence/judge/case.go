@@ -33,6 +33,8 @@ type Case struct {
 	Conflicts []evidence.Finding
 	Gaps      []string
 	Tools     []string
+	// Lacking lists the folders that no check has: modules that cannot be built, and submodules that were not fetched.
+	Lacking []string
 
 	// Fault is the step before the checks that worked on the base and fails on the head, if one does.
 	Fault *evidence.Problem
@@ -100,7 +102,7 @@ type Criterion struct {
 	Head, Base []report.Result
 	// WithTests is set if Base ran with the change's tests.
 	WithTests bool
-	// Exit names the check whose exit code stands in for a test, where no check reports single ones.
+	// Exit names the check whose exit code stands in for a test, where no check reports single ones or only types change.
 	Exit string
 }
 

@@ -39,6 +39,7 @@ func (h *hearing) compareChecks() {
 		h.ruling.Checks = append(h.ruling.Checks, row)
 	}
 	h.findUnrun()
+	h.findUnbuilt()
 	for _, file := range h.Stale[:min(len(h.Stale), 5)] {
 		const message = "differs from what `setup` generates, which it did not on the base"
 		if h.Existing {
@@ -92,8 +93,8 @@ func (h *hearing) compareFailures(c Check, row *evidence.Check) {
 		}
 		was, now := c.Base.Report.Get(id), c.Head.Report.Get(id)
 		if was.Status == evidence.Failed && was.Unloadable == now.Unloadable {
-			// A suite that fails as a whole has tested nothing, so it is excused only if the change cannot reach it.
-			if id.Name == "" && !h.aside(c) && !slices.Contains(c.Head.Apart, id.Suite) {
+			// A suite that fails as a whole has tested nothing, so it is excused only if the change cannot reach it, or it can never run here.
+			if id.Name == "" && !h.aside(c) && !slices.Contains(c.Head.Apart, id.Suite) && !h.isOutOfReach(c, id) {
 				unrun = append(unrun, id)
 			} else {
 				h.weighOldFailure(c, row, id)

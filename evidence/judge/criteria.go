@@ -143,7 +143,7 @@ func (h *hearing) proveNewTest(i int, tried Criterion) []evidence.Proof {
 	// That an old test passes on both sides is no news.
 	proofs = slices.DeleteFunc(proofs, func(p evidence.Proof) bool { return p.Edited && !p.Turned() && p.Head.Status == evidence.Passed })
 	if tried.Exit != "" {
-		proofs = append(proofs, evidence.Proof{Test: tried.Exit, Weak: !h.turnsByItsTests(tried), ExitOnly: true,
+		proofs = append(proofs, evidence.Proof{Test: tried.Exit, Weak: !h.turnsByItsTests(tried) && !h.turnsByTypes(tried), ExitOnly: true,
 			Base: observe(tried.Base, evidence.Failed), Head: observe(tried.Head, evidence.Passed)})
 	}
 	unmet := evidence.Failure{Check: CriterionName(i), Message: "none of the change's own tests fails on the base and passes with it"}

@@ -39,6 +39,21 @@ func TestNewTestsThatDoNotCompileProveOnlyAFeature(t *testing.T) {
 	})
 }
 
+func TestAModuleThatIsLeftOutMustStayAsItIs(t *testing.T) {
+	edits := func(file string) func(*judge.Case) {
+		return func(c *judge.Case) {
+			c.Lacking = []string{"till"}
+			c.Change.Head.(fstest.MapFS)[file] = &fstest.MapFile{Data: []byte("class Till {}")}
+			c.Change.Files = append(c.Change.Files, evidence.FileChange{Path: file, NewMode: "100644", Line: 1})
+		}
+	}
+	try(t, map[string]row{
+		"its code":     {edits("till/Till.java"), "needs_review fail module_not_built"},
+		"its document": {edits("till/README.md"), "verified pass"},
+		"its namesake": {edits("tiller/Till.java"), "verified pass"},
+	})
+}
+
 func TestEnvironmentIsNotBlamedOnTheRepository(t *testing.T) {
 	guessed := func(name, dir string) func(*judge.Case) {
 		return func(c *judge.Case) {

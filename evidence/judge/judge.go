@@ -70,7 +70,10 @@ func Compare(c Case) Ruling {
 
 func open(c Case) *hearing {
 	h := &hearing{Case: c}
-	h.ruling.Impact.Files, h.ruling.Gaps, h.ruling.Findings = c.Change.Files, slices.Clone(c.Gaps), slices.Clone(c.Forbidden)
+	h.ruling.Impact.Files, h.ruling.Findings = c.Change.Files, slices.Clone(c.Forbidden)
+	for _, sentence := range c.Gaps {
+		h.gap(sentence)
+	}
 	h.ruling.Tools = c.Tools
 	h.ruling.Held = h.ruling.Has(evidence.Block)
 	h.ruling.Findings = append(h.ruling.Findings, c.Conflicts...)

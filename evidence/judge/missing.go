@@ -71,6 +71,32 @@ func isStep(r *report.Report, id, parent report.ID) bool {
 	return named && (r.Get(parent).Group || r.Get(parent).Status == evidence.Failed)
 }
 
+// isOutOfReach reports whether a suite that the change leaves alone fails for want of the network, a browser or
+// a submodule, in a check whose other tests run. If so, it is a gap.
+func (h *hearing) isOutOfReach(c Check, suite report.ID) bool {
+	test := c.Head.Report.Get(suite)
+	isNamed := func(dir string) bool { return strings.Contains(test.Message, dir+"/") }
+	lacksInput := outOfReach.MatchString(test.Message) || missingFile.MatchString(test.Message) && slices.ContainsFunc(h.Lacking, isNamed)
+	isChanged := slices.ContainsFunc(h.Change.Files, func(f evidence.FileChange) bool { return f.Path == suite.Suite || f.Path == test.File })
+	if !lacksInput || isChanged || len(c.Head.Report.With(evidence.Passed)) == 0 {
+		return false
+	}
+	h.gap("A suite that needs the network, a browser or a missing submodule cannot run here, and is listed as already failing.")
+	return true
+}
+
+// findUnbuilt looks for changed code in a module that no check builds.
+func (h *hearing) findUnbuilt() {
+	for _, dir := range h.Lacking {
+		for _, f := range h.Change.Code() {
+			if strings.HasPrefix(f.Path, dir+"/") {
+				h.find(evidence.Find("module_not_built", "is in a module that cannot be built here, so no check has seen it").At(f.Path, f.Line))
+				break
+			}
+		}
+	}
+}
+
 // findUnrun names the files of tests that no check ran. If a runner that is not
 // ours has failed, it may have given up before them, and they are for review.
 func (h *hearing) findUnrun() {

@@ -77,7 +77,7 @@ func (c Case) look(t Tryout) (looks []firstLook) {
 			if first.Cut != "" && (step.Crashed || p.Base.Detail == "") { // the others had failed before the run was cut short
 				p.Base.Detail = first.Cut
 			}
-		case test.Status == evidence.NotRun && suite.Unloadable && c.wasBroken(check, id.Suite):
+		case test.Status == evidence.NotRun && suite.Unloadable && (c.wasBroken(check, id.Suite) || c.refusedForTypes(suite)):
 			p = evidence.Proof{Test: id.Suite, Base: evidence.Observation{Status: evidence.Failed, Detail: suite.Message}, Head: p.Head}
 		case test.Status == evidence.NotRun && suite.Status == evidence.Failed:
 			p.Weak, p.Base = true, evidence.Observation{Status: evidence.Failed, Detail: suite.Message}

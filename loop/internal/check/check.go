@@ -36,6 +36,8 @@ type Installed struct {
 	Failed []Fault
 	// Unready lists the detected checks that cannot start for that reason.
 	Unready []config.Check
+	// LeftOut lists the folders of a project that its checks pass over, since they cannot be built.
+	LeftOut []string
 	// Tools names the toolchains and package managers, with their versions, for the card.
 	Tools []string
 	// Enter adapts every command to the environment: the checks, setup and the builder alike.

@@ -22,6 +22,8 @@ type Env struct {
 	Key    string   // changes when the dependencies do
 	Gaps   []string // sentences on what was not fetched
 	Tools  []string // the toolchains and package managers
+	// Lacking lists the folders that no check has: modules that are left out, and submodules that were not fetched.
+	Lacking []string
 
 	parts []Installed
 }
@@ -43,7 +45,7 @@ func (all Ecosystems) Detect(tree *git.Tree) (checks []config.Check, gaps []stri
 
 // Install fetches what a commit depends on. The ecosystems must belong to the Runner's Workspace.
 func (r *Runner) Install(ctx context.Context, all Ecosystems, commit string, tree *git.Tree) (*Env, error) {
-	env := &Env{Commit: commit, Tree: tree}
+	env := &Env{Commit: commit, Tree: tree, Lacking: tree.Unfetched(tree.Submodules())}
 	want := Want{Commit: commit, Tree: tree, Checks: r.Config.Checks, Detected: len(r.Config.Checks) == 0}
 	if want.Detected {
 		want.Checks, _ = all.Detect(tree)
@@ -54,7 +56,7 @@ func (r *Runner) Install(ctx context.Context, all Ecosystems, commit string, tre
 			return nil, err
 		}
 		env.Key, env.parts = workspace.Key(env.Key, part.Key, strings.Join(part.Tools, "\n")), append(env.parts, part)
-		env.Gaps = append(env.Gaps, part.Gaps...)
+		env.Gaps, env.Lacking = append(env.Gaps, part.Gaps...), append(env.Lacking, part.LeftOut...)
 		for _, tool := range part.Tools {
 			if !slices.Contains(env.Tools, tool) {
 				env.Tools = append(env.Tools, tool)

@@ -153,7 +153,7 @@ func (p *Prover) noteSetup(ctx context.Context, s *subject, head check.Setup) er
 			s.Gaps = append(s.Gaps, gap)
 		}
 	}
-	s.Tools = env.Tools
+	s.Tools, s.Lacking = env.Tools, env.Lacking
 	for _, fault := range head.Failed {
 		if !slices.ContainsFunc(base.Failed, func(old check.Fault) bool { return old.What == fault.What }) {
 			return &fault

@@ -189,7 +189,7 @@ func (pl *plan) rerun(t *tryout, only []report.ID, bothSides bool, attempts int)
 }
 
 // searchFurther looks for the default criterion's proof where the likely tests gave none:
-// among all tests or, if no check reports single ones, in an exit code.
+// among all tests or, if no check reports single ones or only types change, in an exit code.
 func (pl *plan) searchFurther(ctx context.Context, criterion int) error {
 	if _, head := judge.Reports(pl.Checks); head == nil {
 		return pl.tryExits(ctx, &pl.Criteria[criterion])
@@ -207,6 +207,9 @@ func (pl *plan) searchFurther(ctx context.Context, criterion int) error {
 	}
 	if pl.Hurried || pl.without == pl.base.commit || pl.without == pl.commit {
 		return nil
+	}
+	if pl.ChangesOnlyTypes() {
+		return pl.tryExits(ctx, &pl.Criteria[criterion])
 	}
 	first := len(pl.tryouts)
 	if err := pl.tryForRaces(ctx, criterion); err != nil || len(pl.tryouts) > first {
@@ -233,7 +236,8 @@ func (pl *plan) searchFurther(ctx context.Context, criterion int) error {
 
 // tryExits looks for a whole check that turns. That is weak, since a failure to compile looks the same.
 func (pl *plan) tryExits(ctx context.Context, tried *judge.Criterion) error {
-	for i, c := range pl.Checks {
+	for _, i := range pl.ExitsToTry() {
+		c := pl.Checks[i]
 		knownToPass := pl.without == pl.commit || pl.without == pl.base.commit && c.Base.OK()
 		if !c.Head.OK() || knownToPass {
 			continue

@@ -2,6 +2,7 @@ package jvm
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -59,7 +60,7 @@ allprojects { project ->
 	// Maven's own process is short, so thorough compiling of it does not pay. Long chains of calls overflow javac's usual stack.
 	mavenShim = shimStart + `MAVEN_OPTS="-Xss16m -XX:TieredStopAtLevel=1 $MAVEN_OPTS" exec mvn --batch-mode --no-transfer-progress --settings "${0%/bin/*}/maven.xml" \
 	${AUTONOM_CLASSES:+-Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false "-Dtest=$AUTONOM_CLASSES"} \
-	${AUTONOM_REHEARSAL:+-Dmaven.test.failure.ignore=true} "$@"`
+	${AUTONOM_REHEARSAL:+-Dmaven.test.failure.ignore=true} ${AUTONOM_LEFT_OUT:+--projects "$AUTONOM_LEFT_OUT"} $AUTONOM_SKIPS "$@"`
 	gradleShim = shimStart + `exec gradle --no-daemon --no-build-cache --console=plain --init-script "${0%/bin/*}/init.gradle" \
 	${AUTONOM_JDKS:+"-Porg.gradle.java.installations.paths=$AUTONOM_JDKS" "-Dorg.gradle.java.installations.paths=$AUTONOM_JDKS"} "$@"`
 )
@@ -75,11 +76,15 @@ func (j *JVM) enter(c *workspace.Command, k kit) {
 	}
 	c.Path = slices.Concat(k.path, c.Path)
 	c.Default("JAVA_HOME="+k.javaHome, "AUTONOM_MAVEN="+repository, "AUTONOM_CACHE="+workspace.Cache, "GRADLE_USER_HOME="+workspace.Cache+"/gradle")
-	c.Default("AUTONOM_JDKS=" + strings.Join(k.toolchains, ","))
+	c.Default("AUTONOM_JDKS="+strings.Join(k.toolchains, ","), "AUTONOM_LEFT_OUT="+k.exclusions())
 	for name, content := range map[string]string{"bin/mvn": mavenShim, "maven.xml": mavenSettings, "bin/gradle": gradleShim, "init.gradle": gradleSettings + gradleNarrowing} {
 		c.Offer(name, content)
 	}
 }
+
+// onlyTests is the setting under which Maven passes over the usual plugins that lint or document. A run of chosen tests needs none of them.
+const onlyTests = "AUTONOM_SKIPS=-Dcheckstyle.skip -Drat.skip -Dpmd.skip -Dcpd.skip -Dspotbugs.skip -Dspotless.check.skip " +
+	"-Danimal.sniffer.skip -Dforbiddenapis.skip -Djapicmp.skip -Drevapi.skip -Dmaven.javadoc.skip -Dcyclonedx.skip -Dspdx.skip"
 
 // narrowTo gives the setting under which a build runs only these classes of tests, if there are any.
 func narrowTo(classes []string) string { return "AUTONOM_CLASSES=" + strings.Join(classes, ",") }
@@ -114,11 +119,18 @@ var (
 	errUnfinished = errors.New("the build ended early")
 )
 
+// A lesson is what a rehearsal showed to be wrong with a kit.
+type lesson struct {
+	// LeastMaven is the version that the build asks for, if it refuses this one.
+	LeastMaven string
+	// LeftOut are the folders of the modules that cannot be built.
+	LeftOut []string
+}
+
 // download rehearses the checks that call the build, unless that was done for the same build files.
-// If the build refuses this Maven, it gives the version that is asked for.
-func (j *JVM) download(ctx context.Context, want check.Want, k kit) (leastMaven string, err error) {
+func (j *JVM) download(ctx context.Context, want check.Want, k kit) (lesson, error) {
 	if err := j.serve(ctx, k); err != nil {
-		return "", err
+		return lesson{}, err
 	}
 	checks := want.Calling(k.dir, k.callers()...)
 	if len(checks) == 0 {
@@ -126,37 +138,54 @@ func (j *JVM) download(ctx context.Context, want check.Want, k kit) (leastMaven 
 	}
 	classes := oneTestEach(want.Tree)
 	for _, c := range checks {
-		key := workspace.Key(manifestsKey(want.Tree), workspace.Kept(j.registry), fmt.Sprint(k.names, slices.Sorted(maps.Keys(classes))), c.Run, c.Dir)
+		kind := fmt.Sprint(k.names, k.leftOut, want.Detected, slices.Sorted(maps.Keys(classes)))
+		key := workspace.Key(manifestsKey(want.Tree), workspace.Kept(j.registry), kind, c.Run, c.Dir)
 		command := workspace.Command{Stage: workspace.Install, Shell: c.Run, Dir: c.Dir, Timeout: rehearsalTime}
 		command.Env = []string{narrowTo(slices.Sorted(maps.Values(classes))), "AUTONOM_REHEARSAL=1"}
 		j.enter(&command, k)
-		leastMaven, err = j.ws.Note("jvm-"+key, func() (string, error) { return j.rehearse(ctx, want.Commit, k, command) })
-		if leastMaven != "" || err != nil && !errors.Is(err, errUnfinished) {
-			return leastMaven, err
+		note, err := j.ws.Note("jvm-"+key, func() (string, error) {
+			learnt, err := j.rehearse(ctx, want, k, command)
+			text, _ := json.Marshal(learnt) // strings cannot fail
+			return string(text), err
+		})
+		if err != nil && !errors.Is(err, errUnfinished) {
+			return lesson{}, err
+		}
+		var learnt lesson
+		if err := json.Unmarshal([]byte(note), &learnt); err != nil || learnt.LeastMaven != "" || len(learnt.LeftOut) > 0 {
+			return learnt, err
 		}
 	}
-	return "", nil
+	return lesson{}, nil
 }
 
-func (j *JVM) rehearse(ctx context.Context, commit string, k kit, c workspace.Command) (leastMaven string, err error) {
-	if err := j.ws.Checkout(ctx, commit); err != nil {
-		return "", err
+func (j *JVM) rehearse(ctx context.Context, want check.Want, k kit, c workspace.Command) (lesson, error) {
+	if err := j.ws.Checkout(ctx, want.Commit); err != nil {
+		return lesson{}, err
 	}
-	log := &report.Log{Limit: 64 << 10}
-	c.Stdout, c.Stderr = log, log
+	output := &report.Log{Limit: 64 << 10}
+	c.Stdout, c.Stderr = output, output
 	res, err := j.ws.Exec(ctx, c)
-	switch refusal := mavenTooOld.FindStringSubmatch(log.String()); {
-	case err != nil || res.Exit == 0:
-		return "", err
-	case refusal != nil:
-		return refusal[1], nil
-	case unresolved.MatchString(log.String()):
-		return "", &check.Fault{
-			What: fmt.Sprintf("`%s` could not download the dependencies of `%s`.", k.program, k.dir), Log: report.Clip(log.String(), 8<<10),
-			Next: "Check its build files, and that Maven Central or the mirror in the host's Maven settings serves them. No other repository is asked.",
-		}
-	case res.TimedOut || uncompiled.MatchString(log.String()) || k.program == "mvn":
-		return "", errUnfinished
+	if err != nil || res.Exit == 0 {
+		return lesson{}, err
 	}
-	return "", nil
+	log := output.String()
+	switch refusal, modules := mavenTooOld.FindStringSubmatch(log), unbuildable(want.Tree, k.build, log); {
+	case refusal != nil:
+		return lesson{LeastMaven: refusal[1]}, nil
+	case want.Detected && len(modules) > 0:
+		return lesson{LeftOut: modules}, nil
+	case unresolved.MatchString(log):
+		return lesson{}, unresolvedFault(k, log)
+	case res.TimedOut || uncompiled.MatchString(log) || k.program == "mvn":
+		return lesson{}, errUnfinished
+	}
+	return lesson{}, nil
+}
+
+func unresolvedFault(k kit, log string) *check.Fault {
+	return &check.Fault{
+		What: fmt.Sprintf("`%s` could not download the dependencies of `%s`.", k.program, k.dir), Log: report.Clip(log, 8<<10),
+		Next: "Check its build files, and that Maven Central or the mirror in the host's Maven settings serves them. No other repository is asked.",
+	}
 }

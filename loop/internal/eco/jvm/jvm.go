@@ -96,6 +96,7 @@ func (j *JVM) Install(ctx context.Context, want check.Want) (env check.Installed
 		k, err := j.provide(ctx, want, b)
 		if err == nil {
 			ready, env.Tools = append(ready, k), append(env.Tools, k.names...)
+			k.noteLeftOut(&env)
 		} else if err := want.Excuse(err, &env, b.dir, b.callers()...); err != nil {
 			return env, err
 		}
@@ -109,26 +110,31 @@ func (j *JVM) Install(ctx context.Context, want check.Want) (env check.Installed
 		j.enter(c, ready[max(i, 0)])
 	}
 	env.Watch = func(inv *check.Invocation) func(*report.Result) {
-		inv.Env = append(inv.Env, narrowTo(classesOf(inv.Select.Only, inv.Tree.Paths())))
+		if classes := classesOf(inv.Select.Only, inv.Tree.Paths()); len(classes) > 0 {
+			inv.Env = append(inv.Env, narrowTo(classes), onlyTests)
+		}
 		return func(*report.Result) {}
 	}
 	return env, nil
 }
 
+// maxRehearsals bounds those of one build. Each shows only the first of a chain of modules that cannot be built.
+const maxRehearsals = 5
+
 // provide makes a build ready. Which Maven it needs may stand in a parent that has to be downloaded, so only a rehearsal tells.
-func (j *JVM) provide(ctx context.Context, want check.Want, b build) (kit, error) {
-	k, err := j.equip(ctx, want.Tree, b, "")
-	if err != nil {
-		return k, err
+func (j *JVM) provide(ctx context.Context, want check.Want, b build) (k kit, err error) {
+	var learnt lesson
+	for range maxRehearsals {
+		if k, err = j.equip(ctx, want.Tree, b, learnt); err != nil {
+			return k, err
+		}
+		next, err := j.download(ctx, want, k)
+		if err != nil || len(next.LeftOut) == 0 && (next.LeastMaven == "" || next.LeastMaven == learnt.LeastMaven) {
+			return k, err
+		}
+		learnt = lesson{cmp.Or(next.LeastMaven, learnt.LeastMaven), append(learnt.LeftOut, next.LeftOut...)}
 	}
-	leastMaven, err := j.download(ctx, want, k)
-	if err != nil || leastMaven == "" {
-		return k, err
-	}
-	if k, err = j.equip(ctx, want.Tree, b, leastMaven); err == nil {
-		_, err = j.download(ctx, want, k)
-	}
-	return k, err
+	return k, unresolvedFault(k, "")
 }
 
 var className = lazy.Compile(`(?:^|[./: ])([A-Z]\w*)(?:\$[\w$]*)?$`)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"autonom/evidence/report"
@@ -72,5 +73,31 @@ func TestGradleRunsOnlyTheChosenClassOnWhatItRehearsed(t *testing.T) {
 	res, err := r.Run(t.Context(), r.Config.Checks[0], check.Selection{Only: []report.ID{{Suite: "cart/shop.RemoveTest", Name: "holds"}}})
 	if ran := res.Report.IDs(); err != nil || !res.Green() || len(ran) != 1 || ran[0].Suite != "cart/shop.RemoveTest" {
 		t.Errorf("got %v, %v and\n%s", err, ran, res.Log)
+	}
+}
+
+func TestMavenGoesOnWithoutAModuleThatLacksAnArtifact(t *testing.T) {
+	module := func(name, needs string) string {
+		if needs != "" {
+			needs = "<dependencies><dependency>" + needs + "</dependency></dependencies>"
+		}
+		return "<project><modelVersion>4.0.0</modelVersion><parent>" + parent + "</parent><artifactId>shop-" + name + "</artifactId>" + needs + "</project>"
+	}
+	repo := checktest.NewRepo(t, checktest.Files{
+		"pom.xml": "<project><modelVersion>4.0.0</modelVersion>" + parent + "<packaging>pom</packaging>" +
+			"<modules><module>cart</module><module>till</module></modules></project>",
+		"cart/pom.xml": module("cart", ""),
+		"till/pom.xml": `<?xml version="1.0" encoding="ISO-8859-1"?>` +
+			module("till", "<groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version><classifier>absent</classifier>"),
+	})
+	commit, ws := repo.Commit("true"), repo.Workspace(sandbox.Options{})
+	r := checktest.NewRunner(ws, jvm.New(ws, pin.New(ws)))
+	env, err := r.Load(t.Context(), commit, repo.Tree(commit))
+	if err != nil || !strings.Contains(strings.Join(env.Gaps, ""), "`till` was left out") {
+		t.Fatalf("got %+v, %#v", env, err)
+	}
+	test := config.Check{Name: "test", Run: "mvn --fail-at-end test"}
+	if res, err := r.Run(t.Context(), test, check.Selection{}); err != nil || !res.OK() || !strings.Contains(res.Log, "shop-cart") {
+		t.Errorf("got %v and\n%s", err, res.Log)
 	}
 }

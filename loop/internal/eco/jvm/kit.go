@@ -30,6 +30,8 @@ type kit struct {
 	toolchains []string
 	path       []string
 	names      []string // for the card
+	// leftOut are the folders of the modules that cannot be built.
+	leftOut []string
 }
 
 var (
@@ -116,13 +118,13 @@ func (j *JVM) jdk(ctx context.Context, need pin.Need) (java pin.Chosen, home str
 	return java, filepath.Dir(filepath.Dir(javac)), err
 }
 
-func (j *JVM) equip(ctx context.Context, tree *git.Tree, b build, leastMaven string) (k kit, err error) {
+func (j *JVM) equip(ctx context.Context, tree *git.Tree, b build, learnt lesson) (k kit, err error) {
 	toolchains := toolchainNeeds(tree, b)
 	java, home, err := j.jdk(ctx, javaNeed(tree, b, toolchains))
 	if err != nil {
 		return k, err
 	}
-	k = kit{build: b, javaHome: home, path: java.Path, names: []string{java.String()}}
+	k = kit{build: b, javaHome: home, path: java.Path, names: []string{java.String()}, leftOut: learnt.LeftOut}
 	for _, need := range toolchains {
 		other, home, err := j.jdk(ctx, need)
 		// The tests may not need this one. If they do, Gradle names it.
@@ -138,9 +140,9 @@ func (j *JVM) equip(ctx context.Context, tree *git.Tree, b build, leastMaven str
 	if b.program == "gradle" {
 		tool = pin.Tool{Name: "Gradle", Program: "gradle", Fetch: j.pins.Conda("gradle"), Bin: "prefix/bin"}
 		tool.Homes = []string{"~/.sdkman/candidates/gradle/*/bin", "~/.gradle/wrapper/dists/*/*/*/bin"}
-	} else if leastMaven != "" {
+	} else if learnt.LeastMaven != "" {
 		tool.OffPath, tool.Homes = true, append(pin.Managed("maven"), "~/.sdkman/candidates/maven/*/bin")
-		need = pin.Need{Versions: "^" + leastMaven, From: path.Join(b.dir, "pom.xml")}
+		need = pin.Need{Versions: "^" + learnt.LeastMaven, From: path.Join(b.dir, "pom.xml")}
 	}
 	chosen, err := j.pins.Choose(ctx, tool, need)
 	if err != nil {
