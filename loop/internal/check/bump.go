@@ -75,9 +75,6 @@ func Words(tree fs.FS, dir, command string) []string {
 	return words
 }
 
-// makeRule matches a target, and then its prerequisites with its recipe.
-var makeRule = lazy.Compile(`(?m)^(\w[\w./-]*) *:((?:[^=\n].*)?(?:\n\t.*)*)`)
-
 // Calls reports whether a check names one of the programs.
 func Calls(tree fs.FS, c config.Check, programs ...string) bool {
 	return slices.ContainsFunc(Words(tree, c.Dir, c.Run), func(word string) bool {

@@ -52,6 +52,15 @@ func TestTestsAreFoundInEveryEcosystem(t *testing.T) {
 		"test: cargo test --features e": {
 			"Cargo.toml": "[package]", ci: "jobs: {a: {steps: [{uses: actions-rs/cargo@v1, with: {command: test, args: --features e -- --nocapture}}]}}",
 		},
+		"test: cargo test --features g,h": {
+			"Cargo.toml": "[package]", "benchmarks/Cargo.toml": "[package]", ci: "jobs: {a: {steps: [{run: make -j2 ci}]}}",
+			"Makefile": "CARGO ?= cargo\nSOME := g,h\nci: test # all\ntest: ci\n\t@$(CARGO) test $(MORE) \\\n\t--features ${SOME}\nslow:\n\tcargo test --all-features",
+		},
+		"test: cargo test --features i,j": {
+			"Cargo.toml": "[package.metadata.docs.rs]\nall-features = true\n[features]\ni = []\nj = []\nk = []\nl = []",
+			"ci/test.sh": "FEATURES='i j'\nfor one in $FEATURES; do cargo test --features $one; done\ncargo build --target wasm --features l",
+			ci:           "jobs: {a: {steps: [{run: ci/test.sh}]}}",
+		},
 		"test: cargo test --features kv": {
 			"Cargo.toml": "[package.metadata.docs.rs]\nfeatures = ['kv', 'unstable']", ci: "jobs: {a: {steps: [{run: cargo hack test --each-feature}]}}",
 		},

@@ -25,7 +25,8 @@ var (
 	eachFeature = lazy.Compile(callsCargo + `(hack (test|nextest)|test-all-features)\b`)
 	// someFeatures matches a run of all the tests on this system, and has its list of features.
 	someFeatures = lazy.Compile(callsCargo + `(?:test|nextest run)` + neutralOptions +
-		` (?:--features[ =]|-F )("[\w, -]+"|'[\w, -]+'|[\w,-]+)` + neutralOptions + `(?: -- --nocapture)?$`)
+		` (?:--features[ =]|-F )("[\w, -]+"|'[\w, -]+'|[\w,-]+)` + neutralOptions + `(?: --(?: --nocapture)?)?$`)
+	otherSystem = lazy.Compile(`--target[ =]|\bcross |\+nightly`)
 	featureName = lazy.Compile(`\w[\w-]*`)
 
 	unstableName = lazy.Compile(`nightly|unstable|rustc-dep-of-std`)
@@ -45,7 +46,9 @@ func featureOptions(tree *git.Tree, root manifest) string {
 		}
 		wanted = slices.Sorted(maps.Keys(root.Features))
 	case ci.Find(root.dir, eachFeature) != "":
-		wanted = root.Package.Metadata.Docs.Rs.Features // these are known to go together
+		wanted = root.documentedFeatures()
+	default:
+		wanted = namedForTests(ci, root.documentedFeatures())
 	}
 	wanted = stable(tree, root, wanted)
 	for _, c := range ci.Commands {
@@ -61,6 +64,25 @@ func featureOptions(tree *git.Tree, root manifest) string {
 		return ""
 	}
 	return " --features " + strings.Join(wanted, ",")
+}
+
+// documentedFeatures are those with which the crate's documentation is built, so they are known to go together.
+func (m manifest) documentedFeatures() []string {
+	if m.Package.Metadata.Docs.Rs.All {
+		return slices.Sorted(maps.Keys(m.Features))
+	}
+	return m.Package.Metadata.Docs.Rs.Features
+}
+
+// namedForTests keeps the features that CI's jobs for tests name where they speak of features, be it in a loop or a variable.
+func namedForTests(ci workflow.Hints, features []string) []string {
+	var named []string
+	for _, c := range ci.Commands {
+		if strings.Contains(strings.ToLower(c.Text), "features") && !otherSystem.MatchString(c.Text) {
+			named = append(named, featureName.FindAllString(c.Text, -1)...)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(features), func(feature string) bool { return !slices.Contains(named, feature) })
 }
 
 // hasUnstableFeature reports whether some feature may need a nightly compiler, which CI may give to only one of its jobs.

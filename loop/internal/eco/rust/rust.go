@@ -44,7 +44,12 @@ type manifest struct {
 		Name     string
 		Least    any `toml:"rust-version"`
 		Metadata struct {
-			Docs struct{ Rs struct{ Features []string } }
+			Docs struct {
+				Rs struct {
+					Features []string
+					All      bool `toml:"all-features"`
+				}
+			}
 		}
 	}
 	Features  map[string][]string
@@ -55,7 +60,7 @@ type manifest struct {
 	}
 }
 
-var asideDir = lazy.Compile(`(^|/)(\.[^/]+|vendor|third[_-]party|node_modules|testdata|tests?|fixtures|examples?|samples?|playgrounds?|fuzz|benche?s?|docs?)(/|$)`)
+var asideDir = lazy.Compile(`(^|/)(\.[^/]+|vendor|third[_-]party|node_modules|testdata|tests?|fixtures|examples?|samples?|playgrounds?|fuzz|benche?s?|benchmarks?|docs?)(/|$)`)
 
 // manifests reads every Cargo.toml. roots are those of the product that lie inside no other.
 func manifests(tree *git.Tree) (all, roots []manifest) {

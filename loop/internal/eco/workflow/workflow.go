@@ -1,6 +1,6 @@
 // Package workflow reads how a repository's own CI tests it: with which versions, services and commands.
 //
-// These are hints. It reads the jobs of GitHub Actions that run tests, and the shell scripts that they call.
+// These are hints. It reads the jobs of GitHub Actions that run tests, and the shell scripts and recipes of make that they call.
 // It follows no action or called workflow.
 package workflow
 
@@ -151,6 +151,9 @@ func (j job) commands(tree fs.FS) (all []Command) {
 		for _, c := range Split(step.Run, cmp.Or(step.Dir, j.Defaults.Run.Dir)) {
 			script, _ := check.ScriptOf(tree, c.Dir, c.Text)
 			all = append(append(all, c), Split(script, c.Dir)...)
+			for _, line := range check.RecipesOf(tree, c.Dir, c.Text) {
+				all = append(all, Split(line, c.Dir)...)
+			}
 		}
 	}
 	return all
