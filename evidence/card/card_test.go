@@ -127,6 +127,7 @@ func TestSpliceKeepsAPersonsText(t *testing.T) {
 
 func TestTextLeavesPlainWordsAlone(t *testing.T) {
 	for in, want := range map[string]string{
+		"(see Field.__init__())": "(see `Field.__init__()`)",
 		"Raise `limits.cost_usd` past $5, or run snake_case -> done.": "Raise `limits.cost_usd` past $5, or run snake_case -> done.",
 		"Ask @someone (see #12).":                                     "Ask `@someone` (see `#12`).",
 		"a\n## b":                                                     "a `##` b",

@@ -22,6 +22,9 @@ func Text(s string) string {
 		case activeWord.MatchString(token):
 			word := strings.TrimLeft(token, `("'`)
 			core := strings.TrimRight(word, `)"'.,;:!?`)
+			if strings.HasSuffix(core, "(") && strings.HasPrefix(word[len(core):], ")") {
+				core += ")"
+			}
 			w.plain(token[:len(token)-len(word)])
 			w.code(core)
 			w.plain(word[len(core):])
