@@ -193,7 +193,7 @@ func (n *Node) fill(ctx context.Context, pl *plan, staged fs.FS) error {
 		return n.fill(ctx, pl, staged)
 	}
 	if err != nil {
-		return err
+		return nameAbsent(err)
 	}
 	var script strings.Builder
 	fmt.Fprintf(&script, "! command -v timeout >/dev/null || limited='timeout -s KILL %.0f'\n", scriptTime.Seconds())

@@ -110,6 +110,23 @@ func TestEachManagerInstallsItsFrozenLockfile(t *testing.T) {
 	}
 }
 
+func TestALockedVersionThatTheRegistryLacksIsNamed(t *testing.T) {
+	t.Setenv("PATH", filepath.Join(os.Getenv("AUTONOM_TEST_TOOLS"), "node_modules", ".bin")+":"+os.Getenv("PATH"))
+	for _, manager := range []string{"", `"packageManager": "pnpm@10.34.9",`} {
+		g := newRegistry(t)
+		g.publish("left-pad", "1.0.0", "")
+		repo := files{"package.json": `{` + manager + `"scripts": {"test": "node --test"}, "dependencies": {"left-pad": "1"}}`}
+		r := newRig(t).start()
+		repo = repo.with(r.lockWith(repo))
+
+		newRegistry(t)
+		_, err := newRig(t).start().load(repo)
+		if fault, is := errors.AsType[*check.Fault](err); !is || !strings.Contains(fault.What, "does not have `left-pad@1.0.0`") {
+			t.Errorf("%s got %#v", manager, err)
+		}
+	}
+}
+
 // The registry's npm 10 is a script, since the tests cannot download the real one.
 func TestALockfileThatOnlyNpm11FindsIncompleteIsInstalled(t *testing.T) {
 	g := newRegistry(t)

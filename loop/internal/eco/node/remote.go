@@ -2,6 +2,7 @@ package node
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"autonom/evidence/lazy"
+	"autonom/loop/internal/check"
 	"autonom/loop/internal/proxy"
 )
 
@@ -22,6 +24,27 @@ var wantsRemote = lazy.Compile(`ls-remote|git (clone|dep)|codeload\.|may not rea
 
 func unfetched(name string) string {
 	return fmt.Sprintf("The dependency `%s` was not fetched: it is neither in a registry nor in the repository.", name)
+}
+
+var notFound = lazy.Compile(`404 Not Found|Not Found - 404| - 404\b`)
+
+// absentTarball matches a line of a log that names a download, and has its package and version.
+var absentTarball = lazy.Compile(`(?m)^.*?/registry/[\w-]+/((?:@[\w.-]+/)?[\w.-]+)/-/[\w.-]*?-(\d+\.\d+\.\d[\w.+-]*)\.tgz.*$`)
+
+// nameAbsent has an install's Fault name the package that the registry lacks, if that was the cause.
+func nameAbsent(err error) error {
+	fault, failed := errors.AsType[*check.Fault](err)
+	if !failed {
+		return err
+	}
+	for _, m := range absentTarball.FindAllStringSubmatch(fault.Log, -1) {
+		if notFound.MatchString(m[0]) {
+			fault.What += fmt.Sprintf(" The registry does not have `%s@%s`.", m[1], m[2])
+			fault.Next = "Lock a version that it has, or have the registry in the host's npm settings serve this one."
+			break
+		}
+	}
+	return fault
 }
 
 // trimLockfile takes out of npm's lockfile what its packages ask for from outside the registries. All others keep their versions.
