@@ -34,7 +34,7 @@ func (p *Python) Detect(tree *git.Tree) (checks []config.Check, gaps []string) {
 		add := func(name, run, program string) {
 			_, err := exec.LookPath(program)
 			gap := fmt.Sprintf("`%s` is called for here, but it is not installed, so it did not run.", program)
-			if err == nil || gets(tree, pr, ci, program) {
+			if err == nil || gets(tree, pr, ci, program) || program == "ruff" && hookedRuff(tree, pr, ci) != "" {
 				checks = append(checks, check.Guess(name, run, pr.dir))
 			} else if !slices.Contains(gaps, gap) {
 				gaps = append(gaps, gap)

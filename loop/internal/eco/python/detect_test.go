@@ -56,6 +56,17 @@ func TestChecksAreDetectedWithNoConfig(t *testing.T) {
 	}
 }
 
+func TestClassifiersHintAtThePythonWhereCIDoesNot(t *testing.T) {
+	const classifier = "'Programming Language :: Python :: "
+	r := newRepo(t, archiveOf("setup.py="+classifier+"3', "+classifier+"3.6', "+classifier+"3.7', "+classifier+"3.9'", "a.py"))
+	for want, inCI := range map[string][]string{"[3.8 3.9]": nil, "[3.12]": {"3.12"}} {
+		need := pythonNeed(r.tree, findProjects(r.tree)[0], workflow.Hints{Versions: map[string][]string{"python": inCI}})
+		if got := fmt.Sprint(need.Hints); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestAMissingLinterIsAGap(t *testing.T) {
 	r := newRepo(t, archiveOf("pyproject.toml=[tool.ruff]\n[tool.mypy]", "go.mod", "a.py"))
 	listed := newRepo(t, archiveOf("mypy.ini=[mypy]", "requirements_mypy.txt=mypy\r", "go.mod", "a.py"))

@@ -138,8 +138,14 @@ func (p *Python) provide(ctx context.Context, want check.Want, pr project, ci wo
 			return err
 		}
 	}
+	ruff := hookedRuff(want.Tree, pr, ci)
+	if ruff != "" && len(want.Calling(pr.dir, "ruff")) > 0 {
+		if v.path, err = p.withRuff(ctx, ruff, v.path); err != nil {
+			return err
+		}
+	}
 	installed, _ := fs.ReadFile(got.FS(), installedFile) // an empty environment has none
-	env.Key = workspace.Key(env.Key, string(installed), strings.Join(got.local, "\n"))
+	env.Key = workspace.Key(env.Key, string(installed), strings.Join(got.local, "\n"), ruff)
 	env.Attach[v.at], env.venvs = got.Installation, append(env.venvs, v)
 	for _, place := range got.local {
 		env.Scripts = append(env.Scripts, v.installOwn(want.Tree, place))

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"autonom/evidence/lazy"
@@ -38,7 +39,25 @@ func pythonNeed(tree *git.Tree, pr project, ci workflow.Hints) pin.Need {
 		return need
 	}
 	versions, file := pr.manifest.requiresPython()
-	return pin.Need{Versions: npmRange(versions), From: path.Join(pr.dir, file), Hints: ci.Versions["python"]}
+	need := pin.Need{Versions: npmRange(versions), From: path.Join(pr.dir, file), Hints: ci.Versions["python"]}
+	if len(need.Hints) == 0 && pr.manifest != nil {
+		need.Hints = supportedPythons(pr.manifest)
+	}
+	return need
+}
+
+// oldestMinor is that of the oldest Python 3 for which uv makes environments.
+const oldestMinor = 8
+
+var pythonClassifier = lazy.Compile(`Programming Language :: Python :: 3\.(\d+)`)
+
+// supportedPythons lists the versions that a package says it supports. The nearest that can be used stands for an older one.
+func supportedPythons(m *manifest) (versions []string) {
+	for _, found := range pythonClassifier.FindAllStringSubmatch(m.files["pyproject.toml"]+m.files["setup.cfg"]+m.files["setup.py"], -1) {
+		minor, _ := strconv.Atoi(found[1]) // One that is too large is no release.
+		versions = append(versions, "3."+strconv.Itoa(max(minor, oldestMinor)))
+	}
+	return slices.Compact(versions)
 }
 
 var (

@@ -9,6 +9,7 @@ import (
 
 	"autonom/evidence"
 	"autonom/evidence/report"
+	"autonom/loop/config"
 	"autonom/loop/internal/check"
 )
 
@@ -286,6 +287,18 @@ func TestCommittedBytecodeIsNotRun(t *testing.T) {
 	r.expect(r.run(`echo answer = 0 >other.py && python -c 'import py_compile as c, sys
 c.compile("other.py", f"__pycache__/calc.{sys.implementation.cache_tag}.pyc", invalidation_mode=c.PycInvalidationMode.UNCHECKED_HASH)' && pytest`,
 		check.Selection{}), "exit 0\ntest_calc.py test_it passed")
+}
+
+func TestRuffIsTheOneThatPreCommitNames(t *testing.T) {
+	t.Parallel()
+	for rev, isHad := range map[string]bool{"v0.15.12": true, strings.Repeat("a", 40) + "  # frozen: v0.15.12": true, "v0.0.9999": false} {
+		r := newRepo(t, archiveOf("ruff.toml", "a.py", ".pre-commit-config.yaml=repos:\n- repo: https://example.test/astral-sh/ruff-pre-commit\n  rev: "+rev))
+		r.load()
+		res := must(r.runner.Run(t.Context(), config.Check{Run: "ruff --version"}, check.Selection{}))
+		if strings.Contains(res.Log, "ruff 0.15.12") != isHad {
+			t.Errorf("%s: got %s", rev, res.Log)
+		}
+	}
 }
 
 // The plugin's own files are part of the project here, and must give no complaint.
