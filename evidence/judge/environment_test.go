@@ -67,6 +67,12 @@ func TestEnvironmentIsNotBlamedOnTheRepository(t *testing.T) {
 			c.Checks = append(c.Checks, judge.Check{Name: "more", Base: res, Head: res})
 		}
 	}
+	guessStopsWith := func(log string) func(*judge.Case) {
+		return func(c *judge.Case) {
+			stopsWith(log)(c)
+			c.Checks[1].Detected = true
+		}
+	}
 	const thin = "ERROR: Coverage for lines (99.6%) does not meet global threshold (100%)"
 	lacksCoverage := func(whole bool, baseExit int) func(*judge.Case) {
 		return func(c *judge.Case) {
@@ -91,6 +97,8 @@ func TestEnvironmentIsNotBlamedOnTheRepository(t *testing.T) {
 		"nor tests that the change leaves be": {guessed("test in web", "web"), "verified pass"},
 		"nor tests that it may reach":         {guessed("test 2", ""), "needs_review fail check_red_on_base"},
 		"the network is missing":              {stopsWith("getaddrinfo ENOTFOUND example.com"), "needs_review pass check_red_on_base"},
+		"a guess lacks a browser":             {guessStopsWith("No binary for ChromeHeadless browser"), "verified pass"},
+		"a guess lacks the network":           {guessStopsWith("getaddrinfo ENOTFOUND example.com"), "needs_review pass check_red_on_base"},
 		"a browser is missing":                {stopsWith("No binary for ChromeHeadless browser"), "needs_review pass check_red_on_base"},
 		"coverage was short already":          {lacksCoverage(true, 1), "verified pass"},
 		"and a later step never ran":          {lacksCoverage(false, 1), "needs_review fail check_red_on_base"},

@@ -112,7 +112,9 @@ func (h *hearing) excuseExit(c Check, row *evidence.Check, fresh []report.Diagno
 		h.find(evidence.Find("check_red_on_base", "fails with and without the change, and a part of it may never have run").About(c.Name))
 	case onlyLacksCoverage(c.Base) && onlyLacksCoverage(c.Head):
 		h.gap(c.shown() + " passes its tests, and misses its threshold of coverage with and without the change.")
-	case endsOutOfReach(c.Base) && endsOutOfReach(c.Head):
+	case c.Detected && endsWith(c.Base, noBrowser) && endsWith(c.Head, noBrowser):
+		h.gap(c.shown() + " passes its first tests, and then stops for want of a browser, as on the base. The rest of it did not run.")
+	case endsWith(c.Base, outOfReach) && endsWith(c.Head, outOfReach):
 		f := evidence.Find("check_red_on_base", "passes its first tests, and then stops with and without the change, for want of a browser or the network").About(c.Name)
 		f.Benign = true
 		h.find(f)
@@ -138,16 +140,22 @@ func onlyLacksCoverage(res report.Result) bool {
 	return passed && res.Whole && res.Cut == "" && belowThreshold.MatchString(res.Log) && !strings.Contains(res.Log, "Unhandled")
 }
 
-// outOfReach matches a failure for want of the network or a browser, which no check has.
-var outOfReach = lazy.Compile(`no such host|name resolution|Name or service not known|ENOTFOUND|EAI_AGAIN|[Nn]etwork is unreachable|` +
-	`UnknownHostException|failed to lookup address|dial tcp: lookup|` +
-	`No binary for \w+ browser|Executable doesn't exist at|Could not find (Chrom|Firefox)|Cypress binary is missing`)
+// browserFailures are the words of Karma, Playwright, Puppeteer, Cypress and Web Test Runner.
+const browserFailures = `No binary for \w+ browser|Executable doesn't exist at|Could not find (Chrom|Firefox)|Cypress binary is missing|` +
+	`find any installation of Chrome|The CHROME_PATH environment variable must be set`
 
-// endsOutOfReach reports whether a check passed tests, and then came to a part that cannot run here.
+var (
+	noBrowser = lazy.Compile(browserFailures)
+	// outOfReach matches a failure for want of the network or a browser, which no check has.
+	outOfReach = lazy.Compile(`no such host|name resolution|Name or service not known|ENOTFOUND|EAI_AGAIN|[Nn]etwork is unreachable|` +
+		`UnknownHostException|failed to lookup address|dial tcp: lookup|` + browserFailures)
+)
+
+// endsWith reports whether a check passed tests, and then came to a part that fails so.
 // Only the end of its output counts, since a passing test may log such an error too.
-func endsOutOfReach(res report.Result) bool {
+func endsWith(res report.Result, failure *lazy.Regexp) bool {
 	end := res.Log[max(len(res.Log)-2<<10, 0):]
-	return res.Cut == "" && len(res.Report.With(evidence.Passed)) > 0 && outOfReach.MatchString(end)
+	return res.Cut == "" && len(res.Report.With(evidence.Passed)) > 0 && failure.MatchString(end)
 }
 
 var number = lazy.Compile(`\b\d+\b`)
