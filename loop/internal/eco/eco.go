@@ -22,7 +22,7 @@ func All(ws *workspace.Workspace, local bool) check.Ecosystems {
 	pins := pin.New(ws)
 	return check.Ecosystems{
 		golang.New(ws, local), rust.New(ws, pins), jvm.New(ws, pins), node.New(ws, pins), python.New(ws, pins),
-		actions.Actions{}, docker.Docker{}, generic.Generic{},
+		actions.Actions{}, docker.Docker{}, generic.Generic{Pins: pins},
 	}
 }
 

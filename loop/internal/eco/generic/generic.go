@@ -13,17 +13,19 @@ import (
 	"autonom/loop/config"
 	"autonom/loop/git"
 	"autonom/loop/internal/check"
+	"autonom/loop/internal/eco/pin"
 )
 
 // Generic is the ecosystem of last resort. It must come after the others.
-type Generic struct{}
+type Generic struct{ Pins *pin.Chooser }
 
 // Detect finds nothing, since only Guess knows what the others have found.
 func (Generic) Detect(*git.Tree) ([]config.Check, []string) { return nil, nil }
 
-// Install has nothing to download.
-func (Generic) Install(context.Context, check.Want) (check.Installed, error) {
-	return check.Installed{Watch: watch, Prune: prune}, nil
+// Install has no dependency to download.
+func (g Generic) Install(ctx context.Context, want check.Want) (check.Installed, error) {
+	enter, err := g.withCcache(ctx, want)
+	return check.Installed{Enter: enter, Watch: watch, Prune: prune}, err
 }
 
 // watch reads a report if no other ecosystem gave one: from the files that the
