@@ -148,10 +148,11 @@ func (h *hearing) weighOldFailure(c Check, row *evidence.Check, id report.ID) {
 // quotedSource matches a numbered line of source, as a runner or a linter shows those around a failure.
 var quotedSource = lazy.Compile(`(?m)^(E )?[ \t]*>? *\d+ \|.*$`)
 
-// firstNewLine returns a line of now that was does not have. Noise, stack traces and quoted source do not count.
+// firstNewLine returns a line of now that was does not have. Noise, stack traces, quoted source and what pytest captured do not count.
 func firstNewLine(was, now string) string {
 	was, _, _ = strings.Cut(was, "\ngoroutine ")
 	now, _, _ = strings.Cut(now, "\ngoroutine ")
+	now, _, _ = strings.Cut(now, "\n--- Captured ")
 	old := report.Normalise(was)
 	for _, line := range report.Normalise(quotedSource.ReplaceAllString(now, "")) {
 		if _, found := slices.BinarySearch(old, line); !found {

@@ -16,8 +16,15 @@ import (
 
 func TestRedOnBothSidesExcusesOneNamedTest(t *testing.T) {
 	try(t, map[string]row{
-		"nothing is red":     {func(*judge.Case) {}, "verified pass"},
-		"it fails alike":     {func(c *judge.Case) { both(c, "db:down", "db:down") }, "verified pass"},
+		"nothing is red": {func(*judge.Case) {}, "verified pass"},
+		"it fails alike": {func(c *judge.Case) { both(c, "db:down", "db:down") }, "verified pass"},
+		"it only prints otherwise": {func(c *judge.Case) {
+			both(c, "db:down", "db:down")
+			id := report.ID{Suite: "test_db.py", Name: "test_db"}
+			test := c.Checks[0].Head.Report.Get(id)
+			test.Output += "\n--- Captured stdout call ---\nsession 7f"
+			c.Checks[0].Head.Report.Tests[id] = test
+		}, "verified pass"},
 		"it fails otherwise": {func(c *judge.Case) { both(c, "db:down", "db:wrong") }, "needs_review fail failure_changed"},
 		"it quotes other source": {func(c *judge.Case) {
 			head := both(c, "db:down", "db:down").Head.Report
