@@ -145,15 +145,19 @@ func (h *hearing) weighOldFailure(c Check, row *evidence.Check, id report.ID) {
 	}
 }
 
-// quotedSource matches a numbered line of source, as a runner or a linter shows those around a failure.
-var quotedSource = lazy.Compile(`(?m)^(E )?[ \t]*>? *\d+ \|.*$`)
+var (
+	// quotedSource matches a numbered line of source, as a runner or a linter shows those around a failure, or in a fix that it proposes.
+	quotedSource = lazy.Compile(`(?m)^(E )?[ \t]*>? *\d+ (\||[-+]  ).*$`)
+	// aroundCut matches the lines beside the cut in a long output. The other side's may have been cut a little earlier or later.
+	aroundCut = lazy.Compile(`(?m)^(.*\n){1,5}\[(\d+ bytes left out|…)\]\n(.*\n){0,5}`)
+)
 
 // firstNewLine returns a line of now that was does not have. Noise, stack traces, quoted source and what pytest captured do not count.
 func firstNewLine(was, now string) string {
 	was, _, _ = strings.Cut(was, "\ngoroutine ")
 	now, _, _ = strings.Cut(now, "\ngoroutine ")
 	now, _, _ = strings.Cut(now, "\n--- Captured ")
-	old := report.Normalise(was)
+	old, now := report.Normalise(was), aroundCut.ReplaceAllString(now, "")
 	for _, line := range report.Normalise(quotedSource.ReplaceAllString(now, "")) {
 		if _, found := slices.BinarySearch(old, line); !found {
 			return line

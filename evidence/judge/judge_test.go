@@ -15,17 +15,23 @@ import (
 )
 
 func TestRedOnBothSidesExcusesOneNamedTest(t *testing.T) {
-	try(t, map[string]row{
-		"nothing is red": {func(*judge.Case) {}, "verified pass"},
-		"it fails alike": {func(c *judge.Case) { both(c, "db:down", "db:down") }, "verified pass"},
-		"it only prints otherwise": {func(c *judge.Case) {
+	saysToo := func(more string) func(*judge.Case) {
+		return func(c *judge.Case) {
 			both(c, "db:down", "db:down")
 			id := report.ID{Suite: "test_db.py", Name: "test_db"}
 			test := c.Checks[0].Head.Report.Get(id)
-			test.Output += "\n--- Captured stdout call ---\nsession 7f"
+			test.Output += more
 			c.Checks[0].Head.Report.Tests[id] = test
-		}, "verified pass"},
-		"it fails otherwise": {func(c *judge.Case) { both(c, "db:down", "db:wrong") }, "needs_review fail failure_changed"},
+		}
+	}
+	try(t, map[string]row{
+		"nothing is red":              {func(*judge.Case) {}, "verified pass"},
+		"it fails alike":              {func(c *judge.Case) { both(c, "db:down", "db:down") }, "verified pass"},
+		"it only prints otherwise":    {saysToo("\n--- Captured stdout call ---\nsession 7f"), "verified pass"},
+		"a linter proposes a fix":     {saysToo("\nE   635 +     warn()"), "verified pass"},
+		"its output is cut elsewhere": {saysToo("\n\n\n\n\nhalf a li\n[90 bytes left out]\nne\n"), "verified pass"},
+		"it says more after the cut":  {saysToo("\n\n\n\n\n\n[90 bytes left out]\n\n\n\n\n\nwrong\n"), "needs_review fail failure_changed"},
+		"it fails otherwise":          {func(c *judge.Case) { both(c, "db:down", "db:wrong") }, "needs_review fail failure_changed"},
 		"it quotes other source": {func(c *judge.Case) {
 			head := both(c, "db:down", "db:down").Head.Report
 			for id, test := range head.Tests {
