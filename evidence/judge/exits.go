@@ -130,8 +130,9 @@ func (c Check) onlyFailsToLink() bool {
 	return c.detectedAs("build") && isLinkError && slices.Equal(report.Normalise(c.Base.Log), report.Normalise(c.Head.Log))
 }
 
-// belowThreshold matches the words of Istanbul's tools, Jest, tap and pytest-cov.
-var belowThreshold = lazy.Compile(`does not meet (global )?threshold|coverage threshold for .* not met|ERROR: incomplete \w+ coverage|Required test coverage of \S+ not reached`)
+// belowThreshold matches the words of Istanbul's tools, Jest, tap, pytest-cov and lab.
+var belowThreshold = lazy.Compile(`does not meet (global )?threshold|coverage threshold for .* not met|ERROR: incomplete \w+ coverage|` +
+	`Required test coverage of \S+ not reached|Code coverage below threshold`)
 
 // onlyLacksCoverage reports whether a check ran to its end and passed its tests, but these ran too few lines.
 // That is usual where CI adds up several systems, or has tests that are skipped here.

@@ -160,6 +160,22 @@ func TestReplayMustRunEveryOldTest(t *testing.T) {
 	})
 }
 
+func TestOldTestsNeedNotCoverNewCode(t *testing.T) {
+	replay := func(log string, deleted int) func(*judge.Case) {
+		return func(c *judge.Case) {
+			old := exit(1)
+			old.Log = log + "\nCode coverage below threshold: 99.94 < 100"
+			c.Change.Files[1].Deleted = deleted
+			c.Checks = append(c.Checks, judge.Check{Name: "more", Base: exit(0), Head: exit(0), Replay: judge.Replay{Attempts: []report.Result{old}}})
+		}
+	}
+	try(t, map[string]row{
+		"they pass":          {replay("17 tests complete", 0), "verified pass"},
+		"one fails too":      {replay("1 of 17 tests failed", 0), "needs_review fail replay_failed"},
+		"they were cut back": {replay("17 tests complete", 1), "needs_review fail replay_failed"},
+	})
+}
+
 func TestCardSaysOnlyWhatIsSo(t *testing.T) {
 	for name, c := range map[string]struct {
 		spoil      func(*judge.Case)

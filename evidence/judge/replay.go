@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"autonom/evidence"
+	"autonom/evidence/lazy"
 	"autonom/evidence/report"
 )
 
@@ -55,7 +56,9 @@ func (h *hearing) weighReplay(c Check, row *evidence.Check) {
 	first := h.challenge(c, c.Replay.Attempts[0])
 	row.Replay = new(outcome(first))
 	if len(c.Replay.Tests) == 0 {
-		if !first.OK() {
+		if h.missesOnlyNewCoverage(first) {
+			h.gap("With the base's own tests, " + c.shown() + " misses its threshold of coverage. The change only adds to those tests.")
+		} else if !first.OK() {
 			f := evidence.Find("replay_failed", "passes only with the change's edits to tests or their set-up; as the base has them: %s", first.Why())
 			h.find(f.About(c.Name))
 		}
@@ -80,6 +83,15 @@ func (h *hearing) weighReplay(c Check, row *evidence.Check) {
 	} else if first.Cut != "" || len(broken) == 0 && c.replayMissed(first.Report) {
 		h.find(evidence.Find("replay_failed", "the base's own tests did not all run on the change").About(c.Name))
 	}
+}
+
+// tellsOfFailure matches a runner's word that a test failed.
+var tellsOfFailure = lazy.Compile(`(?m)\b[1-9]\d* (of \d+ )?((tests?|specs?) )?fail|^\s*(FAIL|not ok)\b`)
+
+// missesOnlyNewCoverage reports whether a replay fails since the old tests do not run the new code, in a change that takes no line from them.
+func (c Case) missesOnlyNewCoverage(replay report.Result) bool {
+	takesLines := slices.ContainsFunc(c.Change.Files, func(f evidence.FileChange) bool { return f.TestSide && (f.Deleted > 0 || f.Binary) })
+	return !replay.OK() && replay.Cut == "" && !takesLines && belowThreshold.MatchString(replay.Log) && !tellsOfFailure.MatchString(replay.Log)
 }
 
 // replayMissed reports whether a test that was to be replayed has no result, with no failure to explain it.
