@@ -304,6 +304,8 @@ func TestEmptyProofIsCaughtAndBehaviourLetThrough(t *testing.T) {
 		{want, inJS("assert.equal(typeof total, 'function');"), inJS("assert.equal(typeof total([]), 'number');")},
 		{want, inJS("mock.method(cart, 'total', () => 0);\nassert.equal(cart.total([]), 0);"), inJS("mock.method(Date, 'now', () => 0);\nassert.equal(total([]), 0);")},
 		{want, inPython("assert 'RATE *' in inspect.getsource(vat)"), inPython("assert vat(5) == 1")},
+		{want, inPython("assert list(dis.Bytecode(vat))"), inPython("assert vat(Bytecode(5).net) == 1")},
+		{want, inPython("assert list(dis.get_instructions(vat))"), inJS("assert.equal(total(compiler.Bytecode()), 0);")},
 		{want, inPython("assert 'net' in vat.__doc__"), inPython("assert cached(vat).__doc__ == 'x'")},
 		{want, inPython("assert 'RATE *' in open(tax.__file__).read()"), inPython("assert vat(int(open(Path(__file__).parent / 'net.txt').read())) == 1")},
 		{want, inPython("assert hasattr(tax, 'vat')"), inPython("assert hasattr(vat(1), 'real')")},

@@ -146,7 +146,7 @@ func (t proofTest) introspects() string {
 			subject := token.Kind == syntax.Ident && (t.declared[token.Text] || t.edited[token.Text] && !t.unit.Locals()[token.Text])
 			member := list.At(i + 2)
 			switch {
-			case token.Is("getsource", "getsourcelines", "co_consts", "co_code", "co_names", "co_varnames", "get_instructions", "Bytecode"):
+			case t.isPythonsIntrospection(list, i):
 				return "looks at code through " + code(token.Text) + " instead of running it"
 			case subject && list.At(i+1).Is(".") && (member.Is("__doc__", "__code__", "__annotations__", "__defaults__") || t.declared[token.Text] && member.Is("toString")):
 				return "looks at " + code(token.Text+"."+member.Text) + " instead of running the code"
@@ -157,6 +157,17 @@ func (t proofTest) introspects() string {
 		}
 	}
 	return ""
+}
+
+// isPythonsIntrospection reports whether a token names one of Python's means to read code. A project may have a Bytecode of its own.
+func (t proofTest) isPythonsIntrospection(list syntax.Tokens, i int) bool {
+	if t.unit.File.Language != lang.Python {
+		return false
+	}
+	if list[i].Is("get_instructions", "Bytecode") {
+		return list.At(i-2).Is("dis") || strings.HasPrefix(t.unit.File.Imports[list[i].Text]+".", "dis.")
+	}
+	return list[i].Is("getsource", "getsourcelines", "co_consts", "co_code", "co_names", "co_varnames")
 }
 
 func (t proofTest) asksGit() string {
