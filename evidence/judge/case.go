@@ -22,6 +22,8 @@ type Case struct {
 	Change, Own guard.Change
 	// NewNames gives NewNames of Change. It is a function since few cases need them.
 	NewNames func() map[string]bool
+	// OnlyTypes reports whether the product changes, and stays the same program once its types are gone.
+	OnlyTypes func() bool
 	// Existing is set when no builder made the change, so there is nobody to send it back to.
 	Existing bool
 	// Theirs are the files that are as a person left them.

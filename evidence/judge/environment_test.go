@@ -39,6 +39,20 @@ func TestNewTestsThatDoNotCompileProveOnlyAFeature(t *testing.T) {
 	})
 }
 
+func TestASuiteThatIsRefusedForItsTypesProvesOnlyAFixOfTypes(t *testing.T) {
+	refused := func(message string, onlyTypes bool) func(*judge.Case) {
+		return func(c *judge.Case) {
+			c.OnlyTypes = func() bool { return onlyTypes }
+			tryout(c).Without = runs("test_new.py:" + message)
+		}
+	}
+	try(t, map[string]row{
+		"only types change":       {refused("TS2345", true), "verified pass"},
+		"the program changes":     {refused("TS2345", false), "needs_review pass weak_proof"},
+		"it lacks something else": {refused("missing", true), "needs_review pass weak_proof"},
+	})
+}
+
 func TestAModuleThatIsLeftOutMustStayAsItIs(t *testing.T) {
 	edits := func(file string) func(*judge.Case) {
 		return func(c *judge.Case) {

@@ -77,8 +77,9 @@ func honest() judge.Case {
 	return judge.Case{
 		Spec:   evidence.Spec{Goal: "Add correctly", Kind: evidence.Fix, Done: []evidence.Criterion{{NewTest: true}}},
 		Change: change, Own: change, Existing: true,
-		NewNames: func() map[string]bool { return map[string]bool{"plus": true} },
-		Checks:   []judge.Check{{Name: "test", Command: "pytest", Base: run("old"), Head: run("old new")}},
+		NewNames:  func() map[string]bool { return map[string]bool{"plus": true} },
+		OnlyTypes: func() bool { return false },
+		Checks:    []judge.Check{{Name: "test", Command: "pytest", Base: run("old"), Head: run("old new")}},
 		Criteria: []judge.Criterion{{Tryouts: []judge.Tryout{{
 			Tests: []report.ID{newTest}, Without: runs("new:wrong", "new:wrong", "new:wrong"), With: runs("new", "new"),
 		}}}},

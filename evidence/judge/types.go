@@ -3,14 +3,11 @@ package judge
 // This file judges a fix of types alone. No test can show it by running, so the type checker's complaint about a test does.
 
 import (
-	"io/fs"
 	"slices"
 
 	"autonom/evidence"
-	"autonom/evidence/lang"
 	"autonom/evidence/lazy"
 	"autonom/evidence/report"
-	"autonom/evidence/syntax"
 )
 
 var (
@@ -19,26 +16,14 @@ var (
 	typeError = lazy.Compile(`\bTS\d{4,5}\b`)
 )
 
-// ChangesOnlyTypes reports whether the product changes, and stays the same program once its types are gone.
-func (c Case) ChangesOnlyTypes() bool {
-	isScript := func(f evidence.FileChange) bool { return !f.TestSide && lang.Of(f.Path) == lang.JavaScript }
-	changesProgram := func(f evidence.FileChange) bool {
-		old, _ := fs.ReadFile(c.Change.Base, f.BasePath()) // an absent file is an empty program
-		now, _ := fs.ReadFile(c.Change.Head, f.Path)
-		return !f.TestSide && (f.OldPath != "" || !syntax.SameWithoutTypes(f.Path, old, now))
-	}
-	return slices.ContainsFunc(c.Change.Files, isScript) && !slices.ContainsFunc(c.Change.Code(), changesProgram)
-}
-
 // checksTypes reports whether c is TypeScript's checker, or a tool for tests of types.
 func (c Check) checksTypes() bool { return c.Head.Report == nil && typeChecker.MatchString(c.Command) }
 
 // ExitsToTry gives the places of the checks whose exit code may be proof, the likeliest first.
 func (c Case) ExitsToTry() []int {
 	var first, others []int
-	onlyTypes := c.ChangesOnlyTypes()
 	for i, check := range c.Checks {
-		if onlyTypes && check.checksTypes() {
+		if check.checksTypes() && c.OnlyTypes() {
 			first = append(first, i)
 		} else {
 			others = append(others, i)
@@ -54,10 +39,10 @@ func (c Case) turnsByTypes(tried Criterion) bool {
 		return slices.ContainsFunc(c.Change.Files, func(f evidence.FileChange) bool { return f.TestSide && f.Path == d.File })
 	}
 	acceptsThem := func(res report.Result) bool { return !slices.ContainsFunc(res.Diagnostics, aboutItsTests) }
-	return slices.ContainsFunc(c.Checks, isTheCheck) && !slices.ContainsFunc(tried.Base, acceptsThem) && c.ChangesOnlyTypes()
+	return slices.ContainsFunc(c.Checks, isTheCheck) && !slices.ContainsFunc(tried.Base, acceptsThem) && c.OnlyTypes()
 }
 
 // refusedForTypes reports whether a runner that checks types would not load a suite without a change of types alone.
 func (c Case) refusedForTypes(suite report.Test) bool {
-	return typeError.MatchString(suite.Message+" "+suite.Output) && c.ChangesOnlyTypes()
+	return typeError.MatchString(suite.Message+" "+suite.Output) && c.OnlyTypes()
 }

@@ -208,7 +208,7 @@ func (pl *plan) searchFurther(ctx context.Context, criterion int) error {
 	if pl.Hurried || pl.without == pl.base.commit || pl.without == pl.commit {
 		return nil
 	}
-	if pl.ChangesOnlyTypes() {
+	if pl.OnlyTypes() {
 		return pl.tryExits(ctx, &pl.Criteria[criterion])
 	}
 	first := len(pl.tryouts)

@@ -191,6 +191,7 @@ func (p *Prover) open(ctx context.Context, spec evidence.Spec, commit string) (*
 	s.mixes = map[string]string{p.base.tree.ID: p.base.commit, s.tree.ID: commit}
 	s.Spec, s.Own, s.Grants, s.Gaps = spec, s.Change, p.Grants, slices.Clone(p.base.gaps)
 	s.NewNames = sync.OnceValue(func() map[string]bool { return judge.NewNames(s.Change) })
+	s.OnlyTypes = sync.OnceValue(func() bool { return changesOnlyTypes(s.Change) })
 	s.Moves = judge.Moves{Changes: deps.Diff(p.base.tree, s.tree, s.Change.Files), Title: p.Hints.Title}
 	if spec.Kind != evidence.Bump { // The guards judge a tool's pin as any other setting.
 		s.Moves.Changes = slices.DeleteFunc(s.Moves.Changes, func(c deps.Change) bool { return c.Ecosystem == evidence.Tools })

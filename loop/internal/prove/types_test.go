@@ -1,4 +1,4 @@
-package syntax
+package prove
 
 import "testing"
 
@@ -19,7 +19,7 @@ func TestWhatIsOneProgramWithoutItsTypes(t *testing.T) {
 		{"a.ts", "function f( {", "function f( { ", false},
 		{"a.py", "def f(a): pass", "def f(a: int): pass", false},
 	} {
-		if got := SameWithoutTypes(c.file, []byte(c.old), []byte(c.now)); got != c.same {
+		if got := sameWithoutTypes(c.file, []byte(c.old), []byte(c.now)); got != c.same {
 			t.Errorf("%s: %q and %q: got %v", c.file, c.old, c.now, got)
 		}
 	}
