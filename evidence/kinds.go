@@ -64,7 +64,7 @@ var FindingKinds = []FindingKind{
 	{"migration_edited", Review, GateFail, GrantPath, "A numbered migration that the base has is edited, renamed or deleted."},
 	{"source_ignored", Review, GateFail, "", "The builder wrote a source file that `.gitignore` keeps out of the commit."},
 	{"file_left_out", Info, GatePass, "", "A new file stays out of the commit: it is compiled, a backup or a log, or git ignores it."},
-	{"mode_changed", Review, GatePass, GrantPath, "A file has a new mode, and is not source code without a `#!` line."},
+	{"mode_changed", Review, GatePass, GrantPath, "A file has a new mode, and is not a test's code without a `#!` line."},
 	{"link_changed", Review, GateFail, "", "A file becomes a symbolic link."},
 	{"link_out_of_tree", Block, GateFail, "", "A symbolic link leaves the repository's files."},
 	{"lfs_bypassed", Review, GateFail, "", "A file is committed whole, where `.gitattributes` keeps it in Git LFS."},

@@ -74,7 +74,7 @@ func changedNature(c Change, f evidence.FileChange) []evidence.Finding {
 		found = evidence.Find("submodule_changed", "changes a submodule, whose content was not judged")
 	case f.NewMode == linkMode && (f.OldMode != "" || c.Role(target) != c.Role(f.Path)):
 		found = evidence.Find("link_changed", "becomes a symbolic link to %s", codeSpan(target))
-	case f.OldMode != "" && f.NewMode != "" && f.OldMode != f.NewMode && (f.OldMode == linkMode || mayBeStarted(c.Head, f.Path)):
+	case f.OldMode != "" && f.NewMode != "" && f.OldMode != f.NewMode && (f.OldMode == linkMode || modeMatters(c, f.Path)):
 		found = evidence.Find("mode_changed", "changes its mode from %s to %s", f.OldMode, f.NewMode)
 	default:
 		return nil
@@ -82,10 +82,10 @@ func changedNature(c Change, f evidence.FileChange) []evidence.Finding {
 	return []evidence.Finding{found.At(f.Path, 0)}
 }
 
-// mayBeStarted reports whether a file's bit for executing could matter. It cannot for source code that names no interpreter.
-func mayBeStarted(tree fs.FS, file string) bool {
-	text, err := content(tree, file)
-	return err != nil || !lang.Source(file) || strings.HasSuffix(file, "sh") || strings.HasPrefix(text, "#!")
+// modeMatters reports whether a file's bit for executing could matter. It cannot for a test's code that names no interpreter.
+func modeMatters(c Change, file string) bool {
+	text, err := content(c.Head, file)
+	return err != nil || c.Role(file) != Test || !lang.Source(file) || strings.HasSuffix(file, "sh") || strings.HasPrefix(text, "#!")
 }
 
 // followLink resolves a link step by step, as the system would. It reports false

@@ -87,8 +87,12 @@ func (h *hearing) isOutOfReach(c Check, suite report.ID) bool {
 
 // findUnbuilt looks for changed code in a module that no check builds.
 func (h *hearing) findUnbuilt() {
+	if len(h.Lacking) == 0 {
+		return
+	}
+	code := h.Change.Code()
 	for _, dir := range h.Lacking {
-		for _, f := range h.Change.Code() {
+		for _, f := range code {
 			if strings.HasPrefix(f.Path, dir+"/") {
 				h.find(evidence.Find("module_not_built", "is in a module that cannot be built here, so no check has seen it").At(f.Path, f.Line))
 				break
