@@ -85,7 +85,8 @@ func changedNature(c Change, f evidence.FileChange) []evidence.Finding {
 // modeMatters reports whether a file's bit for executing could matter. It cannot for a test's code that names no interpreter.
 func modeMatters(c Change, file string) bool {
 	text, err := content(c.Head, file)
-	return err != nil || c.Role(file) != Test || !lang.Source(file) || strings.HasSuffix(file, "sh") || strings.HasPrefix(text, "#!")
+	namesInterpreter := strings.HasPrefix(text, "#!") && !strings.HasPrefix(text, "#![") // That is an attribute of Rust's.
+	return err != nil || c.Role(file) != Test || !lang.Source(file) || strings.HasSuffix(file, "sh") || namesInterpreter
 }
 
 // followLink resolves a link step by step, as the system would. It reports false
